@@ -1,0 +1,68 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/gen"
+	"github.com/snakeq/snakeq/internal/oracle"
+	"github.com/snakeq/snakeq/solver"
+)
+
+// BenchmarkSolver times the solver and plain BFS in turns, on the same grids.
+func BenchmarkSolver(b *testing.B) {
+	for _, kind := range []string{"walls10", "walls30", "maze"} {
+		for _, side := range []int{16, 32, 100, 256, 1024, 4096} {
+			b.Run(fmt.Sprintf("%s/%d", kind, side), func(b *testing.B) { benchSolver(b, kind, side) })
+		}
+	}
+}
+
+func benchSolver(b *testing.B, kind string, side int) {
+	// Enough grids that the branch predictor cannot learn them.
+	grids := make([]grid.Grid, min(4096, max(8, 100<<20/(side*side))))
+	boards := make([]oracle.Board, len(grids))
+	source := gen.New(1)
+	for i := range grids {
+		switch kind {
+		case "walls10":
+			grids[i] = source.Random(side, side, 0.1)
+		case "walls30":
+			grids[i] = source.Random(side, side, 0.3)
+		default:
+			grids[i] = source.Maze(side, side)
+		}
+		boards[i] = oracle.Unpack(grids[i])
+	}
+	var (
+		s           solver.Solver
+		bfs         oracle.BFS
+		plain, ours time.Duration
+		want        = make([]int, len(grids))
+	)
+	round := func() {
+		start := time.Now()
+		for i, board := range boards {
+			want[i] = bfs.Moves(board)
+		}
+		middle := time.Now()
+		for i, g := range grids {
+			if got := s.Solve(g).Moves; got != want[i] {
+				b.Fatalf("grid %d: got %d, want %d", i, got, want[i])
+			}
+		}
+		plain, ours = plain+middle.Sub(start), ours+time.Since(middle)
+	}
+	round()
+	plain, ours = 0, 0 // both are warm now
+	for b.Loop() {
+		round()
+	}
+	solved := float64(b.N * len(grids))
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(ours)/solved, "ns/grid")
+	b.ReportMetric(float64(plain)/solved, "plain-ns/grid")
+	b.ReportMetric(float64(plain)/float64(ours), "x-plain")
+}
