@@ -1,0 +1,122 @@
+package gridfile
+
+import (
+	"bytes"
+	"io"
+	"runtime"
+	"sync"
+
+	"github.com/snakeq/snakeq/grid"
+)
+
+// A block is a stretch of bracketed text, with the compact grids that a
+// goroutine found in it ahead of the parser. The parser stays in charge: it takes
+// such a grid only if it meets a bracket at that very offset, so the records are
+// the same however the text is cut.
+type block struct {
+	buf     []byte // headroom, then the text; with slack in its capacity
+	found   []foundGrid
+	scanned sync.WaitGroup
+	form    rowForm
+	bits    []byte
+}
+
+type foundGrid struct {
+	start, end int
+	grid       grid.Grid
+}
+
+const (
+	blockSize = 512 << 10
+	headroom  = 64 // for the end of the block before, so the lexer can look ahead
+)
+
+var blockPool = sync.Pool{New: func() any { return &block{buf: make([]byte, headroom+blockSize+slack)} }}
+
+// A blockReader reads blocks ahead of the parser, and scans them on all cores.
+type blockReader struct {
+	in    io.Reader
+	size  int // at most blockSize
+	ahead []*block
+	err   error
+}
+
+// next returns nil once the input has ended, with r.err set.
+func (r *blockReader) next() *block {
+	for r.err == nil && len(r.ahead) < min(2*runtime.GOMAXPROCS(0), 16) {
+		b := blockPool.Get().(*block)
+		b.buf = b.buf[:headroom]
+		for len(b.buf) < headroom+r.size && r.err == nil {
+			var n int
+			n, r.err = r.in.Read(b.buf[len(b.buf) : headroom+r.size])
+			b.buf = b.buf[:len(b.buf)+n]
+		}
+		if r.err == nil {
+			b.scanned.Go(b.scan)
+		} else {
+			b.scan()
+		}
+		r.ahead = append(r.ahead, b)
+	}
+	if len(r.ahead) == 0 {
+		return nil
+	}
+	b := r.ahead[0]
+	r.ahead = r.ahead[1:]
+	b.scanned.Wait()
+	return b
+}
+
+func (b *block) scan() {
+	b.found = b.found[:0]
+	for at := headroom; ; {
+		i := bytes.Index(b.buf[at:], []byte("[["))
+		if i < 0 {
+			return
+		}
+		at += i
+		g, n := b.compactGrid(b.buf[at:])
+		if g.Rows() > 0 {
+			b.found = append(b.found, foundGrid{at, at + n, g})
+		}
+		at += n
+	}
+}
+
+// compactGrid reads a grid of single digits on one line, with or without a space
+// after each comma. It returns how far it got, and a zero Grid for anything else.
+func (b *block) compactGrid(text []byte) (grid.Grid, int) {
+	if len(text) < len("[[0,0],[0,0]]") || text[3] != ',' || text[2]&^1 != '0' {
+		return grid.Grid{}, 1
+	}
+	sep := ","
+	if text[4] == ' ' {
+		sep = ", "
+	}
+	length := bytes.IndexByte(text, ']') - 2
+	if length < 0 {
+		return grid.Grid{}, len(text)
+	}
+	b.form.set((length+len(sep))/(1+len(sep)), sep)
+	b.bits = b.bits[:0]
+	for at, rows := 2, 1; ; rows++ {
+		var ok bool
+		if b.bits, ok = b.form.appendRow(b.bits, text[at:]); !ok {
+			return grid.Grid{}, max(at, length)
+		}
+		at += b.form.length
+		switch rest := text[at:]; {
+		case len(rest) < 2 || rest[0] != ']':
+			return grid.Grid{}, at
+		case rest[1] == ']':
+			g, _ := grid.FromBits(rows, b.form.cols, b.bits) // the parser reports a bad size
+			return g, at + 2
+		case len(rest) > 2 && rest[1] == ',' && rest[2] == '[':
+			at += 3
+		case len(rest) > 3 && string(rest[1:4]) == ", [":
+			at += 4
+		default:
+			return grid.Grid{}, at
+		}
+	}
+}

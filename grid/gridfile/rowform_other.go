@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package gridfile
+
+func packRow(dst, src []byte, f *rowForm) bool { return packRowGo(dst, src, f) }

@@ -1,0 +1,106 @@
+package gridfile
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A file is one input, named outright or found by a walk.
+type file struct {
+	path   string
+	size   int64 // -1 for a pipe or a device
+	walked bool
+	err    error // why it cannot be read
+}
+
+func (r *Reader) list(name string) error {
+	if name == "-" {
+		r.add(file{path: name, size: -1})
+		return nil
+	}
+	info, err := os.Stat(name)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		before := len(r.files)
+		if r.walk(name, []fs.FileInfo{info}); len(r.files) == before {
+			r.add(file{path: name, err: fmt.Errorf("the folder %w", errNoGrid)})
+		}
+	case info.Mode().IsRegular():
+		r.add(file{path: name, size: info.Size()})
+	default:
+		r.add(file{path: name, size: -1})
+	}
+	return nil
+}
+
+// walk follows links, but not back into one of the folders above.
+func (r *Reader) walk(dir string, above []fs.FileInfo) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		r.add(file{path: dir, err: err})
+	}
+	for _, e := range entries {
+		name := strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator) + e.Name()
+		info, err := os.Stat(name)
+		isDir := err == nil && info.IsDir()
+		switch {
+		case hidden(e.Name()), !isDir && notGrids(e.Name()):
+			r.skipped.Add(1)
+		case err != nil:
+			r.add(file{path: name, err: err})
+		case info.Mode().IsRegular():
+			r.add(file{path: name, size: info.Size(), walked: true})
+		case isDir && !slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
+			r.walk(name, append(above, info))
+		default:
+			r.skipped.Add(1)
+		}
+	}
+}
+
+func (r *Reader) add(f file) {
+	r.files = append(r.files, f)
+	if r.size >= 0 && f.size >= 0 {
+		r.size += f.size
+	} else {
+		r.size = -1
+	}
+}
+
+// hidden reports whether any part of a slash-separated name is hidden.
+func hidden(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "__MACOSX" || strings.HasPrefix(part, ".") && part != "." && part != ".." {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	gridExtensions  = strings.Fields(".json .jsonl .ndjson .csv .tsv .txt .map .pbm .pgm .pnm .png .npy .npz")
+	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib")
+	otherStems      = strings.Fields("readme license licence copying notice authors changelog citation makefile requirements")
+)
+
+// notGrids reports whether a file's name says plainly that it holds no grids.
+func notGrids(name string) bool {
+	ext := extension(name)
+	stem, _, _ := strings.Cut(strings.ToLower(path.Base(name)), ".")
+	stem, _, _ = strings.Cut(stem, "-") // LICENSE-MIT
+	prose := ext == ".txt" || !slices.Contains(gridExtensions, ext)
+	return slices.Contains(otherExtensions, ext) || prose && slices.Contains(otherStems, stem)
+}
+
+// extension returns a name's extension in lower case, without that of its compression.
+func extension(name string) string {
+	name = strings.ToLower(name)
+	return path.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst"))
+}
