@@ -1,0 +1,143 @@
+// Package config holds snakeq's settings, and reads them from flags, SNAKEQ_*
+// variables and snakeq.yaml, in that order of strength.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+)
+
+// Redis says how to reach a Redis server.
+type Redis struct {
+	// URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
+	// option it names a Sentinel. Default: localhost:6379.
+	URL string
+	// Password replaces the one in URL.
+	Password string
+	// CA is a PEM file of the authorities to trust. Default: the system's.
+	CA string
+	// Cert and Key are the PEM files of a client certificate.
+	Cert, Key string
+}
+
+// Settings are the values of all keys. docs/commands.md describes each.
+type Settings struct {
+	Redis  Redis
+	Format string // empty for the default, which depends on the terminal
+	Input  gridfile.Options
+	Paths  bool
+
+	Priority string
+	Backlog  int64
+	BatchTTL time.Duration // 0 for never
+
+	Concurrency int
+	CacheTTL    time.Duration // 0 for never
+	Metrics     string
+	LogFormat   string
+	LogLevel    slog.Level
+
+	Listen       string
+	Password     string
+	NoPassword   bool
+	AllowedHosts []string
+	ReadOnly     bool
+
+	// UnknownVariables are SNAKEQ_* variables that name no key. They are no
+	// error, since Kubernetes and others set such variables of their own.
+	UnknownVariables []string
+}
+
+// AddFlags defines the flags of the given keys. It panics on an unknown key.
+func AddFlags(flags *pflag.FlagSet, names ...string) {
+	all := new(Settings).keys()
+	for _, name := range names {
+		k := all[slices.IndexFunc(all, func(k key) bool { return k.name == name })]
+		if k.fallback == "false" {
+			flags.Bool(name, false, k.usage)
+		} else {
+			flags.String(name, k.fallback, k.usage)
+		}
+		flags.Lookup(name).Annotations = map[string][]string{isKey: nil}
+	}
+}
+
+// isKey marks the flags of AddFlags, since a command may use a key's name for a flag of its own.
+const isKey = "snakeq-setting"
+
+// Load reads and checks every setting. The file is the one named, or else
+// $SNAKEQ_CONFIG, or else snakeq.yaml in the current folder if there is one.
+func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
+	s := &Settings{}
+	keys := s.keys()
+	v := viper.New()
+	file, err := readFile(v, cmp.Or(file, os.Getenv("SNAKEQ_CONFIG")), keys)
+	if err != nil {
+		return nil, err
+	}
+	known := []string{"SNAKEQ_CONFIG"}
+	for _, k := range keys {
+		variable := "SNAKEQ_" + strings.ToUpper(strings.ReplaceAll(k.name, "-", "_"))
+		known = append(known, variable)
+		origin := k.name + " in " + file
+		v.SetDefault(k.name, k.fallback)
+		if v.MustBindEnv(k.name, variable); os.Getenv(variable) != "" {
+			origin = variable
+		}
+		if f := flags.Lookup(k.name); f != nil && f.Changed {
+			if _, ok := f.Annotations[isKey]; ok {
+				v.Set(k.name, f.Value.String())
+				origin = "--" + k.name
+			}
+		}
+		value := v.GetString(k.name)
+		if _, isList := v.Get(k.name).([]any); isList && k.name == "allow-host" {
+			value = strings.Join(v.GetStringSlice(k.name), ",")
+		} else if isList {
+			return nil, fmt.Errorf("%s: give one value, not a list", origin)
+		}
+		if err := k.set(value); err != nil {
+			return nil, fmt.Errorf("%s: %w", origin, err)
+		}
+	}
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "SNAKEQ_") && !slices.Contains(known, name) {
+			s.UnknownVariables = append(s.UnknownVariables, name)
+		}
+	}
+	return s, nil
+}
+
+func readFile(v *viper.Viper, named string, keys []key) (string, error) {
+	file := cmp.Or(named, "snakeq.yaml")
+	v.SetConfigFile(file)
+	v.SetConfigType("yaml")
+	switch err := v.ReadInConfig(); {
+	case errors.Is(err, fs.ErrNotExist) && named == "":
+	case errors.As(err, new(viper.ConfigParseError)):
+		// The parser's own message may quote a password.
+		place := regexp.MustCompile(`line \d+`).FindString(err.Error())
+		return "", fmt.Errorf(`%s: not a YAML file of "key: value" lines`, strings.TrimSpace(file+" "+place))
+	case err != nil:
+		return "", fmt.Errorf("settings: %w", err)
+	}
+	for _, name := range slices.Sorted(slices.Values(v.AllKeys())) {
+		if !slices.ContainsFunc(keys, func(k key) bool { return k.name == name }) {
+			return "", fmt.Errorf("%s: unknown key %q; keys are named like the flags", file, name)
+		}
+	}
+	return file, nil
+}

@@ -1,0 +1,153 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+)
+
+// A key is one setting: its flag, its variable and its line in the file.
+type key struct {
+	name, fallback string
+	set            setter
+	usage          string // a word in backquotes names the flag's value
+}
+
+type setter func(value string) error
+
+func (s *Settings) keys() []key {
+	return []key{
+		{"redis", "", text(&s.Redis.URL), "Redis `URL` or host:port (default localhost:6379; run needs none)"},
+		{"redis-password", "", text(&s.Redis.Password), ""},
+		{"redis-ca", "", text(&s.Redis.CA), "PEM `FILE` of the authority that signed Redis's certificate"},
+		{"redis-cert", "", text(&s.Redis.Cert), "PEM `FILE` of a client certificate for Redis"},
+		{"redis-key", "", text(&s.Redis.Key), "PEM `FILE` of that certificate's key"},
+		{"format", "", optional(oneOf(&s.Format, "table", "jsonl", "csv")), "output `FORMAT`: table, jsonl or csv (default: table on a terminal, else jsonl)"},
+
+		{"input-format", "auto", oneOf(&s.Input.Format, gridfile.Formats()...), "read every file as `FORMAT`: " + strings.Join(gridfile.Formats(), ", ")},
+		{"invert", "false", boolean(&s.Input.Invert), "read 1 as free and 0 as a wall"},
+		{"crop", "", optional(s.setCrop), "solve only the window `R0:R1,C0:C1` (half open, from 0)"},
+		{"threshold", strconv.Itoa(gridfile.DefaultThreshold), number(&s.Input.Threshold, 1, 255), "the darkest `GREY`, from 1 to 255, that is free in a picture"},
+		{"paths", "false", boolean(&s.Paths), "give one shortest route for each solved grid"},
+
+		{"priority", "normal", oneOf(&s.Priority, "high", "normal", "low"), "the batch's `PRIORITY`: high, normal or low"},
+		{"backlog", "256MB", size(&s.Backlog), "keep at most this `SIZE` of the batch's tasks in Redis"},
+		{"batch-ttl", "7d", duration(&s.BatchTTL), "keep a finished batch for this `TIME`; 0 is for ever"},
+
+		{"concurrency", "0", number(&s.Concurrency, 0, 4096), "hold `N` tasks at once; 0 picks by the cores and the delay to Redis"},
+		{"cache-ttl", "0", duration(&s.CacheTTL), "keep new cache entries for this `TIME`; 0 is for ever"},
+		{"metrics", "", optional(address(&s.Metrics)), "serve /metrics and /healthz on `ADDR`"},
+		{"log-format", "text", oneOf(&s.LogFormat, "text", "json"), "log `FORMAT`: text or json"},
+		{"log-level", "info", s.setLogLevel, "log `LEVEL`: debug, info, warn or error"},
+
+		{"listen", "127.0.0.1:8080", address(&s.Listen), "serve the dashboard on `ADDR`"},
+		{"password", "", text(&s.Password), ""},
+		{"no-password", "false", boolean(&s.NoPassword), "serve beyond loopback without SNAKEQ_PASSWORD"},
+		{"allow-host", "", s.setHosts, "also answer to these host `NAMES`, parted by commas"},
+		{"read-only", "false", boolean(&s.ReadOnly), "disable every action of the dashboard"},
+	}
+}
+
+func (s *Settings) setCrop(value string) (err error) {
+	s.Input.Crop, err = gridfile.ParseCrop(value)
+	return err
+}
+
+func (s *Settings) setLogLevel(value string) error {
+	if s.LogLevel.UnmarshalText([]byte(value)) != nil {
+		return fmt.Errorf("%q is not one of debug, info, warn, error", value)
+	}
+	return nil
+}
+
+func (s *Settings) setHosts(value string) error {
+	s.AllowedHosts = strings.Fields(strings.ReplaceAll(strings.ToLower(value), ",", " "))
+	return nil
+}
+
+func optional(set setter) setter {
+	return func(value string) error {
+		if value == "" {
+			return nil
+		}
+		return set(value)
+	}
+}
+
+func text(to *string) setter {
+	return func(value string) error {
+		*to = value
+		return nil
+	}
+}
+
+func oneOf(to *string, choices ...string) setter {
+	return func(value string) error {
+		if *to = value; !slices.Contains(choices, value) {
+			return fmt.Errorf("%q is not one of %s", value, strings.Join(choices, ", "))
+		}
+		return nil
+	}
+}
+
+func boolean(to *bool) setter {
+	return func(value string) (err error) {
+		if *to, err = strconv.ParseBool(value); err != nil {
+			return fmt.Errorf("%q is not true or false", value)
+		}
+		return nil
+	}
+}
+
+func number(to *int, least, most int) setter {
+	return func(value string) (err error) {
+		if *to, err = strconv.Atoi(value); err != nil || *to < least || *to > most {
+			return fmt.Errorf("%q is not a whole number from %d to %d", value, least, most)
+		}
+		return nil
+	}
+}
+
+var sizeSyntax = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([KMG]?)I?B?$`)
+
+func size(to *int64) setter {
+	return func(value string) error {
+		if m := sizeSyntax.FindStringSubmatch(strings.ToUpper(value)); m != nil {
+			n, _ := strconv.ParseFloat(m[1], 64) // the pattern checked it
+			n *= map[string]float64{"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[m[2]]
+			if *to = int64(n); n >= 1 && n < math.MaxInt64/4 {
+				return nil
+			}
+		}
+		return fmt.Errorf("%q is not a size, such as 64MB", value)
+	}
+}
+
+func duration(to *time.Duration) setter {
+	return func(value string) (err error) {
+		if days, bad := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); bad == nil && strings.HasSuffix(value, "d") {
+			*to = time.Duration(days) * 24 * time.Hour
+		} else if *to, err = time.ParseDuration(value); err != nil || *to != 0 && *to < time.Second {
+			return fmt.Errorf("%q is not 0 or a time of at least a second, such as 90m or 7d", value)
+		}
+		return nil
+	}
+}
+
+func address(to *string) setter {
+	return func(value string) error {
+		_, port, _ := net.SplitHostPort(value) // an error leaves no port
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			return fmt.Errorf("%q is not an address, such as 127.0.0.1:8080", value)
+		}
+		*to = value
+		return nil
+	}
+}

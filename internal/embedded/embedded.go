@@ -1,0 +1,46 @@
+// Package embedded runs a Redis stand-in inside the process, so that a job
+// without a server takes the same path as a fleet. It keeps nothing.
+package embedded
+
+import (
+	"crypto/rand"
+	"sync/atomic"
+
+	"github.com/alicebob/miniredis/v2"
+	"github.com/alicebob/miniredis/v2/server"
+
+	"github.com/snakeq/snakeq/config"
+)
+
+const (
+	// Backlog is how many bytes of tasks a batch should keep here.
+	Backlog = 4 << 20
+	// maxCache bounds the cache, since miniredis has no memory limit.
+	maxCache    = 24 << 20
+	entryMemory = 320 // beyond its key and value
+)
+
+// Start starts a store on loopback, behind a random password.
+func Start() (settings config.Redis, stop func(), _ error) {
+	m := miniredis.NewMiniRedis()
+	password := rand.Text()
+	m.RequireAuth(password)
+	if err := m.Start(); err != nil {
+		return config.Redis{}, nil, err
+	}
+	var cache atomic.Int64
+	// Only the cache is written with MSET, and it may drop what it is given.
+	m.Server().SetPreHook(func(peer *server.Peer, command string, args ...string) bool {
+		if command != "MSET" {
+			return false
+		} else if cache.Load() > maxCache {
+			peer.WriteOK()
+			return true
+		}
+		for _, arg := range args {
+			cache.Add(int64(len(arg)) + entryMemory/2)
+		}
+		return false
+	})
+	return config.Redis{URL: m.Addr(), Password: password}, m.Close, nil
+}

@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hibiken/asynq"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// Priorities lists the priorities, highest first.
+var Priorities = []string{"high", "normal", "low"}
+
+// Queue returns the asynq queue of a priority.
+func Queue(priority string) string { return "snakeq-" + priority }
+
+// An OpenChunk is admitted but not committed.
+type OpenChunk struct {
+	Number   int
+	Attempt  int // which copy of its task is the current one
+	Stalls   int // how many copies were made since a user last stepped in
+	Size     int
+	Admitted time.Time
+}
+
+func parseOpen(chunk int, entry string) OpenChunk {
+	var n [4]int64
+	for i := range n {
+		var word string
+		word, entry, _ = strings.Cut(entry, " ")
+		n[i] = number(word)
+	}
+	return OpenChunk{chunk, int(n[0]), int(n[1]), int(n[2]), time.UnixMilli(n[3])}
+}
+
+// OpenChunks lists a batch's open chunks in order.
+func (s *Store) OpenChunks(ctx context.Context, ref Ref) ([]OpenChunk, error) {
+	entries, err := s.rdb.HGetAll(ctx, ref.key("open")).Result()
+	open := make([]OpenChunk, 0, len(entries))
+	for chunk, entry := range entries {
+		open = append(open, parseOpen(int(number(chunk)), entry))
+	}
+	slices.SortFunc(open, func(a, b OpenChunk) int { return a.Number - b.Number })
+	return open, err
+}
+
+// Task returns the queue and ID of a chunk's current task. Copies go first in
+// line, since the rows after theirs are waiting.
+func (b *Batch) Task(c OpenChunk) (queue, id string) {
+	queue = Queue(b.Priority)
+	if c.Attempt > 0 {
+		queue = Queue(Priorities[0])
+	}
+	return queue, fmt.Sprintf("%s:%s:%d:%d", b.Name, b.Generation, c.Number, c.Attempt)
+}
+
+// Send enqueues a chunk's current task, unless it exists.
+func (s *Store) Send(ctx context.Context, b *Batch, c OpenChunk, payload []byte) error {
+	queue, id := b.Task(c)
+	_, err := s.sender.Load().EnqueueContext(ctx, asynq.NewTask(task.Type, payload),
+		asynq.Queue(queue), asynq.TaskID(id), asynq.MaxRetry(3), asynq.Timeout(10*time.Minute))
+	if errors.Is(err, asynq.ErrTaskIDConflict) {
+		return nil
+	}
+	return err
+}
+
+// The states of a task that matter here. Any other means that asynq will run it.
+const (
+	TaskMissing  = ""
+	TaskActive   = "active"
+	TaskArchived = "archived"
+)
+
+// asynqKey names one of asynq's own keys. Two are read, and none is ever written:
+// the Inspector cannot tell a task's state or ID without loading its payload.
+func asynqKey(queue, name string) string { return "asynq:{" + queue + "}:" + name }
+
+// TaskStates returns the state of each chunk's current task.
+func (s *Store) TaskStates(ctx context.Context, b *Batch, open []OpenChunk) ([]string, error) {
+	pipe := s.rdb.Pipeline()
+	cmds := make([]*redis.StringCmd, len(open))
+	for i, c := range open {
+		queue, id := b.Task(c)
+		cmds[i] = pipe.HGet(ctx, asynqKey(queue, "t:"+id), "state")
+	}
+	if _, err := pipe.Exec(ctx); err != nil && !errors.Is(err, redis.Nil) {
+		return nil, err
+	}
+	states := make([]string, len(open))
+	for i, cmd := range cmds {
+		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
+			return nil, err
+		}
+		states[i] = cmd.Val()
+	}
+	return states, nil
+}
+
+// Inspect returns a chunk's current task, or nil if it is gone.
+func (s *Store) Inspect(b *Batch, c OpenChunk) (*asynq.TaskInfo, error) {
+	info, err := s.inspector.GetTaskInfo(b.Task(c))
+	if gone(err) {
+		return nil, nil
+	}
+	return info, err
+}
+
+// deleteTask leaves an active task, which asynq will not delete. Its commit does nothing.
+func (s *Store) deleteTask(queue, id string) error {
+	if err := s.inspector.DeleteTask(queue, id); err != nil && !gone(err) && !mentions(err, "active state") {
+		return err
+	}
+	return nil
+}
+
+// gone also goes by text, since Redis 7 may put "ERR" before asynq's own reply.
+func gone(err error) bool {
+	return errors.Is(err, asynq.ErrTaskNotFound) || errors.Is(err, asynq.ErrQueueNotFound) || err != nil && mentions(err, "NOT FOUND")
+}

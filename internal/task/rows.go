@@ -1,0 +1,80 @@
+package task
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/solver"
+)
+
+const (
+	rowsMagic  = "SQR"
+	answerSize = 42 // without a path, at most
+)
+
+// Outcomes lists the solver's outcomes by their stored code.
+var Outcomes = [...]solver.Outcome{solver.Solved, solver.NoRoute, solver.StartBlocked, solver.TargetBlocked}
+
+// An Answer is what is known about one grid. Its Outcome is empty until it is solved.
+type Answer struct {
+	Hash       grid.Hash
+	Rows, Cols int
+	solver.Result
+	Cached bool
+}
+
+// Rotations returns how often a solved grid's route rotates.
+func (a *Answer) Rotations() int { return a.Moves - (a.Rows + a.Cols - 3) }
+
+// AppendRows encodes the chunk's labels with one answer for each of its Grids.
+func (c *Chunk) AppendRows(b []byte, answers []Answer) []byte {
+	b = append(append(b, rowsMagic...), version)
+	b = appendBytes(appendInt(b, c.Count), c.labels)
+	for i := range answers {
+		a := &answers[i]
+		code := 2 * slices.Index(Outcomes[:], a.Outcome)
+		if a.Cached {
+			code++
+		}
+		b = appendInt(appendInt(append(b, a.Hash[:]...), a.Rows), a.Cols)
+		b = appendBytes(appendInt(appendInt(b, code), a.Moves), a.Path)
+	}
+	return b
+}
+
+// A Row is a label and, unless that has an error, its answer.
+type Row struct {
+	Label
+	Answer
+}
+
+// DecodeRows appends a chunk's rows to rows.
+func DecodeRows(rows []Row, data []byte) ([]Row, error) {
+	d := newDecoder(data, rowsMagic)
+	count, labels := d.size(), decoder{rest: d.bytes()}
+	var label Label
+	for i := 0; i < count && d.err == nil && labels.err == nil; i++ {
+		label.next(&labels)
+		rows = append(rows, Row{Label: label})
+		if label.Error != "" {
+			continue
+		}
+		a := &rows[len(rows)-1].Answer
+		copy(a.Hash[:], d.take(len(a.Hash)))
+		a.Rows, a.Cols = d.size(), d.size()
+		if code := d.size(); code < 2*len(Outcomes) {
+			a.Outcome, a.Cached = Outcomes[code/2], code%2 == 1
+		} else {
+			d.fail(errDamaged)
+		}
+		a.Moves, a.Path = d.int(), d.string()
+	}
+	if err := labels.end(); err != nil {
+		d.fail(err)
+	}
+	if err := d.end(); err != nil {
+		return nil, fmt.Errorf("cannot read the stored rows: %w", err)
+	}
+	return rows, nil
+}

@@ -1,0 +1,81 @@
+// Package task holds the stored formats: the chunk that a task carries, the rows
+// that a worker commits, and the cache entry. docs/architecture.md describes them.
+package task
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// ErrNewer is for data that a later release wrote.
+var ErrNewer = errors.New("it is in a newer format: upgrade snakeq")
+
+var errDamaged = errors.New("it is damaged")
+
+const version = 1
+
+// A decoder reads values until the first fault, and zeros after it.
+type decoder struct {
+	rest []byte
+	err  error
+}
+
+func newDecoder(data []byte, magic string) decoder {
+	d := decoder{rest: data}
+	if head := d.take(len(magic) + 1); d.err != nil || string(head[:len(magic)]) != magic {
+		d.fail(errDamaged)
+	} else if v := head[len(magic)]; v != version {
+		d.fail(fmt.Errorf("%w (version %d)", ErrNewer, v))
+	}
+	return d
+}
+
+func (d *decoder) fail(err error) {
+	if d.rest = nil; d.err == nil {
+		d.err = err
+	}
+}
+
+func (d *decoder) take(n int) []byte {
+	if n > len(d.rest) {
+		d.fail(errDamaged)
+		return nil
+	}
+	b := d.rest[:n:n]
+	d.rest = d.rest[n:]
+	return b
+}
+
+func (d *decoder) int() int {
+	v, n := binary.Varint(d.rest)
+	if n <= 0 {
+		d.fail(errDamaged)
+		return 0
+	}
+	d.rest = d.rest[n:]
+	return int(v)
+}
+
+func (d *decoder) size() int {
+	n := d.int()
+	if n < 0 {
+		d.fail(errDamaged)
+	}
+	return max(n, 0)
+}
+
+func (d *decoder) bytes() []byte  { return d.take(d.size()) }
+func (d *decoder) string() string { return string(d.bytes()) }
+
+// end returns the first fault. Bytes left over are one.
+func (d *decoder) end() error {
+	if len(d.rest) > 0 {
+		d.fail(errDamaged)
+	}
+	return d.err
+}
+
+func appendInt(b []byte, n int) []byte { return binary.AppendVarint(b, int64(n)) }
+
+func appendBytes[T string | []byte](b []byte, s T) []byte { return append(appendInt(b, len(s)), s...) }
