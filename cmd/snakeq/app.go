@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snakeq/snakeq/config"
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/report"
+	"github.com/snakeq/snakeq/internal/store"
+)
+
+// An app is what the commands share.
+type app struct {
+	settings *config.Settings
+	console  *console
+	log      *slog.Logger
+	began    time.Time
+	started  atomic.Bool  // the command line and the settings are good
+	grace    atomic.Int64 // how long the command may take to stop after a signal
+}
+
+func newApp() *app {
+	a := &app{console: &console{}, began: time.Now()}
+	a.log = slog.New(a.console)
+	a.grace.Store(int64(200 * time.Millisecond))
+	return a
+}
+
+// The settings that several commands have flags for.
+var (
+	redisKeys  = []string{"redis", "redis-ca", "redis-cert", "redis-key"}
+	inputKeys  = []string{"input-format", "invert", "crop", "threshold"}
+	batchKeys  = []string{"paths", "priority", "backlog", "batch-ttl"}
+	solveKeys  = []string{"concurrency", "cache-ttl"}
+	logKeys    = []string{"log-format", "log-level"}
+	serveKeys  = []string{"listen", "no-password", "allow-host", "read-only"}
+	formatKeys = []string{"format"}
+)
+
+func withKeys(cmd *cobra.Command, groups ...[]string) *cobra.Command {
+	for _, keys := range groups {
+		config.AddFlags(cmd.Flags(), keys...)
+	}
+	for flag, values := range map[string][]string{
+		"format": {report.Table, report.JSONL, report.CSV}, "priority": store.Priorities, "input-format": gridfile.Formats(),
+	} {
+		// This fails, rightly, for a command without the flag.
+		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+	}
+	return cmd
+}
+
+func (a *app) root() *cobra.Command {
+	var file string
+	root := &cobra.Command{
+		Use:   "snakeq",
+		Short: "Solve snake-in-a-grid puzzles in bulk, through a Redis job queue",
+		Long: `snakeq finds the fewest moves that take a two-cell snake from the top left to the
+bottom right of a grid, for whole datasets. A PATH is a file, a folder or "-".
+
+A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
+		Example: `  snakeq run examples                       # all in one process
+  snakeq worker &                           # or on a fleet, with Redis
+  snakeq results --wait "$(snakeq enqueue examples)"`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if a.settings, err = config.Load(file, cmd.Flags()); err != nil {
+				return err
+			}
+			a.started.Store(true)
+			a.useLogSettings(cmd)
+			for _, name := range a.settings.UnknownVariables {
+				a.log.Warn("ignoring an unknown variable", "name", name)
+			}
+			return nil
+		},
+	}
+	root.PersistentFlags().StringVar(&file, "config", "", "settings `FILE` (default snakeq.yaml, if there is one)")
+	root.PersistentFlags().SortFlags = false
+	config.AddFlags(root.PersistentFlags(), redisKeys...)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nsee \"%s --help\"", err, cmd.CommandPath())
+	})
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.runCommand(), a.enqueueCommand(), a.workerCommand(), a.resultsCommand(), a.statusCommand(),
+		a.workersCommand(), a.getCommand(), a.showCommand(), a.genCommand(), a.dashboardCommand())
+	root.AddCommand(a.manageCommands()...)
+	root.AddCommand(a.cacheCommand(), a.healthCommand())
+	return root
+}
+
+// useLogSettings gives the commands that run as services a structured log.
+func (a *app) useLogSettings(cmd *cobra.Command) {
+	if cmd.Flags().Lookup("log-format") == nil {
+		return
+	}
+	opts := &slog.HandlerOptions{Level: a.settings.LogLevel}
+	if a.log = slog.New(slog.NewTextHandler(os.Stderr, opts)); a.settings.LogFormat == "json" {
+		a.log = slog.New(slog.NewJSONHandler(os.Stderr, opts))
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// takes checks the number of arguments. A most below 0 is no limit.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("usage: %s\nsee \"%s --help\"", cmd.UseLine(), cmd.CommandPath())
+		}
+		return nil
+	}
+}
+
+func (a *app) format() string {
+	switch {
+	case a.settings.Format != "":
+		return a.settings.Format
+	case isTerminal(os.Stdout):
+		return report.Table
+	}
+	return report.JSONL
+}
+
+func (a *app) open(paths []string) (*gridfile.Reader, error) {
+	r, err := gridfile.Open(paths, a.settings.Input)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return r, nil
+}
+
+func (a *app) withClient(ctx context.Context, use func(*enqueue.Client) error) error {
+	c, err := enqueue.Connect(ctx, enqueue.Options{Redis: a.settings.Redis, Logger: a.log})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	return use(c)
+}
+
+func (a *app) withStore(ctx context.Context, use func(*store.Store) error) error {
+	st, err := store.Open(ctx, a.settings.Redis, a.log)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	return use(st)
+}

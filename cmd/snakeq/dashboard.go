@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snakeq/snakeq/internal/dashboard"
+)
+
+func (a *app) dashboardCommand() *cobra.Command {
+	return withKeys(&cobra.Command{
+		Use:   "dashboard",
+		Short: "Serve the web pages",
+		Long: `Dashboard serves batch pages, asynqmon under /asynq/, /metrics and /healthz.
+Beyond loopback it needs SNAKEQ_PASSWORD, or --no-password.`,
+		Example: `  snakeq dashboard
+  SNAKEQ_PASSWORD=... snakeq dashboard --listen :8080 --allow-host snakeq.internal --read-only`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.grace.Store(int64(10 * time.Second))
+			wait, err := a.startDashboard(cmd.Context())
+			if err == nil {
+				return wait()
+			} else if cmd.Context().Err() != nil {
+				return nil
+			}
+			return err
+		},
+	}, serveKeys, logKeys)
+}
+
+// startDashboard serves until ctx ends. wait returns when it has.
+func (a *app) startDashboard(ctx context.Context) (wait func() error, _ error) {
+	if err := dashboard.CheckExposure(a.settings); err != nil {
+		return nil, usageError{err}
+	}
+	site, err := dashboard.New(ctx, a.settings, a.log)
+	if err != nil {
+		return nil, err
+	}
+	url, served, err := dashboard.Serve(ctx, a.settings.Listen, site)
+	if err != nil {
+		site.Close()
+		return nil, usagef("--listen: %w", err)
+	}
+	a.log.Info("serving the dashboard", "url", url)
+	return func() error {
+		defer site.Close()
+		return served()
+	}, nil
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/report"
+	"github.com/snakeq/snakeq/internal/store"
+)
+
+func (a *app) enqueueCommand() *cobra.Command {
+	var id string
+	cmd := &cobra.Command{
+		Use:   "enqueue PATH...",
+		Short: "Submit a batch, and print its id",
+		Long: `Enqueue submits a batch and prints its id on stdout. It returns when all is sent,
+not when all is solved. With --batch, the same command again resumes the batch.`,
+		Example: `  snakeq enqueue --batch maps datasets/
+  snakeq results --wait "$(snakeq enqueue --priority high grid.json)"`,
+		Args: takes(1, -1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			a.grace.Store(int64(5 * time.Second))
+			if cmd.Flags().Changed("batch") && !store.ValidName(id) {
+				return usagef("--batch: %q is not 1 to 64 of [A-Za-z0-9._-], starting with a letter or digit", id)
+			}
+			input, err := a.open(paths)
+			if err != nil {
+				return err
+			}
+			return a.withClient(cmd.Context(), func(c *enqueue.Client) error { return a.enqueue(cmd.Context(), c, input, id) })
+		},
+	}
+	cmd.Flags().StringVar(&id, "batch", "", "name the batch `ID`, or resume the one of that name")
+	return withKeys(cmd, inputKeys, batchKeys)
+}
+
+func (a *app) enqueue(ctx context.Context, c *enqueue.Client, input *gridfile.Reader, id string) error {
+	batch, err := c.Open(ctx, a.batchOptions(id))
+	if err != nil {
+		return err
+	}
+	// Submit goes on even if nobody reads the id: success must mean that all was sent.
+	if _, err := fmt.Println(batch.ID()); err != nil {
+		a.log.Warn("cannot print the id", "batch", batch.ID(), "error", err)
+	}
+	var read, invalid atomic.Int64
+	a.console.showProgress("sending", func() (int, int) { return int(read.Load()), estimate(read.Load(), input.Progress()) })
+	err = batch.Submit(ctx, watch(input.All(), func(rec *gridfile.Record) {
+		if read.Add(1); rec.Err != nil && invalid.Add(1) <= report.MaxNamed {
+			a.console.say(fmt.Sprintf("invalid: %s: %v", report.Place(rec.Source, rec.Member, rec.Index, rec.ID), rec.Err))
+		}
+	}))
+	a.console.endProgress()
+	if err != nil {
+		if ctx.Err() != nil {
+			a.console.say("interrupted; to resume:", "  "+resumeCommand(os.Args, id, batch.ID()))
+		}
+		return err
+	}
+	a.console.say(fmt.Sprintf("batch %s: sent %s, %s invalid%s", batch.ID(), report.Count(int(read.Load()), "grid"),
+		report.Number(int(invalid.Load())), report.Ending(input.Skipped(), time.Since(a.began))))
+	if invalid.Load() > 0 {
+		return errFaulty
+	}
+	return nil
+}
+
+func (a *app) batchOptions(id string) enqueue.BatchOptions {
+	s := a.settings
+	var input []string
+	if s.Input.Invert {
+		input = append(input, "--invert")
+	}
+	if c := s.Input.Crop; c != (gridfile.Crop{}) {
+		input = append(input, fmt.Sprintf("--crop %d:%d,%d:%d", c.Top, c.Bottom, c.Left, c.Right))
+	}
+	if s.Input.Threshold != gridfile.DefaultThreshold {
+		input = append(input, fmt.Sprint("--threshold ", s.Input.Threshold))
+	}
+	return enqueue.BatchOptions{
+		ID: id, Paths: s.Paths, Input: strings.Join(input, " "),
+		Priority: enqueue.Priority(s.Priority), Backlog: s.Backlog, TTL: cmp.Or(s.BatchTTL, -1),
+	}
+}
+
+var (
+	shellSafe   = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	credentials = regexp.MustCompile(`^((?:--redis=)?(?:\w+://)?[^:@]*:).*@|(password=)[^&]*`)
+)
+
+// resumeCommand repeats a command line with its batch's id, and without passwords.
+func resumeCommand(args []string, named, id string) string {
+	var words []string
+	for i, arg := range args {
+		if i > 0 && args[i-1] == "--redis" || strings.HasPrefix(arg, "--redis=") {
+			arg = credentials.ReplaceAllStringFunc(arg, func(match string) string {
+				if m := credentials.FindStringSubmatch(match); m[2] == "" {
+					return m[1] + "PASSWORD@"
+				}
+				return "password=PASSWORD"
+			})
+		}
+		if !shellSafe.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		if words = append(words, arg); named == "" && arg == "enqueue" {
+			words, named = append(words, "--batch", id), id
+		}
+	}
+	return strings.Join(words, " ")
+}

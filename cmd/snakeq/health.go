@@ -1,0 +1,19 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/snakeq/snakeq/internal/store"
+)
+
+func (a *app) healthCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "health",
+		Short:   "Exit with 0 if Redis answers and is safe to use",
+		Example: "  snakeq health --redis redis.internal:6379",
+		Args:    takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withStore(cmd.Context(), func(st *store.Store) error { return st.CheckEviction(cmd.Context()) })
+		},
+	}
+}

@@ -1,0 +1,82 @@
+// Command snakeq solves "Minimum Moves to Reach Target with Rotations" for whole
+// datasets, through a Redis job queue. See "snakeq --help".
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/store"
+)
+
+// The exit statuses.
+const (
+	exitFaulty      = 1
+	exitUsage       = 2
+	exitIncomplete  = 3
+	exitInterrupted = 130
+)
+
+// errFaulty is for a job that ran, but some grid was invalid, not cached, or not as expected.
+var errFaulty = errors.New("some grids are faulty")
+
+// A usageError is the caller's to mend.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	logging.Disable() // go-redis would log every failed dial
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	a := newApp()
+	done := make(chan error, 1)
+	go func() { done <- a.root().ExecuteContext(ctx) }()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		stop() // a second signal ends the process at once
+		// A command may be stuck reading stdin or writing stdout, which no context ends.
+		select {
+		case err = <-done:
+		case <-time.After(time.Duration(a.grace.Load())):
+			err = ctx.Err()
+		}
+	}
+	a.console.endProgress()
+
+	switch {
+	case err == nil, closedPipe(err):
+		return 0
+	case errors.Is(err, errFaulty):
+		return exitFaulty
+	case ctx.Err() != nil:
+		return exitInterrupted
+	}
+	a.console.error(err)
+	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, store.ErrSettings) ||
+		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) {
+		return exitUsage
+	}
+	return exitIncomplete
+}
+
+// closedPipe reports whether the reader of stdout has had enough, as "| head" does.
+// A broken connection to Redis is the same errno, but no error of a file.
+func closedPipe(err error) bool {
+	var file *os.PathError
+	return errors.As(err, &file) && errors.Is(file.Err, syscall.EPIPE)
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/report"
+)
+
+// A printer prints the rows of run, results or get, and their summary.
+type printer struct {
+	app     *app
+	out     report.Results
+	summary report.Summary
+	printed atomic.Int64
+}
+
+func (a *app) newPrinter() *printer {
+	return &printer{app: a, out: report.NewResults(a.console, a.format())}
+}
+
+func (p *printer) print(rows []enqueue.Row) error {
+	p.summary.Add(rows)
+	defer p.printed.Add(int64(len(rows)))
+	return p.out.Write(rows)
+}
+
+// finish ends a job that stopped with err, and returns the command's error.
+func (p *printer) finish(err error, skipped int) error {
+	p.app.console.endProgress()
+	if err != nil && !errors.Is(err, enqueue.ErrIncomplete) {
+		return err
+	}
+	if err := p.out.Flush(); err != nil { // a CSV of no rows still has its header
+		return err
+	}
+	p.app.console.say(p.summary.Lines(skipped, time.Since(p.app.began))...)
+	if err == nil && p.summary.Faulty() {
+		return errFaulty
+	}
+	return err
+}

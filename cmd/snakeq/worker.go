@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snakeq/snakeq/internal/dashboard"
+	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/worker"
+)
+
+func (a *app) workerCommand() *cobra.Command {
+	return withKeys(&cobra.Command{
+		Use:   "worker",
+		Short: "Solve tasks until SIGINT or SIGTERM",
+		Example: `  snakeq worker
+  snakeq worker --redis redis.internal:6379 --log-format json --metrics :9090`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.grace.Store(int64(time.Minute))
+			if err := a.work(cmd.Context()); cmd.Context().Err() == nil {
+				return err
+			}
+			return nil
+		},
+	}, solveKeys, logKeys, []string{"metrics"})
+}
+
+func (a *app) workerOptions() worker.Options {
+	return worker.Options{Redis: a.settings.Redis, Concurrency: a.settings.Concurrency, CacheTTL: a.settings.CacheTTL, Logger: a.log}
+}
+
+func (a *app) work(ctx context.Context) error {
+	opts := a.workerOptions()
+	if a.settings.Metrics == "" {
+		return worker.Run(ctx, opts)
+	}
+	return a.withStore(ctx, func(st *store.Store) error {
+		metrics := dashboard.NewWorkerMetrics(st)
+		opts.OnChunk = metrics.Observe
+		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		url, wait, err := dashboard.Serve(serving, a.settings.Metrics, metrics)
+		if err != nil {
+			return usagef("--metrics: %w", err)
+		}
+		a.log.Info("serving metrics", "url", url+"metrics")
+		err = worker.Run(ctx, opts)
+		stop()
+		return errors.Join(err, wait())
+	})
+}

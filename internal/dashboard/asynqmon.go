@@ -1,0 +1,41 @@
+package dashboard
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/hibiken/asynqmon"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// shared lends asynqmon a client that already has its TLS, user and Sentinel set up.
+type shared struct{ client *redis.Client }
+
+func (s shared) MakeRedisClient() any { return s.client }
+
+const maxTasksAPage = 100
+
+func asynqmonHandler(previews *store.Store, readOnly bool) http.Handler {
+	previews.PreviewOnly()
+	mon := asynqmon.New(asynqmon.Options{
+		RootPath:         "/asynq",
+		RedisConnOpt:     shared{previews.Client()},
+		PayloadFormatter: asynqmon.PayloadFormatterFunc(func(_ string, payload []byte) string { return task.Describe(payload) }),
+		ReadOnly:         readOnly,
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// asynqmon needs inline code. This policy still blocks the fonts that it links from outside.
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; script-src 'self' 'unsafe-inline'; "+
+			"style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'")
+		query := r.URL.Query()
+		if size, err := strconv.Atoi(query.Get("size")); err == nil && (size < 1 || size > maxTasksAPage) {
+			query.Set("size", strconv.Itoa(maxTasksAPage)) // 0 would list every task
+			r = r.Clone(r.Context())
+			r.URL.RawQuery = query.Encode()
+		}
+		mon.ServeHTTP(w, r)
+	})
+}

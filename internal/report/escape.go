@@ -1,0 +1,74 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// plain reports whether s is printable ASCII that no format has to quote.
+func plain(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == ',' || c == ';' {
+			return false
+		}
+	}
+	return true
+}
+
+// active reports whether a terminal would act on r, not show it.
+func active(r rune) bool {
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029'
+}
+
+// Clean spells out control characters and broken UTF-8, as in "\x1b".
+func Clean(s string) string {
+	if plain(s) {
+		return s
+	}
+	var b strings.Builder
+	for s != "" {
+		r, n := utf8.DecodeRuneInString(s)
+		if active(r) || r == utf8.RuneError && n == 1 {
+			b.WriteString(strings.Trim(strconv.QuoteToASCII(s[:n]), `"`))
+		} else {
+			b.WriteString(s[:n])
+		}
+		s = s[n:]
+	}
+	return b.String()
+}
+
+func appendJSON(b []byte, s string) []byte {
+	b = append(b, '"')
+	if plain(s) {
+		return append(append(b, s...), '"')
+	}
+	for _, r := range s {
+		switch {
+		case r == '"' || r == '\\':
+			b = append(b, '\\', byte(r))
+		case active(r):
+			b = fmt.Appendf(b, `\u%04x`, r)
+		default:
+			b = utf8.AppendRune(b, r)
+		}
+	}
+	return append(b, '"')
+}
+
+// appendCSV puts an apostrophe before what a spreadsheet would run as a formula.
+// "-", the name of stdin, and negative integers are none.
+func appendCSV(b []byte, s string) []byte {
+	s = Clean(s)
+	if rest := strings.TrimSpace(s); strings.ContainsAny(rest[:min(len(rest), 1)], "=+-@") &&
+		(rest[0] != '-' || strings.Trim(rest[1:], "0123456789") != "") {
+		s = "'" + s
+	}
+	if plain(s) {
+		return append(b, s...)
+	}
+	return append(append(append(b, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')
+}
