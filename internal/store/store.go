@@ -114,7 +114,7 @@ func (s *Store) Log() *slog.Logger { return s.log }
 // RoundTrip measures the delay to Redis.
 func (s *Store) RoundTrip(ctx context.Context) time.Duration {
 	best := time.Second
-	for i := 0; i < 4 && best > time.Millisecond; i++ {
+	for i := 0; i < 8 && best > time.Millisecond; i++ {
 		if start := time.Now(); s.rdb.Ping(ctx).Err() == nil {
 			best = min(best, time.Since(start))
 		}

@@ -1,0 +1,161 @@
+//go:build unix && compose
+
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/snakeq/snakeq/internal/testenv"
+)
+
+// A stack is the real compose file and Dockerfile, on stand-ins for the two base images.
+type stack struct {
+	t       *testing.T
+	name    string
+	compose []string
+	env     []string
+}
+
+func (s *stack) try(stdin io.Reader, args ...string) (string, error) {
+	cmd := exec.Command(args[0], args[1:]...)
+	var complaints strings.Builder
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = "..", append(os.Environ(), s.env...), stdin, &complaints
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%v: %w\n%.2000s\n%.4000s", args, err, out, complaints.String())
+	}
+	return strings.TrimSpace(string(out)), err
+}
+
+func (s *stack) run(args ...string) string {
+	s.t.Helper()
+	out, err := s.try(nil, args...)
+	testenv.Check(s.t, err)
+	return out
+}
+
+func (s *stack) do(args string) string {
+	s.t.Helper()
+	return s.run(slices.Concat(s.compose, strings.Fields(args))...)
+}
+
+// standIn makes an image of this machine's files, with the libraries that the programs need.
+func (s *stack) standIn(role string, programs, files []string, settings ...string) string {
+	root, image := s.t.TempDir(), s.name+"-"+role
+	for _, dir := range []string{"tmp", "data", "bin"} {
+		testenv.Check(s.t, os.Mkdir(filepath.Join(root, dir), 0o777))
+	}
+	for _, program := range programs {
+		s.run("cp", "-L", program, filepath.Join(root, "bin"))
+		files = append(files, regexp.MustCompile(`/\S+`).FindAllString(s.run("ldd", program), -1)...)
+	}
+	slices.Sort(files)
+	tar := exec.Command("tar", slices.Concat([]string{"-chf", "-", "-C", root, ".", "-C", "/"}, slices.Compact(files))...)
+	archive, err := tar.StdoutPipe()
+	testenv.Check(s.t, err)
+	testenv.Check(s.t, tar.Start())
+	args := []string{"docker", "import"}
+	for _, setting := range settings {
+		args = append(args, "--change", setting)
+	}
+	_, err = s.try(archive, append(args, "-", image)...)
+	testenv.Check(s.t, cmp.Or(err, tar.Wait()))
+	s.t.Cleanup(func() { s.run("docker", "rmi", "--force", image) })
+	return image
+}
+
+// goStandIn serves the modules from a folder, so the Dockerfile's download needs no network.
+func (s *stack) goStandIn() string {
+	goRoot, cache := s.run("go", "env", "GOROOT"), s.t.TempDir()
+	downloads := "file://" + s.run("go", "env", "GOMODCACHE") + "/cache/download"
+	s.run("go", "mod", "download")
+	s.run("env", "GOMODCACHE="+cache, "GOPROXY="+downloads, "GOFLAGS=-modcacherw", "go", "mod", "download")
+	return s.standIn("go", nil, []string{goRoot, cache + "/cache/download", "/etc/ssl/certs/ca-certificates.crt"},
+		"ENV PATH="+goRoot+"/bin", "ENV HOME=/data", "ENV GOPROXY=file://"+cache+"/cache/download")
+}
+
+func TestCompose(t *testing.T) {
+	testenv.Need(t, "docker")
+	s := &stack{t: t, name: fmt.Sprint("snakeqtest", os.Getpid()), compose: []string{"docker", "compose"}}
+	if _, err := s.try(nil, "docker", "compose", "version"); err != nil {
+		s.compose = []string{testenv.Need(t, "docker-compose")}
+	}
+	d := testenv.NewDataset(t, "g.pbm", 200_000, 16, 1)
+	redis, dashboard := testenv.FreeAddr(t), testenv.FreeAddr(t)
+	s.env = []string{
+		"COMPOSE_PROJECT_NAME=" + s.name, "REDIS_PORT=" + strings.Split(redis, ":")[1], "DASHBOARD_PORT=" + strings.Split(dashboard, ":")[1],
+		"GO_IMAGE=" + s.goStandIn(),
+		"REDIS_IMAGE=" + s.standIn("redis", []string{testenv.Need(t, "redis-server"), testenv.Need(t, "redis-cli")}, nil, "ENV PATH=/bin"),
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(s.do("logs --tail 30"))
+		}
+		s.do("--profile cli down --volumes --rmi local --timeout 1")
+	})
+	host := shell{t: t, dir: t.TempDir()}.at(redis)
+	scale := func(n int) []string {
+		s.do(fmt.Sprint("up -d --scale worker=", n))
+		testenv.Eventually(t, fmt.Sprint(n, " workers are alive"), func() bool { return strings.Count(host.run(0, "workers").Out.String(), "\n") == n })
+		return strings.Fields(s.do("ps -q worker"))
+	}
+
+	// The batch's input arrives in steps, so each fault falls inside it.
+	first := scale(1)[0]
+	data, err := os.ReadFile(d.Path)
+	testenv.Check(t, err)
+	input, feed := io.Pipe()
+	defer feed.Close()
+	enqueued := make(chan error, 1)
+	go func() {
+		_, err := s.try(input, slices.Concat(s.compose, strings.Fields("run --rm -T cli enqueue --batch b -"))...)
+		input.Close()
+		enqueued <- err
+	}()
+	step := func(n int) {
+		if _, err := feed.Write(data[len(data)*(n-1)/5 : len(data)*n/5]); err != nil {
+			t.Fatal(<-enqueued)
+		}
+	}
+	step(1)
+	host.until("b", "is under way", func(got status) bool { return got.Done > 0 })
+	scale(4)
+	step(2)
+	workers := scale(2)
+	step(3)
+	s.run("docker", "kill", workers[0])
+	step(4)
+	s.run("docker", "network", "disconnect", s.name+"_default", workers[1])
+	step(5)
+	feed.Close()
+	testenv.Check(t, <-enqueued)
+	if got := host.status("b"); got.State != "running" {
+		t.Fatalf("with no worker in reach, the status is %+v", got)
+	}
+	s.run("docker", "network", "connect", s.name+"_default", workers[1])
+	host.finish("b", d)
+
+	if got := s.run("docker", "inspect", "--format", "{{.Config.User}} {{.Config.Healthcheck.Test}}", first); got != "65532:65532 [CMD /snakeq health]" {
+		t.Errorf("the worker runs as %s", got)
+	}
+	s.do("down")
+	again := scale(1)[0]
+	d.Verify(t, strings.NewReader(s.do("run --rm -T cli results b")))
+	contains(t, s.do("run --rm -T cli run examples/cases.jsonl"), `"id":"shaft"`)
+	contains(t, fetch(t, http.MethodGet, "http://"+dashboard+"/", http.StatusOK), "200,000")
+	contains(t, s.do("port redis 6379")+" "+s.do("port dashboard 8080"), redis+" "+dashboard)
+	testenv.Eventually(t, "the worker is healthy", func() bool {
+		return s.run("docker", "inspect", "--format", "{{.State.Health.Status}}", again) == "healthy"
+	})
+	t.Log("image size in bytes:", s.run("docker", "image", "inspect", "--format", "{{.Size}}", s.run("docker", "inspect", "--format", "{{.Image}}", again)))
+}

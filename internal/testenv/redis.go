@@ -1,0 +1,62 @@
+package testenv
+
+import (
+	"net"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+)
+
+func init() { logging.Disable() }
+
+// A Redis is a private redis-server.
+type Redis struct {
+	*Process
+	Addr, Port string
+	Client     *redis.Client
+	args       []string
+}
+
+// StartRedis starts a server without persistence, unless args turn it on.
+func StartRedis(t testing.TB, args ...string) *Redis {
+	t.Helper()
+	r := &Redis{Addr: FreeAddr(t)}
+	_, r.Port, _ = net.SplitHostPort(r.Addr)
+	r.args = append([]string{Need(t, "redis-server"), "--bind", "127.0.0.1", "--port", r.Port, "--dir", t.TempDir(), "--save", ""}, args...)
+	r.Client = redis.NewClient(&redis.Options{Addr: r.Addr})
+	t.Cleanup(func() { r.Client.Close() })
+	r.Restart(t)
+	return r
+}
+
+// Restart starts the server again, with the same port and files.
+func (r *Redis) Restart(t testing.TB) {
+	t.Helper()
+	r.Process = Start(t, exec.Command(r.args[0], r.args[1:]...))
+	Eventually(t, "Redis is ready", func() bool {
+		if r.ended() {
+			t.Fatalf("redis-server ended:\n%s", r.Out.String())
+		}
+		return strings.Contains(r.Out.String(), "Ready to accept connections")
+	})
+}
+
+func (p *Process) ended() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Info returns one field of INFO.
+func (r *Redis) Info(t testing.TB, field string) string {
+	t.Helper()
+	_, rest, _ := strings.Cut(r.Client.Info(t.Context(), "everything").Val(), "\n"+field+":")
+	value, _, _ := strings.Cut(rest, "\r")
+	return value
+}
