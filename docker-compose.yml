@@ -48,3 +48,6 @@ services:
     command: [--help]
     volumes: ["${DATA_DIR:-.}:/data:ro"]
     tmpfs: ["/tmp:mode=1777"] # for a zip that comes through stdin
+
+volumes:
+  redis:

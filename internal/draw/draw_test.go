@@ -65,7 +65,7 @@ func TestImages(t *testing.T) {
 			t.Errorf("cell %v is %v, want %v", cell, got, want)
 		}
 	}
-	for _, g := range []grid.Grid{g, gen.New(1).Random(3, 3000, 0.3), gen.New(1).Maze(2100, 50)} {
+	for _, g := range []grid.Grid{g, gen.New(1).Random(3, 3000, 0.3), gen.New(1).Maze(2100, 700)} {
 		var svg strings.Builder
 		if err := New(g).SVG(&svg); err != nil || xml.Unmarshal([]byte(svg.String()), new(struct{})) != nil || !strings.Contains(svg.String(), hex(shades[darkest])) {
 			t.Errorf("a bad SVG (%v): %.500s", err, svg.String())

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/image/vector"
 )
 
-// maxTiles is the most tiles on a side of an image. Larger grids are shrunk to it.
+// maxTiles is the side of the largest square image. Grids of more cells are shrunk.
 const maxTiles = 1024
 
 // A layout is what SVG and PNG share. Lengths are in cells.
@@ -33,9 +33,9 @@ type stroke struct {
 
 func (p *Picture) layout() layout {
 	longest := max(p.grid.Rows(), p.grid.Cols())
-	l := layout{scale: ceilDiv(longest, maxTiles)}
+	l := layout{scale: int(math.Ceil(math.Sqrt(float64(p.grid.Rows()*p.grid.Cols())) / maxTiles))}
 	l.tiles = p.tiles(l.scale, l.scale)
-	perTile := min(48, maxTiles/ceilDiv(longest, l.scale))
+	perTile := min(48, max(1, maxTiles/ceilDiv(longest, l.scale)))
 	l.size, l.zoom = image.Pt(len(l.tiles[0]), len(l.tiles)).Mul(perTile), float64(perTile)/float64(l.scale)
 
 	// On a large grid the route is wider than a cell, so that it can be seen.

@@ -1,0 +1,110 @@
+package bench
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/testenv"
+)
+
+var (
+	clean  = func() {}
+	binary = sync.OnceValue(func() string {
+		path, remove, err := testenv.Build()
+		if err != nil {
+			log.Fatal(err)
+		}
+		clean = remove
+		return path
+	})
+)
+
+func TestMain(m *testing.M) {
+	m.Run()
+	clean()
+}
+
+// A process is snakeq, with its stdout in a file and its peak memory watched.
+type process struct {
+	*testenv.Process
+	out   *os.File
+	start time.Time
+	took  time.Duration
+	peak  atomic.Int64 // KB
+}
+
+func start(b *testing.B, args ...string) *process {
+	out, err := os.Create(filepath.Join(b.TempDir(), "stdout"))
+	testenv.Check(b, err)
+	b.Cleanup(func() { out.Close() })
+	cmd := exec.Command(binary(), args...)
+	cmd.Stdout, cmd.Env = out, []string{}
+	p := &process{out: out, start: time.Now()}
+	p.Process = testenv.Start(b, cmd)
+	// The peak that wait4 reports would include this process's own, from before the exec.
+	go func() {
+		for ; ; time.Sleep(10 * time.Millisecond) {
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+			_, field, _ := strings.Cut(string(status), "VmHWM:")
+			var kb int64
+			if _, err := fmt.Sscan(field, &kb); err != nil {
+				return
+			}
+			p.peak.Store(kb)
+		}
+	}()
+	return p
+}
+
+func run(b *testing.B, args ...string) *process { return start(b, args...).wait() }
+
+func (p *process) wait() *process {
+	p.Expect(0)
+	p.took = time.Since(p.start)
+	return p
+}
+
+func startWorker(b *testing.B, redis string) *process {
+	p := start(b, "worker", "--redis", redis)
+	testenv.Eventually(b, "the worker runs", func() bool { return strings.Contains(p.Err.String(), "worker started") })
+	return p
+}
+
+func (p *process) stop() *process {
+	p.Signal(os.Interrupt)
+	return p.wait()
+}
+
+func (p *process) verify(b *testing.B, d *testenv.Dataset) *process {
+	_, err := p.out.Seek(0, 0)
+	testenv.Check(b, err)
+	d.Verify(b, p.out)
+	testenv.Check(b, p.out.Truncate(0))
+	return p
+}
+
+func (p *process) megabytes() float64 { return float64(p.peak.Load()) / 1024 }
+
+func (p *process) cpu() time.Duration { return p.ProcessState.UserTime() + p.ProcessState.SystemTime() }
+
+// medians runs round a few times, and reports the median of each figure that it records.
+func medians(b *testing.B, rounds int, round func(record func(unit string, value float64))) {
+	figures := map[string][]float64{}
+	for range rounds {
+		round(func(unit string, value float64) { figures[unit] = append(figures[unit], value) })
+	}
+	b.ReportMetric(0, "ns/op")
+	for unit, values := range figures {
+		slices.Sort(values)
+		b.ReportMetric(values[len(values)/2], unit)
+	}
+}

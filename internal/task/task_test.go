@@ -1,0 +1,98 @@
+package task
+
+import (
+	"encoding/hex"
+	"errors"
+	"reflect"
+	"testing"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/solver"
+)
+
+// What version 1 stored. Every later release must read these bytes; never change them.
+const (
+	chunkV1 = "5351430102620667656ed8040240393264363638383537613536666136386639653136326637636565613639633106582e070a612e7a6970026d08027801080662616401026200001250340a3320320a2000001250340a3320320a2000"
+	rowsV1  = "53515201062e070a612e7a6970026d0802780108066261640102620000004366ee18048a07a5ebf3264aaa96aba76082bb383aee8791a7215ae9dbdfa504060204044452004366ee18048a07a5ebf3264aaa96aba76082bb383aee8791a7215ae9dbdfa504060204044452"
+)
+
+func sample(t testing.TB) (Packed, []Row) {
+	g, err := grid.FromCells([][]int{{0, 0, 1}, {0, 0, 0}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	answer := Answer{Hash: g.Hash(), Rows: 2, Cols: 3, Result: solver.Result{Outcome: solver.Solved, Moves: 2, Path: "DR"}, Cached: true}
+	rows := []Row{
+		{Label{Source: "a.zip", Member: "m", Index: 4, ID: "x", Expected: new(-1)}, answer},
+		{Label{Source: "a.zip", Member: "m", Index: 5, Error: "bad"}, Answer{}},
+		{Label{Source: "b"}, answer},
+	}
+	var b Builder
+	b.Add(rows[0].Label, g)
+	b.Add(rows[1].Label, grid.Grid{})
+	b.Add(rows[2].Label, g)
+	return b.Pack(Header{Batch: "b", Generation: "gen", Number: 300, Paths: true}, nil), rows
+}
+
+func unhex(t testing.TB, s string) []byte {
+	data, err := hex.DecodeString(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestVersion1(t *testing.T) {
+	packed, want := sample(t)
+	var c Chunk
+	// The header holds the digest, which a resume of a stored batch must compute again.
+	if err := c.Decode(unhex(t, chunkV1)); err != nil || c.Header != packed.Header || len(c.Grids) != 2 || c.Grids[1].Hash() != want[2].Hash {
+		t.Fatalf("the chunk reads as %+v, %v", c, err)
+	}
+	for _, data := range [][]byte{unhex(t, rowsV1), c.AppendRows(nil, []Answer{want[0].Answer, want[2].Answer})} {
+		if got, err := DecodeRows(nil, data); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("the rows read as %+v, %v", got, err)
+		}
+	}
+	if got := Describe(packed.Payload); got != "batch b, chunk 300, 3 grids, 0.0 KB" {
+		t.Errorf("described as %q", got)
+	}
+}
+
+func TestDamagedAndNewerDataIsRefused(t *testing.T) {
+	chunk, rows := unhex(t, chunkV1), unhex(t, rowsV1)
+	for n := range chunk {
+		if new(Chunk).Decode(chunk[:n]) == nil {
+			t.Errorf("%d bytes passed for a chunk", n)
+		}
+	}
+	for n := range rows {
+		if _, err := DecodeRows(nil, rows[:n]); err == nil {
+			t.Errorf("%d bytes passed for rows", n)
+		}
+	}
+	chunk[len(chunkMagic)]++
+	if err := new(Chunk).Decode(chunk); !errors.Is(err, ErrNewer) {
+		t.Errorf("version 2 gave %v", err)
+	}
+}
+
+func FuzzStoredFormats(f *testing.F) {
+	f.Add(unhex(f, chunkV1))
+	f.Add(unhex(f, rowsV1))
+	f.Add([]byte("solved 2 2 3 DR"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var c Chunk
+		if c.Decode(data) == nil && len(c.Grids) > c.Count {
+			t.Errorf("%d grids in a chunk of %d", len(c.Grids), c.Count)
+		}
+		if rows, err := DecodeRows(nil, data); err == nil && len(rows) > len(data) {
+			t.Errorf("%d rows from %d bytes", len(rows), len(data))
+		}
+		var a, again Answer
+		a.UseEntry(string(data), true)
+		if again.UseEntry(string(a.AppendEntry(nil)), true); again != a {
+			t.Errorf("the entry %q reads as %+v, and then as %+v", data, a, again)
+		}
+	})
+}
