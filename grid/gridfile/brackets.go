@@ -155,7 +155,7 @@ type list struct {
 }
 
 func (p *parser) list(l *list) {
-	mark := p.count()
+	mark, plain := p.count(), l.fresh
 	defer p.settle(mark)
 	for ; !p.cut && p.stopped == nil; l.fresh = false {
 		switch p.tok.kind {
@@ -176,7 +176,7 @@ func (p *parser) list(l *list) {
 			p.next()
 			return
 		case tokEnd:
-			if l.open.char != '(' {
+			if p.strict || plain && l.open.char != '(' { // prose leaves brackets open
 				p.breakOff("a list")
 			}
 			return

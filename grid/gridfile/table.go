@@ -149,7 +149,7 @@ func (t *table) addRow(above *preface, first style) {
 	if l.style() != first || !l.row.valid() {
 		b.fail(t.number, fmt.Sprintf("row %d mixes separators or symbols", b.rows))
 	}
-	if above.index == 0 {
+	if above.index == 0 || len(l.list) == 0 {
 		return
 	}
 	// A numbered index must count up, or this "index" may be the grid's first column.

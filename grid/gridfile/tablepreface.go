@@ -17,7 +17,7 @@ type preface struct {
 	title      string // the last line of text
 	size       []int  // the rows, or both sides in either order
 	sizeLine   int
-	columns    int // how many a numbered header names
+	columns    int // how many a header names
 	index      int // 1 if each row begins with its label
 	firstIndex int
 }
@@ -51,13 +51,16 @@ func (t *table) preface(p preface) preface {
 			break
 		}
 		l, after := &t.cur, &t.after
-		l.read(t.text, p.index)
-		after.read(t.ahead, p.index)
-		if p.columns > 0 || p.index > 0 {
+		l.read(t.text, 0)
+		after.read(t.ahead, 0)
+		if p.columns > 0 {
+			if len(l.list) == p.columns+1 {
+				p.index = 1
+			}
 			break
 		}
-		if columns, index := l.header(after); columns > 0 || index > 0 {
-			p.columns, p.index = columns, index
+		if p.columns = l.header(after); p.columns > 0 {
+			continue
 		} else if size := l.size(after); size != nil {
 			p.size, p.sizeLine = size, t.number
 		} else if l.isRow(after.sep, after.row.n) || holdsBrackets(t.text) {
@@ -71,34 +74,29 @@ func (t *table) preface(p preface) preface {
 
 var indexNames = []string{"id", "index", "row", "unnamed: 0"}
 
-// header recognises column numbers, and the mark of an index column, as pandas
-// and R write them. Column names alone are just a title.
-func (l *tableLine) header(after *tableLine) (columns, index int) {
+// header recognises column numbers, or names after the mark of an index column,
+// as pandas and R write them. It returns how many. Names alone are just a title.
+func (l *tableLine) header(after *tableLine) int {
 	if len(l.list) < grid.MinSide {
-		return 0, 0
+		return 0
 	}
-	labels := l.list
-	corner := l.lead > after.lead
+	labels, corner := l.list, l.lead > after.lead
 	if slices.Contains(indexNames, strings.ToLower(string(labels[0]))) && l.lead == after.lead {
 		labels, corner = labels[1:], true
 	}
-	if len(after.list) == len(labels)+1 {
-		index = 1
-	}
+	indexed := corner && len(after.list) == len(labels)+1
 	// "0,1" counts up, but is a good row.
-	if countsUp(labels) && (!l.row.valid() || corner && index == 1) {
-		return len(labels), index
+	if len(labels) >= grid.MinSide && (countsUp(labels) && (!l.row.valid() || indexed) ||
+		l.row.good()+l.row.numbers == 0 && (indexed || corner && len(after.list) == 0)) {
+		return len(labels)
 	}
-	if corner && l.row.good() == 0 {
-		return 0, index
-	}
-	return 0, 0
+	return 0
 }
 
 func countsUp(labels [][]byte) bool {
 	first, _ := integer(labels[0])
 	for i, label := range labels {
-		if n, ok := integer(label); !ok || n != first+i || n == 0 && len(label) > 1 {
+		if n, ok := integer(label); !ok || n != first+i || bytes.HasPrefix(label, []byte("00")) {
 			return false
 		}
 	}
@@ -131,6 +129,8 @@ func (l *tableLine) size(after *tableLine) []int {
 func (l *tableLine) isRow(sep byte, width int) bool {
 	n, good := l.row.n, l.row.good()
 	switch {
+	case n == 0: // an index and nothing else
+		return len(l.list) == 0 || isDigit(l.list[0][0])
 	case good+l.row.numbers == n, n >= 3 && 3*good >= 2*n:
 		return true
 	case sep == 0 && l.sep != 0: // a good row with a word or a space beside it
