@@ -21,8 +21,8 @@ func BenchmarkSolver(b *testing.B) {
 }
 
 func benchSolver(b *testing.B, kind string, side int) {
-	// Enough grids that the branch predictor cannot learn them.
-	grids := make([]grid.Grid, min(4096, max(8, 100<<20/(side*side))))
+	// Enough grids that the branch predictor cannot learn them, and the rare slow ones count.
+	grids := make([]grid.Grid, min(4096, 400<<20/(side*side)))
 	boards := make([]oracle.Board, len(grids))
 	source := gen.New(1)
 	for i := range grids {
@@ -42,7 +42,9 @@ func benchSolver(b *testing.B, kind string, side int) {
 		plain, ours time.Duration
 		want        = make([]int, len(grids))
 	)
-	round := func() {
+	bfs.Moves(boards[0]) // both start warm
+	s.Route(grids[0])
+	for b.Loop() {
 		start := time.Now()
 		for i, board := range boards {
 			want[i] = bfs.Moves(board)
@@ -54,11 +56,6 @@ func benchSolver(b *testing.B, kind string, side int) {
 			}
 		}
 		plain, ours = plain+middle.Sub(start), ours+time.Since(middle)
-	}
-	round()
-	plain, ours = 0, 0 // both are warm now
-	for b.Loop() {
-		round()
 	}
 	solved := float64(b.N * len(grids))
 	b.ReportMetric(0, "ns/op")

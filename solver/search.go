@@ -18,28 +18,29 @@ func (s *Solver) search() int {
 	start, startBit := s.locate(0, 0)
 	target, targetBit := s.locate(s.rows-1, s.cols-2)
 	s.seeds = append(s.seeds[:0], span{target, targetBit})
-	rotations, top := -1, 0
+	rotations, top, goal := -1, 0, &s.seen[s.index(start, horizontal)]
 	for layer := 0; len(s.seeds) > 0; layer++ {
-		s.flood(layer & 1)
-		top = max(top, s.reach[len(s.reach)-1].at)
-		if s.seen[s.index(start, horizontal)]&startBit != 0 {
+		if top = max(top, s.flood(layer&1)); *goal&startBit != 0 {
 			rotations = layer
 			break
 		}
-		s.rotate(^layer & 1)
 	}
-	clear(s.seen[:s.index(top, vertical)+1])
+	clear(s.seen[:top+2])
 	return rotations
 }
 
-// flood fills s.reach with every new state from which shifts alone lead to a
-// seed. It visits only words that the frontier enters: from a seed, from the
-// word below, or from the word on the right. All three come in order of place,
-// so s.reach serves as its own queue.
-func (s *Solver) flood(orientation int) {
+// flood marks every new state from which shifts alone lead to a seed, and
+// replaces the seeds with those of the next layer: the new states that lie in a
+// free 2x2 block, where the other orientation is new too. It returns the last
+// index that it visited.
+//
+// It visits only words that the frontier enters: from a seed, from the word
+// below, or from the word on the right. All three come in order of place, so
+// the list of reached words serves as its own queue.
+func (s *Solver) flood(orientation int) (i int) {
 	pbm, seen := s.pbm, s.seen
-	seeds, reach := append(s.seeds, span{at: nowhere}), s.reach[:0]
-	s.seeds = seeds
+	seeds, reach, next := append(s.seeds, span{at: nowhere}), s.reach[:0], s.spare[:0]
+	s.spare = seeds
 	limit := s.rows * rowStep
 	var carry uint64
 	for at, queued, above := 0, 0, nowhere; ; {
@@ -60,32 +61,39 @@ func (s *Solver) flood(orientation int) {
 			turned, seeds = seeds[0].bits, seeds[1:]
 		}
 
-		i, end := s.index(at, orientation), s.end(at)
-		closed := seen[i]
-		if orientation == horizontal {
-			closed |= wallPairs(pbm, end)
-		} else {
-			closed |= walls(pbm, end) | walls(pbm, end+s.stride)
+		i = s.index(at, horizontal)
+		end := s.end(at)
+		closed := wallPairs(pbm, end)
+		noBlock := ^uint64(0)
+		if at >= rowStep {
+			noBlock = closed | wallPairs(pbm, end+s.stride)
+		}
+		if orientation == vertical {
+			closed = walls(pbm, end) | walls(pbm, end+s.stride)
 		}
 		last := at&255 == s.words-1
 		if last {
 			closed |= s.lastWordCut
 		}
-		bits := slide(below|turned|carry, ^closed)
+		bits := slide(below|turned|carry, ^(closed | seen[i+orientation]))
 		if carry = bits >> 63; last {
 			carry = 0
 		}
 		if bits == 0 {
 			continue
 		}
-		seen[i] |= bits
+		seen[i+orientation] |= bits
 		if len(s.trail) > 0 {
-			s.trail[i].mark(bits, below, turned)
+			s.trail[i+orientation].mark(bits, below, turned)
 		}
 		above = min(above, at+rowStep)
 		reach = append(reach, span{at, bits})
+		turning := bits &^ (noBlock | seen[i+1-orientation])
+		next = append(next, span{at, turning})
+		next = next[:len(next)-1+int((turning|-turning)>>63)] // dropped if empty, without a branch
 	}
-	s.reach = reach
+	s.seeds, s.reach = next, reach
+	return i
 }
 
 // slide spreads each seed leftward along its run of open bits. Adding a seed
@@ -93,21 +101,4 @@ func (s *Solver) flood(orientation int) {
 func slide(seeds, open uint64) uint64 {
 	seeds &= open
 	return ((open + seeds) ^ open | seeds) & open
-}
-
-// rotate seeds the next layer with the reached states that lie in a free 2x2
-// block and are new in the other orientation.
-func (s *Solver) rotate(orientation int) {
-	pbm, seeds := s.pbm, s.seeds[:0]
-	for _, sp := range s.reach {
-		if sp.at < rowStep {
-			continue // nothing is below the bottom row
-		}
-		end := s.end(sp.at)
-		closed := wallPairs(pbm, end) | wallPairs(pbm, end+s.stride) | s.seen[s.index(sp.at, orientation)]
-		if bits := sp.bits &^ closed; bits != 0 {
-			seeds = append(seeds, span{sp.at, bits})
-		}
-	}
-	s.seeds = seeds
 }

@@ -34,9 +34,9 @@ type Result struct {
 // The zero value is ready. A Solver serves one goroutine at a time.
 type Solver struct {
 	board
-	seen         []uint64 // by board.index; all zero between searches
-	seeds, reach []span
-	trail        []trail // by board.index; empty unless a route is wanted
+	seen                []uint64 // by board.index; all zero between searches
+	seeds, reach, spare []span
+	trail               []trail // by board.index; empty unless a route is wanted
 }
 
 // Solve returns the outcome and the fewest moves.
@@ -58,7 +58,10 @@ func (s *Solver) solve(g grid.Grid, route bool) Result {
 	if route {
 		s.trail = resize(s.trail, s.size())
 	}
-	rotations := s.search()
+	rotations := 0
+	if route || !s.probe() {
+		rotations = s.search()
+	}
 	s.pbm = nil // a pooled Solver must not keep the caller's memory alive
 	if rotations < 0 {
 		return Result{Outcome: NoRoute, Moves: -1}
