@@ -220,7 +220,7 @@ func TestShow(t *testing.T) {
 	f, err := os.Open(filepath.Join(s.dir, "big.PNG"))
 	testenv.Check(t, err)
 	defer f.Close()
-	if size, err := png.DecodeConfig(f); err != nil || size.Width != 1024 {
+	if size, err := png.DecodeConfig(f); err != nil || size.Width != 1040 {
 		t.Errorf("the PNG is %+v, %v", size, err)
 	}
 }

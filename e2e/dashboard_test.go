@@ -133,7 +133,7 @@ func TestAsynqmonNeverLoadsPayloads(t *testing.T) {
 	id := pending(t, r)[0].ID
 	before := sent()
 	for _, path := range []string{"queues/snakeq-normal/pending_tasks?size=0", "queues/snakeq-normal/active_tasks", "queues/snakeq-normal/tasks/" + id, "servers"} {
-		contains(t, get(t, url+"/asynq/api/"+path), "batch big, chunk ", "1 grids, 2048.0 KB")
+		contains(t, get(t, url+"/asynq/api/"+path), "batch big, chunk ", ", 1 grid", ", 2048.")
 	}
 	if n := sent() - before; n > 1<<20 {
 		t.Errorf("Redis sent %d bytes", n)

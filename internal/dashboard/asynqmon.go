@@ -3,6 +3,7 @@ package dashboard
 import (
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/hibiken/asynqmon"
 	"github.com/redis/go-redis/v9"
@@ -18,12 +19,19 @@ func (s shared) MakeRedisClient() any { return s.client }
 
 const maxTasksAPage = 100
 
+func describe(_ string, payload []byte) string {
+	if line, ok := strings.CutPrefix(string(payload), store.Described); ok {
+		return line
+	}
+	return task.Describe(payload)
+}
+
 func asynqmonHandler(previews *store.Store, readOnly bool) http.Handler {
 	previews.PreviewOnly()
 	mon := asynqmon.New(asynqmon.Options{
 		RootPath:         "/asynq",
 		RedisConnOpt:     shared{previews.Client()},
-		PayloadFormatter: asynqmon.PayloadFormatterFunc(func(_ string, payload []byte) string { return task.Describe(payload) }),
+		PayloadFormatter: asynqmon.PayloadFormatterFunc(describe),
 		ReadOnly:         readOnly,
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -61,7 +61,7 @@ func TestImages(t *testing.T) {
 	for cell, want := range map[image.Point]color.RGBA{
 		{2, 0}: shades[darkest], {1, 1}: shades[0], {0, 2}: colors[onRoute], {0, 3}: colors[rotation], {2, 4}: colors[endpoint],
 	} {
-		if got := img.At(cell.X*48+24, cell.Y*48+24); got != want {
+		if got := img.At(frame+cell.X*48+24, frame+cell.Y*48+24); got != want {
 			t.Errorf("cell %v is %v, want %v", cell, got, want)
 		}
 	}

@@ -15,12 +15,15 @@ import (
 // maxTiles is the side of the largest square image. Grids of more cells are shrunk.
 const maxTiles = 1024
 
+// frame is the width in pixels of a border, which holds what overlaps the grid's edge.
+const frame = 8
+
 // A layout is what SVG and PNG share. Lengths are in cells.
 type layout struct {
 	tiles   [][]tile
-	scale   int     // cells to a tile's side
-	zoom    float64 // pixels to a cell
-	size    image.Point
+	scale   int         // cells to a tile's side
+	zoom    float64     // pixels to a cell
+	size    image.Point // in pixels, with the frame
 	strokes []stroke
 }
 
@@ -36,10 +39,10 @@ func (p *Picture) layout() layout {
 	l := layout{scale: int(math.Ceil(math.Sqrt(float64(p.grid.Rows()*p.grid.Cols())) / maxTiles))}
 	l.tiles = p.tiles(l.scale, l.scale)
 	perTile := min(48, max(1, maxTiles/ceilDiv(longest, l.scale)))
-	l.size, l.zoom = image.Pt(len(l.tiles[0]), len(l.tiles)).Mul(perTile), float64(perTile)/float64(l.scale)
+	l.size, l.zoom = image.Pt(len(l.tiles[0]), len(l.tiles)).Mul(perTile).Add(image.Pt(2*frame, 2*frame)), float64(perTile)/float64(l.scale)
 
 	// On a large grid the route is wider than a cell, so that it can be seen.
-	line := max(0.34, 3/l.zoom)
+	line := max(0.34, 6/l.zoom)
 	var corners []image.Point
 	for i, s := range p.steps {
 		if i == 0 || i == len(p.steps)-1 || s.move != p.steps[i-1].move {
@@ -53,7 +56,7 @@ func (p *Picture) layout() layout {
 	}
 	for _, s := range p.steps {
 		if s.rotates() {
-			l.strokes = append(l.strokes, stroke{[]image.Point{s.Point, s.Point}, max(0.56, 2.4*line*min(1, 6/l.zoom)), colors[rotation]})
+			l.strokes = append(l.strokes, stroke{[]image.Point{s.Point, s.Point}, max(0.56, 8/l.zoom), colors[rotation]})
 		}
 	}
 	return l
@@ -64,8 +67,9 @@ func (p *Picture) SVG(out io.Writer) error {
 	l := p.layout()
 	var b strings.Builder
 	width, height := len(l.tiles[0]), len(l.tiles)
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%d" height="%d" viewBox="0 0 %d %d"><title>%s</title>`+"\n",
-		l.size.X, l.size.Y, width*l.scale, height*l.scale, p.Caption())
+	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d"><title>%s</title>`+"\n",
+		l.size.X, l.size.Y, p.Caption())
+	fmt.Fprintf(&b, `<rect width="100%%" height="100%%" fill="%s"/><g transform="translate(%d %[2]d) scale(%g)">`+"\n", hex(shades[1]), frame, l.zoom)
 	fmt.Fprintf(&b, `<g transform="scale(%d)" shape-rendering="crispEdges"><path fill="%s" d="M0 0h%dv%dH0z"/>`+"\n", l.scale, hex(shades[0]), width, height)
 	for _, c := range append(shades[1:], colors[reached]) {
 		if runs := l.runs(c); runs != "" {
@@ -80,7 +84,7 @@ func (p *Picture) SVG(out io.Writer) error {
 		}
 		b.WriteString("\"/>\n")
 	}
-	b.WriteString("</g></svg>\n")
+	b.WriteString("</g></g></svg>\n")
 	_, err := io.WriteString(out, b.String())
 	return err
 }
@@ -108,10 +112,13 @@ func hex(c color.RGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.
 func (p *Picture) PNG(out io.Writer) error {
 	l := p.layout()
 	img := image.NewRGBA(image.Rectangle{Max: l.size})
-	perTile := l.size.Y / len(l.tiles)
+	inside := img.Bounds().Inset(frame)
+	perTile := inside.Dy() / len(l.tiles)
 	for y := range l.size.Y {
 		for x := range l.size.X {
-			img.SetRGBA(x, y, l.tiles[y/perTile][x/perTile].color())
+			if img.SetRGBA(x, y, shades[1]); image.Pt(x, y).In(inside) {
+				img.SetRGBA(x, y, l.tiles[(y-frame)/perTile][(x-frame)/perTile].color())
+			}
 		}
 	}
 	pen := vector.NewRasterizer(l.size.X, l.size.Y)
@@ -139,7 +146,7 @@ func (l *layout) capsule(pen *vector.Rasterizer, a, b image.Point, width float64
 		if sin > 0 {
 			at.Y = b.Y
 		}
-		x, y := float32((float64(at.X)+0.5+cos*width/2)*l.zoom), float32((float64(at.Y)+0.5+sin*width/2)*l.zoom)
+		x, y := float32(frame+(float64(at.X)+0.5+cos*width/2)*l.zoom), float32(frame+(float64(at.Y)+0.5+sin*width/2)*l.zoom)
 		if i == 0 {
 			pen.MoveTo(x, y)
 		}

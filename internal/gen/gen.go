@@ -31,10 +31,17 @@ func (g *Generator) Maze(rows, cols int) grid.Grid {
 	for r, c := 0, 0; r < rows-1; {
 		// Legs are in proportion to what is left, so the route keeps near the diagonal.
 		down, right := rows-1-r, cols-2-c
-		legs := max(1, min(down, right)/3)
+		legs := max(1, min(down, right)/4)
 		dc := min(right, right/legs+int(g.rng.Uint64()%3)-1)
 		dr := min(down, max(1, down/legs+int(g.rng.Uint64()%3)-1))
 		dc = max(dc, 0)
+		// A wall beside each corridor makes the snake turn to pass it.
+		if dc > 2 {
+			g.wall(r+1, c+2)
+		}
+		if dr > 2 {
+			g.wall(r+2, c+dc+1)
+		}
 		g.carve(r, c, 1, dc+2)
 		c += dc
 		g.carve(r, c, 2, 2)
@@ -75,6 +82,8 @@ func (g *Generator) carve(row, col, height, width int) {
 		}
 	}
 }
+
+func (g *Generator) wall(r, c int) { g.bits[r*((g.cols+7)/8)+c/8] |= 0x80 >> (c % 8) }
 
 func (g *Generator) grid() grid.Grid {
 	out, err := grid.FromBits(g.rows, g.cols, g.bits)

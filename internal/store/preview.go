@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/task"
 )
 
 // PreviewOnly makes this store's client see only the first 200 bytes of each
@@ -42,13 +44,29 @@ local function shorten(msg, field)
 end
 `
 
-// luaPreview goes before those of asynq's scripts that read tasks.
+// Described begins a payload that a preview has replaced with its description.
+const Described = "described: "
+
+// luaPreview goes before those of asynq's scripts that read tasks. Lua takes
+// 8 ms to load a megabyte, and Redis stands still meanwhile. So a task of that
+// size, which is one grid, is not loaded: its key tells nearly all about it.
 const luaPreview = luaShorten + `
 local server = redis
+local function sketch(key)
+	local queue, id, batch, chunk = string.match(key, '^asynq:{(snakeq%-%a+)}:t:(([^:]+):%w+:(%d+):%d+)$')
+	local size = id and server.call('HSTRLEN', key, 'msg')
+	if not size or size < 1048576 then return nil end
+	local msg = ''
+	for field, text in ipairs({'` + task.Type + `', string.format('` + Described + `batch %s, chunk %s, 1 grid, %.1f KB', batch, chunk, size / 1024), id, queue}) do
+		msg = msg .. string.char(field * 8 + 2, #text) .. text
+	end
+	return msg
+end
 local redis = {error_reply = server.error_reply, call = function(command, key, field, ...)
 	if not field then return server.call(command, key) end
-	local reply = server.call(command, key, field, ...)
-	if command == 'HMGET' and field == 'msg' then reply[1] = shorten(reply[1], 2) end
+	if command ~= 'HMGET' or field ~= 'msg' then return server.call(command, key, field, ...) end
+	local reply = server.call(command, key, '', ...)
+	reply[1] = sketch(key) or shorten(server.call('HGET', key, 'msg'), 2)
 	return reply
 end}
 `

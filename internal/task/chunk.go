@@ -121,7 +121,11 @@ func (d *decoder) header() Header {
 func Describe(payload []byte) string {
 	d := newDecoder(payload, chunkMagic)
 	if h := d.header(); d.err == nil {
-		return fmt.Sprintf("batch %.64s, chunk %d, %d grids, %.1f KB", h.Batch, h.Number, h.Count, float64(h.Size)/1024)
+		noun := "grids"
+		if h.Count == 1 {
+			noun = "grid"
+		}
+		return fmt.Sprintf("batch %.64s, chunk %d, %d %s, %.1f KB", h.Batch, h.Number, h.Count, noun, float64(h.Size)/1024)
 	}
 	return "not a chunk that this snakeq knows"
 }
