@@ -40,9 +40,9 @@ func TestInABrowser(t *testing.T) {
 
 	t.Log("open a task in asynqmon")
 	do(chromedp.Navigate(url+"/asynq/queues/snakeq-normal?status=pending"),
-		chromedp.Click(`//tr[contains(., "batch b, chunk 0, 2000 grids")]/td[contains(., "snakeq:chunk")]`),
+		chromedp.Click(`//tr[contains(., "batch b, chunk 0, 2,000 grids")]/td[contains(., "snakeq:chunk")]`),
 		chromedp.WaitVisible(`//*[contains(text(), "Task Info")]`),
-		chromedp.WaitVisible(`//code[contains(., "batch b, chunk 0, 2000 grids")]`))
+		chromedp.WaitVisible(`//code[contains(., "batch b, chunk 0, 2,000 grids")]`))
 	contains(t, eval("location.pathname"), "/tasks/b:")
 
 	t.Log("cancel a batch")

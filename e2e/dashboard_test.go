@@ -119,12 +119,12 @@ func TestDashboardGuards(t *testing.T) {
 	lacks(t, server.Err.String(), "hunter2")
 }
 
-func TestAsynqmonNeverLoadsPayloads(t *testing.T) {
+func TestAsynqmonNeverLoadsGrids(t *testing.T) {
 	s, r := withRedis(t)
 	s.run(0, "gen", "--size", "4096", "--count", "6", "-o", "big.pbm")
 	s.run(0, "enqueue", "--batch", "big", "big.pbm")
 	heldWorker(s, r)
-	testenv.Eventually(t, "asynq's heartbeat has the payloads", func() bool { return len(r.Client.Keys(t.Context(), "asynq:workers:*").Val()) > 0 })
+	testenv.Eventually(t, "asynq's heartbeat has the tasks", func() bool { return len(r.Client.Keys(t.Context(), "asynq:workers:*").Val()) > 0 })
 	_, url := s.serve("dashboard")
 	sent := func() int {
 		n, _ := strconv.Atoi(r.Info(t, "total_net_output_bytes"))
@@ -133,7 +133,7 @@ func TestAsynqmonNeverLoadsPayloads(t *testing.T) {
 	id := pending(t, r)[0].ID
 	before := sent()
 	for _, path := range []string{"queues/snakeq-normal/pending_tasks?size=0", "queues/snakeq-normal/active_tasks", "queues/snakeq-normal/tasks/" + id, "servers"} {
-		contains(t, get(t, url+"/asynq/api/"+path), "batch big, chunk ", ", 1 grid", ", 2048.")
+		contains(t, get(t, url+"/asynq/api/"+path), "batch big, chunk ", ", 1 grid, 2048.0 KB")
 	}
 	if n := sent() - before; n > 1<<20 {
 		t.Errorf("Redis sent %d bytes", n)

@@ -95,16 +95,17 @@ func TestArchivedAndDeletedTasksFailTheBatch(t *testing.T) {
 			testenv.Check(t, inspector(r).DeleteTask(task.Queue, task.ID))
 		}
 	}
+	r.Client.Del(t.Context(), r.Client.Keys(t.Context(), "*{b}*:chunk:4").Val()...)
 	s.worker()
 	s.fails(3, "results --wait b", "failed", "snakeq retry b")
-	s.until("b", "names both chunks", func(got status) bool {
-		return got.State == "failed" && got.Error == "chunk 1: its task was archived; chunk 3: its task was deleted or lost"
+	s.until("b", "names the chunks", func(got status) bool {
+		return got.State == "failed" && got.Error == "chunk 1: its task was archived; chunk 3: its task was deleted or lost; chunk 4: its task was deleted or lost"
 	})
-	if got := rows(t, s.run(3, "results", "b")); len(got) != 6000 || got[2000].Index != 4000 {
+	if got := rows(t, s.run(3, "results", "b")); len(got) != 4000 || got[2000].Index != 4000 {
 		t.Errorf("%d rows of the other chunks", len(got))
 	}
-	s.fails(3, "retry b", "snakeq enqueue --batch b")
-	s.until("b", "has the archived chunk", func(got status) bool { return got.Done == 8000 })
+	s.fails(3, "retry b", "grids of chunk 4", "snakeq enqueue --batch b")
+	s.until("b", "has the two chunks whose grids are there", func(got status) bool { return got.Done == 8000 })
 	s.run(0, "enqueue", "--batch", "b", d.Path)
 	s.finish("b", d)
 	drained(t, r)

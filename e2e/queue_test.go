@@ -116,6 +116,9 @@ func TestTaskDeliveredTwiceChangesNothing(t *testing.T) {
 func drained(t *testing.T, r *testenv.Redis) {
 	t.Helper()
 	testenv.Eventually(t, "no task is left", func() bool { return len(r.Client.Keys(t.Context(), "asynq:{snakeq-*}:t:*").Val()) == 0 })
+	if left := r.Client.Keys(t.Context(), "snakeq:*:chunk:*").Val(); len(left) > 0 {
+		t.Errorf("grids are left behind: %v", left)
+	}
 }
 
 func TestPriority(t *testing.T) {

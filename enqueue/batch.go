@@ -43,7 +43,7 @@ type BatchOptions struct {
 
 // A task costs hundreds of microseconds and a small grid one or two, so a task holds many.
 const (
-	chunkBytes = 256 << 10
+	chunkBytes = 1 << 20
 	chunkGrids = 2000
 )
 

@@ -16,8 +16,8 @@ import (
 
 // How far reading may run ahead of sending.
 const (
-	maxReady      = 32
-	maxReadyBytes = 16 << 20
+	maxReady      = 16
+	maxReadyBytes = 6 << 20
 )
 
 // A chunker cuts records into chunks, on a goroutine of its own. The cuts depend
@@ -38,17 +38,19 @@ func (c *chunker) run(ctx context.Context, b *store.Batch, records iter.Seq[grid
 	defer close(c.ready)
 	var builder task.Builder
 	header := task.Header{Batch: b.Name, Generation: b.Generation, Paths: b.Paths}
+	builder.Start(nil) // a small batch needs no large buffer
 	cut := func() {
-		var buf []byte
-		if len(c.spare) > 0 {
-			buf = <-c.spare
-		}
-		chunk := builder.Pack(header, buf)
+		chunk := builder.Pack(header)
 		if header.Number++; c.memory.Acquire(ctx, weight(chunk)) == nil {
 			select {
 			case c.ready <- chunk:
 			case <-ctx.Done():
 			}
+		}
+		if len(c.spare) > 0 {
+			builder.Start(<-c.spare)
+		} else {
+			builder.Start(make([]byte, 0, min(cap(chunk.Buffer), 2*chunkBytes)))
 		}
 	}
 	for rec := range records {
@@ -81,7 +83,7 @@ func labelOf(rec gridfile.Record) (task.Label, grid.Grid) {
 	return label, grid.Grid{}
 }
 
-func weight(chunk task.Packed) int64 { return int64(min(len(chunk.Payload), maxReadyBytes)) }
+func weight(chunk task.Packed) int64 { return int64(min(len(chunk.Data), maxReadyBytes)) }
 
 // take adds the chunks that are ready to list. It waits for one if list is
 // empty, and returns an empty list at the end of the records.
@@ -104,8 +106,8 @@ func (c *chunker) take(ctx context.Context, list []task.Packed) []task.Packed {
 func (c *chunker) release(list []task.Packed, n int) []task.Packed {
 	for _, chunk := range list[:n] {
 		c.memory.Release(weight(chunk))
-		if len(c.spare) < cap(c.spare) && cap(chunk.Payload) <= 2*chunkBytes {
-			c.spare <- chunk.Payload[:0]
+		if len(c.spare) < cap(c.spare) && cap(chunk.Buffer) <= 2*chunkBytes {
+			c.spare <- chunk.Buffer
 		}
 	}
 	return slices.Delete(list, 0, n)

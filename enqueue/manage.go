@@ -18,7 +18,7 @@ func (c *Client) Remove(ctx context.Context, id string) error {
 	return c.manage(ctx, id, c.store.Remove)
 }
 
-// Retry reruns the failed chunks whose tasks Redis still has. If the batch
+// Retry reruns the failed chunks whose grids Redis still has. If the batch
 // needs its input again, the error is [ErrIncomplete] and says to resume.
 func (c *Client) Retry(ctx context.Context, id string) error { return c.manage(ctx, id, c.retry) }
 
@@ -38,32 +38,21 @@ func (c *Client) retry(ctx context.Context, b *store.Batch) error {
 	if err != nil {
 		return err
 	}
-	states, err := c.store.TaskStates(ctx, b, open)
-	if err != nil {
-		return err
-	}
-	lost := 0
-	for i, chunk := range open {
-		if _, failed := b.Failures[chunk.Number]; !failed && states[i] != store.TaskArchived {
-			continue
-		}
-		info, err := c.store.Inspect(b, chunk)
-		if info != nil {
-			err = c.store.Revive(ctx, b, chunk, info.Payload)
-		} else {
-			lost++
-		}
-		if err != nil {
+	for _, chunk := range open {
+		if err := c.store.Revive(ctx, b, chunk); err != nil {
 			return err
 		}
 	}
+	failed := b.Failures
 	if b, err = c.store.Reread(ctx, b.Ref); err != nil {
 		return err
 	}
-	switch {
-	case lost > 0 && b.State == store.Failed:
-		return fmt.Errorf("%w: Redis no longer has the grids of %d of its chunks\n%s", ErrIncomplete, lost, resumeAdvice(b))
-	case b.State == store.Interrupted:
+	for chunk := range b.Failures {
+		if _, still := failed[chunk]; still {
+			return fmt.Errorf("%w: Redis no longer has the grids of chunk %d\n%s", ErrIncomplete, chunk, resumeAdvice(b))
+		}
+	}
+	if b.State == store.Interrupted {
 		return incomplete(b)
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 const (
 	// maxOpen bounds a batch's open chunks, which a worker reads every second.
 	maxOpen = 4096
-	// fullGrace outlasts the copies of payloads in asynq's heartbeats.
-	fullGrace = 6 * time.Second
+	// fullGrace lets Redis shrink its connections' buffers.
+	fullGrace = 3 * time.Second
 
 	freeAdvice = `free some with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory; the batch can then be resumed`
 )
@@ -45,8 +45,8 @@ func (b *Batch) waitForRoom(ctx context.Context, chunks []task.Packed) (*store.B
 			return nil, 0, incomplete(ledger)
 		case open > 0:
 		case !fitsAlone(store.Memory{Limit: memory.Limit}, chunks[0]):
-			return nil, 0, fmt.Errorf("%w: a task of %s needs a maxmemory of four times that, and it has %s",
-				ErrFull, megabytes(int64(len(chunks[0].Payload))), megabytes(memory.Limit))
+			return nil, 0, fmt.Errorf("%w: a chunk of %s needs a maxmemory of four times that, and it has %s",
+				ErrFull, megabytes(int64(len(chunks[0].Data))), megabytes(memory.Limit))
 		case b.othersAreDraining(ctx):
 			w.reset()
 			if err := store.Sleep(ctx, 100*time.Millisecond); err != nil {
@@ -69,7 +69,7 @@ func room(b *store.Batch, m store.Memory, maxBacklog int64, chunks []task.Packed
 		if c.Number < b.Chunks {
 			continue // it had its room when it was first admitted
 		}
-		size, growth := int64(len(c.Payload)), int64(max(c.RowsSize-len(c.Payload), 0))
+		size, growth := int64(len(c.Data)), int64(max(c.RowsSize-len(c.Data), 0))
 		backlog, added = backlog+size, added+size*5/4
 		// Twice what is added leaves room for its passage, and for another enqueuer.
 		need := 2*added + backlog*growth/size
@@ -84,9 +84,9 @@ func room(b *store.Batch, m store.Memory, maxBacklog int64, chunks []task.Packed
 	return len(chunks)
 }
 
-// fitsAlone allows for the task, and its copies in a connection's buffers and a heartbeat.
+// fitsAlone allows for the chunk, and its copies in the buffers of two connections.
 func fitsAlone(m store.Memory, c task.Packed) bool {
-	return m.Limit == 0 || m.Used+int64(3*len(c.Payload)+c.RowsSize) <= m.Limit/10*9
+	return m.Limit == 0 || m.Used+int64(3*len(c.Data)+c.RowsSize) <= m.Limit/10*9
 }
 
 // othersAreDraining reports whether workers are freeing the memory of other batches' tasks.

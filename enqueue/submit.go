@@ -67,7 +67,7 @@ func (b *Batch) send(ctx context.Context, chunks *chunker) error {
 func (b *Batch) sendRound(ctx context.Context, ledger *store.Batch, chunks []task.Packed) error {
 	var open []store.OpenChunk
 	err := b.store.Persist(ctx, func() (err error) {
-		open, err = b.store.Admit(ctx, ledger.Ref, chunks)
+		open, err = b.store.Admit(ctx, ledger, chunks)
 		return err
 	})
 	if err != nil {
@@ -75,12 +75,14 @@ func (b *Batch) sendRound(ctx context.Context, ledger *store.Batch, chunks []tas
 	}
 	var senders errgroup.Group
 	for _, c := range open {
-		send := b.store.Send
-		if c.Number < ledger.Chunks {
-			send = b.store.Revive // an earlier enqueuer admitted it
-		}
-		payload := chunks[c.Number-chunks[0].Number].Payload
-		senders.Go(func() error { return b.store.Persist(ctx, func() error { return send(ctx, ledger, c, payload) }) })
+		senders.Go(func() error {
+			return b.store.Persist(ctx, func() error {
+				if c.Number < ledger.Chunks { // an earlier enqueuer admitted it
+					return b.store.Revive(ctx, ledger, c)
+				}
+				return b.store.Send(ctx, ledger, c, chunks[c.Number-chunks[0].Number].Header)
+			})
+		})
 	}
 	return senders.Wait()
 }

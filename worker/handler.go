@@ -2,8 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"runtime"
 	"slices"
@@ -33,6 +31,7 @@ type handler struct {
 }
 
 type scratch struct {
+	data    []byte
 	chunk   task.Chunk
 	answers []task.Answer
 	cache   store.CacheBuffer
@@ -54,23 +53,36 @@ func (h *handler) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	defer h.claim(id)()
 	s := h.scratch.Get().(*scratch)
 	defer h.scratch.Put(s)
-	defer s.chunk.Release()
 
-	err := s.chunk.Decode(t.Payload())
-	switch {
-	case err == nil:
-		err = h.process(ctx, s)
-	case !errors.Is(err, task.ErrNewer): // that one is retried, since a newer worker may get it
-		err = fmt.Errorf("%w (%w)", err, asynq.SkipRetry)
-	}
+	err := h.process(ctx, s, t.Payload())
 	if err != nil && ctx.Err() == nil {
 		h.store.Log().Error("task failed", "task", id, "error", err)
 	}
 	return err
 }
 
-func (h *handler) process(ctx context.Context, s *scratch) error {
+// load reads a task's chunk into s. It returns false if there is nothing left to do.
+func (h *handler) load(ctx context.Context, s *scratch, payload []byte) (bool, error) {
+	header, err := task.DecodeHeader(payload)
+	if err != nil {
+		return false, err
+	}
+	var data []byte
+	err = h.store.Persist(ctx, func() (err error) {
+		data, err = h.store.Data(ctx, header, &s.data)
+		return err
+	})
+	if err != nil || data == nil {
+		return false, err
+	}
+	return true, s.chunk.Decode(data)
+}
+
+func (h *handler) process(ctx context.Context, s *scratch, payload []byte) error {
 	start, c, log := time.Now(), &s.chunk, h.store.Log()
+	if open, err := h.load(ctx, s, payload); err != nil || !open {
+		return err
+	}
 	s.answers = s.answers[:0]
 	for _, g := range c.Grids {
 		s.answers = append(s.answers, task.Answer{Hash: g.Hash(), Rows: g.Rows(), Cols: g.Cols()})

@@ -13,21 +13,38 @@ import (
 	"github.com/snakeq/snakeq/internal/store"
 )
 
-// A brake delays failed commands, because asynq repeats a failed dequeue at once.
-type brake struct{}
+// A brake paces asynq's dequeue loop, which knows only one interval, and which
+// repeats a failed dequeue at once.
+type brake struct{ busyUntil atomic.Int64 }
 
-func (brake) DialHook(next redis.DialHook) redis.DialHook { return next }
+func newBrake() *brake {
+	b := &brake{}
+	b.stayBusy()
+	return b
+}
 
-func (brake) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+func (b *brake) stayBusy() { b.busyUntil.Store(time.Now().Add(200 * time.Millisecond).UnixNano()) }
+
+func (*brake) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (*brake) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return next
 }
 
-func (brake) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+func (b *brake) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
-		if err != nil && cmd.Name() == "evalsha" && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
-			_ = store.Sleep(ctx, 250*time.Millisecond) // err is the one to report
+		var pause time.Duration
+		switch queue := store.DequeuedFrom(cmd); {
+		case queue == "" || redis.HasErrorPrefix(err, "NOSCRIPT"):
+		case err == nil:
+			b.stayBusy()
+		case !errors.Is(err, redis.Nil):
+			pause = 500 * time.Millisecond
+		case queue == store.Queue(store.Priorities[len(store.Priorities)-1]) && time.Now().UnixNano() > b.busyUntil.Load():
+			pause = idlePoll - busyPoll // the last queue is empty too
 		}
+		time.Sleep(pause)
 		return err
 	}
 }

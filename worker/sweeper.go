@@ -9,8 +9,7 @@ import (
 )
 
 const (
-	// stallGrace is how long an active task may go unclaimed: several beats, and
-	// a second more for each megabyte, which may still be on its way to a worker.
+	// stallGrace is how long a task may be active but unclaimed, or missing.
 	stallGrace = 3 * store.WorkerBeat
 	// maxStalls bounds the copies of a chunk that kills its workers.
 	maxStalls = 4
@@ -78,8 +77,8 @@ func (s *sweeper) sweepBatch(ctx context.Context, b *store.Batch, claimed map[st
 		switch state := states[i]; {
 		case failed || claimed[id]:
 		case state == store.TaskArchived,
-			state == store.TaskMissing && c.Number < b.Sent && s.overdue(id+" missing", stallGrace),
-			state == store.TaskActive && s.overdue(id, stallGrace+time.Duration(c.Size>>20)*time.Second):
+			state == store.TaskMissing && c.Number < b.Sent && s.overdue(id+" missing"),
+			state == store.TaskActive && s.overdue(id):
 			if err := s.recover(ctx, b, c, state); err != nil {
 				return err
 			}
@@ -88,34 +87,30 @@ func (s *sweeper) sweepBatch(ctx context.Context, b *store.Batch, claimed map[st
 	return nil
 }
 
-func (s *sweeper) overdue(suspect string, grace time.Duration) bool {
+func (s *sweeper) overdue(suspect string) bool {
 	since, known := s.previous[suspect]
 	if !known {
 		since = time.Now()
 	}
 	s.suspects[suspect] = since
-	return time.Since(since) >= grace
+	return time.Since(since) >= stallGrace
 }
 
 func (s *sweeper) recover(ctx context.Context, b *store.Batch, c store.OpenChunk, state string) error {
-	info, err := s.store.Inspect(b, c)
 	var cause string
 	switch {
-	case err != nil:
-		return err
-	case info == nil && state == store.TaskMissing:
+	case state == store.TaskMissing:
 		cause = "its task was deleted or lost"
-	case info == nil || info.State.String() != state:
-		return nil // it has moved on
-	case state == store.TaskArchived && info.LastErr != "":
-		cause = fmt.Sprintf("its task was archived after failing: %.200s", info.LastErr)
 	case state == store.TaskArchived:
 		cause = "its task was archived"
+		if last := s.store.LastError(b, c); last != "" {
+			cause += fmt.Sprintf(" after failing: %.200s", last)
+		}
 	case c.Stalls >= maxStalls:
 		cause = fmt.Sprintf("%d workers in turn stopped while they held it", c.Stalls+1)
 	default:
 		s.store.Log().Warn("a chunk has stalled; sending a copy", "batch", b.Name, "chunk", c.Number)
-		return s.store.Copy(ctx, b, c, c.Stalls+1, info.Payload)
+		return s.store.Copy(ctx, b, c)
 	}
 	failed, err := s.store.Fail(ctx, b.Ref, c, cause)
 	if failed {

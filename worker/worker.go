@@ -44,8 +44,9 @@ type Chunk struct {
 }
 
 const (
-	// pollInterval is the mean sleep of an idle worker. It costs a few percent of a core.
-	pollInterval = 20 * time.Millisecond
+	// An empty queue is polled every busyPoll while work is coming in, and else
+	// every idlePoll, which costs a few percent of a core.
+	busyPoll, idlePoll = 2 * time.Millisecond, 15 * time.Millisecond
 	// shutdownTimeout is how long chunks get to finish. After it asynq puts them back.
 	shutdownTimeout = 20 * time.Second
 	maxServers      = 12
@@ -67,7 +68,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	shares := plan(opts.Concurrency, st.RoundTrip(ctx))
-	st.Client().AddHook(brake{})
+	st.Client().AddHook(newBrake())
 
 	// The work outlives ctx, so that chunks in hand are finished and stay claimed.
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
@@ -124,7 +125,7 @@ func serverConfig(ctx context.Context, concurrency int, log asynq.Logger) asynq.
 		BaseContext:              func() context.Context { return ctx },
 		Queues:                   queues,
 		StrictPriority:           true,
-		TaskCheckInterval:        pollInterval,
+		TaskCheckInterval:        busyPoll,
 		DelayedTaskCheckInterval: time.Second,
 		RetryDelayFunc:           func(int, error, *asynq.Task) time.Duration { return time.Second },
 		// A crash is not the chunk's fault; the sweeper counts those itself.

@@ -18,8 +18,13 @@ import (
 	"github.com/snakeq/snakeq/worker"
 )
 
-// maxUnprinted bounds the rows that the embedded store holds for a slow reader of stdout.
-const maxUnprinted = 32_000
+const (
+	// maxUnprinted bounds the rows that the embedded store holds for a slow reader of stdout.
+	maxUnprinted = 32_000
+	// maxBacklog is small because run waits for its rows anyway, and a store that
+	// keeps reusing the same memory is faster.
+	maxBacklog = 8 << 20
+)
 
 func (a *app) runCommand() *cobra.Command {
 	var serve bool
@@ -45,6 +50,7 @@ func (a *app) run(ctx context.Context, paths []string, serve bool) error {
 		return err
 	}
 	s := a.settings
+	s.Backlog = min(s.Backlog, maxBacklog)
 	private := s.Redis.URL == ""
 	if private {
 		redis, stop, err := embedded.Start()
@@ -52,7 +58,7 @@ func (a *app) run(ctx context.Context, paths []string, serve bool) error {
 			return err
 		}
 		defer stop()
-		s.Redis, s.Backlog, s.CacheTTL = redis, min(s.Backlog, embedded.Backlog), 0
+		s.Redis, s.CacheTTL = redis, 0
 	}
 	job := func() error {
 		return a.withClient(ctx, func(c *enqueue.Client) error { return a.runJob(ctx, c, input, private && !serve) })

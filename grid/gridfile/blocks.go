@@ -14,11 +14,11 @@ import (
 // such a grid only if it meets a bracket at that very offset, so the records are
 // the same however the text is cut.
 type block struct {
-	buf     []byte // headroom, then the text; with slack in its capacity
-	found   []foundGrid
-	scanned sync.WaitGroup
-	form    rowForm
-	bits    []byte
+	buf         []byte // headroom, then the text; with slack in its capacity
+	found       []foundGrid
+	scanned     sync.WaitGroup
+	inner, last rowForm // a row with another after it, and one without
+	bits        []byte
 }
 
 type foundGrid struct {
@@ -89,34 +89,23 @@ func (b *block) compactGrid(text []byte) (grid.Grid, int) {
 	if len(text) < len("[[0,0],[0,0]]") || text[3] != ',' || text[2]&^1 != '0' {
 		return grid.Grid{}, 1
 	}
-	sep := ","
+	sep, joint := ",", "],["
 	if text[4] == ' ' {
-		sep = ", "
+		sep, joint = ", ", "], ["
 	}
 	length := bytes.IndexByte(text, ']') - 2
 	if length < 0 {
 		return grid.Grid{}, len(text)
 	}
-	b.form.set((length+len(sep))/(1+len(sep)), sep)
-	b.bits = b.bits[:0]
-	for at, rows := 2, 1; ; rows++ {
-		var ok bool
-		if b.bits, ok = b.form.appendRow(b.bits, text[at:]); !ok {
-			return grid.Grid{}, max(at, length)
-		}
-		at += b.form.length
-		switch rest := text[at:]; {
-		case len(rest) < 2 || rest[0] != ']':
-			return grid.Grid{}, at
-		case rest[1] == ']':
-			g, _ := grid.FromBits(rows, b.form.cols, b.bits) // the parser reports a bad size
-			return g, at + 2
-		case len(rest) > 2 && rest[1] == ',' && rest[2] == '[':
-			at += 3
-		case len(rest) > 3 && string(rest[1:4]) == ", [":
-			at += 4
-		default:
-			return grid.Grid{}, at
-		}
+	cols := (length + len(sep)) / (1 + len(sep))
+	b.inner.set(cols, sep, joint)
+	b.last.set(cols, sep, "]]")
+	var inner, last int
+	b.bits, inner = b.inner.appendRows(b.bits[:0], text[2:], grid.MaxSide)
+	at := 2 + inner*b.inner.length
+	if b.bits, last = b.last.appendRows(b.bits, text[at:], 1); last == 0 {
+		return grid.Grid{}, max(at, length)
 	}
+	g, _ := grid.FromBits(inner+1, cols, b.bits) // the parser reports a bad size
+	return g, at + b.last.length
 }

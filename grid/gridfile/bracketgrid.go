@@ -92,22 +92,22 @@ func (p *parser) packedRow() bool {
 	if p.unread || len(w) < 3 || p.builder.cols < grid.MinSide {
 		return false
 	}
+	var sep string
 	switch {
 	case w[1] == ',' && w[2] == ' ':
-		p.form.set(p.builder.cols, ", ")
+		sep = ", "
 	case w[1] == ',':
-		p.form.set(p.builder.cols, ",")
+		sep = ","
 	case w[1] == ' ':
-		p.form.set(p.builder.cols, " ")
+		sep = " "
 	default:
 		return false
 	}
-	n := p.form.length
-	if len(w) <= n || !closes(p.tok, token{char: w[n]}) || !p.builder.addPacked(w, &p.form) {
+	if p.form.set(p.builder.cols, sep, closer(p.tok)); p.builder.addPacked(w, &p.form, 1) == 0 {
 		return false
 	}
-	p.skip(n + 1)
-	p.tok = token{kind: tokClose, char: w[n], line: p.line}
+	p.skip(p.form.length)
+	p.tok = token{kind: tokClose, char: p.behind, line: p.line}
 	p.next()
 	return true
 }
@@ -189,9 +189,17 @@ func (p *parser) closeRow(open token) {
 	p.next()
 }
 
-func closes(open, t token) bool {
-	return t.char == open.char+2 && open.char != '(' || open.char == '(' && t.char == ')'
+func closer(open token) string {
+	switch open.char {
+	case '[':
+		return "]"
+	case '{':
+		return "}"
+	}
+	return ")"
 }
+
+func closes(open, t token) bool { return t.char == closer(open)[0] }
 
 // isName reports whether the current word could be part of a type, as in
 // "new int[] {" or "vec![".

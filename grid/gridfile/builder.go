@@ -41,16 +41,13 @@ func (b *builder) add(r *row, line int) {
 	}
 }
 
-// addPacked adds text as a row if it has the form f, and reports whether it did.
-func (b *builder) addPacked(text []byte, f *rowForm) bool {
-	bits, ok := f.appendRow(b.bits, text)
-	if ok {
-		b.rows++
-		if b.fault == "" {
-			b.bits = bits
-		}
+// addPacked adds up to most rows of the form f from the start of text, and returns how many.
+func (b *builder) addPacked(text []byte, f *rowForm, most int) int {
+	bits, rows := f.appendRows(b.bits, text, most)
+	if b.rows += rows; b.fault == "" {
+		b.bits = bits
 	}
-	return ok
+	return rows
 }
 
 const (

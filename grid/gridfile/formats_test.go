@@ -213,27 +213,34 @@ func TestKernelsAgree(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	var f rowForm
 	for range 50000 {
-		f.set(1+rng.IntN(100), []string{"", ",", " ", ", "}[rng.IntN(4)])
+		f.set(1+rng.IntN(100), []string{"", ",", " ", ", "}[rng.IntN(4)], []string{"", "]", "],[", "], ["}[rng.IntN(4)])
 		var src []byte
-		var want row
-		for range f.cols {
-			cell := byte(rng.IntN(2))
-			want.push(cell)
-			src = append(append(src, '0'+cell), f.sep...)
+		want := make([]row, 1+rng.IntN(4))
+		for r := range want {
+			for range f.cols {
+				cell := byte(rng.IntN(2))
+				want[r].push(cell)
+				src = append(append(src, '0'+cell), f.sep...)
+			}
+			src = append(src[:len(src)-len(f.sep)], f.end...)
 		}
-		for src = src[:f.length]; len(src) < f.length+slack; {
+		good := len(want)
+		if at := rng.IntN(2 * len(src)); at < len(src) {
+			src[at], good = src[at]^(2<<rng.IntN(7)), at/f.length
+		}
+		for range slack {
 			src = append(src, byte(rng.Uint32()))
 		}
-		valid := rng.IntN(2) == 0
-		if !valid {
-			src[rng.IntN(f.length)] ^= 2 << rng.IntN(7)
-		}
-		for name, kernel := range map[string]func(dst, src []byte, f *rowForm) bool{"chosen": packRow, "Go": packRowGo} {
-			got := make([]byte, f.groups+1)
-			ok := kernel(got, src, &f)
-			got[f.groups] &= 0xff << (-f.cols & 7)
-			if ok != valid || valid && !bytes.Equal(got, want.bits) {
-				t.Fatalf("%s kernel on %q: %t %x, want %t %x", name, src[:f.length], ok, got, valid, want.bits)
+		for name, kernel := range map[string]func(dst, src []byte, most int, f *rowForm) int{"chosen": packRows, "Go": packRowsGo} {
+			bits := make([]byte, len(want)*(f.groups+1))
+			if rows := kernel(bits, src, len(want), &f); rows != good {
+				t.Fatalf("the %s kernel took %d rows of %q, want %d", name, rows, src, good)
+			}
+			for r := range good {
+				got := bits[r*(f.groups+1):][:f.groups+1]
+				if got[f.groups] &= 0xff << (-f.cols & 7); !bytes.Equal(got, want[r].bits) {
+					t.Fatalf("the %s kernel packed row %d of %q as %x", name, r, src, got)
+				}
 			}
 		}
 	}

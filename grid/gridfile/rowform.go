@@ -6,73 +6,84 @@ import (
 )
 
 // A rowForm describes a row of single digits parted by one separator, such as
-// "0,1,0", "0, 1, 0" or "010". Such a row is checked and packed eight cells at a
-// time, by comparing each group of eight with a template.
+// "0,1,0", "0, 1, 0" or "010", and what follows it. Such rows are checked and
+// packed eight cells at a time, by comparing each group of eight with a template.
 type rowForm struct {
-	want     [slack]byte // a group of zeros, with its separators
-	care     [slack]byte // the bits of a group that must equal want
-	lastCare [slack]byte // the same for the last group, which ends on its last digit
-	step     int         // bytes in a group
-	groups   int         // groups before the last
-	pick     uint32      // which bytes of a group are digits
-	gather   [3]uint64   // for each word of a group, the factor that moves its digits to the top byte
+	group, last template
+	step        int       // bytes in a group
+	groups      int       // groups before the last
+	length      int       // bytes in a row, with its end
+	pick        uint32    // which bytes of a group are digits
+	gather      [4]uint64 // for each word of a group, the factor that moves its digits to the top byte
 
-	cols   int
-	sep    string
-	length int
+	cols     int
+	sep, end string
 }
+
+// A template is a group of zeros, and the bits in which a text must equal it.
+type template struct{ want, care [slack]byte }
 
 // slack is how many bytes past a row may be loaded, though never used.
 const slack = 32
 
-// set prepares the form for a separator of at most two bytes.
-func (f *rowForm) set(cols int, sep string) {
-	if f.cols == cols && f.sep == sep {
+// set prepares the form for a separator of at most two bytes, and an end of at most four.
+func (f *rowForm) set(cols int, sep, end string) {
+	if f.cols == cols && f.sep == sep && f.end == end {
 		return
 	}
 	stride := 1 + len(sep)
-	*f = rowForm{step: 8 * stride, groups: (cols - 1) / 8, cols: cols, sep: sep, length: cols*stride - len(sep)}
+	*f = rowForm{step: 8 * stride, groups: (cols - 1) / 8, length: cols*stride - len(sep) + len(end), cols: cols, sep: sep, end: end}
 	for i := range f.step {
 		if i%stride != 0 {
-			f.want[i], f.care[i] = sep[i%stride-1], 0xff
+			f.group.want[i], f.group.care[i] = sep[i%stride-1], 0xff
 			continue
 		}
-		f.want[i], f.care[i] = '0', 0xfe
+		f.group.want[i], f.group.care[i] = '0', 0xfe
 		f.pick |= 1 << i
 		f.gather[i/8] |= 1 << (63 - i/stride - i%8*8)
 	}
-	copy(f.lastCare[:], f.care[:f.length-f.groups*f.step])
+	cells := f.length - len(end) - f.groups*f.step
+	copy(f.last.want[copy(f.last.want[:cells], f.group.want[:]):], end)
+	copy(f.last.care[copy(f.last.care[:cells], f.group.care[:]):], "\xff\xff\xff\xff"[:len(end)])
 }
 
-// appendRow packs the row that text begins with. It reports false if the row has
-// another form, or if text lacks spare capacity. Padding bits are left undefined.
-func (f *rowForm) appendRow(bits, text []byte) ([]byte, bool) {
-	if len(text) < f.length || cap(text) < f.length+slack {
-		return bits, false
+// appendRows packs up to most rows from the start of text, for as long as they
+// have the form, and returns how many. It takes none unless text has slack in
+// its capacity. Padding bits are left undefined.
+func (f *rowForm) appendRows(bits, text []byte, most int) ([]byte, int) {
+	if most*f.length > len(text) {
+		most = len(text) / f.length
 	}
-	n := len(bits)
-	grown := slices.Grow(bits, f.groups+1)[:n+f.groups+1]
-	if !packRow(grown[n:], text[:f.length+slack], f) {
-		return bits, false
+	if most == 0 || cap(text) < most*f.length+slack {
+		return bits, 0
 	}
-	return grown, true
+	have, size := len(bits), most*(f.groups+1)
+	bits = slices.Grow(bits, size)
+	rows := packRows(bits[have:have+size], text[:most*f.length+slack], most, f)
+	return bits[:have+rows*(f.groups+1)], rows
 }
 
-// packRowGo is the portable twin of the assembly kernel.
-func packRowGo(dst, src []byte, f *rowForm) bool {
-	var bad uint64
-	care := &f.care
-	for g := range dst {
-		if g == f.groups {
-			care = &f.lastCare
+// packRowsGo is the portable twin of the assembly kernel.
+func packRowsGo(dst, src []byte, most int, f *rowForm) int {
+	load := binary.LittleEndian.Uint64
+	for row := range most {
+		var bad uint64
+		t, size := &f.group, f.step
+		for g := range f.groups + 1 {
+			if g == f.groups {
+				t, size = &f.last, f.length-g*f.step
+			}
+			var cells uint64
+			for i, text := 0, (*[slack]byte)(src[row*f.length+g*f.step:]); i < size && i <= slack-8; i += 8 {
+				diff := load(text[i:]) ^ load(t.want[i:])
+				bad |= diff & load(t.care[i:])
+				cells += diff &^ load(f.group.care[i:]) * f.gather[i/8]
+			}
+			dst[row*(f.groups+1)+g] = byte(cells >> 56)
 		}
-		var cells uint64
-		for i, group := 0, (*[slack]byte)(src[g*f.step:]); i < f.step && i < 24; i += 8 {
-			diff := binary.LittleEndian.Uint64(group[i:]) ^ binary.LittleEndian.Uint64(f.want[i:])
-			bad |= diff & binary.LittleEndian.Uint64(care[i:])
-			cells += diff &^ binary.LittleEndian.Uint64(f.care[i:]) * f.gather[i/8]
+		if bad != 0 {
+			return row
 		}
-		dst[g] = byte(cells >> 56)
 	}
-	return bad == 0
+	return most
 }

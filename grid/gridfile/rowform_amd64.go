@@ -8,12 +8,12 @@ import "golang.org/x/sys/cpu"
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2
 
-func packRow(dst, src []byte, f *rowForm) bool {
+func packRows(dst, src []byte, most int, f *rowForm) int {
 	if hasAVX2 {
-		return packRowAVX2(&dst[0], &src[0], &f.want, &f.care, &f.lastCare, f.step, f.groups, f.pick)
+		return packRowsAVX2(&dst[0], &src[0], &f.group.want, &f.group.care, &f.last.want, &f.last.care, f.step, f.groups, f.length, most, f.pick)
 	}
-	return packRowGo(dst, src, f)
+	return packRowsGo(dst, src, most, f)
 }
 
 //go:noescape
-func packRowAVX2(dst, src *byte, want, care, lastCare *[32]byte, step, groups int, pick uint32) bool
+func packRowsAVX2(dst, src *byte, want, care, lastWant, lastCare *[32]byte, step, groups, length, most int, pick uint32) int

@@ -38,50 +38,66 @@ DATA reversed<>+240(SB)/8, $0xef6faf2fcf4f8f0f
 DATA reversed<>+248(SB)/8, $0xff7fbf3fdf5f9f1f
 GLOBL reversed<>(SB), RODATA|NOPTR, $256
 
-// func packRowAVX2(dst *byte, src *byte, want *[32]byte, care *[32]byte, lastCare *[32]byte, step int, groups int, pick uint32) bool
+// func packRowsAVX2(dst *byte, src *byte, want *[32]byte, care *[32]byte, lastWant *[32]byte, lastCare *[32]byte, step int, groups int, length int, most int, pick uint32) int
 // Requires: AVX, AVX2, BMI2
-TEXT ·packRowAVX2(SB), NOSPLIT, $0-65
+TEXT ·packRowsAVX2(SB), NOSPLIT, $0-96
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
-	MOVQ    step+40(FP), DX
-	MOVQ    groups+48(FP), BX
-	MOVQ    want+16(FP), SI
-	VMOVDQU (SI), Y0
-	MOVQ    care+24(FP), SI
-	VMOVDQU (SI), Y1
-	MOVQ    lastCare+32(FP), SI
-	VMOVDQU (SI), Y2
-	MOVL    pick+56(FP), SI
-	LEAQ    reversed<>+0(SB), DI
-	VPXOR   Y3, Y3, Y3
-	TESTQ   BX, BX
-	JZ      last
+	MOVQ    step+48(FP), DX
+	MOVQ    groups+56(FP), BX
+	MOVQ    length+64(FP), SI
+	MOVQ    most+72(FP), DI
+	MOVQ    want+16(FP), R8
+	VMOVDQU (R8), Y0
+	MOVQ    care+24(FP), R8
+	VMOVDQU (R8), Y1
+	MOVQ    lastWant+32(FP), R8
+	VMOVDQU (R8), Y2
+	MOVQ    lastCare+40(FP), R8
+	VMOVDQU (R8), Y3
+	MOVL    pick+80(FP), R8
+	LEAQ    reversed<>+0(SB), R9
+	XORQ    R10, R10
+	VPXOR   Y4, Y4, Y4
 
-loop:
-	VPXOR     (CX), Y0, Y4
-	VPAND     Y4, Y1, Y5
-	VPOR      Y5, Y3, Y3
-	VPSLLW    $0x07, Y4, Y4
-	VPMOVMSKB Y4, R8
-	PEXTL     SI, R8, R8
-	MOVBLZX   (DI)(R8*1), R8
-	MOVB      R8, (AX)
-	ADDQ      DX, CX
+row:
+	MOVQ  CX, R11
+	MOVQ  BX, R12
+	TESTQ R12, R12
+	JZ    last
+
+group:
+	VPXOR     (R11), Y0, Y5
+	VPAND     Y5, Y1, Y6
+	VPOR      Y6, Y4, Y4
+	VPSLLW    $0x07, Y5, Y5
+	VPMOVMSKB Y5, R13
+	PEXTL     R8, R13, R13
+	MOVBLZX   (R9)(R13*1), R13
+	MOVB      R13, (AX)
 	INCQ      AX
-	DECQ      BX
-	JNZ       loop
+	ADDQ      DX, R11
+	DECQ      R12
+	JNZ       group
 
 last:
-	VPXOR     (CX), Y0, Y0
-	VPAND     Y0, Y2, Y1
-	VPOR      Y1, Y3, Y3
-	VPSLLW    $0x07, Y0, Y0
-	VPMOVMSKB Y0, CX
-	PEXTL     SI, CX, CX
-	MOVBLZX   (DI)(CX*1), CX
-	MOVB      CL, (AX)
-	VPTEST    Y3, Y3
-	SETEQ     AL
+	VPXOR     (R11), Y2, Y5
+	VPAND     Y5, Y3, Y6
+	VPOR      Y6, Y4, Y4
+	VPSLLW    $0x07, Y5, Y5
+	VPMOVMSKB Y5, R11
+	PEXTL     R8, R11, R11
+	MOVBLZX   (R9)(R11*1), R11
+	MOVB      R11, (AX)
+	INCQ      AX
+	VPTEST    Y4, Y4
+	JNZ       done
+	ADDQ      SI, CX
+	INCQ      R10
+	CMPQ      R10, DI
+	JL        row
+
+done:
 	VZEROUPPER
-	MOVB      AL, ret+64(FP)
+	MOVQ R10, ret+88(FP)
 	RET

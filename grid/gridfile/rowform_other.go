@@ -2,4 +2,4 @@
 
 package gridfile
 
-func packRow(dst, src []byte, f *rowForm) bool { return packRowGo(dst, src, f) }
+func packRows(dst, src []byte, most int, f *rowForm) int { return packRowsGo(dst, src, most, f) }

@@ -99,7 +99,7 @@ func (t *table) rows(r *run) (gap preface, _ error) {
 	var first style
 	packed, spaced := false, 0
 	for ; t.ok && b.rows <= grid.MaxSide; t.next() {
-		if packed && len(t.text) == t.form.length && b.addPacked(t.text, &t.form) {
+		if packed && len(t.text) == t.form.length && b.addPacked(t.text, &t.form, 1) == 1 {
 			continue
 		}
 		if blank(t.text) {
@@ -167,9 +167,9 @@ func (t *table) setForm(l *tableLine) bool {
 		return false
 	}
 	sep := t.text[1 : 1+min(2, max(0, bytes.IndexAny(t.text[1:], "01")))]
-	t.form.set(l.row.n, string(sep))
-	_, ok := t.form.appendRow(nil, t.text)
-	return ok && len(t.text) == t.form.length
+	t.form.set(l.row.n, string(sep), "")
+	_, rows := t.form.appendRows(nil, t.text, 1)
+	return rows == 1 && len(t.text) == t.form.length
 }
 
 // hasTableRow reports whether any line of text is a row.

@@ -1,4 +1,4 @@
-// Command asmgen writes the AVX2 twin of gridfile's packRowGo. It is a module of
+// Command asmgen writes the AVX2 twin of gridfile's packRowsGo. It is a module of
 // its own, so that avo is no dependency of snakeq.
 package main
 
@@ -25,21 +25,23 @@ func main() {
 		b.DATA(i, op.U64(binary.LittleEndian.Uint64(word[:])))
 	}
 
-	b.TEXT("packRowAVX2", attr.NOSPLIT, "func(dst, src *byte, want, care, lastCare *[32]byte, step, groups int, pick uint32) bool")
+	b.TEXT("packRowsAVX2", attr.NOSPLIT,
+		"func(dst, src *byte, want, care, lastWant, lastCare *[32]byte, step, groups, length, most int, pick uint32) int")
 	load := func(name string) reg.Register { return b.Load(b.Param(name), b.GP64()) }
 	vector := func(name string) reg.VecVirtual {
 		v := b.YMM()
 		b.VMOVDQU(op.Mem{Base: load(name)}, v)
 		return v
 	}
-	dst, src, step, groups := load("dst"), load("src"), load("step"), load("groups")
-	want, care, lastCare := vector("want"), vector("care"), vector("lastCare")
+	dst, row, step, groups, length, most := load("dst"), load("src"), load("step"), load("groups"), load("length"), load("most")
+	want, care, lastWant, lastCare := vector("want"), vector("care"), vector("lastWant"), vector("lastCare")
 	pick := b.Load(b.Param("pick"), b.GP32())
-	table, bad := b.GP64(), b.YMM()
+	table, rows, src, left, bad := b.GP64(), b.GP64(), b.GP64(), b.GP64(), b.YMM()
 	b.LEAQ(reversed, table)
+	b.XORQ(rows, rows)
 	b.VPXOR(bad, bad, bad)
 
-	group := func(care reg.VecVirtual) {
+	group := func(want, care reg.VecVirtual) {
 		diff, wrong, cells := b.YMM(), b.YMM(), b.GP64()
 		b.VPXOR(op.Mem{Base: src}, want, diff)
 		b.VPAND(diff, care, wrong)
@@ -49,23 +51,30 @@ func main() {
 		b.PEXTL(pick, cells.As32(), cells.As32())
 		b.MOVBLZX(op.Mem{Base: table, Index: cells, Scale: 1}, cells.As32())
 		b.MOVB(cells.As8(), op.Mem{Base: dst})
+		b.INCQ(dst)
 	}
-	b.TESTQ(groups, groups)
+	b.Label("row")
+	b.MOVQ(row, src)
+	b.MOVQ(groups, left)
+	b.TESTQ(left, left)
 	b.JZ(op.LabelRef("last"))
-	b.Label("loop")
-	group(care)
+	b.Label("group")
+	group(want, care)
 	b.ADDQ(step, src)
-	b.INCQ(dst)
-	b.DECQ(groups)
-	b.JNZ(op.LabelRef("loop"))
+	b.DECQ(left)
+	b.JNZ(op.LabelRef("group"))
 	b.Label("last")
-	group(lastCare)
-
-	ok := b.GP8()
+	group(lastWant, lastCare)
 	b.VPTEST(bad, bad)
-	b.SETEQ(ok)
+	b.JNZ(op.LabelRef("done"))
+	b.ADDQ(length, row)
+	b.INCQ(rows)
+	b.CMPQ(rows, most)
+	b.JL(op.LabelRef("row"))
+
+	b.Label("done")
 	b.VZEROUPPER()
-	b.Store(ok, b.ReturnIndex(0))
+	b.Store(rows, b.ReturnIndex(0))
 	b.RET()
 	b.Generate()
 }

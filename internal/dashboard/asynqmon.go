@@ -1,14 +1,14 @@
 package dashboard
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/hibiken/asynqmon"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -20,17 +20,17 @@ func (s shared) MakeRedisClient() any { return s.client }
 const maxTasksAPage = 100
 
 func describe(_ string, payload []byte) string {
-	if line, ok := strings.CutPrefix(string(payload), store.Described); ok {
-		return line
+	h, err := task.DecodeHeader(payload)
+	if err != nil {
+		return fmt.Sprintf("%s bytes that this snakeq cannot read", report.Number(len(payload)))
 	}
-	return task.Describe(payload)
+	return fmt.Sprintf("batch %.64s, chunk %d, %s, %.1f KB", h.Batch, h.Number, report.Count(h.Count, "grid"), float64(h.Size)/1024)
 }
 
-func asynqmonHandler(previews *store.Store, readOnly bool) http.Handler {
-	previews.PreviewOnly()
+func asynqmonHandler(client *redis.Client, readOnly bool) http.Handler {
 	mon := asynqmon.New(asynqmon.Options{
 		RootPath:         "/asynq",
-		RedisConnOpt:     shared{previews.Client()},
+		RedisConnOpt:     shared{client},
 		PayloadFormatter: asynqmon.PayloadFormatterFunc(describe),
 		ReadOnly:         readOnly,
 	})

@@ -7,20 +7,24 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/report"
 )
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"number":   report.Number,
-	"clean":    report.Clean,
-	"duration": report.Duration,
-	"percent":  func(part, whole int) string { return fmt.Sprint(100*part/max(whole, 1), "%") },
-	"size":     func(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/(1<<20)) },
-	"since":    func(t time.Time) string { return max(time.Since(t), 0).Round(time.Second).String() },
-}).ParseFS(files, "templates/*.html"))
+// templates are parsed when first used, which spares every other command the time.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"number":   report.Number,
+		"clean":    report.Clean,
+		"duration": report.Duration,
+		"percent":  func(part, whole int) string { return fmt.Sprint(100*part/max(whole, 1), "%") },
+		"size":     func(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/(1<<20)) },
+		"since":    func(t time.Time) string { return max(time.Since(t), 0).Round(time.Second).String() },
+	}).ParseFS(files, "templates/*.html"))
+})
 
 // A page has exactly one of its parts.
 type page struct {
@@ -68,7 +72,7 @@ func (s *Site) problem(w http.ResponseWriter, r *http.Request, err error) {
 func (s *Site) render(w http.ResponseWriter, status int, p page) {
 	p.ReadOnly = s.settings.ReadOnly
 	var html bytes.Buffer
-	if err := templates.ExecuteTemplate(&html, "layout.html", p); err != nil {
+	if err := templates().ExecuteTemplate(&html, "layout.html", p); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}

@@ -24,7 +24,6 @@ type Site struct {
 	settings *config.Settings
 	store    *store.Store
 	client   *enqueue.Client
-	previews *store.Store // for asynqmon
 	rates    rates
 	drawing  chan struct{} // bounds the pasted grids in memory
 }
@@ -37,9 +36,6 @@ func New(ctx context.Context, settings *config.Settings, log *slog.Logger) (_ *S
 	}
 	if s.store, err = store.New(settings.Redis, log); err != nil {
 		return nil, errors.Join(err, s.client.Close())
-	}
-	if s.previews, err = store.New(settings.Redis, log); err != nil {
-		return nil, errors.Join(err, s.client.Close(), s.store.Close())
 	}
 
 	mux := http.NewServeMux()
@@ -54,14 +50,14 @@ func New(ctx context.Context, settings *config.Settings, log *slog.Logger) (_ *S
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	mux.Handle("GET /metrics", metricsHandler(fleetCollector{s.store}))
 	mux.Handle("GET /healthz", health(s.store))
-	mux.Handle("/asynq/", asynqmonHandler(s.previews, settings.ReadOnly))
+	mux.Handle("/asynq/", asynqmonHandler(s.store.Client(), settings.ReadOnly))
 	s.Handler = guard(settings, mux)
 	return s, nil
 }
 
 // Close closes the site's connections to Redis.
 func (s *Site) Close() {
-	_, _, _ = s.client.Close(), s.store.Close(), s.previews.Close() // nothing is left to lose
+	_, _ = s.client.Close(), s.store.Close() // nothing is left to lose
 }
 
 // requestTime bounds the reading of a request, and each stretch of an answer.

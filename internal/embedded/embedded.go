@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// Backlog is how many bytes of tasks a batch should keep here.
-	Backlog = 4 << 20
 	// maxCache bounds the cache, since miniredis has no memory limit.
 	maxCache    = 24 << 20
 	entryMemory = 320 // beyond its key and value

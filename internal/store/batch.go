@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,8 +37,10 @@ const (
 	unfinishedBatches = prefix + "unfinished"
 )
 
-// ValidName matches a batch's name, which goes into keys and task IDs as it is.
-var ValidName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`).MatchString
+var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+
+// ValidName checks a batch's name, which goes into keys and task IDs as it is.
+func ValidName(name string) bool { return len(name) <= 64 && nameSyntax.MatchString(name) }
 
 // A Ref names one life of a batch.
 type Ref struct{ Name, Generation string }
@@ -46,6 +49,8 @@ func (r Ref) member() string { return r.Name + " " + r.Generation }
 func (r Ref) meta() string   { return prefix + "batch:{" + r.Name + "}" }
 
 func (r Ref) key(part string) string { return r.meta() + ":" + r.Generation + ":" + part }
+
+func (r Ref) chunk(number int) string { return r.key("chunk:" + strconv.Itoa(number)) }
 
 // Params are fixed when a batch is created.
 type Params struct {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/hibiken/asynq"
+
+	"github.com/snakeq/snakeq/internal/task"
 )
 
 // ARGV: the chunk, its attempt as last read, its new attempt and stalls.
@@ -17,41 +19,46 @@ if attempt == ARGV[3] then
 end
 return {'ok'}`)
 
-// Copy enqueues a chunk under a new task ID, because asynq cannot rerun an
-// active task. The task comes before the ledger's note of it, so that a crash
-// in between leaves nothing missing, and a second try finds the same ID.
-func (s *Store) Copy(ctx context.Context, b *Batch, c OpenChunk, stalls int, payload []byte) error {
-	next := c
-	next.Attempt++
-	s.sender.Store(asynq.NewClientFromRedisClient(s.rdb)) // see Create
-	if err := s.Send(ctx, b, next, payload); err != nil {
-		return err
-	}
-	return s.do(ctx, requeueScript, b.Ref, c.Number, c.Attempt, next.Attempt, stalls)
+// Copy enqueues a chunk under a new task ID, because asynq cannot rerun an active task.
+func (s *Store) Copy(ctx context.Context, b *Batch, c OpenChunk) error {
+	return s.requeue(ctx, b, c, c.Attempt+1, c.Stalls+1)
 }
 
-// Revive makes sure that an open chunk has a task that will run, and clears its failure.
-func (s *Store) Revive(ctx context.Context, b *Batch, c OpenChunk, payload []byte) error {
+// Revive makes sure that an open chunk has a task that will run, and clears its
+// failure. A chunk whose data is gone is left as it is.
+func (s *Store) Revive(ctx context.Context, b *Batch, c OpenChunk) error {
 	states, err := s.TaskStates(ctx, b, []OpenChunk{c})
 	if err != nil {
 		return err
 	}
-	_, failed := b.Failures[c.Number]
-	switch state := states[0]; {
-	case state == TaskArchived || state == TaskActive && failed:
-		if err := s.Copy(ctx, b, c, 0, payload); err != nil {
+	switch _, failed := b.Failures[c.Number]; {
+	case states[0] == TaskArchived || states[0] == TaskActive && failed:
+		if err := s.requeue(ctx, b, c, c.Attempt+1, 0); err != nil {
 			return err
 		}
 		return s.deleteTask(b.Task(c))
-	case state == TaskMissing:
-		if err := s.Send(ctx, b, c, payload); err != nil {
-			return err
-		}
+	case states[0] == TaskMissing || failed:
+		return s.requeue(ctx, b, c, c.Attempt, 0)
 	}
-	if !failed {
-		return nil
+	return nil
+}
+
+// requeue sends the task before the ledger notes it, so that a crash in between
+// leaves nothing missing, and a second try finds the same ID.
+func (s *Store) requeue(ctx context.Context, b *Batch, c OpenChunk, attempt, stalls int) error {
+	start, err := s.rdb.GetRange(ctx, b.chunk(c.Number), 0, task.MaxHeader).Bytes()
+	if err != nil || len(start) == 0 {
+		return err
 	}
-	return s.do(ctx, requeueScript, b.Ref, c.Number, c.Attempt, c.Attempt, 0)
+	h, err := task.DecodeHeader(start)
+	if err != nil {
+		return refusal(err.Error())
+	}
+	s.sender.Store(asynq.NewClientFromRedisClient(s.rdb)) // see Create
+	if err := s.Send(ctx, b, OpenChunk{Number: c.Number, Attempt: attempt}, h); err != nil {
+		return err
+	}
+	return s.do(ctx, requeueScript, b.Ref, c.Number, c.Attempt, attempt, stalls)
 }
 
 // ARGV: the chunk, its attempt as last read, the cause.
@@ -72,11 +79,12 @@ var cancelScript = ledgerScript(`
 if not get('finished') then
 	redis.call('HDEL', meta, 'finished')
 	redis.call('HSET', meta, 'cancelled', 1)
+	for _, chunk in ipairs(redis.call('HKEYS', open)) do redis.call('UNLINK', data(chunk)) end
 	settle()
 end
 return {'ok'}`)
 
-// Cancel stops a batch that has not ended, and deletes its tasks. Its rows stay.
+// Cancel stops a batch that has not ended, and deletes its tasks and their data. Its rows stay.
 func (s *Store) Cancel(ctx context.Context, b *Batch) error {
 	if err := s.do(ctx, cancelScript, b.Ref); err != nil {
 		return err

@@ -26,6 +26,7 @@ local chunk = ARGV[2]
 local entry = redis.call('HGET', open, chunk)
 if not entry or string.sub(redis.call('HGET', digests, chunk) or '', 1, #ARGV[3]) ~= ARGV[3] then return {'ok'} end
 redis.call('HDEL', open, chunk)
+redis.call('DEL', data(chunk))
 redis.call('HDEL', meta, 'failed:' .. chunk)
 redis.call('HSET', rows, chunk, ARGV[4])
 if ARGV[5] == '1' then redis.call('ZADD', invalid, chunk, chunk) end

@@ -24,6 +24,7 @@ end
 func ledgerScript(body string) *redis.Script {
 	return redis.NewScript(luaNow + `
 local meta, open, digests, rows, invalid = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local function data(chunk) return meta .. ':' .. ARGV[1] .. ':chunk:' .. chunk end
 local function get(field) return redis.call('HGET', meta, field) end
 local function count(field) return tonumber(get(field) or '0') end
 local function add(field, n) redis.call('HINCRBY', meta, field, n) end
@@ -44,9 +45,16 @@ if get('generation') ~= ARGV[1] then return {'unknown'} end
 
 var refusals = map[string]error{"unknown": ErrUnknown, "cancelled": ErrCancelled, "mismatch": ErrMismatch, "lost": ErrLostWrite}
 
+func (r Ref) scriptKeys() []string {
+	return []string{r.meta(), r.key("open"), r.key("digests"), r.key("rows"), r.key("invalid")}
+}
+
 func (s *Store) run(ctx context.Context, script *redis.Script, ref Ref, args ...any) ([]string, error) {
-	keys := []string{ref.meta(), ref.key("open"), ref.key("digests"), ref.key("rows"), ref.key("invalid")}
-	reply, err := script.Run(ctx, s.rdb, keys, append([]any{ref.Generation}, args...)...).StringSlice()
+	return results(script.Run(ctx, s.rdb, ref.scriptKeys(), append([]any{ref.Generation}, args...)...))
+}
+
+func results(cmd *redis.Cmd) ([]string, error) {
+	reply, err := cmd.StringSlice()
 	if err != nil {
 		return nil, err
 	}

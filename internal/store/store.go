@@ -123,7 +123,7 @@ func (s *Store) RoundTrip(ctx context.Context) time.Duration {
 }
 
 const (
-	// ioTimeout lets the largest task, 32 MB, cross a link of about 2 MB/s.
+	// ioTimeout lets the largest chunk, 32 MB, cross a link of about 2 MB/s.
 	// The URL options read_timeout and write_timeout replace it.
 	ioTimeout   = 20 * time.Second
 	dialTimeout = 2 * time.Second

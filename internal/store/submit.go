@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -61,7 +62,8 @@ func (s *Store) Beat(ctx context.Context, ref Ref, enqueuer string, sent int, st
 // ARGV: the first chunk's number, then each chunk's digest, grids and size.
 // Returns each chunk's entry in open, or ” if it is committed.
 //
-// Known chunks come before new ones, so nothing is written before all digests agree.
+// Known chunks come before new ones, so nothing is added before all digests agree.
+// An open chunk takes the data that waits for it, if any, under ':new'.
 var admitScript = ledgerScript(`
 if get('cancelled') then return {'cancelled'} end
 local chunk, chunks, reply = tonumber(ARGV[2]), count('chunks'), {'ok'}
@@ -79,20 +81,37 @@ for i = 3, #ARGV, 3 do
 		add('total', ARGV[i + 1])
 		add('backlog', ARGV[i + 2])
 	end
-	reply[#reply + 1] = redis.call('HGET', open, chunk) or ''
+	local entry = redis.call('HGET', open, chunk)
+	if entry and redis.call('EXISTS', data(chunk) .. ':new') == 1 then redis.call('RENAME', data(chunk) .. ':new', data(chunk)) end
+	reply[#reply + 1] = entry or ''
 	chunk = chunk + 1
 end
 if chunk > chunks then settle() end
 return reply`)
 
-// Admit records consecutive chunks, or checks them against those on record.
-// It returns the ones that are not committed.
-func (s *Store) Admit(ctx context.Context, ref Ref, chunks []task.Packed) ([]OpenChunk, error) {
-	args := []any{chunks[0].Number}
+// Admit records consecutive chunks and stores their data, or checks them against
+// those on record. It returns the ones that are not committed.
+//
+// The data goes beside the script, in one transaction, and never through it or
+// through asynq's: Lua costs Redis several times what SET and GET do.
+func (s *Store) Admit(ctx context.Context, b *Batch, chunks []task.Packed) ([]OpenChunk, error) {
+	tx, args := s.rdb.TxPipeline(), []any{b.Generation, chunks[0].Number}
+	var waiting []string
 	for _, c := range chunks {
-		args = append(args, c.Digest, c.Count, len(c.Payload))
+		args = append(args, c.Digest, c.Count, len(c.Data))
+		if _, failed := b.Failures[c.Number]; failed || c.Number >= b.Chunks {
+			waiting = append(waiting, b.chunk(c.Number)+":new")
+			tx.Set(ctx, waiting[len(waiting)-1], c.Data, 0)
+		}
 	}
-	entries, err := s.run(ctx, admitScript, ref, args...)
+	admit := admitScript.Eval(ctx, tx, b.scriptKeys(), args...) // by its text, since NOSCRIPT could not be retried here
+	if len(waiting) > 0 {
+		tx.Unlink(ctx, waiting...)
+	}
+	if cmds, err := tx.Exec(ctx); err != nil {
+		return nil, cmp.Or(cmds[0].Err(), err) // the first says why a transaction was refused
+	}
+	entries, err := results(admit)
 	var open []OpenChunk
 	for i, entry := range entries {
 		if entry != "" {

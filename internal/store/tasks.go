@@ -25,7 +25,6 @@ type OpenChunk struct {
 	Number   int
 	Attempt  int // which copy of its task is the current one
 	Stalls   int // how many copies were made since a user last stepped in
-	Size     int
 	Admitted time.Time
 }
 
@@ -36,7 +35,7 @@ func parseOpen(chunk int, entry string) OpenChunk {
 		word, entry, _ = strings.Cut(entry, " ")
 		n[i] = number(word)
 	}
-	return OpenChunk{chunk, int(n[0]), int(n[1]), int(n[2]), time.UnixMilli(n[3])}
+	return OpenChunk{chunk, int(n[0]), int(n[1]), time.UnixMilli(n[3])}
 }
 
 // OpenChunks lists a batch's open chunks in order.
@@ -60,10 +59,23 @@ func (b *Batch) Task(c OpenChunk) (queue, id string) {
 	return queue, fmt.Sprintf("%s:%s:%d:%d", b.Name, b.Generation, c.Number, c.Attempt)
 }
 
+// Data reads the chunk that a task names into buf. It returns nil if the chunk is
+// committed, or its batch cancelled or gone.
+func (s *Store) Data(ctx context.Context, h task.Header, buf *[]byte) ([]byte, error) {
+	*buf = slices.Grow((*buf)[:0], h.Size+task.MaxHeader)
+	cmd := s.rdb.GetToBuffer(ctx, Ref{h.Batch, h.Generation}.chunk(h.Number), (*buf)[:cap(*buf)])
+	if err := cmd.Err(); errors.Is(err, redis.Nil) {
+		return nil, nil
+	} else if err != nil && mentions(err, "too small") {
+		return nil, refusal("the stored chunk is larger than its task says")
+	}
+	return cmd.Bytes(), cmd.Err()
+}
+
 // Send enqueues a chunk's current task, unless it exists.
-func (s *Store) Send(ctx context.Context, b *Batch, c OpenChunk, payload []byte) error {
+func (s *Store) Send(ctx context.Context, b *Batch, c OpenChunk, h task.Header) error {
 	queue, id := b.Task(c)
-	_, err := s.sender.Load().EnqueueContext(ctx, asynq.NewTask(task.Type, payload),
+	_, err := s.sender.Load().EnqueueContext(ctx, asynq.NewTask(task.Type, h.Append(nil)),
 		asynq.Queue(queue), asynq.TaskID(id), asynq.MaxRetry(3), asynq.Timeout(10*time.Minute))
 	if errors.Is(err, asynq.ErrTaskIDConflict) {
 		return nil
@@ -79,8 +91,19 @@ const (
 )
 
 // asynqKey names one of asynq's own keys. Two are read, and none is ever written:
-// the Inspector cannot tell a task's state or ID without loading its payload.
+// the Inspector would take two round trips for each task, and a sweep reads thousands.
 func asynqKey(queue, name string) string { return "asynq:{" + queue + "}:" + name }
+
+// DequeuedFrom returns the queue that cmd takes a task from, or "" for any other command.
+func DequeuedFrom(cmd redis.Cmder) string {
+	if args := cmd.Args(); cmd.Name() == "evalsha" && len(args) > 3 {
+		key, _ := args[3].(string) // only the dequeue script has this as its first key
+		if queue, ok := strings.CutSuffix(key, "}:pending"); ok {
+			return strings.TrimPrefix(queue, "asynq:{")
+		}
+	}
+	return ""
+}
 
 // TaskStates returns the state of each chunk's current task.
 func (s *Store) TaskStates(ctx context.Context, b *Batch, open []OpenChunk) ([]string, error) {
@@ -103,24 +126,19 @@ func (s *Store) TaskStates(ctx context.Context, b *Batch, open []OpenChunk) ([]s
 	return states, nil
 }
 
-// Inspect returns a chunk's current task, or nil if it is gone.
-func (s *Store) Inspect(b *Batch, c OpenChunk) (*asynq.TaskInfo, error) {
-	info, err := s.inspector.GetTaskInfo(b.Task(c))
-	if gone(err) {
-		return nil, nil
+// LastError returns why a chunk's current task last failed, if it is known.
+func (s *Store) LastError(b *Batch, c OpenChunk) string {
+	if info, err := s.inspector.GetTaskInfo(b.Task(c)); err == nil {
+		return info.LastErr
 	}
-	return info, err
+	return ""
 }
 
-// deleteTask leaves an active task, which asynq will not delete. Its commit does nothing.
+// deleteTask leaves an active task, which asynq will not delete. It will find no data.
 func (s *Store) deleteTask(queue, id string) error {
-	if err := s.inspector.DeleteTask(queue, id); err != nil && !gone(err) && !mentions(err, "active state") {
-		return err
+	err := s.inspector.DeleteTask(queue, id)
+	if err == nil || errors.Is(err, asynq.ErrTaskNotFound) || errors.Is(err, asynq.ErrQueueNotFound) || mentions(err, "active state") {
+		return nil
 	}
-	return nil
-}
-
-// gone also goes by text, since Redis 7 may put "ERR" before asynq's own reply.
-func gone(err error) bool {
-	return errors.Is(err, asynq.ErrTaskNotFound) || errors.Is(err, asynq.ErrQueueNotFound) || err != nil && mentions(err, "NOT FOUND")
+	return err
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // A Worker is what a worker process tells of itself. asynq's own list of servers
-// is slower to notice a death, and cannot be read without every active payload.
+// is slower to notice a death, and lists a task only seconds after it began.
 type Worker struct {
 	ID          string    `json:"id"`
 	Host        string    `json:"host"`

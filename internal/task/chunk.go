@@ -1,9 +1,11 @@
 package task
 
 import (
-	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/snakeq/snakeq/grid"
 )
@@ -11,9 +13,16 @@ import (
 // Type is the asynq task type of a chunk.
 const Type = "snakeq:chunk"
 
-const chunkMagic = "SQC"
+const (
+	chunkMagic = "SQC"
+	maxSize    = 512 << 20 // Redis holds no longer string
+)
 
-// A Header says where a chunk belongs.
+// MaxHeader bounds what a chunk takes beyond its Size.
+const MaxHeader = 200
+
+// A Header says where a chunk belongs. It begins the chunk's data, and alone it
+// is the payload of the chunk's task.
 type Header struct {
 	Batch, Generation string
 	Number            int
@@ -26,16 +35,23 @@ type Header struct {
 // A Packed is a chunk that is ready to send.
 type Packed struct {
 	Header
-	Payload  []byte
-	RowsSize int // about how many bytes its rows will take
+	Data     []byte
+	Buffer   []byte // what Data lies in, to be used again
+	RowsSize int    // about how many bytes its rows will take
 }
 
-// A Builder collects the grids of one chunk after another.
+// A Builder collects the grids of one chunk after another, each after a Start.
 type Builder struct {
-	grids, labels []byte
-	claims        []byte // the ids and expected answers, for the digest
-	last          Label
-	count, moves  int
+	buf          []byte // room for the header, then the grids
+	labels       []byte
+	claims       []byte // the ids and expected answers, for the digest
+	last         Label
+	count, moves int
+}
+
+// Start begins a chunk in buf, which may be nil.
+func (b *Builder) Start(buf []byte) {
+	*b = Builder{buf: slices.Grow(buf[:0], MaxHeader)[:MaxHeader], labels: b.labels[:0], claims: b.claims[:0]}
 }
 
 // Count returns how many grids have been added.
@@ -43,7 +59,7 @@ func (b *Builder) Count() int { return b.count }
 
 // Size returns the bytes added, but for file names and error texts: a resume
 // must cut the same chunks wherever its files lie.
-func (b *Builder) Size() int { return len(b.grids) + len(b.claims) }
+func (b *Builder) Size() int { return len(b.buf) - MaxHeader + len(b.claims) }
 
 // Add adds a grid, which is zero if the label has an error.
 func (b *Builder) Add(l Label, g grid.Grid) {
@@ -53,42 +69,44 @@ func (b *Builder) Add(l Label, g grid.Grid) {
 	}
 	b.labels = l.append(b.labels, before)
 	b.claims = (&Label{Index: 1, ID: l.ID, Expected: l.Expected}).append(b.claims, &Label{})
-	b.grids = appendBytes(b.grids, g.PBM())
+	b.buf = appendBytes(b.buf, g.PBM())
 	b.last, b.count, b.moves = l, b.count+1, b.moves+g.Rows()+g.Cols()
 }
 
-// Pack completes h, appends the payload to buf, and empties the builder.
-func (b *Builder) Pack(h Header, buf []byte) Packed {
-	digest := sha256.New()
-	digest.Write(appendInt(nil, b.count))
-	digest.Write(b.grids)
-	digest.Write(b.claims)
-	h.Digest, h.Count, h.Size = hex.EncodeToString(digest.Sum(nil)[:16]), b.count, len(b.grids)+len(b.labels)
-
-	flags, rowsSize := 0, len(b.labels)+b.count*answerSize
-	if h.Paths {
-		flags, rowsSize = 1, rowsSize+2*b.moves
+// Pack completes h, and ends the chunk without moving its grids.
+func (b *Builder) Pack(h Header) Packed {
+	// The digest is there to catch a mistaken resume, not an attacker, who could write to Redis anyway.
+	digest := xxhash.New()
+	for _, part := range [][]byte{appendInt(nil, b.count), b.buf[MaxHeader:], b.claims} {
+		_, _ = digest.Write(part) // it cannot fail
 	}
-	buf = append(append(buf, chunkMagic...), version)
-	buf = appendBytes(appendBytes(buf, h.Batch), h.Generation)
-	buf = appendInt(appendInt(buf, h.Number), flags)
-	buf = appendInt(appendInt(appendBytes(buf, h.Digest), h.Count), h.Size)
-	buf = append(appendBytes(buf, b.labels), b.grids...)
-	*b = Builder{grids: b.grids[:0], labels: b.labels[:0], claims: b.claims[:0]}
-	return Packed{h, buf, rowsSize}
+	buf := append(b.buf, b.labels...) //nolint:gocritic // the buffer passes to the caller
+	h.Digest, h.Count, h.Size = hex.EncodeToString(digest.Sum(nil)), b.count, len(buf)-MaxHeader
+	header := h.Append(nil)
+	data := buf[MaxHeader-len(header):]
+	copy(data, header)
+
+	rowsSize := len(b.labels) + b.count*answerSize
+	if h.Paths {
+		rowsSize += 2 * b.moves
+	}
+	return Packed{h, data, buf, rowsSize}
 }
 
-// A Chunk is a decoded payload, whose memory it shares.
+// A Chunk is decoded data, whose memory it shares.
 type Chunk struct {
 	Header
 	Grids  []grid.Grid // the valid ones
 	labels []byte
 }
 
-// Decode reads payload into c, and reuses c's list of grids.
-func (c *Chunk) Decode(payload []byte) error {
-	d := newDecoder(payload, chunkMagic)
-	c.Header, c.labels, c.Grids = d.header(), d.bytes(), c.Grids[:0]
+// Decode reads data into c, and reuses c's list of grids.
+func (c *Chunk) Decode(data []byte) error {
+	d := newDecoder(data, chunkMagic)
+	c.Header, c.Grids = d.header(), c.Grids[:0]
+	if len(d.rest) != c.Size {
+		d.fail(errDamaged)
+	}
 	for i := 0; i < c.Count && d.err == nil; i++ {
 		if pbm := d.bytes(); len(pbm) > 0 {
 			g, err := grid.FromPBM(pbm)
@@ -98,16 +116,35 @@ func (c *Chunk) Decode(payload []byte) error {
 			c.Grids = append(c.Grids, g)
 		}
 	}
-	if err := d.end(); err != nil {
-		return fmt.Errorf("cannot read the task: %w", err)
+	if c.labels = d.rest; d.err != nil {
+		return fmt.Errorf("cannot read the chunk: %w", d.err)
 	}
 	return nil
 }
 
-// Release drops c's hold on its payload.
-func (c *Chunk) Release() {
-	clear(c.Grids)
-	c.labels = nil
+// Append encodes the header.
+func (h Header) Append(b []byte) []byte {
+	flags := 0
+	if h.Paths {
+		flags = 1
+	}
+	b = append(append(b, chunkMagic...), version)
+	b = appendBytes(appendBytes(b, h.Batch), h.Generation)
+	b = appendInt(appendInt(b, h.Number), flags)
+	return appendInt(appendInt(appendBytes(b, h.Digest), h.Count), h.Size)
+}
+
+// DecodeHeader reads the header that data begins with.
+func DecodeHeader(data []byte) (Header, error) {
+	d := newDecoder(data, chunkMagic)
+	h := d.header()
+	if h.Size > maxSize {
+		d.fail(errDamaged)
+	}
+	if d.err != nil {
+		return Header{}, fmt.Errorf("cannot read the task: %w", d.err)
+	}
+	return h, nil
 }
 
 func (d *decoder) header() Header {
@@ -115,17 +152,4 @@ func (d *decoder) header() Header {
 		Batch: d.string(), Generation: d.string(), Number: d.size(), Paths: d.int()&1 != 0,
 		Digest: d.string(), Count: d.size(), Size: d.size(),
 	}
-}
-
-// Describe returns a short line about a payload of any kind. Its first 200 bytes are enough.
-func Describe(payload []byte) string {
-	d := newDecoder(payload, chunkMagic)
-	if h := d.header(); d.err == nil {
-		noun := "grids"
-		if h.Count == 1 {
-			noun = "grid"
-		}
-		return fmt.Sprintf("batch %.64s, chunk %d, %d %s, %.1f KB", h.Batch, h.Number, h.Count, noun, float64(h.Size)/1024)
-	}
-	return "not a chunk that this snakeq knows"
 }

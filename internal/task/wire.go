@@ -1,4 +1,4 @@
-// Package task holds the stored formats: the chunk that a task carries, the rows
+// Package task holds the stored formats: the chunk and its task, the rows
 // that a worker commits, and the cache entry. docs/architecture.md describes them.
 package task
 
