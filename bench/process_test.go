@@ -79,9 +79,9 @@ func startWorker(b *testing.B, redis string) *process {
 	return p
 }
 
-func (p *process) stop() *process {
+func (p *process) stop() {
 	p.Signal(os.Interrupt)
-	return p.wait()
+	p.wait()
 }
 
 func (p *process) verify(b *testing.B, d *testenv.Dataset) *process {

@@ -18,8 +18,8 @@ import (
 	"github.com/snakeq/snakeq/solver"
 )
 
-func queued(t *testing.T, args ...string) (shell, *testenv.Redis, *testenv.Dataset) {
-	s, r := withRedis(t, args...)
+func queued(t *testing.T) (shell, *testenv.Redis, *testenv.Dataset) {
+	s, r := withRedis(t)
 	d := testenv.NewDataset(t, "g.pbm", 20_000, 16, 1)
 	s.run(0, "enqueue", "--batch", "b", d.Path)
 	return s, r, d
@@ -74,7 +74,7 @@ func TestRedisKilledForAMinute(t *testing.T) {
 	s = s.at(proxy.Addr)
 	d := testenv.NewDataset(t, "g.pbm", 60_000, 16, 1)
 	workers := []*testenv.Process{s.worker("--concurrency", "1"), s.worker("--concurrency", "1")}
-	enqueuer, rest := s.halfway("b", d)
+	enqueuer, rest := s.halfway(d)
 	waiting := s.start("results", "--wait", "b")
 	testenv.Eventually(t, "rows are printed", func() bool { return waiting.Out.String() != "" })
 	r.Kill()
@@ -103,7 +103,7 @@ func TestRepliesDroppedAtRandom(t *testing.T) {
 	d := testenv.NewDataset(t, "g.pbm", 100_000, 16, 1)
 	flaky.worker()
 	flaky.worker()
-	enqueuer, rest := flaky.halfway("b", d)
+	enqueuer, rest := flaky.halfway(d)
 	waiting := flaky.start("results", "--wait", "b")
 	testenv.Eventually(t, "rows are printed", func() bool { return waiting.Out.String() != "" })
 	proxy.Set(testenv.Faults{DropReplies: 0.05})
@@ -129,7 +129,7 @@ func TestSentinelFailover(t *testing.T) {
 	s = s.at("redis://" + sentinel + "?master_name=main")
 	d := testenv.NewDataset(t, "g.pbm", 60_000, 16, 1)
 	s.worker()
-	enqueuer, rest := s.halfway("b", d)
+	enqueuer, rest := s.halfway(d)
 	s.until("b", "is under way", func(got status) bool { return got.Done > 0 })
 	rest()
 	master.Kill()

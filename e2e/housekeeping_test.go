@@ -28,7 +28,7 @@ func TestCacheClearedMidBatchInASharedRedis(t *testing.T) {
 	testenv.Check(t, err)
 	d := testenv.NewDataset(t, "g.pbm", 40_000, 16, 1)
 	s.worker()
-	enqueuer, rest := s.halfway("b", d)
+	enqueuer, rest := s.halfway(d)
 	s.until("b", "is under way", func(got status) bool { return got.Done > 0 })
 	lacks(t, s.run(0, "cache", "stats").Out.String(), `"entries":0,`)
 	lacks(t, s.run(0, "cache", "clear").Out.String(), `"removed":0}`)
@@ -47,7 +47,7 @@ func TestCacheClearedMidBatchInASharedRedis(t *testing.T) {
 
 func TestCancelMidRun(t *testing.T) {
 	s, r := withRedis(t)
-	enqueuer, rest := s.halfway("b", testenv.NewDataset(t, "g.pbm", 40_000, 16, 1))
+	enqueuer, rest := s.halfway(testenv.NewDataset(t, "g.pbm", 40_000, 16, 1))
 	_, proxy := heldWorker(s, r)
 	waiting := s.start("results", "--wait", "b")
 	contains(t, s.run(0, "cancel", "b").Out.String(), `"state":"cancelled"`)
@@ -132,7 +132,7 @@ func TestAChunkThatKeepsFailing(t *testing.T) {
 func TestResume(t *testing.T) {
 	s, _ := withRedis(t)
 	d := testenv.NewDataset(t, "g.pbm", 40_000, 16, 1)
-	enqueuer, _ := s.halfway("b", d)
+	enqueuer, _ := s.halfway(d)
 	enqueuer.Kill()
 	// Nobody is told of a kill: the batch is interrupted after half a minute of silence.
 	s.worker()

@@ -129,19 +129,19 @@ func (s shell) finish(batch string, d *testenv.Dataset) (cached int) {
 	return cached
 }
 
-// halfway starts an enqueuer that has sent some of d and waits for the rest, which rest supplies.
-func (s shell) halfway(batch string, d *testenv.Dataset) (enqueuer *testenv.Process, rest func()) {
+// halfway starts an enqueuer of batch b that has sent some of d and waits for the rest, which rest supplies.
+func (s shell) halfway(d *testenv.Dataset) (enqueuer *testenv.Process, rest func()) {
 	s.t.Helper()
 	data, err := os.ReadFile(d.Path)
 	testenv.Check(s.t, err)
 	r, w, err := os.Pipe()
 	testenv.Check(s.t, err)
 	s.t.Cleanup(func() { w.Close() })
-	enqueuer = s.fed(r).start("enqueue", "--batch", batch, "-")
+	enqueuer = s.fed(r).start("enqueue", "--batch", "b", "-")
 	r.Close()
 	_, err = w.Write(data[:len(data)/2])
 	testenv.Check(s.t, err)
-	s.until(batch, "has begun", func(got status) bool { return got.Total > 0 })
+	s.until("b", "has begun", func(got status) bool { return got.Total > 0 })
 	return enqueuer, func() {
 		go func() {
 			_, _ = w.Write(data[len(data)/2:]) // the enqueuer may refuse it

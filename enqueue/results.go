@@ -101,11 +101,12 @@ func (r *reader) reread(ctx context.Context, id string, before *store.Batch) (*s
 }
 
 func (r *reader) isLastPass(b *store.Batch) bool {
-	if b.State != store.Interrupted || r.store.SinceOutage() < store.Silence {
+	switch {
+	case b.State != store.Interrupted || r.store.SinceOutage() < store.Silence:
 		r.interrupted = time.Time{}
-	} else if r.interrupted.IsZero() {
+	case r.interrupted.IsZero():
 		r.interrupted = time.Now()
-	} else if time.Since(r.interrupted) > interruptGrace {
+	case time.Since(r.interrupted) > interruptGrace:
 		return true
 	}
 	return !r.opts.Wait || b.Ended() || b.State == store.Failed

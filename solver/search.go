@@ -39,7 +39,8 @@ func (s *Solver) search() int {
 // the list of reached words serves as its own queue.
 func (s *Solver) flood(orientation int) (i int) {
 	pbm, seen := s.pbm, s.seen
-	seeds, reach, next := append(s.seeds, span{at: nowhere}), s.reach[:0], s.spare[:0]
+	s.seeds = append(s.seeds, span{at: nowhere})
+	seeds, reach, next := s.seeds, s.reach[:0], s.spare[:0]
 	s.spare = seeds
 	limit := s.rows * rowStep
 	var carry uint64

@@ -22,11 +22,9 @@ Beyond loopback it needs SNAKEQ_PASSWORD, or --no-password.`,
 			a.grace.Store(int64(10 * time.Second))
 			wait, err := a.startDashboard(cmd.Context())
 			if err == nil {
-				return wait()
-			} else if cmd.Context().Err() != nil {
-				return nil
+				err = wait()
 			}
-			return err
+			return unlessSignalled(cmd.Context(), err)
 		},
 	}, serveKeys, logKeys)
 }

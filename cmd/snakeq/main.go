@@ -74,6 +74,14 @@ func run() int {
 	return exitIncomplete
 }
 
+// unlessSignalled is for services, which a signal ends with success even while they start.
+func unlessSignalled(ctx context.Context, err error) error {
+	if ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
 // closedPipe reports whether the reader of stdout has had enough, as "| head" does.
 // A broken connection to Redis is the same errno, but no error of a file.
 func closedPipe(err error) bool {

@@ -79,9 +79,11 @@ func readTable(in io.Reader, out sink) error {
 
 // doubt says why r may be the rest of the grid before it.
 func (r *run) doubt(before *run) string {
-	switch above := r.above; {
+	above := r.above
+	series := before.above.title != "" && (r.rows == before.rows || sameName(above.title, before.above.title))
+	switch {
 	case r.cols != before.cols || above.size != nil || before.above.size != nil:
-	case above.blanks == 0 && !(before.above.title != "" && (r.rows == before.rows || sameName(above.title, before.above.title))):
+	case above.blanks == 0 && !series:
 		return fmt.Sprintf("%q stands between rows: remove it if this is one grid, or add an empty line if two", above.title)
 	case above.title != "" || above.columns > 0:
 	case r.rows == 1:

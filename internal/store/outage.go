@@ -24,12 +24,12 @@ type outage struct {
 func (s *Store) Persist(ctx context.Context, op func() error) error {
 	start := time.Now()
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := op()
-		if ctx.Err() != nil && err != nil {
+		switch err := op(); {
+		case ctx.Err() != nil && err != nil:
 			return ctx.Err()
-		} else if !s.Observe(err) {
+		case !s.Observe(err):
 			return err
-		} else if time.Since(start) > patience {
+		case time.Since(start) > patience:
 			return fmt.Errorf("gave up on Redis at %s after %v: %w", s.addr, patience, err)
 		}
 		if err := Sleep(ctx, pause); err != nil {
