@@ -37,13 +37,22 @@ func (b *builder) add(r *row, line int) {
 	case r.n != b.cols:
 		b.fail(line, fmt.Sprintf("row %d has %d cells, row 1 has %d", b.rows, r.n, b.cols))
 	default:
-		b.bits = append(b.bits, r.bits...)
+		b.bits = append(b.reserve(), r.bits...)
 	}
+}
+
+// reserve makes room for a row. It doubles, since append's smaller steps would
+// leave five times the largest grid behind as garbage.
+func (b *builder) reserve() []byte {
+	if need := rowBytes(b.cols); cap(b.bits)-len(b.bits) < need {
+		b.bits = append(make([]byte, 0, 2*len(b.bits)+need), b.bits...)
+	}
+	return b.bits
 }
 
 // addPacked adds up to most rows of the form f from the start of text, and returns how many.
 func (b *builder) addPacked(text []byte, f *rowForm, most int) int {
-	bits, rows := f.appendRows(b.bits, text, most)
+	bits, rows := f.appendRows(b.reserve(), text, most)
 	if b.rows += rows; b.fault == "" {
 		b.bits = bits
 	}

@@ -15,6 +15,7 @@ type table struct {
 	cur, after tableLine // the current line and the one after it
 	builder    builder
 	form       rowForm
+	repeated   []byte // the text of cur, while that is a row of the current grid
 }
 
 // A tableLine is a line, read as a row.
@@ -98,10 +99,16 @@ func (r *run) doubt(before *run) string {
 func (t *table) rows(r *run) (gap preface, _ error) {
 	b, above := &t.builder, &r.above
 	b.reset(t.number)
+	t.repeated = t.repeated[:0]
 	var first style
 	packed, spaced := false, 0
 	for ; t.ok && b.rows <= grid.MaxSide; t.next() {
 		if packed && len(t.text) == t.form.length && b.addPacked(t.text, &t.form, 1) == 1 {
+			continue
+		}
+		// A small archive of one endless grid repeats its rows, and must be refused quickly.
+		if len(t.text) > 0 && above.index == 0 && t.cur.row.valid() && bytes.Equal(t.text, t.repeated) {
+			b.add(&t.cur.row, t.number)
 			continue
 		}
 		if blank(t.text) {
@@ -127,6 +134,7 @@ func (t *table) rows(r *run) (gap preface, _ error) {
 			break
 		}
 		t.addRow(above, first)
+		t.repeated = append(t.repeated[:0], t.text...)
 	}
 	switch {
 	case b.rows > grid.MaxSide:

@@ -14,7 +14,7 @@ import (
 
 const (
 	// maxCache bounds the cache, since miniredis has no memory limit.
-	maxCache    = 24 << 20
+	maxCache    = 8 << 20
 	entryMemory = 320 // beyond its key and value
 )
 
