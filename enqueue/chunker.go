@@ -14,10 +14,11 @@ import (
 	"github.com/snakeq/snakeq/internal/task"
 )
 
-// How far reading may run ahead of sending.
+// How far reading may run ahead of sending. Little is faster, since its memory is
+// reused, until a round takes longer than reading that much.
 const (
-	maxReady      = 16
-	maxReadyBytes = 6 << 20
+	maxReady            = 24
+	nearAhead, farAhead = 6 << 20, 24 << 20
 )
 
 // A chunker cuts records into chunks, on a goroutine of its own. The cuts depend
@@ -25,11 +26,16 @@ const (
 type chunker struct {
 	ready  chan task.Packed
 	spare  chan []byte
-	memory *semaphore.Weighted
+	ahead  int
+	memory *semaphore.Weighted // of ahead
 }
 
-func startChunker(ctx context.Context, b *store.Batch, records iter.Seq[gridfile.Record]) *chunker {
-	c := &chunker{make(chan task.Packed, maxReady), make(chan []byte, 2*maxReady), semaphore.NewWeighted(maxReadyBytes)}
+func startChunker(ctx context.Context, b *store.Batch, far bool, records iter.Seq[gridfile.Record]) *chunker {
+	ahead := nearAhead
+	if far {
+		ahead = farAhead
+	}
+	c := &chunker{make(chan task.Packed, maxReady), make(chan []byte, 2*maxReady), ahead, semaphore.NewWeighted(int64(ahead))}
 	go c.run(ctx, b, records)
 	return c
 }
@@ -41,7 +47,7 @@ func (c *chunker) run(ctx context.Context, b *store.Batch, records iter.Seq[grid
 	builder.Start(nil) // a small batch needs no large buffer
 	cut := func() {
 		chunk := builder.Pack(header)
-		if header.Number++; c.memory.Acquire(ctx, weight(chunk)) == nil {
+		if header.Number++; c.memory.Acquire(ctx, c.weight(chunk)) == nil {
 			select {
 			case c.ready <- chunk:
 			case <-ctx.Done():
@@ -83,7 +89,7 @@ func labelOf(rec gridfile.Record) (task.Label, grid.Grid) {
 	return label, grid.Grid{}
 }
 
-func weight(chunk task.Packed) int64 { return int64(min(len(chunk.Data), maxReadyBytes)) }
+func (c *chunker) weight(chunk task.Packed) int64 { return int64(min(len(chunk.Data), c.ahead)) }
 
 // take adds the chunks that are ready to list. It waits for one if list is
 // empty, and returns an empty list at the end of the records.
@@ -105,7 +111,7 @@ func (c *chunker) take(ctx context.Context, list []task.Packed) []task.Packed {
 // release takes the first n chunks off list, and reuses their memory.
 func (c *chunker) release(list []task.Packed, n int) []task.Packed {
 	for _, chunk := range list[:n] {
-		c.memory.Release(weight(chunk))
+		c.memory.Release(c.weight(chunk))
 		if len(c.spare) < cap(c.spare) && cap(chunk.Buffer) <= 2*chunkBytes {
 			c.spare <- chunk.Buffer
 		}

@@ -29,7 +29,7 @@ func (b *Batch) Submit(ctx context.Context, records iter.Seq[gridfile.Record]) e
 			_ = b.beat(working, true) // the next beat tries again
 		}
 	})
-	err := b.send(working, startChunker(working, b.ledger, records))
+	err := b.send(working, startChunker(working, b.ledger, b.store.RoundTrip(ctx) > store.Near, records))
 	stop()
 	beating.Wait()
 

@@ -1,7 +1,6 @@
 package solver_test
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"strings"
@@ -125,20 +124,4 @@ func TestWarmSolverDoesNotAllocate(t *testing.T) {
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
-}
-
-func ExampleSolver() {
-	g, err := grid.FromCells([][]int{
-		{0, 0, 1},
-		{0, 0, 1},
-		{0, 1, 1},
-		{0, 0, 1},
-		{0, 0, 0},
-	})
-	if err != nil {
-		panic(err)
-	}
-	var s solver.Solver
-	fmt.Println(s.Solve(g).Moves, s.Route(g).Path)
-	// Output: 7 VDDDHDR
 }

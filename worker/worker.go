@@ -26,7 +26,7 @@ type Options struct {
 	// Redis is the server to work for. Default: localhost:6379.
 	Redis config.Redis
 	// Concurrency is how many tasks are held at once. At most one is solved per core.
-	// Default: two per core, and more on a slow link to Redis.
+	// Default: two per core plus four, and more on a slow link to Redis.
 	Concurrency int
 	// CacheTTL is how long new cache entries are kept. Default: for ever.
 	CacheTTL time.Duration
@@ -106,8 +106,8 @@ func Run(ctx context.Context, opts Options) error {
 // plan shares the concurrency among asynq servers. A server takes one task per
 // round trip or two, so a slow link needs several.
 func plan(concurrency int, roundTrip time.Duration) []int {
-	servers := min(1+int(roundTrip/time.Millisecond), maxServers)
-	concurrency = cmp.Or(concurrency, max(2*runtime.GOMAXPROCS(0), 4*servers))
+	servers := min(1+int(roundTrip/store.Near), maxServers)
+	concurrency = cmp.Or(concurrency, 2*runtime.GOMAXPROCS(0)+4*servers)
 	shares := make([]int, min(servers, concurrency))
 	for i := range concurrency {
 		shares[i%len(shares)]++

@@ -21,9 +21,9 @@ import (
 const (
 	// maxUnprinted bounds the rows that the embedded store holds for a slow reader of stdout.
 	maxUnprinted = 32_000
-	// maxBacklog is small because run waits for its rows anyway, and a store that
-	// keeps reusing the same memory is faster.
-	maxBacklog = 8 << 20
+	// nearBacklog is small because run waits for its rows anyway, and a store that
+	// keeps reusing the same memory is faster. A slow link needs more in flight.
+	nearBacklog = 8 << 20
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -50,7 +50,6 @@ func (a *app) run(ctx context.Context, paths []string, serve bool) error {
 		return err
 	}
 	s := a.settings
-	s.Backlog = min(s.Backlog, maxBacklog)
 	private := s.Redis.URL == ""
 	if private {
 		redis, stop, err := embedded.Start()
@@ -59,6 +58,15 @@ func (a *app) run(ctx context.Context, paths []string, serve bool) error {
 		}
 		defer stop()
 		s.Redis, s.CacheTTL = redis, 0
+	}
+	err = a.withStore(ctx, func(st *store.Store) error {
+		if private || st.RoundTrip(ctx) <= store.Near {
+			s.Backlog = min(s.Backlog, nearBacklog)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	job := func() error {
 		return a.withClient(ctx, func(c *enqueue.Client) error { return a.runJob(ctx, c, input, private && !serve) })

@@ -21,6 +21,7 @@ import (
 
 	"github.com/hibiken/asynq"
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/snakeq/snakeq/config"
 )
@@ -111,10 +112,13 @@ func (s *Store) Client() *redis.Client { return s.rdb }
 // Log returns the store's logger.
 func (s *Store) Log() *slog.Logger { return s.log }
 
-// RoundTrip measures the delay to Redis.
+// Near is the longest round trip that needs no allowance.
+const Near = time.Millisecond
+
+// RoundTrip measures the delay to Redis. It tries again if that is long, since a busy machine can make it seem so.
 func (s *Store) RoundTrip(ctx context.Context) time.Duration {
 	best := time.Second
-	for i := 0; i < 8 && best > time.Millisecond; i++ {
+	for i := 0; i < 5 && best > Near; i++ {
 		if start := time.Now(); s.rdb.Ping(ctx).Err() == nil {
 			best = min(best, time.Since(start))
 		}
@@ -152,6 +156,7 @@ func newClient(settings config.Redis) (*redis.Client, string, error) {
 		o.Password = cmp.Or(settings.Password, o.Password)
 		o.ReadTimeout, o.DialTimeout = cmp.Or(o.ReadTimeout, ioTimeout), cmp.Or(o.DialTimeout, dialTimeout)
 		o.PoolSize, o.DialerRetries, o.ContextTimeoutEnabled = cmp.Or(o.PoolSize, poolSize), cmp.Or(o.DialerRetries, 1), true
+		o.DisableIdentity = true
 		if o.TLSConfig != nil {
 			o.TLSConfig.ServerName = "" // the master is another host than the Sentinel
 		}
@@ -167,6 +172,8 @@ func newClient(settings config.Redis) (*redis.Client, string, error) {
 	o.Password = cmp.Or(settings.Password, o.Password)
 	o.ReadTimeout, o.DialTimeout = cmp.Or(o.ReadTimeout, ioTimeout), cmp.Or(o.DialTimeout, dialTimeout)
 	o.PoolSize, o.DialerRetries, o.ContextTimeoutEnabled = cmp.Or(o.PoolSize, poolSize), cmp.Or(o.DialerRetries, 1), true
+	// Each of these would cost every new connection a round trip.
+	o.DisableIdentity, o.MaintNotificationsConfig = true, &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	if err := addCertificates(o.TLSConfig, settings); err != nil {
 		return nil, "", err
 	}
