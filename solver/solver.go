@@ -36,6 +36,7 @@ type Solver struct {
 	board
 	seen                []uint64 // by board.index; all zero between searches
 	seeds, reach, spare []span
+	small               [smallSide]smallRow
 	trail               []trail // by board.index; empty unless a route is wanted
 }
 
@@ -58,8 +59,14 @@ func (s *Solver) solve(g grid.Grid, route bool) Result {
 	if route {
 		s.trail = resize(s.trail, s.size())
 	}
-	rotations := 0
-	if route || !s.probe() {
+	var rotations int
+	switch {
+	case !route && s.probe():
+	case !route && max(rows, cols) <= smallSide:
+		rotations = s.searchSmall()
+	case s.shutIn():
+		rotations = -1
+	default:
 		rotations = s.search()
 	}
 	s.pbm = nil // a pooled Solver must not keep the caller's memory alive

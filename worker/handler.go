@@ -119,8 +119,13 @@ func (h *handler) solve(ctx context.Context, grids []grid.Grid, answers []task.A
 		return ctx.Err()
 	}
 	// After a panic a Solver's buffers cannot be trusted, so a fresh one takes its place.
-	sound := new(solver.Solver)
-	defer func() { h.solvers <- sound }()
+	sound := false
+	defer func() {
+		if !sound {
+			s = new(solver.Solver)
+		}
+		h.solvers <- s
+	}()
 	for i, g := range grids {
 		switch a := &answers[i]; {
 		case a.Cached:
@@ -130,7 +135,7 @@ func (h *handler) solve(ctx context.Context, grids []grid.Grid, answers []task.A
 			a.Result = s.Solve(g)
 		}
 	}
-	sound = s
+	sound = true
 	return nil
 }
 
