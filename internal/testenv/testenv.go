@@ -102,7 +102,6 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	if cmd.Stderr = &p.Err; cmd.Stdout == nil {
 		cmd.Stdout = &p.Out
 	}
-	cmd.WaitDelay = time.Second
 	Check(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait() // Status reports it
