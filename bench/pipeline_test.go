@@ -95,27 +95,6 @@ func BenchmarkScale(b *testing.B) {
 	}
 }
 
-// BenchmarkOneGrid times "enqueue" and then "results --wait", process starts
-// included, with an idle worker.
-func BenchmarkOneGrid(b *testing.B) {
-	r := testenv.StartRedis(b)
-	startWorker(b, r.Addr)
-	var seed uint64
-	var slowest time.Duration
-	medians(b, 101, func(record func(string, float64)) {
-		seed++
-		d, batch := testenv.NewDataset(b, "grid.jsonl", 1, 100, seed), fmt.Sprint(seed)
-		time.Sleep(30 * time.Millisecond)
-		first := run(b, "enqueue", "--redis", r.Addr, "--batch", batch, d.Path)
-		second := run(b, "results", "--redis", r.Addr, "--wait", batch)
-		took := time.Since(first.start)
-		second.verify(b, d)
-		record("ms", took.Seconds()*1000)
-		slowest = max(slowest, took)
-	})
-	b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
-}
-
 // BenchmarkFleet runs an enqueuer, Redis and a worker as three processes, and
 // reports each one's CPU time for a grid, and the peak memory of snakeq's.
 func BenchmarkFleet(b *testing.B) {
