@@ -46,6 +46,12 @@ func TestWithoutInfoOrConfig(t *testing.T) {
 	s.works()
 }
 
+func TestAHiddenLimitIsReportedWhenItIsMet(t *testing.T) {
+	s, _ := withRedis(t, "--maxmemory", "10mb", "--rename-command", "INFO", "", "--rename-command", "CONFIG", "")
+	s.run(0, "gen", "--count", "20000", "-o", "g.pbm")
+	s.fails(3, "enqueue g.pbm", "no room in Redis", "--backlog")
+}
+
 func TestAFailingCacheFailsNoBatch(t *testing.T) {
 	s, _ := withRedis(t, "--rename-command", "MGET", "", "--rename-command", "MSET", "")
 	s.works()

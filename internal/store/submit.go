@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -109,7 +108,12 @@ func (s *Store) Admit(ctx context.Context, b *Batch, chunks []task.Packed) ([]Op
 		tx.Unlink(ctx, waiting...)
 	}
 	if cmds, err := tx.Exec(ctx); err != nil {
-		return nil, cmp.Or(cmds[0].Err(), err) // the first says why a transaction was refused
+		for _, cmd := range cmds {
+			if cause := cmd.Err(); cause != nil && !redis.IsExecAbortError(cause) {
+				return nil, cause // EXECABORT does not say why
+			}
+		}
+		return nil, err
 	}
 	entries, err := results(admit)
 	var open []OpenChunk
