@@ -38,7 +38,7 @@ func (s *Settings) keys() []key {
 		{"paths", "false", boolean(&s.Paths), "give one shortest route for each solved grid"},
 
 		{"priority", "normal", oneOf(&s.Priority, "high", "normal", "low"), "the batch's `PRIORITY`: high, normal or low"},
-		{"backlog", "256MB", size(&s.Backlog), "keep at most this `SIZE` of the batch's tasks in Redis"},
+		{"backlog", "256MB", size(&s.Backlog), "keep at most this `SIZE` of the batch's waiting grids in Redis"},
 		{"batch-ttl", "7d", duration(&s.BatchTTL), "keep a finished batch for this `TIME`; 0 is for ever"},
 
 		{"concurrency", "0", number(&s.Concurrency, 0, 4096), "hold `N` tasks at once; 0 picks by the cores and the delay to Redis"},

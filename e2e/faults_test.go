@@ -69,7 +69,7 @@ func TestSlowChunksAreNotCopiedAndSurviveSIGTERM(t *testing.T) {
 }
 
 func TestRedisKilledForAMinute(t *testing.T) {
-	s, r := withRedis(t, "--appendonly", "yes")
+	s, r := withRedis(t, "--appendonly", "yes", "--appendfsync", "always")
 	proxy := testenv.StartProxy(t, r.Addr, testenv.Faults{})
 	s = s.at(proxy.Addr)
 	d := testenv.NewDataset(t, "g.pbm", 60_000, 16, 1)

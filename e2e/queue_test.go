@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -165,12 +166,11 @@ func TestExpiry(t *testing.T) {
 		t.Fatal("a batch expired while it had tasks")
 	}
 	s.worker("--cache-ttl", "5h")
+	s.run(0, "results", "--wait", "usual")
 	s.until("brief", "expires", func(got status) bool { return got.State == "" })
 	for pattern, want := range map[string]time.Duration{"*{usual}*": 7 * 24 * time.Hour, "*{kept}*": 0, "snakeq:v1:grid:*": 5 * time.Hour} {
-		for _, ttl := range append(ttls(pattern)[:1], ttls(pattern)...) {
-			if ttl != want {
-				t.Errorf("%s expires in %v, want %v", pattern, ttl, want)
-			}
+		if got := slices.Compact(ttls(pattern)); !slices.Equal(got, []time.Duration{want}) {
+			t.Errorf("%s expires in %v, want %v", pattern, got, want)
 		}
 	}
 	if left := ttls("*{brief}*"); len(left) > 0 || strings.Contains(s.run(0, "status").Out.String(), "brief") {

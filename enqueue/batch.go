@@ -34,7 +34,7 @@ type BatchOptions struct {
 	Input string
 	// Priority is kept by a resume. Default: Normal.
 	Priority Priority
-	// Backlog is the most bytes of tasks to keep in Redis. Default: 256 MB.
+	// Backlog is the most bytes of unsolved grids to keep in Redis. Default: 256 MB.
 	Backlog int64
 	// TTL is how long the finished batch is kept; below 0 is for ever. It is kept
 	// by a resume. Default: 7 days.

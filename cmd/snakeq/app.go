@@ -87,7 +87,6 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 		},
 	}
 	root.PersistentFlags().StringVar(&file, "config", "", "settings `FILE` (default snakeq.yaml, if there is one)")
-	root.PersistentFlags().SortFlags = false
 	config.AddFlags(root.PersistentFlags(), redisKeys...)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee \"%s --help\"", err, cmd.CommandPath())

@@ -13,14 +13,14 @@ import (
 type tokenKind byte
 
 const (
-	tokEnd    tokenKind = iota
-	tokOpen             // [ { (
-	tokClose            // ] } )
-	tokComma            //
-	tokWord             // a number, a name, or any other run of bytes
-	tokString           // its text is unquoted
-	tokKey              // a word or a string, and the colon after it
-	tokGrid             // a whole grid, found by the block's scan
+	tokEnd   tokenKind = iota
+	tokOpen            // [ { (
+	tokClose           // ] } )
+	tokComma
+	tokWord   // a number, a name, or any other run of bytes
+	tokString // its text is unquoted
+	tokKey    // a word or a string, and the colon after it
+	tokGrid   // a whole grid, found by the block's scan
 )
 
 type token struct {
