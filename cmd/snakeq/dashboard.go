@@ -24,7 +24,7 @@ Beyond loopback it needs SNAKEQ_PASSWORD, or --no-password.`,
 			if err == nil {
 				err = wait()
 			}
-			return unlessSignalled(cmd.Context(), err)
+			return unlessStopped(cmd.Context(), err)
 		},
 	}, serveKeys, logKeys)
 }

@@ -74,8 +74,8 @@ func run() int {
 	return exitIncomplete
 }
 
-// unlessSignalled is for services, which a signal ends with success even while they start.
-func unlessSignalled(ctx context.Context, err error) error {
+// unlessStopped is for services, for which being stopped is success even while they start.
+func unlessStopped(ctx context.Context, err error) error {
 	if ctx.Err() == nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (a *app) run(ctx context.Context, paths []string, serve bool) error {
 		return err
 	}
 	s := a.settings
-	private := s.Redis.URL == ""
+	private, near := s.Redis.URL == "", true
 	if private {
 		redis, stop, err := embedded.Start()
 		if err != nil {
@@ -58,15 +58,14 @@ func (a *app) run(ctx context.Context, paths []string, serve bool) error {
 		}
 		defer stop()
 		s.Redis, s.CacheTTL = redis, 0
-	}
-	err = a.withStore(ctx, func(st *store.Store) error {
-		if private || st.RoundTrip(ctx) <= store.Near {
-			s.Backlog = min(s.Backlog, nearBacklog)
-		}
+	} else if err := a.withStore(ctx, func(st *store.Store) error {
+		near = st.RoundTrip(ctx) <= store.Near
 		return nil
-	})
-	if err != nil {
+	}); err != nil {
 		return err
+	}
+	if near {
+		s.Backlog = min(s.Backlog, nearBacklog)
 	}
 	job := func() error {
 		return a.withClient(ctx, func(c *enqueue.Client) error { return a.runJob(ctx, c, input, private && !serve) })
@@ -102,10 +101,8 @@ func (a *app) runJob(ctx context.Context, c *enqueue.Client, input *gridfile.Rea
 	group.Go(func() error {
 		opts := a.workerOptions()
 		opts.Logger = slog.New(warnings{a.console})
-		if err := worker.Run(solving, opts); solving.Err() == nil {
-			return err
-		}
-		return nil // other workers finished the job while this one was starting
+		// Other workers may finish the job while this one is starting.
+		return unlessStopped(solving, worker.Run(solving, opts))
 	})
 	group.Go(func() error {
 		return batch.Submit(working, watch(input.All(), func(*gridfile.Record) {

@@ -21,7 +21,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.grace.Store(int64(time.Minute))
-			return unlessSignalled(cmd.Context(), a.work(cmd.Context()))
+			return unlessStopped(cmd.Context(), a.work(cmd.Context()))
 		},
 	}, solveKeys, logKeys, []string{"metrics"})
 }

@@ -103,7 +103,7 @@ func (p *parser) packedRow() bool {
 	default:
 		return false
 	}
-	if p.form.set(p.builder.cols, sep, closer(p.tok)); p.builder.addPacked(w, &p.form, 1) == 0 {
+	if p.form.set(p.builder.cols, sep, closer(p.tok)); !p.builder.addPacked(w, &p.form) {
 		return false
 	}
 	p.skip(p.form.length)

@@ -50,13 +50,13 @@ func (b *builder) reserve() []byte {
 	return b.bits
 }
 
-// addPacked adds up to most rows of the form f from the start of text, and returns how many.
-func (b *builder) addPacked(text []byte, f *rowForm, most int) int {
-	bits, rows := f.appendRows(b.reserve(), text, most)
+// addPacked adds the row that text begins with if it has the form f, and reports whether it did.
+func (b *builder) addPacked(text []byte, f *rowForm) bool {
+	bits, rows := f.appendRows(b.reserve(), text, 1)
 	if b.rows += rows; b.fault == "" {
 		b.bits = bits
 	}
-	return rows
+	return rows == 1
 }
 
 const (

@@ -103,7 +103,7 @@ func (t *table) rows(r *run) (gap preface, _ error) {
 	var first style
 	packed, spaced := false, 0
 	for ; t.ok && b.rows <= grid.MaxSide; t.next() {
-		if packed && len(t.text) == t.form.length && b.addPacked(t.text, &t.form, 1) == 1 {
+		if packed && len(t.text) == t.form.length && b.addPacked(t.text, &t.form) {
 			continue
 		}
 		// A small archive of one endless grid repeats its rows, and must be refused quickly.
