@@ -1,14 +1,11 @@
 package bench
 
 import (
-	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,21 +13,11 @@ import (
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
-var (
-	clean  = func() {}
-	binary = sync.OnceValue(func() string {
-		path, remove, err := testenv.Build()
-		if err != nil {
-			log.Fatal(err)
-		}
-		clean = remove
-		return path
-	})
-)
+var binaries testenv.Binaries
 
 func TestMain(m *testing.M) {
 	m.Run()
-	clean()
+	binaries.Remove()
 }
 
 // A process is snakeq, with its stdout in a file and its peak memory watched.
@@ -46,20 +33,15 @@ func start(b *testing.B, args ...string) *process {
 	out, err := os.Create(filepath.Join(b.TempDir(), "stdout"))
 	testenv.Check(b, err)
 	b.Cleanup(func() { out.Close() })
-	cmd := exec.Command(binary(), args...)
+	cmd := exec.Command(binaries.Current(b), args...)
 	cmd.Stdout, cmd.Env = out, []string{}
 	p := &process{out: out, start: time.Now()}
 	p.Process = testenv.Start(b, cmd)
-	// The peak that wait4 reports would include this process's own, from before the exec.
 	go func() {
-		for ; ; time.Sleep(10 * time.Millisecond) {
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-			_, field, _ := strings.Cut(string(status), "VmHWM:")
-			var kb int64
-			if _, err := fmt.Sscan(field, &kb); err != nil {
-				return
+		for ; !p.Ended(); time.Sleep(10 * time.Millisecond) {
+			if peak := p.Memory("VmHWM"); peak > 0 {
+				p.peak.Store(int64(peak * 1024))
 			}
-			p.peak.Store(kb)
 		}
 	}()
 	return p

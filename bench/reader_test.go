@@ -8,7 +8,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/gen"
+	"github.com/snakeq/snakeq/internal/seeded"
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
@@ -27,9 +27,9 @@ func BenchmarkReader(b *testing.B) {
 		b.Run(form.name, func(b *testing.B) {
 			var text []byte
 			var want []grid.Grid
-			for source := gen.New(1); len(want) < count; {
+			for source := seeded.New(1); len(want) < count; {
 				g := source.Random(100, 100, 0.1)
-				text = fmt.Appendf(text, form.line, strings.NewReplacer(form.replace...).Replace(string(gen.AppendJSON(nil, g))))
+				text = fmt.Appendf(text, form.line, strings.NewReplacer(form.replace...).Replace(string(seeded.AppendJSON(nil, g))))
 				want = append(want, g)
 			}
 			b.SetBytes(int64(len(text)))

@@ -2,18 +2,21 @@ package bench
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/gen"
 	"github.com/snakeq/snakeq/internal/oracle"
+	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/testenv"
 	"github.com/snakeq/snakeq/solver"
 )
 
 // BenchmarkSolver times the solver and plain BFS in turns, on the same grids.
 func BenchmarkSolver(b *testing.B) {
-	for _, kind := range []string{"walls10", "walls30", "maze"} {
+	for _, kind := range []string{"walls10", "walls15", "walls20", "walls30", "maze"} {
 		for _, side := range []int{16, 32, 100, 256, 1024, 4096} {
 			b.Run(fmt.Sprintf("%s/%d", kind, side), func(b *testing.B) { benchSolver(b, kind, side) })
 		}
@@ -24,14 +27,13 @@ func benchSolver(b *testing.B, kind string, side int) {
 	// Enough grids that the branch predictor cannot learn them, and the rare slow ones count.
 	grids := make([]grid.Grid, min(4096, 400<<20/(side*side)))
 	boards := make([]oracle.Board, len(grids))
-	source := gen.New(1)
+	source := seeded.New(1)
 	for i := range grids {
-		switch kind {
-		case "walls10":
-			grids[i] = source.Random(side, side, 0.1)
-		case "walls30":
-			grids[i] = source.Random(side, side, 0.3)
-		default:
+		if percent, random := strings.CutPrefix(kind, "walls"); random {
+			walls, err := strconv.ParseFloat(percent, 64)
+			testenv.Check(b, err)
+			grids[i] = source.Random(side, side, walls/100)
+		} else {
 			grids[i] = source.Maze(side, side)
 		}
 		boards[i] = oracle.Unpack(grids[i])

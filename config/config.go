@@ -18,20 +18,17 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
-// Redis says how to reach a Redis server.
-type Redis struct {
-	// URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
-	// option it names a Sentinel. Default: localhost:6379.
-	URL string
-	// Password replaces the one in URL.
-	Password string
-	// CA is a PEM file of the authorities to trust. Default: the system's.
-	CA string
-	// Cert and Key are the PEM files of a client certificate.
-	Cert, Key string
-}
+// Redis says how to reach a Redis server. It has these fields, all strings:
+//
+//   - URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
+//     option it names a Sentinel. Default: localhost:6379.
+//   - Password replaces the one in URL.
+//   - CA is a PEM file of the authorities to trust. Default: the system's.
+//   - Cert and Key are the PEM files of a client certificate.
+type Redis = redisconn.Redis
 
 // Settings are the values of all keys. docs/commands.md describes each.
 type Settings struct {
@@ -94,7 +91,8 @@ func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
 		known = append(known, variable)
 		origin := k.name + " in " + file
 		v.SetDefault(k.name, k.fallback)
-		if v.MustBindEnv(k.name, variable); os.Getenv(variable) != "" {
+		v.MustBindEnv(k.name, variable)
+		if os.Getenv(variable) != "" {
 			origin = variable
 		}
 		if f := flags.Lookup(k.name); f != nil && f.Changed {

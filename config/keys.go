@@ -90,7 +90,8 @@ func text(to *string) setter {
 
 func oneOf(to *string, choices ...string) setter {
 	return func(value string) error {
-		if *to = value; !slices.Contains(choices, value) {
+		*to = value
+		if !slices.Contains(choices, value) {
 			return fmt.Errorf("%q is not one of %s", value, strings.Join(choices, ", "))
 		}
 		return nil
@@ -108,7 +109,8 @@ func boolean(to *bool) setter {
 
 func number(to *int, least, most int) setter {
 	return func(value string) (err error) {
-		if *to, err = strconv.Atoi(value); err != nil || *to < least || *to > most {
+		*to, err = strconv.Atoi(value)
+		if err != nil || *to < least || *to > most {
 			return fmt.Errorf("%q is not a whole number from %d to %d", value, least, most)
 		}
 		return nil
@@ -122,7 +124,8 @@ func size(to *int64) setter {
 		if m := sizeSyntax.FindStringSubmatch(strings.ToUpper(value)); m != nil {
 			n, _ := strconv.ParseFloat(m[1], 64) // the pattern checked it
 			n *= map[string]float64{"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[m[2]]
-			if *to = int64(n); n >= 1 && n < math.MaxInt64/4 {
+			if n >= 1 && n < math.MaxInt64/4 {
+				*to = int64(n)
 				return nil
 			}
 		}
@@ -132,9 +135,13 @@ func size(to *int64) setter {
 
 func duration(to *time.Duration) setter {
 	return func(value string) (err error) {
-		if days, bad := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); bad == nil && strings.HasSuffix(value, "d") {
+		count, inDays := strings.CutSuffix(value, "d")
+		if days, err := strconv.ParseUint(count, 10, 16); err == nil && inDays {
 			*to = time.Duration(days) * 24 * time.Hour
-		} else if *to, err = time.ParseDuration(value); err != nil || *to != 0 && *to < time.Second {
+			return nil
+		}
+		*to, err = time.ParseDuration(value)
+		if err != nil || *to != 0 && *to < time.Second {
 			return fmt.Errorf("%q is not 0 or a time of at least a second, such as 90m or 7d", value)
 		}
 		return nil

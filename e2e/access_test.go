@@ -32,8 +32,8 @@ func (s shell) works() {
 }
 
 func TestPasswordAndACLUser(t *testing.T) {
-	// The rule is the one in docs/operations.md: it allows neither INFO nor CONFIG.
-	s, r := withRedis(t, strings.Fields("--requirepass hunter2 --user snakeq on >hunter2/@ ~snakeq:* ~asynq:* &asynq:* +@all -@dangerous")...)
+	// That user may run neither INFO nor CONFIG.
+	s, r := withRedis(t, strings.Fields("--requirepass hunter2 "+documentedUser)...)
 	s.fails(3, "status", "check the user and password")
 	lacks(t, s.at("redis://:hunter3@"+r.Addr).fails(3, "status", "check the user and password").Err.String(), "hunter3")
 	s.at("redis://:hunter2@" + r.Addr + "/3").works()
@@ -54,7 +54,18 @@ func TestAHiddenLimitIsReportedWhenItIsMet(t *testing.T) {
 
 func TestAFailingCacheFailsNoBatch(t *testing.T) {
 	s, _ := withRedis(t, "--rename-command", "MGET", "", "--rename-command", "MSET", "")
-	s.works()
+	d := testenv.NewDataset(t, "g.pbm", 5000, 16, 1)
+	w, own := s.serve("worker", "--metrics", "127.0.0.1:0")
+	s.run(0, "enqueue", "--batch", "b", d.Path)
+	s.finish("b", d)
+	s.fails(0, "results b", "the cache failed for 5,000 grids")
+	contains(t, s.run(0, "cache", "stats").Out.String(), `"cache_failed":5000`, `"warning":"the cache fails`)
+	testenv.Eventually(t, "the worker counts it", func() bool {
+		return strings.Contains(get(t, own+"/metrics"), "snakeq_worker_cache_failed_grids_total 5000\n")
+	})
+	if n := strings.Count(w.Err.String(), "the cache fails"); n != 1 {
+		t.Errorf("the worker warned %d times", n)
+	}
 }
 
 func TestEvictionPolicies(t *testing.T) {

@@ -142,6 +142,10 @@ func TestSettings(t *testing.T) {
 
 func TestHelp(t *testing.T) {
 	s := newShell(t)
+	s.write("snakeq.yaml", "a: bad: file")
+	contains(t, s.run(0, "help", "run").Out.String(), "snakeq run PATH")
+	contains(t, s.run(0, "__complete", "en").Out.String(), "enqueue")
+	s.fails(2, "status", "snakeq.yaml")
 	contains(t, s.run(0, "--version").Out.String(), "snakeq version")
 	contains(t, s.run(0, "completion", "bash").Out.String(), "complete")
 	for _, command := range strings.Fields("run enqueue worker results status workers get cancel retry rm cache show gen dashboard health") {

@@ -103,7 +103,7 @@ func TestCompose(t *testing.T) {
 		}
 		s.do("--profile cli down --volumes --rmi local --timeout 1")
 	})
-	host := shell{t: t, dir: t.TempDir()}.at(redis)
+	host := shell{t: t, binary: binaries.Current(t), dir: t.TempDir()}.at(redis)
 	scale := func(n int) []string {
 		s.do(fmt.Sprint("up -d --scale worker=", n))
 		testenv.Eventually(t, fmt.Sprint(n, " workers are alive"), func() bool { return strings.Count(host.run(0, "workers").Out.String(), "\n") == n })

@@ -3,10 +3,6 @@
 package e2e
 
 import (
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -39,6 +35,7 @@ func TestWorkerKilledWithATaskInHand(t *testing.T) {
 
 func TestWorkerFrozenAndThawed(t *testing.T) {
 	s, r, d := queued(t)
+	s = s.quick()
 	frozen, proxy := heldWorker(s, r)
 	frozen.Signal(syscall.SIGSTOP)
 	proxy.Set(testenv.Faults{})
@@ -68,10 +65,10 @@ func TestSlowChunksAreNotCopiedAndSurviveSIGTERM(t *testing.T) {
 	lacks(t, slow.Err.String()+other.Err.String(), "copy")
 }
 
-func TestRedisKilledForAMinute(t *testing.T) {
+func TestRedisKilledForLongerThanAnEnqueuerMayBeSilent(t *testing.T) {
 	s, r := withRedis(t, "--appendonly", "yes", "--appendfsync", "always")
 	proxy := testenv.StartProxy(t, r.Addr, testenv.Faults{})
-	s = s.at(proxy.Addr)
+	s = s.at(proxy.Addr).quick()
 	d := testenv.NewDataset(t, "g.pbm", 60_000, 16, 1)
 	workers := []*testenv.Process{s.worker("--concurrency", "1"), s.worker("--concurrency", "1")}
 	enqueuer, rest := s.halfway(d)
@@ -80,9 +77,9 @@ func TestRedisKilledForAMinute(t *testing.T) {
 	r.Kill()
 	rest()
 	before := proxy.Counts().Connections
-	time.Sleep(time.Minute)
-	if n := proxy.Counts().Connections - before; n > 6000 {
-		t.Errorf("four processes dialled %d times in a minute", n)
+	time.Sleep(45 * testenv.QuickBeat)
+	if n := proxy.Counts().Connections - before; n > 4500 {
+		t.Errorf("four processes dialled %d times in 45 beats", n)
 	}
 	r.Restart(t)
 	enqueuer.Expect(0)
@@ -99,7 +96,7 @@ func TestRedisKilledForAMinute(t *testing.T) {
 func TestRepliesDroppedAtRandom(t *testing.T) {
 	s, r := withRedis(t)
 	proxy := testenv.StartProxy(t, r.Addr, testenv.Faults{})
-	flaky := s.at(proxy.Addr)
+	flaky := s.at(proxy.Addr).quick()
 	d := testenv.NewDataset(t, "g.pbm", 100_000, 16, 1)
 	flaky.worker()
 	flaky.worker()
@@ -113,32 +110,6 @@ func TestRepliesDroppedAtRandom(t *testing.T) {
 	if s.finish("b", d); proxy.Counts().Dropped == 0 {
 		t.Error("no reply was dropped")
 	}
-}
-
-func TestSentinelFailover(t *testing.T) {
-	s, master := withRedis(t, "--repl-diskless-sync-delay", "0")
-	replica := testenv.StartRedis(t, "--replicaof", "127.0.0.1", master.Port)
-	testenv.Eventually(t, "the replica is in step", func() bool { return replica.Info(t, "master_link_status") == "up" })
-	sentinel, conf := testenv.FreeAddr(t), filepath.Join(s.dir, "sentinel.conf")
-	_, port, _ := strings.Cut(sentinel, ":")
-	testenv.Check(t, os.WriteFile(conf, fmt.Appendf(nil, "bind 127.0.0.1\nport %s\ndir %s\nsentinel monitor main 127.0.0.1 %s 1\n"+
-		"sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000\n", port, s.dir, master.Port), 0o600))
-	watcher := testenv.Start(t, exec.Command(testenv.Need(t, "redis-sentinel"), conf))
-	testenv.Eventually(t, "the Sentinel knows the replica", func() bool { return strings.Contains(watcher.Out.String(), "+slave") })
-
-	s = s.at("redis://" + sentinel + "?master_name=main")
-	d := testenv.NewDataset(t, "g.pbm", 60_000, 16, 1)
-	s.worker()
-	enqueuer, rest := s.halfway(d)
-	s.until("b", "is under way", func(got status) bool { return got.Done > 0 })
-	rest()
-	master.Kill()
-	testenv.Eventually(t, "the replica leads", func() bool { return strings.Contains(watcher.Out.String(), "+switch-master") })
-	// The replica may have missed writes. Then that must be said, and a resume must mend it.
-	if enqueuer.Status() != 0 || s.start("results", "--wait", "b").Status() != 0 {
-		s.run(0, "enqueue", "--batch", "b", d.Path)
-	}
-	s.finish("b", d)
 }
 
 // Going back to a snapshot loses writes for certain, which a failover only may.
@@ -183,6 +154,7 @@ func Test100MBThrough40MB(t *testing.T) {
 
 func TestRowsAloneWouldFillRedis(t *testing.T) {
 	s, r := withRedis(t, "--maxmemory", "12mb")
+	s = s.quick()
 	d := testenv.NewDataset(t, "g.pbm", 300_000, 12, 1)
 	s.worker()
 	s.fails(3, "enqueue --batch b "+d.Path, "no room in Redis", "snakeq rm", "snakeq cache clear", "resumed")

@@ -86,6 +86,7 @@ func TestNothingOfARemovedBatchComesBack(t *testing.T) {
 
 func TestArchivedAndDeletedTasksFailTheBatch(t *testing.T) {
 	s, r := withRedis(t)
+	s = s.quick()
 	d := testenv.NewDataset(t, "g.pbm", 10_000, 16, 1)
 	s.run(0, "enqueue", "--batch", "b", d.Path)
 	for _, task := range pending(t, r) {
@@ -113,6 +114,7 @@ func TestArchivedAndDeletedTasksFailTheBatch(t *testing.T) {
 
 func TestAChunkThatKeepsFailing(t *testing.T) {
 	s, r := withRedis(t)
+	s = s.quick()
 	// This worker may read a batch's keys, but not write them.
 	r.Client.Do(t.Context(), "acl", "setuser", "lame", "on", "nopass", "+@all", "&*", "~asynq:*", "~snakeq:v1:{workers}*", "%R~snakeq:*")
 	s.write("g.json", shaft)
@@ -131,10 +133,11 @@ func TestAChunkThatKeepsFailing(t *testing.T) {
 
 func TestResume(t *testing.T) {
 	s, _ := withRedis(t)
+	s = s.quick()
 	d := testenv.NewDataset(t, "g.pbm", 40_000, 16, 1)
 	enqueuer, _ := s.halfway(d)
 	enqueuer.Kill()
-	// Nobody is told of a kill: the batch is interrupted after half a minute of silence.
+	// Nobody is told of a kill: the batch is interrupted after thirty beats of silence.
 	s.worker()
 	s.fails(3, "results --wait b", "interrupted", "snakeq enqueue --batch b")
 	before := s.status("b")
@@ -147,7 +150,7 @@ func TestResume(t *testing.T) {
 	s.run(0, "enqueue", "--batch", "b", testenv.NewDataset(t, "renamed.jsonl", 40_000, 16, 1).Path)
 	s.finish("b", d)
 	s.run(0, "enqueue", "--batch", "b", d.Path)
-	s.fails(2, "enqueue --batch b "+testenv.NewDataset(t, "g.pbm", 40_001, 16, 1).Path, "differs")
+	s.fails(2, "enqueue --batch b "+testenv.NewDataset(t, "g.pbm", 40_001, 16, 1).Path, "differs", "cut short", "snakeq rm b")
 	s.finish("b", d)
 }
 

@@ -19,40 +19,48 @@ import (
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
-var binary string
+// plain binaries never have the race detector, which multiplies their memory.
+var binaries, plain testenv.Binaries
 
 func TestMain(m *testing.M) {
-	var flags []string
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		flags = []string{"-race"}
+		binaries.Flags = []string{"-race"}
 	}
-	built, clean, err := testenv.Build(flags...)
-	if err == nil {
-		err = flag.Set("test.parallel", "4") // most of these tests wait
-	}
-	if err != nil {
+	if err := flag.Set("test.parallel", "4"); err != nil { // most of these tests wait
 		log.Fatal(err)
 	}
-	defer clean()
-	binary = built
+	defer binaries.Remove()
+	defer plain.Remove()
 	m.Run()
 }
 
 // A shell runs snakeq in an empty folder, with only the settings that it is given.
 type shell struct {
-	t     *testing.T
-	dir   string
-	env   []string
-	stdin io.Reader
+	t      *testing.T
+	binary string
+	dir    string
+	env    []string
+	stdin  io.Reader
 }
 
 func newShell(t *testing.T) shell {
 	t.Parallel()
-	return shell{t: t, dir: t.TempDir(), env: []string{"GORACE=atexit_sleep_ms=0"}}
+	return shell{t: t, binary: binaries.Current(t), dir: t.TempDir(), env: []string{"GORACE=atexit_sleep_ms=0"}}
 }
 
 func (s shell) with(env ...string) shell {
 	s.env = slices.Concat(s.env, env)
+	return s
+}
+
+// quick is for tests that wait for a timing to run out.
+func (s shell) quick() shell {
+	s.binary = binaries.Quick(s.t)
+	return s
+}
+
+func (s shell) released() shell {
+	s.binary = binaries.Released(s.t)
 	return s
 }
 
@@ -64,7 +72,7 @@ func (s shell) fed(stdin io.Reader) shell {
 }
 
 func (s shell) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binary, args...)
+	cmd := exec.Command(s.binary, args...)
 	cmd.Dir, cmd.Env, cmd.Stdin = s.dir, s.env, s.stdin
 	return cmd
 }
@@ -100,10 +108,7 @@ func (s shell) worker(args ...string) *testenv.Process {
 	return p
 }
 
-type status struct {
-	Batch, State, Priority, Created, Error string
-	Total, Done, Cached, Invalid           int
-}
+type status = testenv.Status
 
 // status returns the zero status for an unknown batch.
 func (s shell) status(batch string) status {

@@ -10,7 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/queue"
 )
 
 // A Priority says which batches workers serve first.
@@ -49,44 +50,43 @@ const (
 
 // A Batch is a batch that is open for [Batch.Submit].
 type Batch struct {
-	store    *store.Store
-	ledger   *store.Batch // as it was when opened
+	client   *Client
+	record   *ledger.Batch // as it was when opened
 	enqueuer string
 	backlog  int64
-	sent     atomic.Int64 // chunks
+	used     atomic.Bool // it has had a submission
 }
 
 // Open creates a batch, or resumes the one that opts.ID names.
 func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
 	id := cmp.Or(opts.ID, time.Now().UTC().Format("20060102-150405-")+randomText(6))
-	params := store.Params{
+	params := ledger.Params{
 		Priority: string(cmp.Or(opts.Priority, Normal)), Paths: opts.Paths, Input: opts.Input,
-		ChunkBytes: chunkBytes, ChunkGrids: chunkGrids,
+		ChunkBytes: chunkBytes, ChunkGrids: chunkGrids, TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
 	}
 	switch {
-	case !store.ValidName(id):
+	case !ledger.ValidName(id):
 		return nil, fmt.Errorf("%w: the id %q is not 1 to 64 of [A-Za-z0-9._-], starting with a letter or digit", ErrOptions, id)
-	case !slices.Contains(store.Priorities, params.Priority):
+	case !slices.Contains(queue.Priorities, params.Priority):
 		return nil, fmt.Errorf("%w: the priority %q is not high, normal or low", ErrOptions, params.Priority)
 	}
-	if err := c.store.CheckEviction(ctx); err != nil {
+	if _, err := c.conn.CheckUsable(ctx); err != nil {
 		return nil, err
 	}
-	b := &Batch{store: c.store, enqueuer: randomText(8), backlog: cmp.Or(opts.Backlog, 256<<20)}
-	ref, ttl := store.Ref{Name: id, Generation: randomText(12)}, max(cmp.Or(opts.TTL, 7*24*time.Hour), 0)
-	err := c.store.Persist(ctx, func() (err error) {
-		b.ledger, err = c.store.Create(ctx, ref, params, ttl, b.enqueuer)
-		return err
+	b := &Batch{client: c, enqueuer: randomText(8), backlog: cmp.Or(opts.Backlog, 256<<20)}
+	ref := ledger.Ref{Name: id, Generation: randomText(12)}
+	err := c.conn.Retry(ctx, func() (err error) {
+		b.record, err = c.ledger.Create(ctx, ref, params, b.enqueuer)
+		switch {
+		case err != nil || b.record.Ref == ref:
+			return err
+		case b.record.State == ledger.Cancelled:
+			return errCancelledForGood
+		case describe(b.record.Params) != describe(params):
+			return fmt.Errorf("%w: it began with %s, and this has %s", ErrMismatch, describe(b.record.Params), describe(params))
+		}
+		return b.takeUp(ctx, b.record)
 	})
-	switch was := b.ledger; {
-	case err != nil:
-	case was.State == store.Cancelled:
-		err = errCancelledForGood
-	case was.Paths != params.Paths || was.Input != params.Input:
-		err = fmt.Errorf("%w: it began with %s, and this has %s", ErrMismatch, describe(was.Params), describe(params))
-	default:
-		err = c.store.Persist(ctx, func() error { return b.beat(ctx, true) })
-	}
 	if err != nil {
 		return nil, inBatch(id, explainFull(err))
 	}
@@ -94,13 +94,18 @@ func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
 }
 
 // ID returns the batch's name.
-func (b *Batch) ID() string { return b.ledger.Name }
+func (b *Batch) ID() string { return b.record.Name }
 
-func (b *Batch) beat(ctx context.Context, stays bool) error {
-	return b.store.Beat(ctx, b.ledger.Ref, b.enqueuer, int(b.sent.Load()), stays)
+// takeUp begins a resume, given the batch as it is now.
+func (b *Batch) takeUp(ctx context.Context, now *ledger.Batch) error {
+	if _, err := b.client.repair(ctx, now); err != nil {
+		return err
+	}
+	return b.client.ledger.Heartbeat(ctx, now.Ref, b.enqueuer, 0)
 }
 
-func describe(p store.Params) string {
+// describe names the options on which a resume must agree.
+func describe(p ledger.Params) string {
 	if p.Paths {
 		p.Input += " --paths"
 	}

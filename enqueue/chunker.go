@@ -1,16 +1,15 @@
 package enqueue
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"slices"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -21,91 +20,97 @@ const (
 	nearAhead, farAhead = 6 << 20, 24 << 20
 )
 
-// A chunker cuts records into chunks, on a goroutine of its own. The cuts depend
-// only on the records and the batch's parameters, so a resume makes the same ones.
+// A chunker makes a batch's chunks on a goroutine of its own, ahead of their sending.
 type chunker struct {
 	ready  chan task.Packed
+	err    error // why ready was closed early
 	spare  chan []byte
 	ahead  int
 	memory *semaphore.Weighted // of ahead
 }
 
-func startChunker(ctx context.Context, b *store.Batch, far bool, records iter.Seq[gridfile.Record]) *chunker {
-	ahead := nearAhead
+func startChunker(ctx context.Context, far bool, produce func(context.Context, *chunker) error) *chunker {
+	c := &chunker{ready: make(chan task.Packed, maxReady), spare: make(chan []byte, 2*maxReady), ahead: nearAhead}
 	if far {
-		ahead = farAhead
+		c.ahead = farAhead
 	}
-	c := &chunker{make(chan task.Packed, maxReady), make(chan []byte, 2*maxReady), ahead, semaphore.NewWeighted(int64(ahead))}
-	go c.run(ctx, b, records)
+	c.memory = semaphore.NewWeighted(int64(c.ahead))
+	go func() {
+		defer close(c.ready)
+		c.err = produce(ctx, c)
+	}()
 	return c
 }
 
-func (c *chunker) run(ctx context.Context, b *store.Batch, records iter.Seq[gridfile.Record]) {
-	defer close(c.ready)
+// cutRecords cuts records into chunks. The cuts depend only on the records and the
+// batch's parameters, so a resume makes the same ones.
+func (c *chunker) cutRecords(ctx context.Context, b *ledger.Batch, records iter.Seq[gridfile.Record]) error {
 	var builder task.Builder
 	header := task.Header{Batch: b.Name, Generation: b.Generation, Paths: b.Paths}
 	builder.Start(nil) // a small batch needs no large buffer
 	cut := func() {
 		chunk := builder.Pack(header)
-		if header.Number++; c.memory.Acquire(ctx, c.weight(chunk)) == nil {
-			select {
-			case c.ready <- chunk:
-			case <-ctx.Done():
-			}
-		}
-		if len(c.spare) > 0 {
-			builder.Start(<-c.spare)
-		} else {
-			builder.Start(make([]byte, 0, min(cap(chunk.Buffer), 2*chunkBytes)))
-		}
+		header.Number++
+		c.put(ctx, chunk)
+		builder.Start(c.buffer(min(cap(chunk.Buffer), 2*chunkBytes)))
 	}
 	for rec := range records {
-		if builder.Count() > 0 && builder.Size()+len(rec.Grid.PBM()) > b.ChunkBytes {
+		// A full chunk waits for the next record, since a failed read may have cut its last one short.
+		if errors.Is(rec.Err, gridfile.ErrRead) {
+			return rec.Err
+		}
+		full := builder.Count() == b.ChunkGrids || builder.Size() >= b.ChunkBytes || builder.Size()+len(rec.Grid.PBM()) > b.ChunkBytes
+		if full && builder.Count() > 0 {
 			cut()
 		}
-		if builder.Add(labelOf(rec)); builder.Count() == b.ChunkGrids || builder.Size() >= b.ChunkBytes {
-			cut()
-		}
-		if ctx.Err() != nil {
-			return
+		builder.Add(labelOf(rec))
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 	}
 	if builder.Count() > 0 {
 		cut()
 	}
+	return ctx.Err()
 }
 
-// labelOf gives a record either a grid or an error, never both or neither.
-func labelOf(rec gridfile.Record) (task.Label, grid.Grid) {
-	label := task.Label{Source: rec.Source, Member: rec.Member, Index: max(rec.Index, 0), ID: rec.ID, Expected: rec.Expected}
-	switch {
-	case rec.Err != nil:
-		label.Error = cmp.Or(rec.Err.Error(), "unreadable")
-	case rec.Grid.Rows() == 0:
-		label.Error = "the record has no grid"
-	default:
-		return label, rec.Grid
+// put waits until the chunk is within how far reading may run ahead, or ctx ends.
+func (c *chunker) put(ctx context.Context, chunk task.Packed) {
+	if c.memory.Acquire(ctx, c.weight(chunk)) != nil {
+		return
 	}
-	return label, grid.Grid{}
+	select {
+	case c.ready <- chunk:
+	case <-ctx.Done():
+	}
+}
+
+func (c *chunker) buffer(size int) []byte {
+	select {
+	case buf := <-c.spare:
+		return buf
+	default:
+		return make([]byte, 0, size)
+	}
 }
 
 func (c *chunker) weight(chunk task.Packed) int64 { return int64(min(len(chunk.Data), c.ahead)) }
 
 // take adds the chunks that are ready to list. It waits for one if list is
-// empty, and returns an empty list at the end of the records.
-func (c *chunker) take(ctx context.Context, list []task.Packed) []task.Packed {
+// empty, and returns an empty list at the end of the input.
+func (c *chunker) take(ctx context.Context, list []task.Packed) ([]task.Packed, error) {
 	for len(list) == 0 || len(list) < maxReady && len(c.ready) > 0 {
 		select {
 		case chunk, ok := <-c.ready:
 			if !ok {
-				return list
+				return nil, c.err
 			}
 			list = append(list, chunk)
 		case <-ctx.Done():
-			return list
+			return nil, ctx.Err()
 		}
 	}
-	return list
+	return list, ctx.Err()
 }
 
 // release takes the first n chunks off list, and reuses their memory.

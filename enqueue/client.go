@@ -7,20 +7,23 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
 
-	"github.com/snakeq/snakeq/config"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/fleet"
+	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/room"
 )
 
 // Errors that callers may want to tell apart, with [errors.Is].
 var (
 	// ErrUnknown is for a batch that does not exist, or no longer does.
-	ErrUnknown error = store.ErrUnknown
+	ErrUnknown = ledger.ErrUnknown
 	// ErrCancelled is for a submission to a cancelled batch.
-	ErrCancelled error = store.ErrCancelled
+	ErrCancelled = ledger.ErrCancelled
 	// ErrMismatch is for a resume with other grids or options than the batch began with.
-	ErrMismatch error = store.ErrMismatch
+	ErrMismatch = ledger.ErrMismatch
 	// ErrOptions is for a [BatchOptions] value that cannot be used.
 	ErrOptions = errors.New("bad batch option")
 	// ErrFull is for a Redis that has no room for the batch's next chunk.
@@ -29,28 +32,43 @@ var (
 	ErrIncomplete = errors.New("rows are missing")
 )
 
+// Redis is [github.com/snakeq/snakeq/config.Redis], for programs that read no settings.
+type Redis = redisconn.Redis
+
 // Options configure a client. The zero value is the default.
 type Options struct {
 	// Redis is the server to use. Default: localhost:6379.
-	Redis config.Redis
-	// Logger is told of outages, and of waits with no worker alive. Default: none.
+	Redis Redis
+	// Logger is told of outages, and of what holds up a batch that the client waits for. Default: none.
 	Logger *slog.Logger
 }
 
 // A Client is safe for concurrent use.
-type Client struct{ store *store.Store }
+type Client struct {
+	conn   *redisconn.Conn
+	queue  *queue.Client
+	ledger *ledger.Ledger
+	fleet  *fleet.Fleet
+	gauge  *room.Gauge
+}
 
 // Connect returns a client, or within three seconds an error that says what to do.
 func Connect(ctx context.Context, opts Options) (*Client, error) {
-	st, err := store.Open(ctx, opts.Redis, opts.Logger)
+	conn, err := redisconn.Open(ctx, opts.Redis, opts.Logger)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{st}, nil
+	c := &Client{conn: conn, queue: queue.New(conn)}
+	c.ledger = ledger.New(conn, c.queue)
+	c.gauge = room.NewGauge(conn, c.ledger)
+	c.fleet = fleet.New(conn, c.queue, c.ledger)
+	return c, nil
 }
 
 // Close closes the client's connections.
-func (c *Client) Close() error { return c.store.Close() }
+func (c *Client) Close() error { return c.conn.Close() }
+
+func (c *Client) cache() cache.Redis { return cache.Redis{Conn: c.conn} }
 
 // inBatch names the batch in an error.
 func inBatch(id string, err error) error {
@@ -58,34 +76,4 @@ func inBatch(id string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("batch %q: %w", id, err)
-}
-
-// A waiter paces the polling for one thing: quick at first, then easy on Redis.
-// It says once if the wait is for workers and none is alive.
-type waiter struct {
-	store          *store.Store
-	since, checked time.Time
-	warned         bool
-}
-
-func (w *waiter) reset() { w.since = time.Time{} }
-
-func (w *waiter) waited() time.Duration {
-	if w.since.IsZero() {
-		w.since = time.Now()
-	}
-	return time.Since(w.since)
-}
-
-func (w *waiter) pause(ctx context.Context, b *store.Batch) error {
-	if w.waited() > time.Second && time.Since(w.checked) > time.Second && b.Backlog > 0 && w.store.SinceOutage() > 3*store.WorkerBeat {
-		w.checked = time.Now()
-		if workers, err := w.store.Workers(ctx); err == nil {
-			if len(workers) == 0 && !w.warned {
-				w.store.Log().Warn(`waiting, but no worker is alive: start one with "snakeq worker"`)
-			}
-			w.warned = len(workers) == 0
-		}
-	}
-	return store.Sleep(ctx, min(max(w.waited()/8, 2*time.Millisecond), 100*time.Millisecond))
 }

@@ -20,7 +20,7 @@ func check(err error) {
 
 func Example() {
 	// The example brings its own store and worker. A program would name its
-	// server, as in config.Redis{URL: "localhost:6379"}.
+	// server, as in enqueue.Redis{URL: "localhost:6379"}.
 	ctx, stopWorker := context.WithCancel(context.Background())
 	redis, stopStore, err := embedded.Start()
 	check(err)

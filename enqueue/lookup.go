@@ -2,11 +2,11 @@ package enqueue
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/store"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -19,21 +19,24 @@ type LookupOptions struct {
 // LookupHash reads one grid's answer from the cache.
 func (c *Client) LookupHash(ctx context.Context, hash grid.Hash, opts LookupOptions) (Row, error) {
 	answers := []task.Answer{{Hash: hash}}
-	err := c.store.Lookup(ctx, new(store.CacheBuffer), answers, opts.Paths)
+	err := c.cache().Lookup(ctx, answers, opts.Paths)
 	return rowOf(&task.Label{}, &answers[0]), err
 }
 
 // Lookup reads the records' answers from the cache, and passes them to emit in
 // order. It needs no worker and enqueues nothing. emit must not keep the slice.
+// It stops at a record whose error is [gridfile.ErrRead].
 func (c *Client) Lookup(ctx context.Context, records iter.Seq[gridfile.Record], opts LookupOptions, emit func([]Row) error) error {
 	var (
 		labels  []task.Label
 		answers []task.Answer
 		rows    []Row
-		buf     store.CacheBuffer
 	)
 	flush := func() error {
-		if err := c.store.Lookup(ctx, &buf, answers, opts.Paths); err != nil {
+		if len(labels) == 0 {
+			return nil
+		}
+		if err := c.cache().Lookup(ctx, answers, opts.Paths); err != nil {
 			return err
 		}
 		rows = rows[:0]
@@ -44,19 +47,20 @@ func (c *Client) Lookup(ctx context.Context, records iter.Seq[gridfile.Record], 
 		return emit(rows)
 	}
 	for rec := range records {
+		if errors.Is(rec.Err, gridfile.ErrRead) {
+			return errors.Join(flush(), rec.Err)
+		}
 		label, g := labelOf(rec)
 		answer := task.Answer{Rows: g.Rows(), Cols: g.Cols()}
 		if label.Error == "" {
 			answer.Hash = g.Hash()
 		}
-		if labels, answers = append(labels, label), append(answers, answer); len(labels) == chunkGrids {
+		labels, answers = append(labels, label), append(answers, answer)
+		if len(labels) == chunkGrids {
 			if err := flush(); err != nil {
 				return err
 			}
 		}
-	}
-	if len(labels) == 0 {
-		return nil
 	}
 	return flush()
 }

@@ -2,64 +2,86 @@ package enqueue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/ledger"
 )
 
 // Cancel stops a batch and deletes its tasks. The rows that it has stay readable.
 // A batch that is done stays done.
 func (c *Client) Cancel(ctx context.Context, id string) error {
-	return c.manage(ctx, id, c.store.Cancel)
+	return c.manage(ctx, id, c.ledger.Cancel)
 }
 
-// Remove deletes a batch with its rows and tasks. The cache keeps its answers.
+// Remove deletes a batch with its rows and tasks, even one that is [Unreadable].
+// The cache keeps its answers.
 func (c *Client) Remove(ctx context.Context, id string) error {
-	return c.manage(ctx, id, c.store.Remove)
+	err := c.manage(ctx, id, c.ledger.Remove)
+	if errors.Is(err, ledger.ErrUnreadable) {
+		return inBatch(id, c.ledger.RemoveUnreadable(ctx, id))
+	}
+	return err
 }
 
-// Retry reruns the failed chunks whose grids Redis still has. If the batch
-// needs its input again, the error is [ErrIncomplete] and says to resume.
+// Retry mends a damaged batch, and reruns the failed chunks whose grids Redis still has.
+// If the batch needs its input again, the error is [ErrIncomplete] and says to resume.
 func (c *Client) Retry(ctx context.Context, id string) error { return c.manage(ctx, id, c.retry) }
 
-func (c *Client) manage(ctx context.Context, id string, action func(context.Context, *store.Batch) error) error {
-	b, err := c.store.Batch(ctx, id)
+func (c *Client) manage(ctx context.Context, id string, action func(context.Context, *ledger.Batch) error) error {
+	b, err := c.ledger.Batch(ctx, id)
 	if err == nil {
 		err = action(ctx, b)
 	}
 	return inBatch(id, err)
 }
 
-func (c *Client) retry(ctx context.Context, b *store.Batch) error {
-	if b.State == store.Cancelled {
+func (c *Client) retry(ctx context.Context, b *ledger.Batch) error {
+	if b.State == ledger.Cancelled {
 		return errCancelledForGood
 	}
-	open, err := c.store.OpenChunks(ctx, b.Ref)
+	b, err := c.repair(ctx, b)
+	if err != nil {
+		return err
+	}
+	open, err := c.ledger.OpenChunks(ctx, b.Ref)
 	if err != nil {
 		return err
 	}
 	for _, chunk := range open {
-		if err := c.store.Revive(ctx, b, chunk); err != nil {
+		if err := c.ledger.Revive(ctx, b, chunk); err != nil {
 			return err
 		}
 	}
-	failed := b.Failures
-	if b, err = c.store.Reread(ctx, b.Ref); err != nil {
+	after, err := c.ledger.Reread(ctx, b.Ref)
+	if err != nil {
 		return err
 	}
-	for chunk := range b.Failures {
-		if _, still := failed[chunk]; still {
-			return fmt.Errorf("%w: Redis no longer has the grids of chunk %d\n%s", ErrIncomplete, chunk, resumeAdvice(b))
+	for _, chunk := range open {
+		if b.Failures[chunk.Number] != "" && after.Failures[chunk.Number] != "" {
+			return fmt.Errorf("%w: Redis no longer has the grids of chunk %d\n%s", ErrIncomplete, chunk.Number, resumeAdvice(b))
 		}
 	}
-	if b.State == store.Interrupted {
-		return incomplete(b)
+	if after.State == ledger.Interrupted {
+		return incomplete(after)
 	}
 	return nil
 }
 
+// repair returns the batch as it is, once its ledger agrees with itself.
+func (c *Client) repair(ctx context.Context, b *ledger.Batch) (*ledger.Batch, error) {
+	if b.Damage == "" {
+		return b, nil
+	}
+	c.conn.Log.Warn("mending a batch", "batch", b.Name, "cause", b.Damage)
+	if err := c.ledger.Repair(ctx, b); err != nil {
+		return nil, err
+	}
+	return c.ledger.Reread(ctx, b.Ref)
+}
+
 var errCancelledForGood = fmt.Errorf("%w\nremove it with \"snakeq rm\" to use its name again", ErrCancelled)
 
-func resumeAdvice(b *store.Batch) string {
+func resumeAdvice(b *ledger.Batch) string {
 	return fmt.Sprintf("resume it with \"snakeq enqueue --batch %s\" and the same input", b.Name)
 }

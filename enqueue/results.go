@@ -3,10 +3,10 @@ package enqueue
 import (
 	"context"
 	"fmt"
-	"maps"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -21,160 +21,133 @@ type ResultsOptions struct {
 	OnStatus func(Status)
 }
 
-const (
-	// window is how many chunks are read at once.
-	window = 32
-	// interruptGrace lets an enqueuer that was cut off from Redis be heard again.
-	interruptGrace = 3 * time.Second
-)
-
 // Results passes a batch's rows to emit, in input order, some at a time. emit must
 // not keep the slice. Unless that was every row, the error is [ErrIncomplete].
 func (c *Client) Results(ctx context.Context, id string, opts ResultsOptions, emit func([]Row) error) error {
-	r := reader{store: c.store, opts: opts, emit: emit, early: map[int][]byte{}}
+	r := &reader{Client: c, opts: opts, emit: emit}
 	return inBatch(id, r.run(ctx, id))
 }
 
+// A reader follows a batch until it has all the rows that it is going to get.
 type reader struct {
-	store *store.Store
-	opts  ResultsOptions
-	emit  func([]Row) error
+	*Client
+	opts ResultsOptions
+	emit func([]Row) error
 
-	next        int            // the chunk to emit
-	early       map[int][]byte // chunks read before their turn
-	skipped     bool
 	interrupted time.Time // since when the batch has read so
+	emitted     int
 	stored      []task.Row
 	rows        []Row
 }
 
-func (r *reader) call(ctx context.Context, op func() error) error {
+// A cursor is a reader's place in a batch.
+type cursor interface {
+	// advance emits the rows that are next in order. In the last pass, no more will come.
+	advance(ctx context.Context, b *ledger.Batch, lastPass bool) error
+}
+
+// call rides out an outage, if the reader waits.
+func call[T any](ctx context.Context, r *reader, op func() (T, error)) (T, error) {
 	if r.opts.Wait {
-		return r.store.Persist(ctx, op)
+		return redisconn.Fetch(ctx, r.conn, op)
 	}
 	return op()
 }
 
 func (r *reader) run(ctx context.Context, id string) error {
-	var b *store.Batch
-	for w := (waiter{store: r.store}); ; {
-		err := r.call(ctx, func() error {
-			fresh, err := r.reread(ctx, id, b)
-			if err == nil {
-				b = fresh
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
+	b, err := call(ctx, r, func() (*ledger.Batch, error) { return r.ledger.Batch(ctx, id) })
+	if err != nil {
+		return err
+	}
+	ref := b.Ref // a new batch of the same name is another one
+	var place cursor = &chunkCursor{reader: r, early: map[int][]byte{}}
+	w := waiter{client: r.Client}
+	for {
 		if r.opts.OnStatus != nil {
-			r.opts.OnStatus(statusOf(b))
+			r.opts.OnStatus(statusOf(b, w.holdup))
 		}
 		// The status is read before the rows, so in the last pass a gap is a real gap.
-		last, before := r.isLastPass(b), r.next
-		if last || b.Committed > r.next+len(r.early) {
-			if err := r.pass(ctx, b, last); err != nil {
-				return err
-			}
+		last, before := r.isLastPass(b), r.emitted
+		if err := place.advance(ctx, b, last); err != nil {
+			return err
 		}
 		switch {
-		case last && (b.State != store.Done || r.skipped):
-			return incomplete(b)
-		case last:
+		case last && b.State == ledger.Done && r.emitted == b.Total:
 			return nil
-		case r.next > before:
-			w.reset()
+		case last:
+			return incomplete(b)
+		case r.emitted > before:
+			w.progress()
 		}
-		if err := w.pause(ctx, b); err != nil {
+		if err := w.pause(ctx, b, false); err != nil {
+			return err
+		}
+		if b, err = call(ctx, r, func() (*ledger.Batch, error) { return r.ledger.Reread(ctx, ref) }); err != nil {
 			return err
 		}
 	}
 }
 
-// reread keeps to the generation that was read first.
-func (r *reader) reread(ctx context.Context, id string, before *store.Batch) (*store.Batch, error) {
-	if before == nil {
-		return r.store.Batch(ctx, id)
-	}
-	return r.store.Reread(ctx, before.Ref)
-}
-
-func (r *reader) isLastPass(b *store.Batch) bool {
+func (r *reader) isLastPass(b *ledger.Batch) bool {
+	timings := r.conn.Timings
 	switch {
-	case b.State != store.Interrupted || r.store.SinceOutage() < store.Silence:
+	case b.State != ledger.Interrupted || r.conn.SinceOutage() < timings.Silence:
 		r.interrupted = time.Time{}
 	case r.interrupted.IsZero():
 		r.interrupted = time.Now()
-	case time.Since(r.interrupted) > interruptGrace:
+	case time.Since(r.interrupted) > timings.Grace: // an enqueuer that was cut off may be heard again
 		return true
 	}
-	return !r.opts.Wait || b.Ended() || b.State == store.Failed
+	return !r.opts.Wait || b.Ended() || b.State == ledger.Failed
 }
 
-// pass emits chunks up to the first that is not committed, or in the last pass, all that are.
-func (r *reader) pass(ctx context.Context, b *store.Batch, last bool) error {
-	for r.next < b.Chunks {
-		end := min(r.next+window, b.Chunks)
-		if err := r.fetch(ctx, b.Ref, end); err != nil {
-			return err
-		}
-		for ; r.next < end; r.next++ {
-			if data, ok := r.early[r.next]; ok {
-				if err := r.emitChunk(ctx, b.Ref, data); err != nil {
-					return err
-				}
-			} else if r.skipped = last; !last {
-				return nil
-			}
-		}
+// decode reads stored rows into r.stored.
+func (r *reader) decode(chunk int, data []byte) (err error) {
+	if r.stored, err = task.DecodeRows(r.stored[:0], data); err != nil {
+		return fmt.Errorf("chunk %d: %w", chunk, err)
 	}
 	return nil
 }
 
-func (r *reader) fetch(ctx context.Context, ref store.Ref, end int) error {
-	var wanted []int
-	for chunk := r.next; chunk < end; chunk++ {
-		if r.early[chunk] == nil {
-			wanted = append(wanted, chunk)
-		}
-	}
-	if len(wanted) == 0 {
-		return nil
-	}
-	return r.call(ctx, func() error {
-		found, err := r.store.Rows(ctx, ref, wanted)
-		maps.Copy(r.early, found)
-		return err
-	})
+func (r *reader) emitStored() error {
+	r.rows = appendRows(r.rows[:0], r.stored)
+	r.emitted += len(r.rows)
+	return r.emit(r.rows)
 }
 
-func (r *reader) emitChunk(ctx context.Context, ref store.Ref, data []byte) (err error) {
-	delete(r.early, r.next)
-	if r.stored, err = task.DecodeRows(r.stored[:0], data); err != nil {
-		return fmt.Errorf("chunk %d: %w", r.next, err)
+// A readAhead sizes a reader's requests by the largest value that it has seen, since
+// routes can make rows a hundred times larger.
+type readAhead struct{ largest int }
+
+const (
+	maxAheadBytes  = 8 << 20
+	maxAheadValues = 32
+)
+
+func (a *readAhead) saw(value []byte) { a.largest = max(a.largest, len(value)) }
+
+func (a *readAhead) values() int {
+	if a.largest == 0 {
+		return 2
 	}
-	r.rows = r.rows[:0]
-	for i := range r.stored {
-		r.rows = append(r.rows, rowOf(&r.stored[i].Label, &r.stored[i].Answer))
-	}
-	if err := r.emit(r.rows); err != nil || !r.opts.Discard {
-		return err
-	}
-	return r.call(ctx, func() error { return r.store.DropRows(ctx, ref, r.next) })
+	return min(max(maxAheadBytes/a.largest, 1), maxAheadValues)
 }
 
 // incomplete says why a batch lacks rows, and what to do.
-func incomplete(b *store.Batch) error {
+func incomplete(b *ledger.Batch) error {
 	why := fmt.Sprintf("it is still %s, with %d of %d grids done\nadd --wait to stream the rest", b.State, b.Done, b.Total)
-	switch b.State {
-	case store.Done:
+	switch {
+	case b.State == ledger.Done && b.Drained:
+		why = "it is done, but they were drained by another reader"
+	case b.State == ledger.Done:
 		why = "it is done, but they were removed or evicted from Redis"
-	case store.Cancelled:
+	case b.State == ledger.Cancelled:
 		why = fmt.Sprintf("it was cancelled with %d of %d grids done", b.Done, b.Total)
-	case store.Interrupted:
+	case b.State == ledger.Interrupted:
 		why = fmt.Sprintf("it was interrupted after %d grids\n%s", b.Total, resumeAdvice(b))
-	case store.Failed:
+	case b.Damage != "":
+		why = fmt.Sprintf("it failed (%s)\nto mend it, %s", b.Problem(), resumeAdvice(b))
+	case b.State == ledger.Failed:
 		why = fmt.Sprintf("it failed (%s)\ntry \"snakeq retry %s\"", b.Problem(), b.Name)
 	}
 	return fmt.Errorf("%w: %s", ErrIncomplete, why)

@@ -4,102 +4,132 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/room"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
-const (
-	// maxOpen bounds a batch's open chunks, which a worker reads every second.
-	maxOpen = 4096
-	// fullGrace lets Redis shrink its connections' buffers.
-	fullGrace = 3 * time.Second
+// maxOpen bounds a batch's open chunks, which a worker reads every second.
+const maxOpen = 4096
 
-	freeAdvice = `free some with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory; the batch can then be resumed`
-)
+const freeAdvice = `free some with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory; the batch can then be resumed`
 
-// waitForRoom is the back pressure. It returns the ledger, and how many of the chunks may be sent.
-func (b *Batch) waitForRoom(ctx context.Context, chunks []task.Packed) (*store.Batch, int, error) {
-	for w := (waiter{store: b.store}); ; {
-		var ledger *store.Batch
-		var memory store.Memory
-		err := b.store.Persist(ctx, func() (err error) {
-			if ledger, err = b.store.Reread(ctx, b.ledger.Ref); err == nil {
-				memory, err = b.store.Memory(ctx)
-			}
-			return errors.Join(err, memory.Unsafe())
+// An admission is the first of some chunks, which the ledger has taken.
+type admission struct {
+	before *ledger.Batch
+	count  int
+	open   []ledger.OpenChunk
+}
+
+// admit is the back pressure: it waits until at least the first chunk has been admitted.
+func (s *submission) admit(ctx context.Context, chunks []task.Packed) (admission, error) {
+	s.waiter.progress()
+	var lastHope time.Time
+	for {
+		var a admission
+		var memory *room.Reading // set if memory is what is lacking
+		err := s.conn.Retry(ctx, func() (err error) {
+			a, memory, err = s.tryAdmit(ctx, chunks)
+			return err
 		})
-		if err != nil {
-			return nil, 0, err
+		if err != nil || a.count > 0 {
+			return a, err
 		}
-		open := ledger.Chunks - ledger.Committed
-		switch n := room(ledger, memory, b.backlog, chunks); {
-		case ledger.State == store.Cancelled:
-			return nil, 0, ErrCancelled
-		case n > 0:
-			return ledger, n, nil
-		case open > 0 && open == len(ledger.Failures):
-			return nil, 0, incomplete(ledger)
-		case open > 0:
-		case !fitsAlone(store.Memory{Limit: memory.Limit}, chunks[0]):
-			return nil, 0, fmt.Errorf("%w: a chunk of %s needs a maxmemory of four times that, and it has %s",
+
+		b := a.before
+		switch {
+		case b.Open() > 0 && !b.Runnable():
+			return a, incomplete(b)
+		case memory == nil:
+			// The batch has its fill of waiting chunks, or it is another enqueuer's turn.
+		case !memory.CouldEverFit(chunks[0]):
+			return a, fmt.Errorf("%w: a chunk of %s needs a maxmemory of four times that, and it has %s",
 				ErrFull, megabytes(int64(len(chunks[0].Data))), megabytes(memory.Limit))
-		case b.othersAreDraining(ctx):
-			w.reset()
-			if err := store.Sleep(ctx, 100*time.Millisecond); err != nil {
-				return nil, 0, err
-			}
-		case w.waited() > fullGrace:
-			return nil, 0, fmt.Errorf("%w: %s of %s are in use\n%s", ErrFull, megabytes(memory.Used), megabytes(memory.Limit), freeAdvice)
+		case lastHope.IsZero() || memory.WillFit(chunks[0]) || b.Drained && s.hasUndrainedRows(ctx, b):
+			lastHope = time.Now()
+		case time.Since(lastHope) > s.conn.Timings.Grace: // Redis has had time to shrink its buffers
+			return a, fmt.Errorf("%w: %s of %s are in use or owed to rows\n%s",
+				ErrFull, megabytes(memory.Used+memory.Growth), megabytes(memory.Limit), freeAdvice)
 		}
-		if err := w.pause(ctx, ledger); err != nil {
-			return nil, 0, err
+		if err := s.waiter.pause(ctx, b, memory != nil && b.Open() == 0); err != nil {
+			return a, err
 		}
 	}
 }
 
-// room returns how many of the chunks fit now. A full Redis refuses even to hand
-// out tasks, so they stop at 70% of its limit, with the rows that they will become.
-func room(b *store.Batch, m store.Memory, maxBacklog int64, chunks []task.Packed) int {
-	open, backlog, added := b.Chunks-b.Committed, b.Backlog, int64(0)
+// tryAdmit admits as many chunks as fit now. If none does for lack of memory, it returns the reading.
+func (s *submission) tryAdmit(ctx context.Context, chunks []task.Packed) (a admission, lacking *room.Reading, err error) {
+	b, err := s.ledger.Reread(ctx, s.record.Ref)
+	switch {
+	case err != nil:
+		return a, nil, err
+	case b.State == ledger.Cancelled:
+		return a, nil, ErrCancelled
+	case b.Damage != "":
+		return a, nil, incomplete(b)
+	}
+	a.before = b
+	// Chunks that the ledger knows had their room when they were first admitted.
+	known := min(max(b.Chunks-chunks[0].Number, 0), len(chunks))
+	fresh := withinBacklog(b, s.backlog, chunks[known:])
+	count := known
+	if len(fresh) > 0 && known == 0 {
+		if s.conn.HasLimit() {
+			myTurn, err := s.gauge.TakeTurn(ctx, s.enqueuer)
+			if err != nil || !myTurn {
+				return a, nil, err
+			}
+			defer s.gauge.EndTurn(ctx, s.enqueuer)
+		}
+		reading, err := s.gauge.Read(ctx)
+		if err := errors.Join(err, reading.Unsafe()); err != nil {
+			return a, nil, err
+		}
+		count = reading.FitChunks(fresh)
+		if count == 0 && b.Open() == 0 && reading.FitsAlone(fresh[0]) {
+			count = 1
+		}
+		if count == 0 {
+			return a, &reading, nil
+		}
+	}
+	if count == 0 {
+		return a, nil, nil
+	}
+	a.open, err = s.ledger.Admit(ctx, b, s.rows, chunks[:count])
+	if err == nil {
+		a.count = count
+	}
+	return a, nil, err
+}
+
+// withinBacklog returns the chunks that keep a batch within its own bounds. One may always wait.
+func withinBacklog(b *ledger.Batch, maxBacklog int64, chunks []task.Packed) []task.Packed {
+	backlog := b.Backlog
 	for n, c := range chunks {
-		if c.Number < b.Chunks {
-			continue // it had its room when it was first admitted
+		backlog += int64(len(c.Data))
+		if open := b.Open() + n; open > 0 && (backlog > maxBacklog || open >= maxOpen) {
+			return chunks[:n]
 		}
-		size, growth := int64(len(c.Data)), int64(max(c.RowsSize-len(c.Data), 0))
-		backlog, added = backlog+size, added+size*5/4
-		// Twice what is added leaves room for its passage, and for another enqueuer.
-		need := 2*added + backlog*growth/size
-		if fits := backlog <= maxBacklog && open < maxOpen && (m.Limit == 0 || m.Used+need <= m.Limit/10*7); !fits {
-			if n == 0 && open == 0 && fitsAlone(m, c) {
-				return 1
-			}
-			return n
-		}
-		open++
 	}
-	return len(chunks)
+	return chunks
 }
 
-// fitsAlone allows for the chunk, and its copies in the buffers of two connections.
-func fitsAlone(m store.Memory, c task.Packed) bool {
-	return m.Limit == 0 || m.Used+int64(3*len(c.Data)+c.RowsSize) <= m.Limit/10*9
-}
-
-// othersAreDraining reports whether workers are freeing the memory of other batches' tasks.
-func (b *Batch) othersAreDraining(ctx context.Context) bool {
-	batches, _ := b.store.Unfinished(ctx) // after an error, the answer is no
-	workers, _ := b.store.Workers(ctx)
-	return len(workers) > 0 && slices.ContainsFunc(batches, func(o *store.Batch) bool { return o.Chunks-o.Committed > len(o.Failures) })
+// hasUndrainedRows reports whether the batch's reader is going to free more memory.
+func (s *submission) hasUndrainedRows(ctx context.Context, b *ledger.Batch) bool {
+	if b.Open() > 0 || b.Chunks == 0 {
+		return b.Open() > 0
+	}
+	last, err := s.ledger.Rows(ctx, b.Ref, []int{b.Chunks - 1})
+	return err != nil || last[0] != nil
 }
 
 // explainFull is for a Redis that hides its limit, or that others have filled.
-// It goes by text, because asynq flattens the errors that it wraps.
 func explainFull(err error) error {
-	if err != nil && strings.Contains(err.Error(), "OOM command not allowed") {
+	if redisconn.IsFull(err) {
 		return fmt.Errorf("%w: it is at its maxmemory\n%s, with a smaller --backlog", ErrFull, freeAdvice)
 	}
 	return err

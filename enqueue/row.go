@@ -1,7 +1,10 @@
 package enqueue
 
 import (
+	"cmp"
+
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
 )
@@ -42,4 +45,25 @@ func rowOf(l *task.Label, a *task.Answer) Row {
 		row.Outcome = NotCached
 	}
 	return row
+}
+
+func appendRows(rows []Row, stored []task.Row) []Row {
+	for i := range stored {
+		rows = append(rows, rowOf(&stored[i].Label, &stored[i].Answer))
+	}
+	return rows
+}
+
+// labelOf gives a record either a grid or an error, never both or neither.
+func labelOf(rec gridfile.Record) (task.Label, grid.Grid) {
+	label := task.Label{Source: rec.Source, Member: rec.Member, Index: max(rec.Index, 0), ID: rec.ID, Expected: rec.Expected}
+	switch {
+	case rec.Err != nil:
+		label.Error = cmp.Or(rec.Err.Error(), "unreadable")
+	case rec.Grid.Rows() == 0:
+		label.Error = "the record has no grid"
+	default:
+		return label, rec.Grid
+	}
+	return label, grid.Grid{}
 }

@@ -2,9 +2,11 @@ package enqueue
 
 import (
 	"context"
+	"slices"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/fleet"
+	"github.com/snakeq/snakeq/internal/ledger"
 )
 
 // A State is where a batch is in its life.
@@ -12,12 +14,24 @@ type State string
 
 // The states of a batch.
 const (
-	Submitting  State = store.Submitting  // its input is still being sent
-	Interrupted State = store.Interrupted // its enqueuer is gone; it can be resumed
-	Running     State = store.Running     // all is sent, and some is not solved yet
-	Done        State = store.Done        // every row is there
-	Failed      State = store.Failed      // a chunk needs [Client.Retry] or a resume
-	Cancelled   State = store.Cancelled
+	Submitting  = State(ledger.Submitting)  // its input is still being sent
+	Interrupted = State(ledger.Interrupted) // its enqueuer is gone; it can be resumed
+	Running     = State(ledger.Running)     // all is sent, and some is not solved yet
+	Done        = State(ledger.Done)        // every row is there
+	Failed      = State(ledger.Failed)      // it needs [Client.Retry] or a resume
+	Cancelled   = State(ledger.Cancelled)
+	// Unreadable is only in lists. The batch is of a later release, or damaged; it can be removed.
+	Unreadable = State(ledger.Unreadable)
+)
+
+// A Holdup is something other than work that keeps a batch from going on.
+type Holdup string
+
+// A batch's holdup is the first of these that holds.
+const (
+	RedisFull   = Holdup(fleet.RedisFull)
+	QueuePaused = Holdup(fleet.QueuePaused)
+	NoWorker    = Holdup(fleet.NoWorker)
 )
 
 // Status is a batch's state, and counts of its grids.
@@ -28,29 +42,60 @@ type Status struct {
 	Total, Done, Cached, Invalid int
 	Priority                     Priority
 	Created                      time.Time
-	// Error names the failed chunks of a failed batch.
+	// Error says what is wrong with a batch that is failed or unreadable.
 	Error string
+	// Waiting is empty unless something holds the batch up.
+	Waiting Holdup
+	// CacheFailed and CacheFull count the grids that were solved while the cache failed, or had no room.
+	CacheFailed, CacheFull int
 }
 
-func statusOf(b *store.Batch) Status {
-	return Status{b.Name, State(b.State), b.Total, b.Done, b.Cached, b.Invalid, Priority(b.Priority), b.Created, b.Problem()}
+func statusOf(b *ledger.Batch, holdup fleet.Holdup) Status {
+	return Status{
+		Batch: b.Name, State: State(b.State), Total: b.Total, Done: b.Done, Cached: b.Cached, Invalid: b.Invalid,
+		Priority: Priority(b.Priority), Created: b.Created, Error: b.Problem(), Waiting: Holdup(holdup),
+		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull,
+	}
 }
 
 // Status returns the status of one batch.
 func (c *Client) Status(ctx context.Context, id string) (Status, error) {
-	b, err := c.store.Batch(ctx, id)
+	b, err := c.ledger.Batch(ctx, id)
 	if err != nil {
 		return Status{}, inBatch(id, err)
 	}
-	return statusOf(b), nil
+	statuses, err := c.statuses(ctx, b)
+	if err != nil {
+		return Status{}, inBatch(id, err)
+	}
+	return statuses[0], nil
 }
 
 // Batches returns the status of every batch, oldest first.
 func (c *Client) Batches(ctx context.Context) ([]Status, error) {
-	batches, err := c.store.Batches(ctx)
+	batches, err := c.ledger.Batches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.statuses(ctx, batches...)
+}
+
+func (c *Client) statuses(ctx context.Context, batches ...*ledger.Batch) ([]Status, error) {
+	var survey *fleet.Survey
+	if slices.ContainsFunc(batches, func(b *ledger.Batch) bool { return !b.Ended() }) {
+		var err error
+		if survey, err = c.fleet.Survey(ctx); err != nil {
+			return nil, err
+		}
+		c.conn.Observe(survey.Refusal)
+	}
 	statuses := make([]Status, len(batches))
 	for i, b := range batches {
-		statuses[i] = statusOf(b)
+		var holdup fleet.Holdup
+		if survey != nil {
+			holdup = survey.Holdup(ctx, b)
+		}
+		statuses[i] = statusOf(b, holdup)
 	}
-	return statuses, err
+	return statuses, nil
 }

@@ -19,10 +19,7 @@ type board struct {
 	lastWordCut uint64 // the bits of a row's last word that are left of column 0
 }
 
-// A place names one word: its row times rowStep, plus its number in the row.
-type place = int
-
-const rowStep = grid.MaxSide / 64
+const maxWords = grid.MaxSide / 64
 
 const (
 	horizontal = 0
@@ -33,36 +30,33 @@ func (b *board) load(g grid.Grid) {
 	b.pbm, b.rows, b.cols = g.PBM(), g.Rows(), g.Cols()
 	b.stride = (b.cols + 7) >> 3
 	b.words = (b.stride + 7) >> 3
-	b.lastWordCut = ^(^uint64(0) >> (-b.stride & 7 * 8))
+	bytesBeforeRow := 8*b.words - b.stride
+	b.lastWordCut = ^(^uint64(0) >> (8 * bytesBeforeRow))
 }
 
 // size is the length of a table with an entry per word and orientation.
 func (b *board) size() int { return 2 * b.rows * b.words }
 
 // index is the entry of such a table.
-func (b *board) index(at place, orientation int) int {
-	return 2*(at>>8*b.words+at&255) + orientation
+func (b *board) index(row, word, orientation int) int { return 2*(row*b.words+word) + orientation }
+
+// locate returns the word and the bit of a column.
+func (b *board) locate(col int) (word int, bit uint64) {
+	fromRight := uint(8*b.stride - 1 - col)
+	return int(fromRight / 64), 1 << (fromRight % 64)
 }
 
-// locate returns the word and the bit of a cell.
-func (b *board) locate(row, col int) (place, uint64) {
-	bit := uint(8*b.stride - 1 - col)
-	return (b.rows-1-row)*rowStep + int(bit/64), 1 << (bit % 64)
-}
-
-// end returns the offset in pbm just past a word.
-func (b *board) end(at place) int { return len(b.pbm) - at>>8*b.stride - at&255*8 }
+// end returns the offset in pbm just past a row.
+func (b *board) end(row int) int { return len(b.pbm) - row*b.stride }
 
 // walls returns the word that ends at offset end.
 func walls(pbm []byte, end int) uint64 { return binary.BigEndian.Uint64(pbm[end-8 : end]) }
 
-// wallPairs marks the cells that are a wall or have one on their right. The
-// rightmost bit of a row comes out wrong, but the search starts left of it.
-func wallPairs(pbm []byte, end int) uint64 {
-	w := walls(pbm, end)
-	w |= w << 1
+// wallAfter returns the cell to the right of that word. For the first word of a row it
+// is wrong, but the search starts left of the bit that it affects.
+func wallAfter(pbm []byte, end int) uint64 {
 	if end < len(pbm) {
-		w |= uint64(pbm[end] >> 7)
+		return uint64(pbm[end] >> 7)
 	}
-	return w
+	return 0
 }

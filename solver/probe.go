@@ -7,7 +7,7 @@ import "math/bits"
 // one, and finding it takes one word per row and no buffer. False proves nothing.
 func (b *board) probe() bool {
 	pbm, end := b.pbm, len(b.pbm)
-	_, reach := b.locate(b.rows-1, b.cols-2)
+	_, reach := b.locate(b.cols - 2)
 	// The window moves left a byte at a time, keeping the diagonal in its middle.
 	travel, owed := b.stride-8, -4*b.rows
 	for range b.rows {
@@ -15,7 +15,8 @@ func (b *board) probe() bool {
 			end, reach, travel = end-1, reach>>8, travel-1
 		}
 		free := ^walls(pbm, end)
-		if reach = slide(reach, free&(free<<1)); reach == 0 {
+		reach = slide(reach, free&(free<<1))
+		if reach == 0 {
 			return false
 		}
 		end -= b.stride

@@ -19,8 +19,8 @@ func (s *Solver) follow(moves int) string {
 	path.Grow(moves)
 	row, col, orientation := 0, 0, horizontal
 	for range moves {
-		at, bit := s.locate(row, col)
-		switch t := s.trail[s.index(at, orientation)]; {
+		word, bit := s.locate(col)
+		switch t := s.trail[s.index(s.rows-1-row, word, orientation)]; {
 		case t.down&bit != 0:
 			path.WriteByte('D')
 			row++

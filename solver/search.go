@@ -1,105 +1,141 @@
 package solver
 
-import "math"
+import "math/bits"
 
-// A span is the states of one layer that lie in one word.
-type span struct {
-	at   place
-	bits uint64
+// A wordSet says which words of a row are of interest. Bit i stands for word i, or in a
+// row of more than 64 words, for a group of two or four.
+type wordSet = uint64
+
+// A seedRow is a row in which a layer has states that are one rotation from the layer before.
+type seedRow struct {
+	row   int
+	words wordSet
 }
-
-const nowhere = math.MaxInt32
 
 // search returns the fewest rotations from the start to the target, or -1.
 // Layer k is the states that need k rotations to reach the target. Even layers
 // are horizontal, odd ones vertical.
 func (s *Solver) search() int {
 	s.seen = resize(s.seen, s.size())
-	start, startBit := s.locate(0, 0)
-	target, targetBit := s.locate(s.rows-1, s.cols-2)
-	s.seeds = append(s.seeds[:0], span{target, targetBit})
-	rotations, top, goal := -1, 0, &s.seen[s.index(start, horizontal)]
-	for layer := 0; len(s.seeds) > 0; layer++ {
-		if top = max(top, s.flood(layer&1)); *goal&startBit != 0 {
+	s.seeds, s.spare = resize(s.seeds, s.rows+1), resize(s.spare, s.rows+1)
+	s.groupShift = uint(bits.Len(uint(s.words-1) / 64))
+	targetWord, targetBit := s.locate(s.cols - 2)
+	s.front[targetWord] = targetBit
+	s.seeds[0] = seedRow{0, 1 << (targetWord >> s.groupShift)}
+	startWord, startBit := s.locate(0)
+	start := &s.seen[s.index(s.rows-1, startWord, horizontal)]
+
+	rotations, topRow := -1, 0
+	for layer, seeds := 0, 1; seeds > 0; layer++ {
+		var row int
+		seeds, row = s.flood(layer%2, seeds)
+		topRow = max(topRow, row)
+		if *start&startBit != 0 {
 			rotations = layer
 			break
 		}
 	}
-	clear(s.seen[:top+2])
+	clear(s.seen[:s.index(topRow+1, 0, horizontal)])
 	return rotations
 }
 
-// flood marks every new state from which shifts alone lead to a seed, and
-// replaces the seeds with those of the next layer: the new states that lie in a
-// free 2x2 block, where the other orientation is new too. It returns the last
-// index that it visited.
-//
-// It visits only words that the frontier enters: from a seed, from the word
-// below, or from the word on the right. All three come in order of place, so
-// the list of reached words serves as its own queue.
-func (s *Solver) flood(orientation int) (i int) {
-	pbm, seen := s.pbm, s.seen
-	s.seeds = append(s.seeds, span{at: nowhere})
-	seeds, reach, next := s.seeds, s.reach[:0], s.spare[:0]
-	s.spare = seeds
-	limit := s.rows * rowStep
-	var carry uint64
-	for at, queued, above := 0, 0, nowhere; ; {
-		if at++; carry == 0 {
-			if at = min(above, seeds[0].at); at >= limit {
-				break
-			}
+// flood marks every new state from which shifts alone lead to one of so many seeds. It goes
+// up from each seed for as long as the front lives. It replaces the seeds with those of the
+// next layer, and returns how many they are, and the last row that it visited.
+func (s *Solver) flood(orientation, count int) (nextCount, lastRow int) {
+	s.seeds[count] = seedRow{row: s.rows} // so that there is always a next one
+	seeds, next, shift := s.seeds, s.spare, s.groupShift%4
+	var front wordSet // where the row below has new states
+	for row := seeds[0].row; row < s.rows; {
+		if seeds[0].row == row {
+			front |= seeds[0].words
+			seeds = seeds[1:]
 		}
-		var below, turned uint64
-		if at == above {
-			below = reach[queued].bits
-			above = nowhere
-			if queued++; queued < len(reach) {
-				above = reach[queued].at + rowStep
-			}
+		s.found, s.turning = 0, 0
+		first, end := bits.TrailingZeros64(front), bits.Len64(front)
+		if end-first <= maxWaste || end-first <= maxWaste*bits.OnesCount64(front) {
+			s.floodWords(row, orientation, first<<shift, end<<shift)
+		} else {
+			s.floodRuns(row, orientation, front)
 		}
-		if at == seeds[0].at {
-			turned, seeds = seeds[0].bits, seeds[1:]
-		}
+		next[nextCount] = seedRow{row, s.turning}
+		nextCount += int(isNonZero(s.turning)) // a branch here would be a coin toss
 
-		i = s.index(at, horizontal)
-		end := s.end(at)
-		closed := wallPairs(pbm, end)
-		noBlock := ^uint64(0)
-		if at >= rowStep {
-			noBlock = closed | wallPairs(pbm, end+s.stride)
+		front, lastRow = s.found, row
+		row++
+		if front == 0 {
+			row = seeds[0].row
 		}
-		if orientation == vertical {
-			closed = walls(pbm, end) | walls(pbm, end+s.stride)
-		}
-		last := at&255 == s.words-1
-		if last {
-			closed |= s.lastWordCut
-		}
-		bits := slide(below|turned|carry, ^(closed | seen[i+orientation]))
-		if carry = bits >> 63; last {
-			carry = 0
-		}
-		if bits == 0 {
-			continue
-		}
-		seen[i+orientation] |= bits
-		if len(s.trail) > 0 {
-			s.trail[i+orientation].mark(bits, below, turned)
-		}
-		above = min(above, at+rowStep)
-		reach = append(reach, span{at, bits})
-		turning := bits &^ (noBlock | seen[i+1-orientation])
-		next = append(next, span{at, turning})
-		next = next[:len(next)-1+int((turning|-turning)>>63)] // dropped if empty, without a branch
 	}
-	s.seeds, s.reach = next, reach
-	return i
+	if front != 0 {
+		clear(s.front[:s.words])
+	}
+	s.seeds, s.spare = s.spare, s.seeds
+	return nextCount, lastRow
 }
+
+// maxWaste is how many words a flood may visit for each that it must. Passing over
+// gaps costs more than visiting them, unless they are wide.
+const maxWaste = 8
+
+// floodRuns floods the words of a set, and passes over its gaps.
+func (s *Solver) floodRuns(row, orientation int, words wordSet) {
+	for word := 0; words != 0; {
+		first := bits.TrailingZeros64(words)
+		end := first + bits.TrailingZeros64(^(words >> first))
+		words &^= 1<<end - 1
+		if word < end<<s.groupShift {
+			word = s.floodWords(row, orientation, max(word, first<<s.groupShift), end<<s.groupShift)
+		}
+	}
+}
+
+// floodWords floods a row from one word up to another, and on for as long as a run
+// leads on. It adds to s.found and s.turning, and returns the word at which it stopped.
+func (s *Solver) floodWords(row, orientation, word, end int) int {
+	pbm, at, i := s.pbm, s.end(row)-8*word, s.index(row, word, orientation)
+	var carry uint64
+	for ; word < s.words; word, at, i = word+1, at-8, i+2 {
+		wall := walls(pbm, at)
+		if word == s.words-1 {
+			wall |= s.lastWordCut
+		}
+		// These mark where a flat snake, an upright one and a 2x2 block do not fit.
+		noFlat := wall | wall<<1 | wallAfter(pbm, at)
+		noUpright, noBlock := ^uint64(0), ^uint64(0)
+		if row > 0 {
+			noUpright = wall | walls(pbm, at+s.stride)
+			noBlock = noFlat | noUpright | noUpright<<1 | wallAfter(pbm, at+s.stride)
+		}
+		closed := noFlat
+		if i&1 == vertical {
+			closed = noUpright
+		}
+		mine, other := s.seen[i], s.seen[i^1]
+		// The other orientation has only earlier layers, so any of its states may turn.
+		down, turn := s.front[uint8(word)], other&^noBlock
+		fresh := slide(down|turn|carry, ^(closed | mine))
+		s.seen[i], s.front[uint8(word)] = mine|fresh, fresh
+		if len(s.trail) > 0 {
+			s.trail[i].mark(fresh, down, turn)
+		}
+		group := (uint(word) >> (s.groupShift % 4)) % 64
+		s.found |= isNonZero(fresh) << group
+		s.turning |= isNonZero(fresh&^(noBlock|other)) << group
+		carry = fresh >> 63
+		if word+1 >= end && carry == 0 {
+			return word + 1
+		}
+	}
+	return word
+}
+
+// isNonZero returns 1 or 0.
+func isNonZero(x uint64) uint64 { return (x | -x) >> 63 }
 
 // slide spreads each seed leftward along its run of open bits. Adding a seed
 // to the run carries to the run's end, which flips exactly the bits to take.
 func slide(seeds, open uint64) uint64 {
 	seeds &= open
-	return ((open + seeds) ^ open | seeds) & open
+	return (((open + seeds) ^ open) | seeds) & open
 }

@@ -32,10 +32,10 @@ func (s *Solver) searchSmall() int {
 		row.block, row.seeds = pair{flat.right & flatBelow.right, flat.left & flatBelow.left}, pair{}
 		below, flatBelow = free, flat
 	}
-	_, rows[0].seeds.right = s.locate(s.rows-1, s.cols-2)
-	start, startBit := s.locate(0, 0)
+	_, rows[0].seeds.right = s.locate(s.cols - 2)
+	startWord, startBit := s.locate(0)
 	goal := &rows[s.rows-1].open[horizontal].right
-	if start%rowStep == 1 {
+	if startWord == 1 {
 		goal = &rows[s.rows-1].open[horizontal].left
 	}
 
@@ -65,7 +65,7 @@ func sweep(rows []smallRow, orientation, first, last int) (nextFirst, nextLast i
 		turnRight, turnLeft := right&row.block.right&other.right, left&row.block.left&other.left
 		row.seeds = pair{turnRight, turnLeft}
 		turning := turnRight | turnLeft
-		none := int((turning|-turning)>>63) - 1 // all ones without a seed; a branch here would be a coin toss
+		none := int(isNonZero(turning)) - 1 // all ones without a seed; a branch here would be a coin toss
 		nextFirst, nextLast = min(nextFirst, r|none&smallSide), max(nextLast, r|none)
 		if r >= last && right|left == 0 {
 			break

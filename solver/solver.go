@@ -34,10 +34,13 @@ type Result struct {
 // The zero value is ready. A Solver serves one goroutine at a time.
 type Solver struct {
 	board
-	seen                []uint64 // by board.index; all zero between searches
-	seeds, reach, spare []span
-	small               [smallSide]smallRow
-	trail               []trail // by board.index; empty unless a route is wanted
+	seen           []uint64 // by board.index; all zero between searches
+	seeds, spare   []seedRow
+	front          [maxWords]uint64 // the new states of the row last flooded; all zero between layers
+	found, turning wordSet          // where that row has new states, and where these can rotate to new ones
+	groupShift     uint             // from a word to its bit in a wordSet
+	small          [smallSide]smallRow
+	trail          []trail // by board.index; empty unless a route is wanted
 }
 
 // Solve returns the outcome and the fewest moves.
@@ -80,7 +83,7 @@ func (s *Solver) solve(g grid.Grid, route bool) Result {
 	return res
 }
 
-func resize[T uint64 | trail](s []T, n int) []T {
+func resize[T uint64 | trail | seedRow](s []T, n int) []T {
 	if cap(s) < n {
 		return make([]T, n)
 	}

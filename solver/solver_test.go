@@ -1,14 +1,15 @@
 package solver_test
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/gen"
 	"github.com/snakeq/snakeq/internal/oracle"
+	"github.com/snakeq/snakeq/internal/seeded"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -29,15 +30,15 @@ func (c *checker) check(t *testing.T, g grid.Grid) solver.Result {
 		want.Outcome = solver.NoRoute
 	}
 	if got := c.solver.Solve(g); got != want {
-		t.Fatalf("%.2000s: got %v, want %v", gen.AppendJSON(nil, g), got, want)
+		t.Fatalf("%.2000s: got %v, want %v", seeded.AppendJSON(nil, g), got, want)
 	}
 	got := c.solver.Route(g)
 	if got.Outcome != want.Outcome || got.Moves != want.Moves || len(got.Path) != max(want.Moves, 0) {
-		t.Fatalf("%.2000s: got route %v, want %v", gen.AppendJSON(nil, g), got, want)
+		t.Fatalf("%.2000s: got route %v, want %v", seeded.AppendJSON(nil, g), got, want)
 	}
 	if got.Outcome == solver.Solved {
 		if err := oracle.Replay(g, got.Path); err != nil {
-			t.Fatalf("%.2000s: %v", gen.AppendJSON(nil, g), err)
+			t.Fatalf("%.2000s: %v", seeded.AppendJSON(nil, g), err)
 		}
 	}
 	return got
@@ -64,7 +65,7 @@ func TestEverySmallGrid(t *testing.T) {
 
 func TestRandomGridsAndMazes(t *testing.T) {
 	var c checker
-	rng, grids := rand.New(rand.NewPCG(1, 2)), gen.New(3)
+	rng, grids := rand.New(rand.NewPCG(1, 2)), seeded.New(3)
 	sides := []int{2, 3, 7, 8, 9, 16, 56, 57, 63, 64, 65, 66, 100, 127, 128, 129, 130, 191, 192, 193, 300}
 	rotated, stuck := 0, 0
 	for range 4000 {
@@ -86,7 +87,7 @@ func TestRandomGridsAndMazes(t *testing.T) {
 
 func TestLongThinGrids(t *testing.T) {
 	var c checker
-	grids := gen.New(4)
+	grids := seeded.New(4)
 	for _, side := range []int{2, 3, 40} {
 		for _, size := range [][2]int{{side, grid.MaxSide}, {grid.MaxSide, side}} {
 			c.check(t, grids.Random(size[0], size[1], 0))
@@ -97,7 +98,7 @@ func TestLongThinGrids(t *testing.T) {
 }
 
 func TestLargestMazeRouteFitsInProportion(t *testing.T) {
-	g := gen.New(5).Maze(grid.MaxSide, grid.MaxSide)
+	g := seeded.New(5).Maze(grid.MaxSide, grid.MaxSide)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	res := new(solver.Solver).Route(g)
@@ -115,7 +116,7 @@ func TestLargestMazeRouteFitsInProportion(t *testing.T) {
 
 func TestWarmSolverDoesNotAllocate(t *testing.T) {
 	var s solver.Solver
-	source := gen.New(6)
+	source := seeded.New(6)
 	grids := []grid.Grid{source.Random(16, 16, 0.1), source.Maze(100, 100), source.Random(300, 700, 0.1), {}}
 	if n := testing.AllocsPerRun(10, func() {
 		for _, g := range grids {
@@ -123,5 +124,50 @@ func TestWarmSolverDoesNotAllocate(t *testing.T) {
 		}
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+// A wall across the diagonal defeats the probe, and the search then floods the whole grid.
+func TestAnOpenGridFitsInProportion(t *testing.T) {
+	const side, stride = 4096, 4096 / 8
+	bits := make([]byte, side*stride)
+	copy(bits[side/2*stride+stride/2-16:], bytes.Repeat([]byte{0xff}, 32))
+	g, err := grid.FromBits(side, side, bits)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for times, solve := range map[float64]func(*solver.Solver, grid.Grid) solver.Result{2.1: (*solver.Solver).Solve, 6.1: (*solver.Solver).Route} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		res := solve(new(solver.Solver), g)
+		runtime.ReadMemStats(&after)
+		if used := float64(after.TotalAlloc-before.TotalAlloc) / float64(len(bits)); res.Moves != 2*side-3 || used > times {
+			t.Errorf("%d moves in %.2f times the grid's bytes, want %d in at most %v", res.Moves, used, 2*side-3, times)
+		}
+	}
+}
+
+// Fronts that lie far apart in one row are flooded one by one.
+func TestFrontsFarApart(t *testing.T) {
+	var c checker
+	rng := rand.New(rand.NewPCG(5, 6))
+	for range 60 {
+		rows, cols := 30+rng.IntN(20), []int{2000, 4100, 9000, grid.MaxSide}[rng.IntN(4)]
+		cells := make([][]int, rows)
+		for r := range cells {
+			cells[r] = make([]int, cols)
+			for col := range cols {
+				// The top and bottom are open, and joined by a few rough shafts.
+				inShaft := col%1500 < 70 || col > cols-70
+				if r > 1 && r < rows-2 && (!inShaft || rng.IntN(100) < 32) {
+					cells[r][col] = 1
+				}
+			}
+		}
+		g, err := grid.FromCells(cells)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.check(t, g)
 	}
 }

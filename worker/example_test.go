@@ -6,7 +6,6 @@ import (
 	"log"
 	"slices"
 
-	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
@@ -17,7 +16,7 @@ import (
 
 func ExampleRun() {
 	// The example brings its own store. A program would name its server, as in
-	// config.Redis{URL: "localhost:6379"}, and end ctx on a signal.
+	// worker.Redis{URL: "localhost:6379"}, and end ctx on a signal.
 	redis, stopStore := storeWithOneGrid()
 	defer stopStore()
 	ctx, stop := context.WithCancel(context.Background())
@@ -36,7 +35,7 @@ func ExampleRun() {
 	// error: <nil>
 }
 
-func storeWithOneGrid() (config.Redis, func()) {
+func storeWithOneGrid() (worker.Redis, func()) {
 	check := func(err error) {
 		if err != nil {
 			log.Fatal(err)

@@ -3,7 +3,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,17 +13,24 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hibiken/asynq"
-
-	"github.com/snakeq/snakeq/config"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/fleet"
+	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/room"
+	"github.com/snakeq/snakeq/internal/solve"
+	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
 )
+
+// Redis is [github.com/snakeq/snakeq/config.Redis], for programs that read no settings.
+type Redis = redisconn.Redis
 
 // Options configure a worker. The zero value is the default.
 type Options struct {
 	// Redis is the server to work for. Default: localhost:6379.
-	Redis config.Redis
+	Redis Redis
 	// Concurrency is how many tasks are held at once. At most one is solved per core.
 	// Default: two per core plus four, and more on a slow link to Redis.
 	Concurrency int
@@ -41,97 +47,111 @@ type Chunk struct {
 	Outcomes        map[solver.Outcome]int
 	Cached, Invalid int
 	Duration        time.Duration
+	// CacheFailed and CacheFull count the grids that were solved while the cache failed, or had no room.
+	CacheFailed, CacheFull int
 }
 
-const (
-	// An empty queue is polled every busyPoll while work is coming in, and else
-	// every idlePoll, which costs a few percent of a core.
-	busyPoll, idlePoll = 2 * time.Millisecond, 15 * time.Millisecond
-	// shutdownTimeout is how long chunks get to finish. After it asynq puts them back.
-	shutdownTimeout = 20 * time.Second
-	maxServers      = 12
-)
+// A worker is what the tasks of one process share.
+type worker struct {
+	opts   Options
+	conn   *redisconn.Conn
+	ledger *ledger.Ledger
+	gauge  *room.Gauge
+	cache  cache.Cache
+	engine *solve.Engine
+	claims claims
+}
 
 // Run works until ctx ends, then finishes the chunks that it holds and returns nil.
-// It returns an error if Redis is unreachable or unsafe at the start. Later
-// outages are waited out.
+// It returns an error if Redis is unreachable, unsafe or takes no writes at the start.
+// Later outages are waited out.
 func Run(ctx context.Context, opts Options) error {
 	if opts.Concurrency < 0 || opts.CacheTTL < 0 {
 		return errors.New("worker: Concurrency and CacheTTL must not be negative")
 	}
-	st, err := store.Open(ctx, opts.Redis, opts.Logger)
+	conn, err := redisconn.Open(ctx, opts.Redis, opts.Logger)
 	if err != nil {
 		return err
 	}
-	defer st.Close()
-	if err := st.CheckEviction(ctx); err != nil {
+	defer conn.Close()
+	memory, err := conn.CheckUsable(ctx)
+	if err != nil {
 		return err
 	}
-	shares := plan(opts.Concurrency, st.RoundTrip(ctx))
-	st.Client().AddHook(newBrake())
+	conn.SayIfHidden(memory)
+
+	tasks := queue.New(conn)
+	w := &worker{opts: opts, conn: conn, ledger: ledger.New(conn, tasks), engine: solve.NewEngine(conn.Log)}
+	w.gauge = room.NewGauge(conn, w.ledger)
+	w.cache = cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.cacheHasRoom}
+	w.serve(ctx, fleet.New(conn, tasks, w.ledger), tasks.NewPool(w.chunkPool()))
+	return nil
+}
+
+func (w *worker) chunkPool() queue.PoolOptions {
+	pool := queue.PoolOptions{Kind: queue.Chunks, Handle: w.claiming(w.doChunk), Slots: w.opts.Concurrency}
+	if pool.Slots == 0 {
+		pool.SlotsPerServer = 4
+		pool.Slots = 2*runtime.GOMAXPROCS(0) + pool.SlotsPerServer
+	}
+	return pool
+}
+
+func (w *worker) serve(ctx context.Context, f *fleet.Fleet, pools ...*queue.Pool) {
+	me := fleet.Worker{ID: strings.ToLower(rand.Text()[:8]), PID: os.Getpid(), Started: time.Now()}
+	me.Host, _ = os.Hostname() // it is only shown
+	describe := func() fleet.Worker {
+		now := me
+		now.Tasks, now.Grids = w.claims.snapshot()
+		now.Concurrency = pools[0].Slots()
+		return now
+	}
 
 	// The work outlives ctx, so that chunks in hand are finished and stay claimed.
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
-	h := newHandler(st, opts)
-	me := store.Worker{ID: strings.ToLower(rand.Text()[:8]), PID: os.Getpid(), Started: time.Now()}
-	me.Host, _ = os.Hostname() // it is only shown
-	for _, share := range shares {
-		me.Concurrency += share
-	}
 	var beating, serving sync.WaitGroup
-	beating.Go(func() { heartbeat(working, st, me, h) })
-	st.Log().Info("worker started", "worker", me.ID, "redis", st.Addr(), "concurrency", me.Concurrency)
-
-	errs := make([]error, len(shares))
-	log := &asynqLog{log: st.Log()}
-	for i, share := range shares {
-		serving.Go(func() {
-			server := asynq.NewServerFromRedisClient(st.Client(), serverConfig(working, share, log))
-			if errs[i] = server.Start(h); errs[i] == nil {
-				<-ctx.Done()
-				server.Shutdown()
-			}
-		})
+	beating.Go(func() { f.Heartbeat(working, describe) })
+	for _, pool := range pools {
+		serving.Go(func() { pool.Run(ctx, working) })
 	}
+	w.conn.Log.Info("worker started", "worker", me.ID, "redis", w.conn.Addr, "concurrency", describe().Concurrency)
 	serving.Wait()
 	stopWork()
-	h.wait()
+	w.claims.wait()
 	beating.Wait()
-	_, grids := h.snapshot()
-	st.Log().Info("worker stopped", "worker", me.ID, "grids", grids)
-	return errors.Join(errs...)
+	w.conn.Log.Info("worker stopped", "worker", me.ID, "grids", describe().Grids)
 }
 
-// plan shares the concurrency among asynq servers. A server takes one task per
-// round trip or two, so a slow link needs several.
-func plan(concurrency int, roundTrip time.Duration) []int {
-	servers := min(1+int(roundTrip/store.Near), maxServers)
-	concurrency = cmp.Or(concurrency, 2*runtime.GOMAXPROCS(0)+4*servers)
-	shares := make([]int, min(servers, concurrency))
-	for i := range concurrency {
-		shares[i%len(shares)]++
+// claiming returns a handler that claims its task while do runs, and logs its failure.
+func (w *worker) claiming(do func(ctx context.Context, payload []byte) error) queue.Handler {
+	return func(ctx context.Context, id string, payload []byte) error {
+		defer w.claims.claim(id)()
+		err := do(ctx, payload)
+		if err != nil && ctx.Err() == nil {
+			w.conn.Log.Error("task failed", "task", id, "error", err)
+		}
+		return err
 	}
-	return shares
 }
 
-func serverConfig(ctx context.Context, concurrency int, log asynq.Logger) asynq.Config {
-	queues := map[string]int{}
-	for i, priority := range store.Priorities {
-		queues[store.Queue(priority)] = len(store.Priorities) - i
+func (w *worker) cacheHasRoom(ctx context.Context, bytes int64) (bool, error) {
+	reading, err := w.gauge.Recent(ctx)
+	return reading.FitsCache(bytes), err
+}
+
+// report counts rows that this worker has committed.
+func (w *worker) report(t *ledger.Tally, took time.Duration) {
+	w.claims.addGrids(t.Done)
+	if w.opts.OnChunk == nil {
+		return
 	}
-	return asynq.Config{
-		Concurrency:              concurrency,
-		BaseContext:              func() context.Context { return ctx },
-		Queues:                   queues,
-		StrictPriority:           true,
-		TaskCheckInterval:        busyPoll,
-		DelayedTaskCheckInterval: time.Second,
-		RetryDelayFunc:           func(int, error, *asynq.Task) time.Duration { return time.Second },
-		// A crash is not the chunk's fault; the sweeper counts those itself.
-		IsFailure:       func(err error) bool { return !errors.Is(err, asynq.ErrLeaseExpired) },
-		ShutdownTimeout: shutdownTimeout,
-		Logger:          log,
-		LogLevel:        asynq.WarnLevel,
+	c := Chunk{
+		Outcomes: map[solver.Outcome]int{}, Cached: t.Cached, Invalid: t.Invalid, Duration: took,
+		CacheFailed: t.CacheFailed, CacheFull: t.CacheFull,
 	}
+	for code, n := range t.Outcomes {
+		c.Outcomes[task.Outcomes[code]] = n
+	}
+	w.opts.OnChunk(c)
 }

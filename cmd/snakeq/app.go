@@ -6,16 +6,18 @@ import (
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
 // An app is what the commands share.
@@ -51,7 +53,7 @@ func withKeys(cmd *cobra.Command, groups ...[]string) *cobra.Command {
 		config.AddFlags(cmd.Flags(), keys...)
 	}
 	for flag, values := range map[string][]string{
-		"format": {report.Table, report.JSONL, report.CSV}, "priority": store.Priorities, "input-format": gridfile.Formats(),
+		"format": {report.Table, report.JSONL, report.CSV}, "priority": queue.Priorities, "input-format": gridfile.Formats(),
 	} {
 		// This fails, rightly, for a command without the flag.
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
@@ -75,6 +77,9 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if isHelp(cmd) {
+				return nil
+			}
 			if a.settings, err = config.Load(file, cmd.Flags()); err != nil {
 				return err
 			}
@@ -99,13 +104,22 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 	return root
 }
 
+// isHelp reports whether cmd is one of cobra's own, which must work whatever the settings are.
+func isHelp(cmd *cobra.Command) bool {
+	for cmd.HasParent() && cmd.Parent().HasParent() {
+		cmd = cmd.Parent()
+	}
+	return slices.Contains([]string{"help", "completion", cobra.ShellCompRequestCmd}, cmd.Name())
+}
+
 // useLogSettings gives the commands that run as services a structured log.
 func (a *app) useLogSettings(cmd *cobra.Command) {
 	if cmd.Flags().Lookup("log-format") == nil {
 		return
 	}
 	opts := &slog.HandlerOptions{Level: a.settings.LogLevel}
-	if a.log = slog.New(slog.NewTextHandler(os.Stderr, opts)); a.settings.LogFormat == "json" {
+	a.log = slog.New(slog.NewTextHandler(os.Stderr, opts))
+	if a.settings.LogFormat == "json" {
 		a.log = slog.New(slog.NewJSONHandler(os.Stderr, opts))
 	}
 }
@@ -154,11 +168,11 @@ func (a *app) withClient(ctx context.Context, use func(*enqueue.Client) error) e
 	return use(c)
 }
 
-func (a *app) withStore(ctx context.Context, use func(*store.Store) error) error {
-	st, err := store.Open(ctx, a.settings.Redis, a.log)
+func (a *app) withConn(ctx context.Context, use func(*redisconn.Conn) error) error {
+	conn, err := redisconn.Open(ctx, a.settings.Redis, a.log)
 	if err != nil {
 		return err
 	}
-	defer st.Close()
-	return use(st)
+	defer conn.Close()
+	return use(conn)
 }

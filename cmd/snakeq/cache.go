@@ -5,16 +5,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/enqueue"
 )
 
 func (a *app) cacheCommand() *cobra.Command {
-	command := func(name, short string, action func(context.Context, *store.Store) error) *cobra.Command {
+	command := func(name, short string, action func(context.Context, *enqueue.Client) error) *cobra.Command {
 		return withKeys(&cobra.Command{
 			Use: name, Short: short, Example: "  snakeq cache " + name, Args: takes(0, 0),
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				return a.withStore(cmd.Context(), func(st *store.Store) error { return action(cmd.Context(), st) })
+				return a.withClient(cmd.Context(), func(c *enqueue.Client) error { return action(cmd.Context(), c) })
 			},
 		}, formatKeys)
 	}
@@ -28,25 +28,23 @@ func (a *app) cacheCommand() *cobra.Command {
 	return cache
 }
 
-func (a *app) cacheStats(ctx context.Context, st *store.Store) error {
-	entries, err := st.CountCache(ctx)
+func (a *app) cacheStats(ctx context.Context, c *enqueue.Client) error {
+	stats, err := c.CacheStats(ctx)
 	if err != nil {
 		return err
 	}
-	memory, err := st.Memory(ctx)
-	if err != nil {
-		return err
+	w := report.New(a.console, a.format(), "entries", "redis_used_bytes", "redis_limit_bytes", "cache_failed", "cache_full", "warning")
+	w.Int(stats.Entries)
+	for _, n := range []int{int(stats.RedisUsed), int(stats.RedisLimit), stats.Failed, stats.Full} {
+		w.IntIf(n > 0, n)
 	}
-	w := report.New(a.console, a.format(), "entries", "redis_used_bytes", "redis_limit_bytes")
-	w.Int(entries)
-	w.IntIf(memory.Used > 0, int(memory.Used))
-	w.IntIf(memory.Limit > 0, int(memory.Limit))
+	w.Text(stats.Warning)
 	w.End()
 	return w.Flush()
 }
 
-func (a *app) cacheClear(ctx context.Context, st *store.Store) error {
-	removed, err := st.ClearCache(ctx)
+func (a *app) cacheClear(ctx context.Context, c *enqueue.Client) error {
+	removed, err := c.ClearCache(ctx)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/snakeq/snakeq/internal/report"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 )
 
 // A console keeps rows, messages and the progress bar from writing over each other.

@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/internal/dashboard"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/dashboard"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/web"
 )
 
 func (a *app) dashboardCommand() *cobra.Command {
@@ -38,7 +39,7 @@ func (a *app) startDashboard(ctx context.Context) (wait func() error, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	url, served, err := dashboard.Serve(ctx, a.settings.Listen, site)
+	url, served, err := web.Serve(ctx, a.settings.Listen, site)
 	if err != nil {
 		site.Close()
 		return nil, usagef("--listen: %w", err)

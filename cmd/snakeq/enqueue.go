@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -12,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/ledger"
 )
 
 func (a *app) enqueueCommand() *cobra.Command {
@@ -30,7 +31,7 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 		Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			a.grace.Store(int64(5 * time.Second))
-			if cmd.Flags().Changed("batch") && !store.ValidName(id) {
+			if cmd.Flags().Changed("batch") && !ledger.ValidName(id) {
 				return usagef("--batch: %q is not 1 to 64 of [A-Za-z0-9._-], starting with a letter or digit", id)
 			}
 			input, err := a.open(paths)
@@ -56,7 +57,8 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, input *gridfile.Re
 	var read, invalid atomic.Int64
 	a.console.showProgress("sending", func() (int, int) { return int(read.Load()), estimate(read.Load(), input.Progress()) })
 	err = batch.Submit(ctx, watch(input.All(), func(rec *gridfile.Record) {
-		if read.Add(1); rec.Err != nil && invalid.Add(1) <= report.MaxNamed {
+		read.Add(1)
+		if rec.Err != nil && !errors.Is(rec.Err, gridfile.ErrRead) && invalid.Add(1) <= report.MaxNamed {
 			a.console.say(fmt.Sprintf("invalid: %s: %v", report.Place(rec.Source, rec.Member, rec.Index, rec.ID), rec.Err))
 		}
 	}))
@@ -113,7 +115,8 @@ func resumeCommand(args []string, named, id string) string {
 		if !shellSafe.MatchString(arg) {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
-		if words = append(words, arg); named == "" && arg == "enqueue" {
+		words = append(words, arg)
+		if named == "" && arg == "enqueue" {
 			words, named = append(words, "--batch", id), id
 		}
 	}

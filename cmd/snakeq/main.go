@@ -14,7 +14,7 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
 // The exit statuses.
@@ -67,7 +67,7 @@ func run() int {
 		return exitInterrupted
 	}
 	a.console.error(err)
-	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, store.ErrSettings) ||
+	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, redisconn.ErrSettings) ||
 		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) {
 		return exitUsage
 	}

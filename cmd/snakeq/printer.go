@@ -5,16 +5,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/internal/report"
 )
 
 // A printer prints the rows of run, results or get, and their summary.
 type printer struct {
-	app     *app
-	out     report.Results
-	summary report.Summary
-	printed atomic.Int64
+	app            *app
+	out            report.Results
+	summary        report.Summary
+	printed, total atomic.Int64
 }
 
 func (a *app) newPrinter() *printer {
@@ -25,6 +25,11 @@ func (p *printer) print(rows []enqueue.Row) error {
 	p.summary.Add(rows)
 	defer p.printed.Add(int64(len(rows)))
 	return p.out.Write(rows)
+}
+
+func (p *printer) noteStatus(s enqueue.Status) {
+	p.summary.Batch = s
+	p.total.Store(int64(s.Total))
 }
 
 // finish ends a job that stopped with err, and returns the command's error.

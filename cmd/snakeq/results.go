@@ -1,8 +1,6 @@
 package main
 
 import (
-	"sync/atomic"
-
 	"github.com/spf13/cobra"
 
 	"github.com/snakeq/snakeq/enqueue"
@@ -20,9 +18,8 @@ func (a *app) resultsCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withClient(cmd.Context(), func(c *enqueue.Client) error {
 				out := a.newPrinter()
-				var total atomic.Int64
-				opts.OnStatus = func(s enqueue.Status) { total.Store(int64(s.Total)) }
-				a.console.showProgress("solving", func() (int, int) { return int(out.printed.Load()), int(total.Load()) })
+				opts.OnStatus = out.noteStatus
+				a.console.showProgress("solving", func() (int, int) { return int(out.printed.Load()), int(out.total.Load()) })
 				return out.finish(c.Results(cmd.Context(), args[0], opts, out.print), 0)
 			})
 		},

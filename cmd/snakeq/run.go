@@ -14,7 +14,8 @@ import (
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/embedded"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/timing"
 	"github.com/snakeq/snakeq/worker"
 )
 
@@ -58,8 +59,8 @@ func (a *app) run(ctx context.Context, paths []string, serve bool) error {
 		}
 		defer stop()
 		s.Redis, s.CacheTTL = redis, 0
-	} else if err := a.withStore(ctx, func(st *store.Store) error {
-		near = st.RoundTrip(ctx) <= store.Near
+	} else if err := a.withConn(ctx, func(conn *redisconn.Conn) error {
+		near = !conn.IsFar(ctx)
 		return nil
 	}); err != nil {
 		return err
@@ -107,7 +108,7 @@ func (a *app) runJob(ctx context.Context, c *enqueue.Client, input *gridfile.Rea
 	group.Go(func() error {
 		return batch.Submit(working, watch(input.All(), func(*gridfile.Record) {
 			for n := read.Add(1); discard && n-out.printed.Load() > maxUnprinted; {
-				if store.Sleep(working, time.Millisecond) != nil {
+				if timing.Sleep(working, time.Millisecond) != nil {
 					return
 				}
 			}
@@ -115,7 +116,7 @@ func (a *app) runJob(ctx context.Context, c *enqueue.Client, input *gridfile.Rea
 	})
 	group.Go(func() error {
 		defer solved()
-		return c.Results(working, batch.ID(), enqueue.ResultsOptions{Wait: true, Discard: discard}, out.print)
+		return c.Results(working, batch.ID(), enqueue.ResultsOptions{Wait: true, Discard: discard, OnStatus: out.noteStatus}, out.print)
 	})
 	if err = group.Wait(); err != nil && !errors.Is(err, enqueue.ErrIncomplete) && !errors.Is(err, enqueue.ErrFull) {
 		// Nobody waits for the rest, so its tasks should not stay in a shared Redis.
@@ -131,7 +132,8 @@ func watch(records iter.Seq[gridfile.Record], see func(*gridfile.Record)) iter.S
 	return func(yield func(gridfile.Record) bool) {
 		var rec gridfile.Record
 		for rec = range records {
-			if see(&rec); !yield(rec) {
+			see(&rec)
+			if !yield(rec) {
 				return
 			}
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/draw"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/draw"
-	"github.com/snakeq/snakeq/internal/report"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -77,7 +77,11 @@ func (a *app) pick(path string, index uint) (gridfile.Record, error) {
 	}
 	var n uint
 	for rec := range input.All() {
-		if n++; n > index {
+		if errors.Is(rec.Err, gridfile.ErrRead) {
+			return rec, rec.Err
+		}
+		n++
+		if n > index {
 			return rec, nil
 		}
 	}

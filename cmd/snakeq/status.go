@@ -2,13 +2,12 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/internal/report"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -37,7 +36,8 @@ func (a *app) printStatus(ctx context.Context, c *enqueue.Client, id ...string) 
 	} else if len(batches) == 0 {
 		a.console.say("there are no batches")
 	}
-	w := report.New(a.console, a.format(), "batch", "state", "total", "done", "cached", "invalid", "priority", "created", "error")
+	w := report.New(a.console, a.format(), "batch", "state", "total", "done", "cached", "invalid", "priority", "created", "error",
+		"waiting", "cache_failed", "cache_full")
 	for _, b := range batches {
 		w.Text(b.Batch)
 		w.Text(string(b.State))
@@ -45,8 +45,11 @@ func (a *app) printStatus(ctx context.Context, c *enqueue.Client, id ...string) 
 			w.Int(n)
 		}
 		w.Text(string(b.Priority))
-		w.Text(b.Created.UTC().Format(time.RFC3339))
+		w.Time(b.Created)
 		w.Text(b.Error)
+		w.Text(string(b.Waiting))
+		w.IntIf(b.CacheFailed > 0, b.CacheFailed)
+		w.IntIf(b.CacheFull > 0, b.CacheFull)
 		w.End()
 	}
 	return w.Flush()

@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/internal/dashboard"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/metrics"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/web"
+	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/worker"
 )
 
@@ -35,12 +37,15 @@ func (a *app) work(ctx context.Context) error {
 	if a.settings.Metrics == "" {
 		return worker.Run(ctx, opts)
 	}
-	return a.withStore(ctx, func(st *store.Store) error {
-		metrics := dashboard.NewWorkerMetrics(st)
-		opts.OnChunk = metrics.Observe
+	return a.withConn(ctx, func(conn *redisconn.Conn) error {
+		own := metrics.NewWorker()
+		opts.OnChunk = own.Observe
+		mux := http.NewServeMux()
+		mux.Handle("GET /metrics", own)
+		mux.Handle("GET /healthz", web.Health(conn))
 		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 		defer stop()
-		url, wait, err := dashboard.Serve(serving, a.settings.Metrics, metrics)
+		url, wait, err := web.Serve(serving, a.settings.Metrics, mux)
 		if err != nil {
 			return usagef("--metrics: %w", err)
 		}

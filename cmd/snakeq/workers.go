@@ -1,12 +1,10 @@
 package main
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/store"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/enqueue"
 )
 
 func (a *app) workersCommand() *cobra.Command {
@@ -16,8 +14,8 @@ func (a *app) workersCommand() *cobra.Command {
 		Example: "  snakeq workers",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withStore(cmd.Context(), func(st *store.Store) error {
-				workers, err := st.Workers(cmd.Context())
+			return a.withClient(cmd.Context(), func(c *enqueue.Client) error {
+				workers, err := c.Workers(cmd.Context())
 				if err != nil {
 					return err
 				} else if len(workers) == 0 {
@@ -27,10 +25,10 @@ func (a *app) workersCommand() *cobra.Command {
 				for _, w := range workers {
 					out.Text(w.ID)
 					out.Text(w.Host)
-					for _, n := range []int{w.PID, w.Concurrency, len(w.Tasks), w.Grids} {
+					for _, n := range []int{w.PID, w.Concurrency, w.Active, w.Grids} {
 						out.Int(n)
 					}
-					out.Text(w.Started.UTC().Format(time.RFC3339))
+					out.Time(w.Started)
 					out.End()
 				}
 				return out.Flush()

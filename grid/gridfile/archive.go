@@ -14,6 +14,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
 const (
@@ -25,7 +27,7 @@ const (
 )
 
 // container returns the reader of the container that head begins, or nil.
-func (s *source) container(head []byte) func(*bufio.Reader, entry) error {
+func (s *reading) container(head []byte) func(*bufio.Reader, entry) error {
 	has := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	switch {
 	case has("\x1f\x8b"):
@@ -40,7 +42,7 @@ func (s *source) container(head []byte) func(*bufio.Reader, entry) error {
 	return nil
 }
 
-func (s *source) readGzip(in *bufio.Reader, e entry) error {
+func (s *reading) readGzip(in *bufio.Reader, e entry) error {
 	z, err := gzip.NewReader(in)
 	if err != nil {
 		return err
@@ -48,7 +50,7 @@ func (s *source) readGzip(in *bufio.Reader, e entry) error {
 	return s.readCompressed(z, e)
 }
 
-func (s *source) readZstd(in *bufio.Reader, e entry) error {
+func (s *reading) readZstd(in *bufio.Reader, e entry) error {
 	z, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 	if err != nil {
 		return err
@@ -57,17 +59,18 @@ func (s *source) readZstd(in *bufio.Reader, e entry) error {
 	return s.readCompressed(z, e)
 }
 
-func (s *source) readCompressed(r io.Reader, e entry) error {
-	if e.layers++; e.layers > maxLayers {
-		return limitError{fmt.Sprintf("the file is compressed more than %d times over", maxLayers)}
+func (s *reading) readCompressed(r io.Reader, e entry) error {
+	e.layers++
+	if e.layers > maxLayers {
+		return rowpack.Limit(fmt.Sprintf("the file is compressed more than %d times over", maxLayers))
 	}
 	e.whole = nil
 	return s.decode(r, e)
 }
 
-var errNestedArchive = limitError{"an archive inside an archive is past the limit: unpack the outer one"}
+var errNestedArchive = rowpack.Limit("an archive inside an archive is past the limit: unpack the outer one")
 
-func (s *source) readTar(in *bufio.Reader, e entry) error {
+func (s *reading) readTar(in *bufio.Reader, e entry) error {
 	if e.depth > 0 {
 		return errNestedArchive
 	}
@@ -88,16 +91,16 @@ func (s *source) readTar(in *bufio.Reader, e entry) error {
 		}
 		member := &io.LimitedReader{R: archive, N: header.Size}
 		err = s.readMember(member, header.Name, e)
-		if errors.Is(err, errStopped) {
+		if s.ended(err) {
 			return err
 		}
-		if errors.As(err, new(limitError)) && member.N > maxSkip {
-			return limitError{"a member that is past a limit is too long to skip"}
+		if errors.As(err, new(rowpack.LimitError)) && member.N > maxSkip {
+			return rowpack.Limit("a member that is past a limit is too long to skip")
 		}
 	}
 }
 
-func (s *source) readZip(in *bufio.Reader, e entry) error {
+func (s *reading) readZip(in *bufio.Reader, e entry) error {
 	// An .npz is a zip by form, but one dataset by meaning.
 	if e.depth > 1 || e.depth == 1 && extension(e.name) != ".npz" {
 		return errNestedArchive
@@ -105,15 +108,16 @@ func (s *source) readZip(in *bufio.Reader, e entry) error {
 	if e.whole == nil {
 		spool, err := os.CreateTemp("", "snakeq-*.zip")
 		if err != nil {
-			return err
+			return s.spoolFailed(err)
 		}
 		defer os.Remove(spool.Name())
 		defer spool.Close()
 		size, err := io.Copy(spool, io.LimitReader(in, maxSpool+1))
 		if err != nil {
-			return err
-		} else if size > maxSpool {
-			return limitError{"a zip in a stream is over the limit of 4 GB: give it as a file"}
+			return s.spoolFailed(err)
+		}
+		if size > maxSpool {
+			return rowpack.Limit("a zip in a stream is over the limit of 4 GB: give it as a file")
 		}
 		e.whole = io.NewSectionReader(spool, 0, size)
 	}
@@ -125,14 +129,22 @@ func (s *source) readZip(in *bufio.Reader, e entry) error {
 		if f.FileInfo().IsDir() {
 			continue
 		}
-		if err := s.readZipMember(f, e); errors.Is(err, errStopped) {
+		if err := s.readZipMember(f, e); s.ended(err) {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *source) readZipMember(f *zip.File, archive entry) error {
+// spoolFailed tells a failure of the temporary file from damage in what was copied to it.
+func (s *reading) spoolFailed(err error) error {
+	if s.failure == nil && errors.As(err, new(*os.PathError)) {
+		s.failure = fmt.Errorf("copying the zip to a temporary file: %s", err.Error())
+	}
+	return err
+}
+
+func (s *reading) readZipMember(f *zip.File, archive entry) error {
 	r, err := f.Open()
 	if err == nil && f.Flags&1 != 0 {
 		err = errors.New("the member is encrypted")
@@ -144,7 +156,7 @@ func (s *source) readZipMember(f *zip.File, archive entry) error {
 	return s.readMember(r, f.Name, archive)
 }
 
-func (s *source) readMember(r io.Reader, name string, archive entry) error {
+func (s *reading) readMember(r io.Reader, name string, archive entry) error {
 	if hidden(name) || notGrids(name) {
 		s.skipped.Add(1)
 		return nil

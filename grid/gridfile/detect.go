@@ -11,6 +11,12 @@ import (
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/picture"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
 
 // An entry is a file, or a member of an archive.
@@ -30,17 +36,17 @@ var headBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, he
 
 // readEntry sends an entry's records, and at least one unless it is passed over.
 // It returns the error that ended the entry early, which it has already reported.
-func (s *source) readEntry(r io.Reader, e entry) error {
+func (s *reading) readEntry(r io.Reader, e entry) error {
 	first := s.index
 	err := s.decode(r, e)
 	if err == nil && s.index == first {
 		err = fmt.Errorf("the file %w", errNoGrid)
 	}
 	switch {
-	case err == nil || errors.Is(err, errStopped):
+	case err == nil || s.ended(err):
 		return err
 	case e.walked && errors.Is(err, errNoGrid) && !slices.Contains(gridExtensions, extension(e.name)),
-		e.depth > 0 && errors.Is(err, errFlatArray):
+		e.depth > 0 && errors.Is(err, npy.ErrFlatArray):
 		s.skipped.Add(1)
 		return nil
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -53,7 +59,7 @@ func (s *source) readEntry(r io.Reader, e entry) error {
 }
 
 // decode opens containers, then hands the content to the reader of its format.
-func (s *source) decode(r io.Reader, e entry) error {
+func (s *reading) decode(r io.Reader, e entry) error {
 	in := headBuffers.Get().(*bufio.Reader)
 	defer headBuffers.Put(in)
 	in.Reset(&sticky{r: r})
@@ -61,28 +67,28 @@ func (s *source) decode(r io.Reader, e entry) error {
 	if open := s.container(head); open != nil {
 		return open(in, e)
 	}
-	out := func(rec Record) error { return s.emit(e.member, rec) }
+	out := func(found rowpack.Found) error {
+		return s.emit(e.member, Record{ID: found.ID, Expected: found.Expected, Grid: found.Grid, Err: found.Err})
+	}
 	switch format := s.opts.Format; {
 	case format == "png" || s.auto() && bytes.HasPrefix(head, []byte("\x89PNG")):
-		return readPNG(in, s.opts.Threshold, out)
-	case format == "npy" || s.auto() && bytes.HasPrefix(head, []byte(npyMagic)):
-		return readNPY(in, out)
+		return picture.ReadPNG(in, s.opts.Threshold, out)
+	case format == "npy" || s.auto() && bytes.HasPrefix(head, []byte(npy.Magic)):
+		return npy.Read(in, out)
 	}
 	return s.decodeText(toUTF8(in, head), extension(e.name), out)
 }
 
-func (s *source) auto() bool { return s.opts.Format == "" || s.opts.Format == "auto" }
+func (s *reading) auto() bool { return s.opts.Format == "" || s.opts.Format == "auto" }
 
 var (
 	pnmHeader = regexp.MustCompile(`^P[1-6](\s|#[^\r\n]*)+\d+(\s|#[^\r\n]*)+\d+(\s|#|$)`)
 	mapHeader = regexp.MustCompile(`^\s*(?i:type[ \t]+\w+\s+)?(?i:(height|width)[ \t]+\d+\s+)+(?i:map|[.@])`)
-	// nested finds a bracket that holds a row: a bracket of cells, or a string of them.
-	nested = regexp.MustCompile(`[\[{(]\s*((//|#).*\s*)*(([A-Za-z&][\w!.:<> ]*(\[,*\])*\s*)?[\[{(]\s*\\?["']?(-?\d|(?i:true|false)|[#.]\\?["'])|\\?["'][01#.][01#., ]+\\?["'])`)
 	// opening finds a text that begins with a bracket, but for comments and a code fence.
 	opening = regexp.MustCompile("^(\\s|(//|```)[^\\r\\n]*)*[\\[{]")
 )
 
-func (s *source) decodeText(in *bufio.Reader, ext string, out sink) error {
+func (s *reading) decodeText(in *bufio.Reader, ext string, out rowpack.Sink) error {
 	head, _ := in.Peek(headSize)
 	format := s.opts.Format
 	if s.auto() {
@@ -90,26 +96,23 @@ func (s *source) decodeText(in *bufio.Reader, ext string, out sink) error {
 	}
 	switch format {
 	case "pbm", "pgm":
-		return readPNM(in, s.opts.Threshold, out)
+		return picture.ReadPNM(in, s.opts.Threshold, out)
 	case "map":
-		return readMovingAI(in, out)
+		return table.ReadMovingAI(in, out)
 	case "json", "jsonl", "brackets":
-		return readBrackets(in, format != "brackets", out)
+		return bracket.Read(in, format != "brackets", out)
 	case "binary":
 		return fmt.Errorf("the file %w: it is binary, in no format that snakeq reads", errNoGrid)
 	}
-	if sep, ok := recordHeader(head); ok {
-		if !bytes.Contains(head, []byte("\n")) {
-			return readCSVRecords(crToLF{in}, sep, out)
-		}
-		return readCSVRecords(in, sep, out)
+	if sep, ok := bracket.HasRecordHeader(head); ok {
+		return bracket.ReadCSVRecords(in, head, sep, out)
 	}
-	return readTable(in, out)
+	return table.Read(in, out)
 }
 
 func textFormat(head []byte, ext string) string {
 	opens := opening.Match(head)
-	switch _, records := recordHeader(head); {
+	switch _, records := bracket.HasRecordHeader(head); {
 	case pnmHeader.Match(head):
 		return "pbm"
 	case mapHeader.Match(head):
@@ -118,24 +121,22 @@ func textFormat(head []byte, ext string) string {
 		return "json"
 	case records:
 		return "csv"
-	case holdsBrackets(head):
+	case rowpack.HoldsBrackets(head):
 		return "brackets"
-	case bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 && !hasTableRow(head):
+	case bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 && !table.HasRow(head):
 		return "binary"
-	case len(head) == headSize && !hasTableRow(head) && (opens || bytes.ContainsAny(head, "\r\n")):
+	case len(head) == headSize && !table.HasRow(head) && (opens || bytes.ContainsAny(head, "\r\n")):
 		return "brackets" // the grids may come after a long preface
 	}
 	return "table"
 }
 
-func holdsBrackets(text []byte) bool { return bytes.ContainsAny(text, "[{(") && nested.Match(text) }
-
 // toUTF8 drops a byte order mark, and converts UTF-16 with or without one.
 func toUTF8(in *bufio.Reader, head []byte) *bufio.Reader {
 	order := unicode.LittleEndian
 	switch {
-	case bytes.HasPrefix(head, []byte(bom)):
-		_, _ = in.Discard(len(bom)) // they are in the buffer
+	case bytes.HasPrefix(head, []byte(rowpack.BOM)):
+		_, _ = in.Discard(len(rowpack.BOM)) // they are in the buffer
 		return in
 	case len(head) < 4:
 		return in
@@ -147,8 +148,6 @@ func toUTF8(in *bufio.Reader, head []byte) *bufio.Reader {
 	}
 	return bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(in), headSize)
 }
-
-const bom = "\xef\xbb\xbf"
 
 // A sticky reader repeats its first error. bufio reports an error only once,
 // and one that a Peek swallowed would make a damaged file look complete.

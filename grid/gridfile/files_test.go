@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/snakeq/snakeq/internal/seeded"
 )
 
 func TestMain(m *testing.M) {
@@ -69,7 +71,38 @@ func TestReadErrorsAreReported(t *testing.T) {
 		"P1 3 2 001000 P1 3 2 0":       {a, "!disk"},
 	} {
 		in := io.MultiReader(strings.NewReader(text), iotest.ErrReader(errors.New("disk")))
-		expect(t, text, readAll(t, in, Options{}), want...)
+		records := readAll(t, in, Options{})
+		expect(t, text, records, want...)
+		if last := records[len(records)-1]; !errors.Is(last.Err, ErrRead) {
+			t.Errorf("%q ends with %v, which passes for bad content", text, last.Err)
+		}
+	}
+}
+
+// However a decoder words it, a failed read is ErrRead, once, and never bad content.
+func TestAFailedReadIsNeverBadContent(t *testing.T) {
+	g := seeded.New(1).Random(40, 40, 0.3)
+	for name, write := range writers {
+		for i, wrap := range wrappers {
+			data := wrap(write(g))
+			for _, cut := range []int{0, len(data) / 2, len(data) - 1} {
+				in := io.MultiReader(bytes.NewReader(data[:cut]), iotest.ErrReader(io.ErrUnexpectedEOF))
+				records := readAll(t, in, Options{})
+				if len(records) == 0 || !errors.Is(records[len(records)-1].Err, ErrRead) {
+					t.Errorf("%s in wrapper %d, failing at %d of %d: %d records, and the last is no ErrRead", name, i, cut, len(data), len(records))
+				}
+			}
+		}
+	}
+}
+
+func TestAFileThatVanishesAfterListing(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "g.json")
+	must(0, os.WriteFile(name, []byte("[[0,0],[0,0]]"), 0o600))
+	r := must(Open([]string{name}, Options{}))
+	must(0, os.Remove(name))
+	if records := slices.Collect(r.All()); len(records) != 1 || !errors.Is(records[0].Err, ErrRead) || !errors.Is(records[0].Err, fs.ErrNotExist) {
+		t.Errorf("got %+v", records)
 	}
 }
 

@@ -20,7 +20,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/gen"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
+	"github.com/snakeq/snakeq/internal/seeded"
 )
 
 func must[T any](v T, err error) T {
@@ -55,10 +56,10 @@ func text(header, free, wall, cellSep, rowSep, footer string) func(grid.Grid) []
 
 func npyHeader(descr, order, shape string) []byte {
 	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n", descr, order, shape)
-	return append(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(dict))), dict...)
+	return append(binary.LittleEndian.AppendUint16([]byte(npy.Magic+"\x01\x00"), uint16(len(dict))), dict...)
 }
 
-func npy(descr, one string, fortran bool) func(grid.Grid) []byte {
+func npyWriter(descr, one string, fortran bool) func(grid.Grid) []byte {
 	return func(g grid.Grid) []byte {
 		out := npyHeader(descr, map[bool]string{true: "True", false: "False"}[fortran], fmt.Sprint(g.Rows(), ", ", g.Cols()))
 		for i := range g.Rows() * g.Cols() {
@@ -72,7 +73,7 @@ func npy(descr, one string, fortran bool) func(grid.Grid) []byte {
 	}
 }
 
-func picture(g grid.Grid) []byte {
+func writePNG(g grid.Grid) []byte {
 	img := image.NewNRGBA(image.Rect(0, 0, g.Cols(), g.Rows())) // free cells stay transparent
 	for i := range g.Rows() * g.Cols() {
 		if g.Wall(i/g.Cols(), i%g.Cols()) {
@@ -108,10 +109,10 @@ var writers = map[string]func(grid.Grid) []byte{
 	"P4":        grid.Grid.PBM,
 	"P5":        text("P5\nCOLS ROWS\n255\n", "\xfe", "\n", "", "", ""),
 	"P5 wide":   text("P5\nCOLS ROWS\n65535\n", "\xff\x00", "\x00\xff", "", "", ""),
-	"npy bool":  npy("|b1", "\x01", true),
-	"npy int":   npy(">i2", "\x00\x01", false),
-	"npy float": npy("<f4", "\x00\x00\x80\x3f", true),
-	"png":       picture,
+	"npy bool":  npyWriter("|b1", "\x01", true),
+	"npy int":   npyWriter(">i2", "\x00\x01", false),
+	"npy float": npyWriter("<f4", "\x00\x00\x80\x3f", true),
+	"png":       writePNG,
 }
 
 type member struct {
@@ -166,13 +167,14 @@ func TestEveryFormatGivesTheSameHash(t *testing.T) {
 	for name, write := range writers {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			seed := rapid.Uint64().Draw(t, "seed")
-			source, side := gen.New(seed), rapid.IntRange(2, 70)
+			source, side := seeded.New(seed), rapid.IntRange(2, 70)
 			var data []byte
 			var want []grid.Hash
 			for range rapid.IntRange(1, 3).Draw(t, "grids") {
 				cropped := source.Random(side.Draw(t, "rows")+1, side.Draw(t, "cols")+2, rapid.Float64Range(0, 1).Draw(t, "walls"))
 				g := must(transform(cropped, &Options{Crop: Crop{Top: 1, Right: cropped.Cols() - 2}})) // walls in the corners too
-				if data, want = append(data, write(g)...), append(want, g.Hash()); name == "png" {
+				data, want = append(data, write(g)...), append(want, g.Hash())
+				if name == "png" {
 					break
 				}
 			}
@@ -207,41 +209,4 @@ func TestNumPyStacks(t *testing.T) {
 	expect(t, "short", read("|u1", "False", "2, 2, 2", "\x00\x01\x00\x00\x01"), "01/00", "!ends inside grid 2 of 2")
 	expect(t, "flat", read("|u1", "False", "4,", "\x00\x00\x00\x00"), "!fewer than two dimensions")
 	expect(t, "object", read("|O", "False", "2, 2", ""), "!type is not bool")
-}
-
-func TestKernelsAgree(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	var f rowForm
-	for range 50000 {
-		f.set(1+rng.IntN(100), []string{"", ",", " ", ", "}[rng.IntN(4)], []string{"", "]", "],[", "], ["}[rng.IntN(4)])
-		var src []byte
-		want := make([]row, 1+rng.IntN(4))
-		for r := range want {
-			for range f.cols {
-				cell := byte(rng.IntN(2))
-				want[r].push(cell)
-				src = append(append(src, '0'+cell), f.sep...)
-			}
-			src = append(src[:len(src)-len(f.sep)], f.end...)
-		}
-		good := len(want)
-		if at := rng.IntN(2 * len(src)); at < len(src) {
-			src[at], good = src[at]^(2<<rng.IntN(7)), at/f.length
-		}
-		for range slack {
-			src = append(src, byte(rng.Uint32()))
-		}
-		for name, kernel := range map[string]func(dst, src []byte, most int, f *rowForm) int{"chosen": packRows, "Go": packRowsGo} {
-			bits := make([]byte, len(want)*(f.groups+1))
-			if rows := kernel(bits, src, len(want), &f); rows != good {
-				t.Fatalf("the %s kernel took %d rows of %q, want %d", name, rows, src, good)
-			}
-			for r := range good {
-				got := bits[r*(f.groups+1):][:f.groups+1]
-				if got[f.groups] &= 0xff << (-f.cols & 7); !bytes.Equal(got, want[r].bits) {
-					t.Fatalf("the %s kernel packed row %d of %q as %x", name, r, src, got)
-				}
-			}
-		}
-	}
 }

@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/gen"
+	"github.com/snakeq/snakeq/internal/seeded"
 )
 
 func seed(f *testing.F) {
@@ -18,7 +17,7 @@ func seed(f *testing.F) {
 		}
 	}
 	for _, write := range writers {
-		f.Add(write(gen.New(1).Random(3, 9, 0.3)))
+		f.Add(write(seeded.New(1).Random(3, 9, 0.3)))
 	}
 	f.Add([]byte("id,grid\n1,\"[[0,0],[0,0]]\"\n"))
 }
@@ -44,23 +43,3 @@ func FuzzTable(f *testing.F)    { fuzzFormat(f, "table") }
 func FuzzMovingAI(f *testing.F) { fuzzFormat(f, "map") }
 func FuzzPNM(f *testing.F)      { fuzzFormat(f, "pbm") }
 func FuzzNPY(f *testing.F)      { fuzzFormat(f, "npy") }
-
-// FuzzBrackets checks that the fast paths change nothing: blocks of a few bytes
-// are too small for the scan ahead.
-func FuzzBrackets(f *testing.F) {
-	seed(f)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		read := func(size int, strict bool) (got []string) {
-			err := parseBrackets(bytes.NewReader(data), size, strict, func(rec Record) error {
-				got = append(got, describe(rec))
-				return nil
-			})
-			return append(got, describe(Record{Err: err}))
-		}
-		for _, strict := range []bool{true, false} {
-			if whole, cut := read(blockSize, strict), read(11, strict); !slices.Equal(whole, cut) {
-				t.Fatalf("in one block: %q\nin many: %q", whole, cut)
-			}
-		}
-	})
-}

@@ -30,6 +30,10 @@ type Record struct {
 	Err      error // where and what is wrong; Grid is then zero
 }
 
+// ErrRead is in the error of a Record for a file that could not be opened or read to its
+// end. Unlike other errors it says nothing of the content, and may not come again.
+var ErrRead = errors.New("cannot read the input")
+
 // DefaultThreshold is the darkest grey that is free in a ROS map.
 const DefaultThreshold = 206
 
@@ -88,7 +92,7 @@ func Open(paths []string, opts Options) (*Reader, error) {
 func (r *Reader) All() iter.Seq[Record] {
 	return func(yield func(Record) bool) {
 		for _, f := range r.files {
-			src := source{Reader: r, name: f.path, yield: yield}
+			src := reading{Reader: r, name: f.path, yield: yield}
 			if errors.Is(src.readFile(f), errStopped) {
 				return
 			}
@@ -107,80 +111,3 @@ func (r *Reader) Progress() float64 {
 
 // Skipped returns how many files of folders and archives were passed over.
 func (r *Reader) Skipped() int { return int(r.skipped.Load()) }
-
-// A sink takes records, and returns errStopped once the caller has had enough.
-// A format's reader sends it every grid, good or bad. The reader returns an
-// error only when it cannot go on, and that becomes the file's last record.
-type sink func(Record) error
-
-var (
-	errStopped = errors.New("stopped by the caller")
-	errNoGrid  = errors.New("holds no grid")
-)
-
-// A limitError ends the reading of a file that is past one of the limits.
-type limitError struct{ cause string }
-
-func (e limitError) Error() string { return e.cause + "; the rest of the file is given up" }
-
-func pastLimit(line int, what string) error {
-	return limitError{fmt.Sprintf("line %d: %s", line, what)}
-}
-
-// A source is the reading of one file.
-type source struct {
-	*Reader
-	name  string
-	yield func(Record) bool
-	index int
-}
-
-func (s *source) readFile(f file) error {
-	if f.err != nil {
-		return s.emit("", Record{Err: f.err})
-	}
-	e := entry{name: f.path, walked: f.walked}
-	in := counter{s.opts.Stdin, &s.read}
-	if f.path != "-" {
-		file, err := os.Open(f.path)
-		if err != nil {
-			return s.emit("", Record{Err: err})
-		}
-		defer file.Close()
-		if in.Reader = file; f.size >= 0 {
-			e.whole = io.NewSectionReader(in, 0, f.size)
-		}
-	}
-	return s.readEntry(in, e)
-}
-
-func (s *source) emit(member string, rec Record) error {
-	rec.Source, rec.Member, rec.Index = s.name, member, s.index
-	s.index++
-	if rec.Err == nil {
-		rec.Grid, rec.Err = transform(rec.Grid, &s.opts)
-	}
-	if !s.yield(rec) {
-		return errStopped
-	}
-	return nil
-}
-
-// A counter adds the bytes that pass through it to a total.
-type counter struct {
-	io.Reader
-	total *atomic.Int64
-}
-
-func (c counter) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.total.Add(int64(n))
-	return n, err
-}
-
-// ReadAt is only for a counter of a regular file.
-func (c counter) ReadAt(p []byte, off int64) (int, error) {
-	n, err := c.Reader.(io.ReaderAt).ReadAt(p, off)
-	c.total.Add(int64(n))
-	return n, err
-}

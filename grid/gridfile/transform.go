@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
 // A Crop is the window of rows [Top, Bottom) and columns [Left, Right), from 0.
@@ -47,10 +48,10 @@ func transform(g grid.Grid, opts *Options) (grid.Grid, error) {
 	if opts.Invert {
 		flip = 0xff
 	}
-	bits := make([]byte, 0, rows*rowBytes(cols))
+	bits := make([]byte, 0, rows*rowpack.RowBytes(cols))
 	for r := c.Top; r < c.Bottom; r++ {
-		src := g.PBM()[len(g.PBM())-(g.Rows()-r)*rowBytes(g.Cols())+c.Left/8:]
-		for i := range rowBytes(cols) {
+		src := g.PBM()[len(g.PBM())-(g.Rows()-r)*rowpack.RowBytes(g.Cols())+c.Left/8:]
+		for i := range rowpack.RowBytes(cols) {
 			b := src[i] << (c.Left % 8)
 			if i+1 < len(src) {
 				b |= src[i+1] >> (8 - c.Left%8)

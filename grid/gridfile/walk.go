@@ -29,7 +29,8 @@ func (r *Reader) list(name string) error {
 		return err
 	case info.IsDir():
 		before := len(r.files)
-		if r.walk(name, []fs.FileInfo{info}); len(r.files) == before {
+		r.walk(name, []fs.FileInfo{info})
+		if len(r.files) == before {
 			r.add(file{path: name, err: fmt.Errorf("the folder %w", errNoGrid)})
 		}
 	case info.Mode().IsRegular():
@@ -44,7 +45,7 @@ func (r *Reader) list(name string) error {
 func (r *Reader) walk(dir string, above []fs.FileInfo) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		r.add(file{path: dir, err: err})
+		r.add(file{path: dir, err: readError(dir, err)})
 	}
 	for _, e := range entries {
 		name := strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator) + e.Name()
@@ -53,8 +54,10 @@ func (r *Reader) walk(dir string, above []fs.FileInfo) {
 		switch {
 		case hidden(e.Name()), !isDir && notGrids(e.Name()):
 			r.skipped.Add(1)
+		case err != nil && e.Type()&fs.ModeSymlink != 0:
+			r.add(file{path: name, err: err}) // a link that leads nowhere will do so again
 		case err != nil:
-			r.add(file{path: name, err: err})
+			r.add(file{path: name, err: readError(name, err)})
 		case info.Mode().IsRegular():
 			r.add(file{path: name, size: info.Size(), walked: true})
 		case isDir && !slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):

@@ -1,4 +1,4 @@
-// Command asmgen writes the AVX2 twin of gridfile's packRowsGo. It is a module of
+// Command asmgen writes the AVX2 twin of rowpack's packRowsGo. It is a module of
 // its own, so that avo is no dependency of snakeq.
 package main
 

@@ -9,7 +9,7 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
 
-	"github.com/snakeq/snakeq/config"
+	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
 const (
@@ -19,12 +19,12 @@ const (
 )
 
 // Start starts a store on loopback, behind a random password.
-func Start() (settings config.Redis, stop func(), _ error) {
+func Start() (settings redisconn.Redis, stop func(), _ error) {
 	m := miniredis.NewMiniRedis()
 	password := rand.Text()
 	m.RequireAuth(password)
 	if err := m.Start(); err != nil {
-		return config.Redis{}, nil, err
+		return redisconn.Redis{}, nil, err
 	}
 	var cache atomic.Int64
 	// Only the cache is written with MSET, and it may drop what it is given.
@@ -40,5 +40,5 @@ func Start() (settings config.Redis, stop func(), _ error) {
 		}
 		return false
 	})
-	return config.Redis{URL: m.Addr(), Password: password}, m.Close, nil
+	return redisconn.Redis{URL: m.Addr(), Password: password}, m.Close, nil
 }

@@ -10,9 +10,6 @@ import (
 	"github.com/snakeq/snakeq/grid"
 )
 
-// Type is the asynq task type of a chunk.
-const Type = "snakeq:chunk"
-
 const (
 	chunkMagic = "SQC"
 	maxSize    = 512 << 20 // Redis holds no longer string
@@ -35,6 +32,7 @@ type Header struct {
 // A Packed is a chunk that is ready to send.
 type Packed struct {
 	Header
+	Payload  []byte // of its task; Data begins with it
 	Data     []byte
 	Buffer   []byte // what Data lies in, to be used again
 	RowsSize int    // about how many bytes its rows will take
@@ -86,11 +84,11 @@ func (b *Builder) Pack(h Header) Packed {
 	data := buf[MaxHeader-len(header):]
 	copy(data, header)
 
-	rowsSize := len(b.labels) + b.count*answerSize
+	rowsSize := len(b.labels) + b.count*AnswerSize
 	if h.Paths {
 		rowsSize += 2 * b.moves
 	}
-	return Packed{h, data, buf, rowsSize}
+	return Packed{h, header, data, buf, rowsSize}
 }
 
 // A Chunk is decoded data, whose memory it shares.
@@ -116,7 +114,8 @@ func (c *Chunk) Decode(data []byte) error {
 			c.Grids = append(c.Grids, g)
 		}
 	}
-	if c.labels = d.rest; d.err != nil {
+	c.labels = d.rest
+	if d.err != nil {
 		return fmt.Errorf("cannot read the chunk: %w", d.err)
 	}
 	return nil

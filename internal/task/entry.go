@@ -1,7 +1,6 @@
 package task
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,12 +24,13 @@ func (a *Answer) AppendEntry(b []byte) []byte {
 // for a grid of another size, or lacks a path that is wanted.
 func (a *Answer) UseEntry(entry string, wantPath bool) {
 	word, entry, _ := strings.Cut(entry, " ")
-	outcome := slices.Index(Outcomes[:], solver.Outcome(word))
+	outcome := OutcomeCode(solver.Outcome(word))
 	var n [3]int
 	for i := range n {
 		var err error
 		word, entry, _ = strings.Cut(entry, " ")
-		if n[i], err = strconv.Atoi(word); err != nil || outcome < 0 {
+		n[i], err = strconv.Atoi(word)
+		if err != nil || outcome < 0 {
 			return
 		}
 	}

@@ -8,13 +8,16 @@ import (
 	"github.com/snakeq/snakeq/solver"
 )
 
-const (
-	rowsMagic  = "SQR"
-	answerSize = 42 // without a path, at most
-)
+const rowsMagic = "SQR"
+
+// AnswerSize is the most bytes that a stored answer takes, without its path.
+const AnswerSize = 42
 
 // Outcomes lists the solver's outcomes by their stored code.
 var Outcomes = [...]solver.Outcome{solver.Solved, solver.NoRoute, solver.StartBlocked, solver.TargetBlocked}
+
+// OutcomeCode returns an outcome's place in Outcomes, or -1.
+func OutcomeCode(outcome solver.Outcome) int { return slices.Index(Outcomes[:], outcome) }
 
 // An Answer is what is known about one grid. Its Outcome is empty until it is solved.
 type Answer struct {
@@ -33,7 +36,7 @@ func (c *Chunk) AppendRows(b []byte, answers []Answer) []byte {
 	b = appendBytes(appendInt(b, c.Count), c.labels)
 	for i := range answers {
 		a := &answers[i]
-		code := 2 * slices.Index(Outcomes[:], a.Outcome)
+		code := 2 * OutcomeCode(a.Outcome)
 		if a.Cached {
 			code++
 		}

@@ -32,7 +32,8 @@ func newDecoder(data []byte, magic string) decoder {
 }
 
 func (d *decoder) fail(err error) {
-	if d.rest = nil; d.err == nil {
+	d.rest = nil
+	if d.err == nil {
 		d.err = err
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/gen"
 	"github.com/snakeq/snakeq/internal/oracle"
+	"github.com/snakeq/snakeq/internal/seeded"
 )
 
 // A Dataset is a file of seeded grids with 10% walls, and their right answers.
@@ -35,7 +35,7 @@ func NewDatasetBy(t testing.TB, name string, count, side int, seed uint64, moves
 	f, err := os.Create(d.Path)
 	Check(t, err)
 	defer f.Close()
-	out, source := bufio.NewWriterSize(f, 1<<20), gen.New(seed)
+	out, source := bufio.NewWriterSize(f, 1<<20), seeded.New(seed)
 	var line []byte
 	for range count {
 		g := source.Random(side, side, 0.1)
@@ -43,7 +43,7 @@ func NewDatasetBy(t testing.TB, name string, count, side int, seed uint64, moves
 		if filepath.Ext(name) == ".pbm" {
 			line = g.PBM()
 		} else {
-			line = append(gen.AppendJSON(line[:0], g), '\n')
+			line = append(seeded.AppendJSON(line[:0], g), '\n')
 		}
 		_, _ = out.Write(line) // Flush reports it
 	}
@@ -71,6 +71,12 @@ func Decode[T any](t testing.TB, r io.Reader) (all []T) {
 	return all
 }
 
+// IsRight reports whether a row has the answer to the grid at its index.
+func (d *Dataset) IsRight(r Row) bool {
+	return r.Index < len(d.Moves) && r.Hash == d.Hashes[r.Index].String() &&
+		r.Moves != nil && *r.Moves == d.Moves[r.Index] && (r.Outcome == "solved") == (*r.Moves > 0)
+}
+
 // Verify checks that results has every row right, once and in order. It returns how many were cached.
 func (d *Dataset) Verify(t testing.TB, results io.Reader) (cached int) {
 	t.Helper()
@@ -79,7 +85,7 @@ func (d *Dataset) Verify(t testing.TB, results io.Reader) (cached int) {
 		t.Fatalf("%d rows, want %d", len(rows), len(d.Moves))
 	}
 	for i, r := range rows {
-		if r.Index != i || r.Hash != d.Hashes[i].String() || r.Moves == nil || *r.Moves != d.Moves[i] || (r.Outcome == "solved") != (d.Moves[i] > 0) {
+		if r.Index != i || !d.IsRight(r) {
 			t.Fatalf("row %d is %+v, want %d moves and hash %s", i, r, d.Moves[i], d.Hashes[i])
 		}
 		if r.Cached {
@@ -87,4 +93,12 @@ func (d *Dataset) Verify(t testing.TB, results io.Reader) (cached int) {
 		}
 	}
 	return cached
+}
+
+// A Status is a line of snakeq's status.
+type Status struct {
+	Batch, State, Priority, Created, Error, Waiting string
+	Total, Done, Cached, Invalid                    int
+	CacheFailed                                     int `json:"cache_failed"`
+	CacheFull                                       int `json:"cache_full"`
 }

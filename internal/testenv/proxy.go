@@ -14,6 +14,7 @@ type Proxy struct {
 	Addr string
 
 	mu     sync.Mutex
+	target string
 	faults Faults
 	rng    *rand.Rand
 	counts Counts
@@ -36,15 +37,19 @@ func StartProxy(t testing.TB, target string, faults Faults) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Check(t, err)
-	p := &Proxy{Addr: listener.Addr().String(), faults: faults, rng: rand.New(rand.NewPCG(1, 2))}
+	p := &Proxy{Addr: listener.Addr().String(), target: target, faults: faults, rng: rand.New(rand.NewPCG(1, 2))}
 	t.Cleanup(func() {
 		listener.Close()
 		p.locked(func() { p.closed = true })
 	})
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			p.locked(func() { p.counts.Connections++ })
-			if server, err := net.Dial("tcp", target); err != nil {
+			var to string
+			p.locked(func() {
+				p.counts.Connections++
+				to = p.target
+			})
+			if server, err := net.Dial("tcp", to); err != nil {
 				client.Close()
 			} else {
 				go p.relay(client, server, false)
@@ -57,6 +62,9 @@ func StartProxy(t testing.TB, target string, faults Faults) *Proxy {
 
 // Set replaces the faults.
 func (p *Proxy) Set(faults Faults) { p.locked(func() { p.faults = faults }) }
+
+// Retarget sends new connections elsewhere, as a host name does after a failover. Open ones stay.
+func (p *Proxy) Retarget(target string) { p.locked(func() { p.target = target }) }
 
 // Counts returns the counts so far.
 func (p *Proxy) Counts() (c Counts) {

@@ -15,17 +15,17 @@ func init() { logging.Disable() }
 // A Redis is a private redis-server.
 type Redis struct {
 	*Process
-	Addr, Port string
-	Client     *redis.Client
-	args       []string
+	Addr, Port, Dir string
+	Client          *redis.Client
+	args            []string
 }
 
 // StartRedis starts a server without persistence, unless args turn it on.
 func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
-	r := &Redis{Addr: FreeAddr(t)}
+	r := &Redis{Addr: FreeAddr(t), Dir: t.TempDir()}
 	_, r.Port, _ = net.SplitHostPort(r.Addr)
-	r.args = append([]string{Need(t, "redis-server"), "--bind", "127.0.0.1", "--port", r.Port, "--dir", t.TempDir(), "--save", ""}, args...)
+	r.args = append([]string{Need(t, "redis-server"), "--bind", "127.0.0.1", "--port", r.Port, "--dir", r.Dir, "--save", ""}, args...)
 	r.Client = redis.NewClient(&redis.Options{Addr: r.Addr})
 	t.Cleanup(func() { r.Client.Close() })
 	r.Restart(t)
@@ -37,20 +37,11 @@ func (r *Redis) Restart(t testing.TB) {
 	t.Helper()
 	r.Process = Start(t, exec.Command(r.args[0], r.args[1:]...))
 	Eventually(t, "Redis is ready", func() bool {
-		if r.ended() {
+		if r.Ended() {
 			t.Fatalf("redis-server ended:\n%s", r.Out.String())
 		}
 		return strings.Contains(r.Out.String(), "Ready to accept connections")
 	})
-}
-
-func (p *Process) ended() bool {
-	select {
-	case <-p.exited:
-		return true
-	default:
-		return false
-	}
 }
 
 // Info returns one field of INFO.

@@ -7,7 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -22,26 +22,17 @@ func Need(t testing.TB, programs ...string) string {
 			return path
 		}
 	}
-	if os.Getenv("CI") != "" {
-		t.Fatalf("%s is not installed", programs[0])
-	}
-	t.Skipf("skipped: %s is not installed", programs[0])
+	Lack(t, programs[0]+" is not installed")
 	return ""
 }
 
-// Build builds snakeq into a folder of its own. clean removes that.
-func Build(flags ...string) (binary string, clean func(), _ error) {
-	dir, err := os.MkdirTemp("", "snakeq-test-")
-	if err != nil {
-		return "", nil, err
+// Lack skips a test that cannot run here, and in CI fails it.
+func Lack(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(why)
 	}
-	binary, clean = filepath.Join(dir, "snakeq"), func() { os.RemoveAll(dir) }
-	args := append(append([]string{"build", "-o", binary}, flags...), "github.com/snakeq/snakeq/cmd/snakeq")
-	if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
-		clean()
-		return "", nil, fmt.Errorf("go build: %w\n%s", err, out)
-	}
-	return binary, clean, nil
+	t.Skip("skipped: " + why)
 }
 
 // Check stops the test on an error.
@@ -99,7 +90,8 @@ type Process struct {
 func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{Cmd: cmd, t: t, exited: make(chan struct{})}
-	if cmd.Stderr = &p.Err; cmd.Stdout == nil {
+	cmd.Stderr = &p.Err
+	if cmd.Stdout == nil {
 		cmd.Stdout = &p.Out
 	}
 	Check(t, cmd.Start())
@@ -108,8 +100,9 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
-		if p.Kill(); t.Failed() || bytes.Contains([]byte(p.Err.String()), []byte("DATA RACE")) {
-			t.Errorf("stderr of %v:\n%.3000s", cmd.Args, p.Err.String())
+		p.Kill()
+		if log := p.Err.String(); log != "" && (t.Failed() || strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic: ")) {
+			t.Errorf("stderr of %v:\n%.3000s", cmd.Args[1:], log)
 		}
 	})
 	return p
@@ -124,6 +117,16 @@ func (p *Process) Status() int {
 		p.t.Fatalf("%v hangs", p.Args)
 	}
 	return p.ProcessState.ExitCode()
+}
+
+// Ended reports whether the process has exited.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
 }
 
 // Expect waits for the process to exit with status.
@@ -145,6 +148,16 @@ func (p *Process) Signal(sig os.Signal) {
 func (p *Process) Kill() {
 	_ = p.Process.Kill() // it may have ended
 	<-p.exited
+}
+
+// Memory returns a field of the process's status in /proc, such as VmHWM, in megabytes. It is 0 once
+// the process has ended. The peak that wait4 reports would include its parent's, from before the exec.
+func (p *Process) Memory(field string) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
+	_, value, _ := strings.Cut(string(status), field+":")
+	var kilobytes float64
+	_, _ = fmt.Sscan(value, &kilobytes) // an error leaves 0
+	return kilobytes / 1024
 }
 
 // A Buffer can be read while a process writes to it.

@@ -1,0 +1,76 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"html/template"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/draw"
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile"
+)
+
+type lookup struct {
+	Query   string
+	Row     *enqueue.Row
+	Drawing template.HTML
+	Caption string
+	Notice  string
+}
+
+// lookup shows a hash's cached result, or draws a pasted grid.
+func (s *Site) lookup(ctx context.Context, r *http.Request) (page, error) {
+	l := &lookup{}
+	p := page{Title: "Look up", Lookup: l}
+	if err := r.ParseForm(); errors.As(err, new(*http.MaxBytesError)) {
+		return p, err
+	}
+	l.Query = r.Form.Get("q")
+	hash, notHash := grid.ParseHash(strings.TrimSpace(l.Query))
+	switch {
+	case strings.TrimSpace(l.Query) == "":
+	case notHash == nil:
+		row, err := s.client.LookupHash(ctx, hash, enqueue.LookupOptions{Paths: true})
+		if err == nil && !row.Cached {
+			row, err = s.client.LookupHash(ctx, hash, enqueue.LookupOptions{})
+		}
+		l.Row = &row
+		return p, err
+	case !utf8.ValidString(l.Query) || strings.ContainsRune(l.Query, 0):
+		l.Query, l.Notice = "", "That is not text." // an archive could unpack to any size
+	default:
+		s.drawing <- struct{}{}
+		defer func() { <-s.drawing }()
+		return p, l.draw()
+	}
+	return p, nil
+}
+
+func (l *lookup) draw() error {
+	input, err := gridfile.Open([]string{"-"}, gridfile.Options{Stdin: strings.NewReader(l.Query)})
+	if err != nil {
+		return err
+	}
+	for rec := range input.All() {
+		if l.Row != nil {
+			l.Notice = "The text holds more; this is its first grid."
+			break
+		} else if rec.Err != nil {
+			l.Notice = "That is neither a hash nor a grid: " + rec.Err.Error() + "."
+			break
+		}
+		picture := draw.New(rec.Grid)
+		var svg strings.Builder
+		if err := picture.SVG(&svg); err != nil {
+			return err
+		}
+		res := picture.Result()
+		l.Row = &enqueue.Row{Hash: rec.Grid.Hash(), Rows: rec.Grid.Rows(), Cols: rec.Grid.Cols(), Outcome: res.Outcome, Moves: res.Moves, Path: res.Path}
+		l.Drawing, l.Caption = template.HTML(svg.String()), picture.Caption() //nolint:gosec // it holds only numbers and our own words
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package dashboard
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/redisconn"
+)
+
+// templates are parsed when first used, which spares every other command the time.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"number":   report.Number,
+		"clean":    report.Clean,
+		"duration": report.Duration,
+		"percent":  func(part, whole int) string { return fmt.Sprint(100*part/max(whole, 1), "%") },
+		"size":     func(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/(1<<20)) },
+		"since":    func(t time.Time) string { return max(time.Since(t), 0).Round(time.Second).String() },
+	}).ParseFS(files, "templates/*.html"))
+})
+
+// A page has exactly one of its parts.
+type page struct {
+	Title    string
+	Live     bool // the browser refreshes it in place
+	ReadOnly bool
+
+	Overview *overview
+	Batch    *batchPage
+	Lookup   *lookup
+	Problem  string
+}
+
+// page serves what build returns, or a page that says what went wrong.
+func (s *Site) page(build func(context.Context, *http.Request) (page, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), 4*time.Second)
+		defer cancel()
+		p, err := build(ctx, r)
+		if err != nil {
+			s.problem(w, r, err)
+			return
+		}
+		s.render(w, http.StatusOK, p)
+	}
+}
+
+func (s *Site) problem(w http.ResponseWriter, r *http.Request, err error) {
+	p, status := page{Problem: err.Error(), Live: r.Method == http.MethodGet}, http.StatusServiceUnavailable
+	switch {
+	case errors.Is(err, enqueue.ErrUnknown):
+		p.Title, p.Problem, status = "No such batch", "It may have been removed, or have expired.", http.StatusNotFound
+	case errors.Is(err, enqueue.ErrIncomplete) || errors.Is(err, enqueue.ErrCancelled):
+		p.Title, status = "That was not enough", http.StatusConflict
+	case errors.As(err, new(*http.MaxBytesError)):
+		p.Title, p.Problem, status = "That is too large", `The limit here is 2 MB. Draw larger grids with "snakeq show".`, http.StatusRequestEntityTooLarge
+	case redisconn.IsAway(err):
+		p.Title, p.Problem = "Redis is down", fmt.Sprintf("Redis at %s does not answer. This page returns when it does.", s.conn.Addr)
+	default:
+		p.Title = "That cannot be done"
+	}
+	s.render(w, status, p)
+}
+
+func (s *Site) render(w http.ResponseWriter, status int, p page) {
+	p.ReadOnly = s.settings.ReadOnly
+	var html bytes.Buffer
+	if err := templates().ExecuteTemplate(&html, "layout.html", p); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = html.WriteTo(w) // a client that has left needs no answer
+}

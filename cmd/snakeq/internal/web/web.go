@@ -1,0 +1,52 @@
+// Package web runs the HTTP servers of the dashboard and of a worker.
+package web
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/redisconn"
+)
+
+// RequestTime bounds the reading of a request, and each stretch of an answer.
+const RequestTime = 30 * time.Second
+
+// Serve serves h on addr until ctx ends. wait returns when the server has stopped.
+func Serve(ctx context.Context, addr string, h http.Handler) (url string, wait func() error, _ error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
+	if err != nil {
+		return "", nil, err
+	}
+	server := &http.Server{
+		Handler: h, MaxHeaderBytes: 32 << 10,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: RequestTime, WriteTimeout: RequestTime, IdleTimeout: time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	return "http://" + listener.Addr().String() + "/", func() error {
+		select {
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+		}
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		if server.Shutdown(closing) != nil {
+			return server.Close()
+		}
+		return nil
+	}, nil
+}
+
+// Health answers 200 while Redis does, and else 503.
+func Health(conn *redisconn.Conn) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if conn.Reach(r.Context()) != nil {
+			http.Error(w, "Redis is down", http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = w.Write([]byte("ok\n")) // a client that has left needs no answer
+	}
+}

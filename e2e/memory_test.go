@@ -1,0 +1,43 @@
+//go:build linux
+
+package e2e
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/testenv"
+)
+
+// largestGrid is open but for a short wall across its diagonal, so the search floods all of it.
+func largestGrid(wallRow int) string {
+	const side, stride = grid.MaxSide, grid.MaxSide / 8
+	bits := make([]byte, side*stride)
+	copy(bits[wallRow*stride+wallRow/8-16:], bytes.Repeat([]byte{0xff}, 32))
+	return string(testenv.Must(grid.FromBits(side, side, bits)).PBM())
+}
+
+func TestLargeGridsTakeBoundedMemoryAndGiveItBack(t *testing.T) {
+	s, _ := withRedis(t)
+	s.binary = plain.Current(t)
+	s.write("g.pbm", largestGrid(4000)+largestGrid(8000)+largestGrid(12000))
+	w := s.worker()
+	for i, c := range []struct {
+		flag string
+		most float64
+	}{{"--paths=false", 200}, {"--paths", 330}} {
+		batch := []string{"plain", "routes"}[i]
+		s.run(0, "enqueue", "--batch", batch, c.flag, "g.pbm")
+		if n := strings.Count(s.run(0, "results", "--wait", batch).Out.String(), `"moves":32765`); n != 3 {
+			t.Errorf("%d of 3 grids have the right answer", n)
+		}
+		peak := w.Memory("VmHWM")
+		t.Logf("%s: %.0f MB", c.flag, peak)
+		if peak > c.most {
+			t.Errorf("%s took %.0f MB, want at most %.0f", c.flag, peak, c.most)
+		}
+		testenv.Eventually(t, "the memory is given back", func() bool { return w.Memory("VmRSS") < 60 })
+	}
+}

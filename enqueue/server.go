@@ -1,0 +1,85 @@
+package enqueue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/room"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// Health returns an error unless Redis answers, takes writes, and will not evict tasks.
+func (c *Client) Health(ctx context.Context) error {
+	memory, err := c.conn.CheckUsable(ctx)
+	if err != nil {
+		return err
+	}
+	c.conn.SayIfHidden(memory)
+	if err := c.conn.ProbeWrite(ctx); redisconn.IsFull(err) {
+		return fmt.Errorf("cannot use Redis at %s: %w", c.conn.Addr, err)
+	}
+	return nil
+}
+
+// A Worker is a live worker process.
+type Worker struct {
+	ID, Host    string
+	PID         int
+	Concurrency int
+	Active      int // tasks in hand
+	Grids       int // done so far
+	Started     time.Time
+}
+
+// Workers lists the live workers, oldest first.
+func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
+	live, err := c.fleet.Workers(ctx)
+	workers := make([]Worker, len(live))
+	for i, w := range live {
+		workers[i] = Worker{ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.Tasks), Grids: w.Grids, Started: w.Started}
+	}
+	return workers, err
+}
+
+// CacheStats describe the cache.
+type CacheStats struct {
+	Entries int
+	// RedisUsed and RedisLimit are in bytes, and 0 where Redis does not tell them.
+	RedisUsed, RedisLimit int64
+	// Failed and Full are the sums of [Status.CacheFailed] and [Status.CacheFull] over the stored batches.
+	Failed, Full int
+	// Warning is empty unless the cache has stopped growing, fails, or has failed a stored batch.
+	Warning string
+}
+
+// CacheStats counts the cache's entries, which takes a pass over all of Redis's keys.
+func (c *Client) CacheStats(ctx context.Context) (CacheStats, error) {
+	entries, countErr := c.cache().Count(ctx)
+	reading, memoryErr := c.gauge.Read(ctx)
+	batches, listErr := c.ledger.Batches(ctx)
+	if err := errors.Join(countErr, memoryErr, listErr); err != nil {
+		return CacheStats{}, err
+	}
+	stats := CacheStats{Entries: entries, RedisUsed: reading.Used, RedisLimit: reading.Limit}
+	for _, b := range batches {
+		stats.Failed += b.CacheFailed
+		stats.Full += b.CacheFull
+	}
+	switch err := c.cache().Lookup(ctx, []task.Answer{{}}, false); {
+	case err != nil:
+		stats.Warning = "the cache fails: " + err.Error()
+	case !reading.FitsCache(chunkGrids * room.KeySize):
+		stats.Warning = "the cache has stopped growing, at half of Redis's memory limit"
+	case stats.Failed > 0:
+		stats.Warning = "the cache has failed for some grids; the workers' logs say why"
+	case stats.Full > 0:
+		stats.Warning = "the cache stopped growing for a while, at half of Redis's memory limit"
+	}
+	return stats, nil
+}
+
+// ClearCache deletes the cached answers, and returns how many there were. Batches keep their rows.
+func (c *Client) ClearCache(ctx context.Context) (int, error) { return c.cache().Clear(ctx) }

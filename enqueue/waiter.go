@@ -1,0 +1,69 @@
+package enqueue
+
+import (
+	"context"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/fleet"
+	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/timing"
+)
+
+var holdupMessages = map[fleet.Holdup]string{
+	fleet.RedisFull:   `waiting: Redis full; free memory with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory`,
+	fleet.QueuePaused: "waiting: queue paused; resume it on the dashboard, under Queues",
+	fleet.NoWorker:    `waiting, but no worker is alive: start one with "snakeq worker"`,
+}
+
+// A waiter paces the polling for one thing: quick at first, then easy on Redis.
+// Once a wait has lasted a beat, it says what holds the batch up.
+type waiter struct {
+	client          *Client
+	since, surveyed time.Time
+	holdup, said    fleet.Holdup
+}
+
+// progress starts the wait anew.
+func (w *waiter) progress() {
+	w.since, w.holdup = time.Time{}, ""
+}
+
+func (w *waiter) waited() time.Duration {
+	if w.since.IsZero() {
+		w.since = time.Now()
+	}
+	return time.Since(w.since)
+}
+
+// pause sleeps a little. needsRoom means that the caller waits for other batches to make room.
+func (w *waiter) pause(ctx context.Context, b *ledger.Batch, needsRoom bool) error {
+	beat := w.client.conn.Timings.Beat
+	if w.waited() > beat && time.Since(w.surveyed) > beat {
+		w.survey(ctx, b, needsRoom)
+	}
+	return timing.Sleep(ctx, min(max(w.waited()/8, 2*time.Millisecond), beat/10))
+}
+
+func (w *waiter) survey(ctx context.Context, b *ledger.Batch, needsRoom bool) {
+	conn := w.client.conn
+	w.surveyed = time.Now()
+	survey, err := w.client.fleet.Survey(ctx)
+	if err != nil {
+		return // the caller's next read meets the error
+	}
+	// After an outage, workers need a moment to announce themselves again.
+	if conn.Observe(survey.Refusal) || conn.SinceOutage() < conn.Timings.Grace {
+		return
+	}
+	w.holdup = survey.Holdup(ctx, b)
+	if w.holdup == "" && needsRoom {
+		w.holdup = fleet.RedisFull
+		if !survey.HasWorker() {
+			w.holdup = fleet.NoWorker
+		}
+	}
+	if w.holdup != "" && w.holdup != w.said {
+		conn.Log.Warn(holdupMessages[w.holdup])
+	}
+	w.said = w.holdup
+}

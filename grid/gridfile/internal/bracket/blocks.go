@@ -1,0 +1,113 @@
+package bracket
+
+import (
+	"bytes"
+	"io"
+	"runtime"
+	"sync"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+)
+
+// A block is a stretch of bracketed text, with the compact grids that a
+// goroutine found in it ahead of the parser. The parser stays in charge: it takes
+// such a grid only if it meets a bracket at that very offset, so the records are
+// the same however the text is cut.
+type block struct {
+	buf         []byte // headroom, then the text; with slack in its capacity
+	found       []foundGrid
+	scanned     sync.WaitGroup
+	inner, last rowpack.Form // a row with another after it, and one without
+	bits        []byte
+}
+
+type foundGrid struct {
+	start, end int
+	grid       grid.Grid
+}
+
+const (
+	blockSize = 512 << 10
+	headroom  = 64 // for the end of the block before, so the lexer can look ahead
+)
+
+var blockPool = sync.Pool{New: func() any { return &block{buf: make([]byte, headroom+blockSize+rowpack.Slack)} }}
+
+// A blockReader reads blocks ahead of the parser, and scans them on all cores.
+type blockReader struct {
+	in    io.Reader
+	size  int // at most blockSize
+	ahead []*block
+	err   error
+}
+
+// next returns nil once the input has ended, with r.err set.
+func (r *blockReader) next() *block {
+	for r.err == nil && len(r.ahead) < min(2*runtime.GOMAXPROCS(0), 16) {
+		b := blockPool.Get().(*block)
+		b.buf = b.buf[:headroom]
+		for len(b.buf) < headroom+r.size && r.err == nil {
+			var n int
+			n, r.err = r.in.Read(b.buf[len(b.buf) : headroom+r.size])
+			b.buf = b.buf[:len(b.buf)+n]
+		}
+		if r.err == nil {
+			b.scanned.Go(b.scan)
+		} else {
+			b.scan()
+		}
+		r.ahead = append(r.ahead, b)
+	}
+	if len(r.ahead) == 0 {
+		return nil
+	}
+	b := r.ahead[0]
+	r.ahead = r.ahead[1:]
+	b.scanned.Wait()
+	return b
+}
+
+func (b *block) scan() {
+	b.found = b.found[:0]
+	for at := headroom; ; {
+		i := bytes.Index(b.buf[at:], []byte("[["))
+		if i < 0 {
+			return
+		}
+		at += i
+		g, n := b.compactGrid(b.buf[at:])
+		if g.Rows() > 0 {
+			b.found = append(b.found, foundGrid{at, at + n, g})
+		}
+		at += n
+	}
+}
+
+// compactGrid reads a grid of single digits on one line, with or without a space
+// after each comma. It returns how far it got, and a zero Grid for anything else.
+func (b *block) compactGrid(text []byte) (grid.Grid, int) {
+	if len(text) < len("[[0,0],[0,0]]") || text[3] != ',' || !rowpack.IsBit(text[2]) {
+		return grid.Grid{}, 1
+	}
+	sep, joint := ",", "],["
+	if text[4] == ' ' {
+		sep, joint = ", ", "], ["
+	}
+	length := bytes.IndexByte(text, ']') - 2
+	if length < 0 {
+		return grid.Grid{}, len(text)
+	}
+	cols := (length + len(sep)) / (1 + len(sep))
+	b.inner.Set(cols, sep, joint)
+	b.last.Set(cols, sep, "]]")
+	var inner, last int
+	b.bits, inner = b.inner.AppendRows(b.bits[:0], text[2:], grid.MaxSide)
+	at := 2 + inner*b.inner.Length
+	b.bits, last = b.last.AppendRows(b.bits, text[at:], 1)
+	if last == 0 {
+		return grid.Grid{}, max(at, length)
+	}
+	g, _ := grid.FromBits(inner+1, cols, b.bits) // the parser reports a bad size
+	return g, at + b.last.Length
+}

@@ -1,0 +1,296 @@
+package bracket
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+)
+
+type tokenKind byte
+
+const (
+	tokEnd   tokenKind = iota
+	tokOpen            // [ { (
+	tokClose           // ] } )
+	tokComma
+	tokWord   // a number, a name, or any other run of bytes
+	tokString // its text is unquoted
+	tokKey    // a word or a string, and the colon after it
+	tokGrid   // a whole grid, found by the block's scan
+)
+
+type token struct {
+	kind   tokenKind
+	char   byte // its first byte
+	first  bool // on its line
+	margin bool // in column 0
+	broken bool // a string that its line ends inside
+	line   int
+}
+
+// A lexer cuts JSON, and the literals of the usual languages, into tokens.
+type lexer struct {
+	tok    token     // the current token
+	text   []byte    // of the latest word, string or key
+	grid   grid.Grid // of the latest tokGrid
+	before token     // the token before tok
+	ahead  token     // the token after tok, if unread was called
+	unread bool
+	depth  int
+	err    error // ends the tokens
+
+	blocks blockReader
+	block  *block
+	found  []foundGrid
+	buf    []byte
+	pos    int
+	line   int
+	first  bool // no token yet on this line
+	behind byte // the byte before pos
+}
+
+func newLexer(in io.Reader, size int) lexer {
+	return lexer{blocks: blockReader{in: in, size: size}, line: 1, first: true, behind: '\n'}
+}
+
+// window returns the unread bytes: at least headroom of them, unless the input ends.
+func (l *lexer) window() []byte {
+	for len(l.buf)-l.pos < headroom {
+		b := l.blocks.next()
+		if b == nil {
+			break
+		}
+		rest := l.buf[l.pos:]
+		l.pos = headroom - len(rest)
+		copy(b.buf[l.pos:], rest)
+		l.release()
+		l.block, l.buf, l.found = b, b.buf, b.found
+	}
+	return l.buf[l.pos:]
+}
+
+func (l *lexer) release() {
+	if l.block != nil {
+		clear(l.block.found)
+		blockPool.Put(l.block)
+	}
+}
+
+func (l *lexer) skip(n int) {
+	if n > 0 {
+		l.pos += n
+		l.behind = l.buf[l.pos-1]
+	}
+}
+
+// back makes t, the token before, current again.
+func (l *lexer) back(t, before token) { l.ahead, l.unread, l.tok, l.before = l.tok, true, t, before }
+
+func (l *lexer) next() {
+	l.before = l.tok
+	if l.unread {
+		l.tok, l.unread = l.ahead, false
+		return
+	}
+	w := l.skipSpace()
+	for len(w) > 0 && w[0] == '[' {
+		n := l.typeBrackets(w)
+		if n == 0 {
+			break
+		}
+		l.skip(n)
+		w = l.skipSpace()
+	}
+	if len(w) == 0 || l.err != nil {
+		l.tok = token{line: l.line}
+		if l.err == nil && !errors.Is(l.blocks.err, io.EOF) {
+			l.err = l.blocks.err
+		}
+		return
+	}
+	c := w[0]
+	l.tok = token{char: c, line: l.line, first: l.first, margin: l.behind == '\n' || l.behind == '\r'}
+	l.first = false
+	switch {
+	case c == '[' && l.takeFound():
+	case c == '[' || c == '{' || c == '(':
+		l.tok.kind = tokOpen
+		l.skip(1)
+	case c == ']' || c == '}' || c == ')':
+		l.tok.kind = tokClose
+		l.skip(1)
+	case c == ',':
+		l.tok.kind = tokComma
+		l.skip(1)
+	case c == '"' || c == '\'' && l.depth > 0 && !isLetter(l.behind):
+		l.quoted(c)
+		l.colon()
+	default:
+		l.word()
+		l.colon()
+	}
+}
+
+func (l *lexer) takeFound() bool {
+	for len(l.found) > 0 && l.found[0].start < l.pos {
+		l.found = l.found[1:]
+	}
+	if len(l.found) == 0 || l.found[0].start != l.pos {
+		return false
+	}
+	l.tok.kind, l.grid = tokGrid, l.found[0].grid
+	l.skip(l.found[0].end - l.pos)
+	return true
+}
+
+var (
+	afterName  = regexp.MustCompile(`^(\[[\w,]*\])+`)            // int[][], g[3][3], int[,]
+	beforeName = regexp.MustCompile(`^(\[[\w.]*\])+[A-Za-z]\w*`) // [][]int, [3][3]int
+)
+
+// typeBrackets returns the length of the type or subscript that w begins with.
+func (l *lexer) typeBrackets(w []byte) int {
+	w = w[:min(len(w), headroom)]
+	switch {
+	case len(w) < 3 || w[1] == '[':
+		return 0
+	case isLetter(l.behind) || rowpack.IsDigit(l.behind) || l.behind == '_' || l.behind == '>' || w[1] == ']' && l.before.kind == tokWord:
+		return len(afterName.Find(w))
+	case w[2] == ',':
+		return 0
+	}
+	return len(beforeName.Find(w))
+}
+
+// skipSpace passes white space and comments, and returns the window.
+func (l *lexer) skipSpace() []byte {
+	var until string // what ends the comment that we are in
+	for run := 0; ; run++ {
+		w := l.window()
+		if len(w) == 0 {
+			return w
+		} else if run > rowpack.MaxToken {
+			l.fail("spaces or a comment run on for more than 32 MB, over the limit")
+			return nil
+		}
+		n := 1
+		switch c := w[0]; {
+		case c == '\n' || c == '\r':
+			if c == '\r' || l.behind != '\r' {
+				l.line++
+			}
+			l.first = true
+			if until == "\n" {
+				until = ""
+			}
+		case until != "":
+			if bytes.HasPrefix(w, []byte(until)) {
+				n, until = len(until), ""
+			}
+		case c == ' ' || c == '\t' || c == 0x1a: // DOS ends a file with 0x1a
+		case c == '#' && (l.first || l.depth > 0), c == '/' && l.behind != ':' && bytes.HasPrefix(w, []byte("//")):
+			until = "\n"
+		case c == '/' && bytes.HasPrefix(w, []byte("/*")):
+			n, until = 2, "*/"
+		default:
+			n = wideSpace(w)
+			if n == 0 {
+				return w
+			}
+		}
+		l.skip(n)
+	}
+}
+
+// wideSpace returns the length of the invisible character that w begins with:
+// text copied from a page has no-break spaces, and joined files have several marks.
+func wideSpace(w []byte) int {
+	if w[0] >= 0x80 {
+		for _, space := range []string{"\u00a0", "\u200b", rowpack.BOM} {
+			if bytes.HasPrefix(w, []byte(space)) {
+				return len(space)
+			}
+		}
+	}
+	return 0
+}
+
+var endsWord = func() (set [256]bool) {
+	for _, c := range " \t\r\n[]{}(),;:=\"" {
+		set[c] = true
+	}
+	return set
+}()
+
+func (l *lexer) word() {
+	l.tok.kind, l.text = tokWord, l.text[:0]
+	for w := l.window(); len(w) > 0 && l.checkText(); w = l.window() {
+		n := 1
+		switch {
+		case len(w) > 1 && w[0] == ':' && (w[1] == ':' || w[1] == '='):
+			n = 2
+		case len(l.text) > 0 && (endsWord[w[0]] || endsWord[l.text[0]] || wideSpace(w) > 0):
+			return
+		}
+		l.text = append(l.text, w[:n]...)
+		l.skip(n)
+	}
+}
+
+func (l *lexer) quoted(quote byte) {
+	l.tok.kind, l.tok.broken, l.text = tokString, true, l.text[:0]
+	l.skip(1)
+	escapes := false
+	for w := l.window(); len(w) > 0 && w[0] != '\n' && w[0] != '\r' && l.checkText(); w = l.window() {
+		if w[0] == quote {
+			l.tok.broken = false
+			l.skip(1)
+			break
+		}
+		n := 1
+		if w[0] == '\\' && len(w) > 1 && w[1] != '\n' && w[1] != '\r' {
+			n, escapes = 2, true
+		}
+		for n < len(w) && w[n] != quote && w[n] != '\\' && w[n] > '\r' {
+			n++
+		}
+		l.text = append(l.text, w[:n]...)
+		l.skip(n)
+	}
+	// Escapes that JSON does not know are left as they are.
+	if escapes {
+		var s string
+		if json.Unmarshal([]byte(`"`+string(l.text)+`"`), &s) == nil {
+			l.text = append(l.text[:0], s...)
+		}
+	}
+}
+
+// colon makes the current token a key if a colon follows it.
+func (l *lexer) colon() {
+	if w := l.skipSpace(); len(w) > 0 && w[0] == ':' && (len(w) == 1 || w[1] != '=' && w[1] != ':') {
+		l.tok.kind = tokKey
+		l.skip(1)
+	}
+}
+
+func (l *lexer) checkText() bool {
+	if len(l.text) > rowpack.MaxToken {
+		l.fail("a string or word is longer than 32 MB, over the limit")
+	}
+	return l.err == nil
+}
+
+// fail ends the tokens because of a limit.
+func (l *lexer) fail(what string) {
+	if l.err == nil {
+		l.err = rowpack.PastLimit(l.line, what)
+	}
+}
+
+func isLetter(c byte) bool { return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' }

@@ -1,0 +1,90 @@
+package rowpack
+
+import (
+	"fmt"
+
+	"github.com/snakeq/snakeq/grid"
+)
+
+// A Builder collects the rows of one grid, and remembers its first fault.
+type Builder struct {
+	bits       []byte
+	Rows, Cols int
+	Line       int // where the grid begins, or where its fault is
+	Fault      string
+}
+
+// Reset begins a grid at a line.
+func (b *Builder) Reset(line int) { *b = Builder{bits: b.bits[:0], Line: line} }
+
+// Fail notes a fault, unless the grid has one.
+func (b *Builder) Fail(line int, fault string) {
+	if b.Fault == "" {
+		b.Line, b.Fault = line, fault
+	}
+}
+
+// Add adds a row, or notes what is wrong with it.
+func (b *Builder) Add(r *Row, line int) {
+	b.Rows++
+	if b.Rows == 1 {
+		b.Cols = r.Cells
+	}
+	switch {
+	case b.Fault != "":
+	case r.badAt > 0 && (r.bad == "..." || r.bad == "…"):
+		b.Fail(line, Elided)
+	case r.badAt > 0 && r.bad == "":
+		b.Fail(line, fmt.Sprintf("row %d, cell %d is empty", b.Rows, r.badAt))
+	case r.badAt > 0:
+		b.Fail(line, fmt.Sprintf("row %d, cell %d holds %q, which is neither free nor a wall", b.Rows, r.badAt, r.bad))
+	case r.Cells != b.Cols:
+		b.Fail(line, fmt.Sprintf("row %d has %d cells, row 1 has %d", b.Rows, r.Cells, b.Cols))
+	default:
+		b.bits = append(b.reserve(), r.Bits...)
+	}
+}
+
+// reserve makes room for a row. It doubles, since append's smaller steps would
+// leave five times the largest grid behind as garbage.
+func (b *Builder) reserve() []byte {
+	if need := RowBytes(b.Cols); cap(b.bits)-len(b.bits) < need {
+		b.bits = append(make([]byte, 0, 2*len(b.bits)+need), b.bits...)
+	}
+	return b.bits
+}
+
+// AddPacked adds the row that text begins with if it has the form f, and reports whether it did.
+func (b *Builder) AddPacked(text []byte, f *Form) bool {
+	bits, rows := f.AppendRows(b.reserve(), text, 1)
+	b.Rows += rows
+	if b.Fault == "" {
+		b.bits = bits
+	}
+	return rows == 1
+}
+
+// Faults that several formats have.
+const (
+	Elided      = `cells were left out ("..."), as NumPy does when it prints a large array: save it with numpy.save`
+	TooManyRows = "the grid has more than 16384 rows, over the size limit"
+	TooManyCols = "a row has more than 16384 cells, over the size limit"
+)
+
+// Result returns the grid, or its fault without the line.
+func (b *Builder) Result() (grid.Grid, string) {
+	if b.Fault != "" {
+		return grid.Grid{}, b.Fault
+	}
+	g, err := grid.FromBits(b.Rows, b.Cols, b.bits)
+	if err != nil {
+		return g, err.Error()
+	}
+	return g, ""
+}
+
+// Record returns the grid, or its fault with the line.
+func (b *Builder) Record() Found {
+	g, fault := b.Result()
+	return Found{Grid: g, Err: AtLine(b.Line, fault)}
+}

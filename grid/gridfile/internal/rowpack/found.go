@@ -1,0 +1,52 @@
+// Package rowpack is what the readers of all formats share: it reads cells, packs
+// them into rows, and collects the rows of a grid.
+package rowpack
+
+import (
+	"fmt"
+
+	"github.com/snakeq/snakeq/grid"
+)
+
+// A Found is one grid, or one place where a grid could not be read.
+type Found struct {
+	ID       string
+	Expected *int
+	Grid     grid.Grid
+	Err      error
+}
+
+// A Sink takes what is found, and returns an error once its caller has had enough.
+// A format's reader sends it every grid, good or bad. The reader returns an
+// error only when it cannot go on, and that becomes the file's last record.
+type Sink func(Found) error
+
+// A LimitError ends the reading of a file that is past one of the limits.
+type LimitError struct{ cause string }
+
+func (e LimitError) Error() string { return e.cause + "; the rest of the file is given up" }
+
+// Limit returns a LimitError.
+func Limit(cause string) error { return LimitError{cause} }
+
+// PastLimit returns a LimitError that names its line.
+func PastLimit(line int, what string) error { return Limit(fmt.Sprintf("line %d: %s", line, what)) }
+
+// AtLine returns the error for a fault, or nil if there is none.
+func AtLine(line int, fault string) error {
+	if fault == "" {
+		return nil
+	}
+	return fmt.Errorf("line %d: %s", line, fault)
+}
+
+// CheckHeader checks a size that a header claims, before anything is allocated for it.
+func CheckHeader(rows, cols int) error {
+	if rows > grid.MaxSide || cols > grid.MaxSide {
+		return Limit("header: " + grid.CheckSize(rows, cols).Error())
+	}
+	return nil
+}
+
+// RowBytes returns how many bytes a packed row takes.
+func RowBytes(cols int) int { return (cols + 7) / 8 }

@@ -1,0 +1,89 @@
+// Package fleet is what workers do together: they announce themselves, and elect one
+// of them to sweep for chunks that nothing is going to commit.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/redisconn"
+)
+
+const (
+	workersKey = "snakeq:v1:{workers}"
+	sweeperKey = workersKey + ":sweeper"
+)
+
+var (
+	//go:embed announce.lua
+	announceSource string
+	announceScript = redisconn.NewScript(announceSource)
+	//go:embed leave.lua
+	leaveSource string
+	leaveScript = redisconn.NewScript(leaveSource)
+)
+
+// A Fleet is the workers of one Redis. It is safe for concurrent use.
+type Fleet struct {
+	conn   *redisconn.Conn
+	queue  *queue.Client
+	ledger *ledger.Ledger
+}
+
+// New returns the fleet of conn's Redis.
+func New(conn *redisconn.Conn, tasks *queue.Client, l *ledger.Ledger) *Fleet {
+	return &Fleet{conn, tasks, l}
+}
+
+// A Worker is what a worker process tells of itself. asynq's own list of servers
+// is slower to notice a death, and lists a task only seconds after it began.
+type Worker struct {
+	ID          string    `json:"id"`
+	Host        string    `json:"host"`
+	PID         int       `json:"pid"`
+	Concurrency int       `json:"concurrency"`
+	Started     time.Time `json:"started"`
+	Grids       int       `json:"grids"`
+	Tasks       []string  `json:"tasks"` // the IDs of those that it is working on
+}
+
+// announce tells that a worker is alive, and reports whether it is the one to sweep.
+func (f *Fleet) announce(ctx context.Context, w Worker) (bool, error) {
+	data, err := json.Marshal(w)
+	if err != nil {
+		return false, err
+	}
+	life := f.conn.Timings.WorkerLife.Milliseconds()
+	return announceScript.Run(ctx, f.conn, []string{workersKey, sweeperKey}, w.ID, data, life).Bool()
+}
+
+func (f *Fleet) leave(ctx context.Context, id string) error {
+	return leaveScript.Run(ctx, f.conn, []string{workersKey, sweeperKey}, id).Err()
+}
+
+// Workers lists the live workers, oldest first.
+func (f *Fleet) Workers(ctx context.Context) ([]Worker, error) {
+	pipe := f.conn.Pipeline()
+	entries, now := pipe.HVals(ctx, workersKey), pipe.Time(ctx)
+	if _, err := pipe.Exec(ctx); err != nil {
+		return nil, err
+	}
+	var workers []Worker
+	for _, entry := range entries.Val() {
+		var w Worker
+		beat, data, _ := strings.Cut(entry, " ")
+		alive := now.Val().Sub(time.UnixMilli(redisconn.Number(beat))) < f.conn.Timings.WorkerLife
+		if alive && json.Unmarshal([]byte(data), &w) == nil {
+			workers = append(workers, w)
+		}
+	}
+	slices.SortFunc(workers, func(a, b Worker) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	return workers, nil
+}

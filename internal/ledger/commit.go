@@ -1,0 +1,38 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+var errOversize = errors.New("the stored chunk is damaged: it is larger than its task says")
+
+// Data reads the chunk that a task names into buf. It returns nil if the chunk is
+// committed, or its batch cancelled or gone.
+func (l *Ledger) Data(ctx context.Context, h task.Header, buf *[]byte) ([]byte, error) {
+	*buf = slices.Grow((*buf)[:0], h.Size+task.MaxHeader)
+	cmd := l.conn.GetToBuffer(ctx, Ref{h.Batch, h.Generation}.data(h.Number), (*buf)[:cap(*buf)])
+	switch err := cmd.Err(); {
+	case errors.Is(err, redis.Nil):
+		return nil, nil
+	case err != nil && strings.Contains(err.Error(), "too small"):
+		return nil, errOversize
+	}
+	return cmd.Bytes(), cmd.Err()
+}
+
+// Commit stores a chunk's rows and moves the counters, exactly once. It reports
+// whether this call did. A batch that is gone or cancelled takes nothing.
+func (l *Ledger) Commit(ctx context.Context, h task.Header, rows []byte, t *Tally) (bool, error) {
+	reply, err := l.run(ctx, commitScript, Ref{h.Batch, h.Generation}, h.Number, h.Digest, rows, t.Invalid > 0, t.counters().String())
+	if errors.Is(err, ErrUnknown) || errors.Is(err, ErrCancelled) {
+		return false, nil
+	}
+	return len(reply) > 0, err
+}

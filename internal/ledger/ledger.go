@@ -1,0 +1,58 @@
+// Package ledger keeps the record of each batch: which chunks it has, which of them
+// are committed, and their rows. docs/architecture.md describes its keys.
+package ledger
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/redisconn"
+)
+
+// The ledger's refusals. Trying again would not change them.
+var (
+	ErrUnknown    = errors.New("there is no such batch")
+	ErrCancelled  = errors.New("the batch was cancelled")
+	ErrMismatch   = errors.New("the input differs from what was submitted")
+	ErrLostWrite  = errors.New("Redis has lost part of the batch, as it can in a failover: run the same command again to resume") //nolint:staticcheck // Redis is a name
+	ErrUnreadable = errors.New("cannot read the batch")
+)
+
+// A Ledger is safe for concurrent use.
+type Ledger struct {
+	conn  *redisconn.Conn
+	queue *queue.Client
+}
+
+// New returns the ledger in conn's Redis.
+func New(conn *redisconn.Conn, tasks *queue.Client) *Ledger { return &Ledger{conn, tasks} }
+
+const prefix = "snakeq:v1:"
+
+// Sets of "<name> <generation>". A generation that has left one never returns,
+// so pruning cannot race with a new batch of the same name.
+const (
+	allBatches        = prefix + "batches"
+	unfinishedBatches = prefix + "unfinished"
+)
+
+var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+
+// ValidName checks a batch's name, which goes into keys and task IDs as it is.
+func ValidName(name string) bool { return len(name) <= 64 && nameSyntax.MatchString(name) }
+
+// A Ref names one life of a batch.
+type Ref struct{ Name, Generation string }
+
+func (r Ref) member() string { return r.Name + " " + r.Generation }
+func (r Ref) meta() string   { return prefix + "batch:{" + r.Name + "}" }
+
+func (r Ref) key(part string) string { return r.meta() + ":" + r.Generation + ":" + part }
+
+func (r Ref) data(chunk int) string { return r.key("chunk:" + strconv.Itoa(chunk)) }
+
+func (r Ref) taskPrefix() string { return r.Name + ":" + r.Generation + ":" }
+
+func number(s string) int { return int(redisconn.Number(s)) }

@@ -1,0 +1,77 @@
+-- What every script on one batch begins with.
+-- KEYS     meta, open, digests, rows, invalid
+-- ARGV[1]  the generation; the script's own arguments follow
+-- Returns  a list: 'ok' and the script's results, or the name of a refusal
+local meta, open, digests, rows, invalid = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+
+local function data(chunk) return meta .. ':' .. ARGV[1] .. ':chunk:' .. text(chunk) end
+
+-- Fields of meta are changed in memory, and save writes their new values with one command.
+-- Redis can replay the first half of a script from a torn append-only file. This way no
+-- counter is then half moved, or moved twice.
+local fields, changed = {}, {}
+
+local function get(field)
+	if fields[field] == nil then fields[field] = call('HGET', meta, field) end
+	return fields[field]
+end
+
+local function count(field) return tonumber(get(field) or '0') end
+
+local function set(field, value)
+	fields[field] = value
+	changed[field] = true
+end
+
+local function add(field, n) set(field, count(field) + n) end
+
+-- addTally adds the counters of a text such as 'done=3 cached=1'.
+local function addTally(tally)
+	for field, n in string.gmatch(tally, '(%S+)=(%d+)') do add(field, tonumber(n)) end
+end
+
+-- save also notes when the batch ends. Only then does it get an expiry, since a
+-- volatile-* policy may evict any key that has one.
+local function save()
+	local idle = count('chunks') == count('committed') and call('HLEN', open) == 0
+	local ended = get('cancelled') or (idle and get('sealed'))
+	if idle then
+		set('backlog', 0)
+		set('owed', 0)
+	end
+	if ended and not get('finished') then set('finished', now()) end
+	set('touched', now())
+
+	local words = {}
+	for field in pairs(changed) do
+		table.insert(words, field)
+		table.insert(words, fields[field])
+	end
+	call('HSET', meta, unpack(words))
+
+	if ended and count('ttl') > 0 then
+		for _, key in ipairs(KEYS) do call('PEXPIRE', key, get('ttl')) end
+	elseif call('PTTL', meta) >= 0 then
+		for _, key in ipairs(KEYS) do call('PERSIST', key) end
+	end
+end
+
+-- openEntry returns the numbers of an open chunk, or nil.
+local function openEntry(chunk)
+	local stored = call('HGET', open, chunk)
+	if not stored then return nil end
+	local n = {}
+	for word in string.gmatch(stored, '%S+') do table.insert(n, tonumber(word)) end
+	return {attempt = n[1], stalls = n[2], bytes = n[3], admitted = n[4], owed = n[5] or 0}
+end
+
+local function entryText(e)
+	return table.concat({text(e.attempt), text(e.stalls), text(e.bytes), text(e.admitted), text(e.owed)}, ' ')
+end
+
+local function hasDigest(chunk, digest)
+	return string.sub(call('HGET', digests, chunk) or '', 1, #digest) == digest
+end
+
+if get('generation') ~= ARGV[1] then return {'unknown'} end
+

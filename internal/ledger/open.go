@@ -1,0 +1,119 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// An OpenChunk is admitted but not committed.
+type OpenChunk struct {
+	Number   int
+	Attempt  int // which copy of its task is the current one
+	Stalls   int // how many copies were made since a user last stepped in
+	Admitted time.Time
+}
+
+func parseOpen(chunk int, entry string) OpenChunk {
+	var words [4]string
+	copy(words[:], strings.Fields(entry))
+	return OpenChunk{Number: chunk, Attempt: number(words[0]), Stalls: number(words[1]), Admitted: millis(words[3])}
+}
+
+// OpenChunks lists a batch's open chunks in order.
+func (l *Ledger) OpenChunks(ctx context.Context, ref Ref) ([]OpenChunk, error) {
+	entries, err := l.conn.HGetAll(ctx, ref.key("open")).Result()
+	open := make([]OpenChunk, 0, len(entries))
+	for chunk, entry := range entries {
+		open = append(open, parseOpen(number(chunk), entry))
+	}
+	slices.SortFunc(open, func(a, b OpenChunk) int { return a.Number - b.Number })
+	return open, err
+}
+
+// Kind returns the kind of the batch's tasks.
+func (b *Batch) Kind() queue.Kind { return queue.Chunks }
+
+// Task names a chunk's current task. Copies go first in line, since the rows after theirs are waiting.
+func (b *Batch) Task(c OpenChunk) queue.Task {
+	priority := b.Priority
+	if c.Attempt > 0 {
+		priority = queue.Priorities[0]
+	}
+	return queue.Task{Queue: b.Kind().Queue(priority), ID: fmt.Sprintf("%s%d:%d", b.taskPrefix(), c.Number, c.Attempt)}
+}
+
+// TaskStates returns the state of each chunk's current task.
+func (l *Ledger) TaskStates(ctx context.Context, b *Batch, open []OpenChunk) ([]queue.State, error) {
+	tasks := make([]queue.Task, len(open))
+	for i, c := range open {
+		tasks[i] = b.Task(c)
+	}
+	return l.queue.States(ctx, tasks)
+}
+
+// Copy enqueues a chunk under a new task ID, because asynq cannot rerun an active task.
+// It reports false if the chunk's data is gone.
+func (l *Ledger) Copy(ctx context.Context, b *Batch, c OpenChunk) (bool, error) {
+	return l.requeue(ctx, b, c, c.Attempt+1, c.Stalls+1)
+}
+
+// Revive makes sure that an open chunk has a task that will run, and clears its
+// failure. A chunk whose data is gone is left as it is.
+func (l *Ledger) Revive(ctx context.Context, b *Batch, c OpenChunk) error {
+	states, err := l.TaskStates(ctx, b, []OpenChunk{c})
+	if err != nil {
+		return err
+	}
+	_, failed := b.Failures[c.Number]
+	switch state := states[0]; {
+	case state == queue.Missing, state == queue.Waiting && failed:
+		_, err = l.requeue(ctx, b, c, c.Attempt, 0)
+	case state == queue.Archived, failed:
+		var sent bool
+		if sent, err = l.requeue(ctx, b, c, c.Attempt+1, 0); sent && err == nil {
+			err = l.queue.Delete(b.Task(c))
+		}
+	}
+	return err
+}
+
+// requeue sends the task before the ledger notes it, so that a crash in between
+// leaves nothing missing, and a second try finds the same ID.
+func (l *Ledger) requeue(ctx context.Context, b *Batch, c OpenChunk, attempt, stalls int) (sent bool, _ error) {
+	payload, err := l.payload(ctx, b, c.Number)
+	if err != nil || payload == nil {
+		return false, err
+	}
+	l.queue.Reregister()
+	next := OpenChunk{Number: c.Number, Attempt: attempt, Stalls: stalls}
+	if err := l.queue.Send(ctx, b.Kind(), b.Task(next), payload); err != nil {
+		return false, err
+	}
+	defer l.queue.Ring(ctx, b.Kind())
+	return true, l.do(ctx, requeueScript, b.Ref, c.Number, c.Attempt, attempt, stalls)
+}
+
+// payload returns what a chunk's task carries, or nil if the chunk's data is gone or damaged.
+func (l *Ledger) payload(ctx context.Context, b *Batch, chunk int) ([]byte, error) {
+	start, err := l.conn.GetRange(ctx, b.data(chunk), 0, task.MaxHeader).Bytes()
+	if err != nil && !isWrongType(err) {
+		return nil, err
+	}
+	if h, err := task.DecodeHeader(start); err == nil {
+		return h.Append(nil), nil
+	}
+	return nil, nil
+}
+
+// Fail marks a chunk as failed, and reports false if it has been committed or
+// copied since it was read. A later commit clears the mark.
+func (l *Ledger) Fail(ctx context.Context, ref Ref, c OpenChunk, cause string) (bool, error) {
+	reply, err := l.run(ctx, failScript, ref, c.Number, c.Attempt, cause)
+	return len(reply) > 0, err
+}

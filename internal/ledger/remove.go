@@ -1,0 +1,73 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"strings"
+)
+
+// Cancel stops a batch that has not ended, and deletes its tasks and their data. Its rows stay.
+func (l *Ledger) Cancel(ctx context.Context, b *Batch) error {
+	if err := l.do(ctx, cancelScript, b.Ref); err != nil {
+		return err
+	}
+	open, err := l.OpenChunks(ctx, b.Ref)
+	if err != nil {
+		return err
+	}
+	for _, c := range open {
+		for ; c.Attempt >= 0; c.Attempt-- {
+			if err := l.queue.Delete(b.Task(c)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Remove deletes a batch with its rows and tasks. The record goes last, so that
+// a Remove that was cut short can be repeated.
+func (l *Ledger) Remove(ctx context.Context, b *Batch) error {
+	err := l.Cancel(ctx, b)
+	if err == nil {
+		// These include the tasks of chunks that a copy has since committed.
+		err = l.queue.DeleteArchived(ctx, b.Kind(), b.taskPrefix())
+	}
+	if err == nil && b.Damage != "" {
+		err = l.deleteByPrefix(ctx, b.key("chunk:")) // its list of open chunks may lack some
+	}
+	if err == nil {
+		err = l.do(ctx, removeScript, b.Ref)
+	}
+	if err != nil && !errors.Is(err, ErrUnknown) {
+		return err
+	}
+	return l.unlist(ctx, b.member())
+}
+
+// RemoveUnreadable deletes every key of a batch that cannot be read. Its tasks, if
+// it has any, find nothing to do.
+func (l *Ledger) RemoveUnreadable(ctx context.Context, name string) error {
+	meta := Ref{Name: name}.meta()
+	if err := l.deleteByPrefix(ctx, meta+":"); err != nil {
+		return err
+	}
+	members, err := l.conn.SMembers(ctx, allBatches).Result()
+	if err != nil {
+		return err
+	}
+	for _, member := range members {
+		if strings.HasPrefix(member, name+" ") {
+			err = errors.Join(err, l.unlist(ctx, member))
+		}
+	}
+	return errors.Join(err, l.conn.Unlink(ctx, meta).Err())
+}
+
+func (l *Ledger) unlist(ctx context.Context, member string) error {
+	return errors.Join(l.conn.SRem(ctx, allBatches, member).Err(), l.conn.SRem(ctx, unfinishedBatches, member).Err())
+}
+
+func (l *Ledger) deleteByPrefix(ctx context.Context, prefix string) error {
+	return l.conn.ScanPrefix(ctx, prefix, func(keys []string) error { return l.conn.Unlink(ctx, keys...).Err() })
+}

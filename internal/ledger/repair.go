@@ -1,0 +1,115 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// checkAgainst fails a batch whose counters disagree with each other, or with how
+// many open chunks and digests it has. Nothing would ever finish such a batch.
+func (b *Batch) checkAgainst(open, digests int) {
+	counted := b.Invalid
+	for _, n := range b.Outcomes {
+		counted += n
+	}
+	var how string
+	switch {
+	case open != b.Open():
+		how = fmt.Sprintf("of %d chunks, %d are committed and %d are open", b.Chunks, b.Committed, open)
+	case digests != b.Chunks && b.State != Done: // a finished batch can do without them
+		how = fmt.Sprintf("%d chunks have %d digests", b.Chunks, digests)
+	case counted != b.Done:
+		how = fmt.Sprintf("%d grids are done, but %d have an outcome", b.Done, counted)
+	case open == 0 && b.Done != b.Total:
+		how = fmt.Sprintf("every chunk is committed, but %d of %d grids are done", b.Done, b.Total)
+	default:
+		return
+	}
+	b.State = Failed
+	b.Damage = "its ledger disagrees with itself, as after a torn write: " + how
+}
+
+const lostChunk = "Redis lost its record"
+
+// Repair makes a damaged batch agree with the rows that it has. A chunk that was
+// neither open nor committed becomes a failed one, which Revive or a resume can run.
+func (l *Ledger) Repair(ctx context.Context, b *Batch) error {
+	// Rows never change, so a try that a worker got in the way of need not read them again.
+	tallies := map[int]counters{}
+	for {
+		digests, err := l.conn.HKeys(ctx, b.key("digests")).Result()
+		if err != nil {
+			return err
+		}
+		fields, err := l.conn.HKeys(ctx, b.key("rows")).Result()
+		if err != nil {
+			return err
+		}
+		chunks := countFromZero(digests)
+		sum := counters{}
+		for _, field := range fields {
+			name, _, _ := strings.Cut(field, ":")
+			chunk := number(name)
+			if chunk >= chunks {
+				continue
+			}
+			if tallies[chunk] == nil {
+				if tallies[chunk], err = l.recount(ctx, b, chunk); err != nil {
+					return err
+				}
+			}
+			sum.add(tallies[chunk])
+		}
+
+		pipe := l.conn.Pipeline()
+		enlist(ctx, pipe, b)
+		if _, err := pipe.Exec(ctx); err != nil {
+			return err
+		}
+		changed, err := l.run(ctx, repairScript, b.Ref, len(digests), len(fields), chunks, sum.String(), lostChunk)
+		if err != nil || len(changed) == 0 {
+			return err
+		}
+	}
+}
+
+// countFromZero returns how many of the numbers 0, 1, 2... are there before one is missing.
+func countFromZero(fields []string) int {
+	numbers := make([]int, len(fields))
+	for i, field := range fields {
+		numbers[i] = number(field)
+	}
+	slices.Sort(numbers)
+	for i, n := range numbers {
+		if n != i {
+			return i
+		}
+	}
+	return len(numbers)
+}
+
+// recount returns the tally of a committed chunk.
+func (l *Ledger) recount(ctx context.Context, b *Batch, chunk int) (counters, error) {
+	field := strconv.Itoa(chunk)
+	values, err := l.readFields(ctx, b.Ref, []string{field, field + ":tally"})
+	if err != nil {
+		return nil, err
+	}
+	if values[0] == "" {
+		return parseCounters(values[1]), nil
+	}
+	rows, err := task.DecodeRows(nil, []byte(values[0]))
+	if err != nil {
+		return nil, fmt.Errorf("chunk %d: %w", chunk, err)
+	}
+	tally := tallyOf(rows)
+	if tally.Invalid > 0 {
+		err = l.markInvalid(ctx, b.Ref, chunk)
+	}
+	return tally.counters(), err
+}

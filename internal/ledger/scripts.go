@@ -1,0 +1,65 @@
+package ledger
+
+import (
+	"context"
+	"embed"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/redisconn"
+)
+
+//go:embed lua
+var sources embed.FS
+
+var (
+	createScript    = redisconn.NewScript(source("create"))
+	heartbeatScript = batchScript("heartbeat")
+	admitScript     = batchScript("admit")
+	sealScript      = batchScript("seal")
+	commitScript    = batchScript("commit")
+	drainScript     = batchScript("drain")
+	requeueScript   = batchScript("requeue")
+	failScript      = batchScript("fail")
+	repairScript    = batchScript("repair")
+	cancelScript    = batchScript("cancel")
+	removeScript    = batchScript("remove")
+)
+
+func source(name string) string {
+	text, err := sources.ReadFile("lua/" + name + ".lua")
+	if err != nil {
+		panic(err) // the files are built in
+	}
+	return string(text)
+}
+
+// batchScript makes a script that runs on one generation of one batch, as lua/batch.lua describes.
+func batchScript(name string) *redis.Script {
+	return redisconn.NewScript(source("batch"), source(name))
+}
+
+var refusals = map[string]error{"unknown": ErrUnknown, "cancelled": ErrCancelled, "mismatch": ErrMismatch, "lost": ErrLostWrite}
+
+func (r Ref) scriptKeys() []string {
+	return []string{r.meta(), r.key("open"), r.key("digests"), r.key("rows"), r.key("invalid")}
+}
+
+// run returns the results of a batchScript, or its refusal.
+func (l *Ledger) run(ctx context.Context, script *redis.Script, ref Ref, args ...any) ([]string, error) {
+	return results(script.Run(ctx, l.conn, ref.scriptKeys(), append([]any{ref.Generation}, args...)...))
+}
+
+func results(cmd *redis.Cmd) ([]string, error) {
+	reply, err := cmd.StringSlice()
+	if err != nil {
+		return nil, err
+	}
+	return reply[1:], refusals[reply[0]]
+}
+
+// do is run for a script without results.
+func (l *Ledger) do(ctx context.Context, script *redis.Script, ref Ref, args ...any) error {
+	_, err := l.run(ctx, script, ref, args...)
+	return err
+}

@@ -1,0 +1,112 @@
+package ledger
+
+import (
+	"maps"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/solver"
+)
+
+// A Tally counts rows. The zero value has none.
+type Tally struct {
+	Done, Cached, Invalid  int
+	CacheFailed, CacheFull int
+	Outcomes               [len(task.Outcomes)]int
+	rotations              map[int]int
+	straight               int // solved without a rotation, as most are; this spares them the map
+}
+
+// AddInvalid counts rows that have no answer.
+func (t *Tally) AddInvalid(n int) {
+	t.Done += n
+	t.Invalid += n
+}
+
+// Add counts a row that has an answer.
+func (t *Tally) Add(a *task.Answer) {
+	t.Done++
+	t.Outcomes[task.OutcomeCode(a.Outcome)]++
+	if a.Cached {
+		t.Cached++
+	}
+	switch {
+	case a.Outcome != solver.Solved:
+	case a.Rotations() == 0:
+		t.straight++
+	default:
+		if t.rotations == nil {
+			t.rotations = map[int]int{}
+		}
+		least, _ := RotationBucket(a.Rotations())
+		t.rotations[least]++
+	}
+}
+
+func tallyOf(rows []task.Row) Tally {
+	var t Tally
+	for i := range rows {
+		if rows[i].Error != "" {
+			t.AddInvalid(1)
+		} else {
+			t.Add(&rows[i].Answer)
+		}
+	}
+	return t
+}
+
+// RotationBucket returns the range that n is counted in. Rotations come in pairs:
+// below 16 each even number has a bucket, and then each power of two.
+func RotationBucket(n int) (least, most int) {
+	if n < 16 {
+		return n, n
+	}
+	least = 1 << (bits.Len(uint(n)) - 1)
+	return least, 2*least - 2
+}
+
+// counters are amounts by the name of their field in a batch's record.
+type counters map[string]int
+
+func (t *Tally) counters() counters {
+	c := counters{
+		"done": t.Done, "cached": t.Cached, "invalid": t.Invalid,
+		"cache_failed": t.CacheFailed, "cache_full": t.CacheFull, "rotations:0": t.straight,
+	}
+	for code, n := range t.Outcomes {
+		c["outcome:"+string(task.Outcomes[code])] = n
+	}
+	for least, n := range t.rotations {
+		c["rotations:"+strconv.Itoa(least)] = n
+	}
+	return c
+}
+
+func (c counters) add(other counters) {
+	for field, n := range other {
+		c[field] += n
+	}
+}
+
+// String writes the counters that are not zero as the scripts take them: "cached=1 done=3".
+func (c counters) String() string {
+	var pairs []string
+	for _, field := range slices.Sorted(maps.Keys(c)) {
+		if c[field] != 0 {
+			pairs = append(pairs, field+"="+strconv.Itoa(c[field]))
+		}
+	}
+	return strings.Join(pairs, " ")
+}
+
+func parseCounters(text string) counters {
+	c := counters{}
+	for pair := range strings.FieldsSeq(text) {
+		field, n, _ := strings.Cut(pair, "=")
+		c[field] = number(n)
+	}
+	return c
+}

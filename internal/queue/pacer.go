@@ -1,0 +1,78 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/timing"
+)
+
+// A dequeuePacer is the Redis client of one asynq server. It holds up that server's
+// dequeue loop, which alone would poll at one interval, and repeat a failed dequeue at once.
+// asynq dequeues on one goroutine, so the fields need no lock.
+type dequeuePacer struct {
+	redis.UniversalClient
+	pool     *Pool
+	stopping context.Context
+	queues   []string
+
+	ring     <-chan struct{}
+	reserved bool          // this server has a slot for the task that it is looking for
+	took     bool          // it has found one
+	begun    chan struct{} // that task's handler has a slot of its own
+}
+
+func (p *dequeuePacer) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
+	queue := dequeuedFrom(keys)
+	if queue == p.queues[0] {
+		p.waitForSlot()
+	}
+	if queue != "" && !p.reserved {
+		return redis.NewCmdResult(nil, redis.Nil) // the server is stopping
+	}
+	return p.after(queue, p.UniversalClient.EvalSha(ctx, sha, keys, args...))
+}
+
+// Eval follows an EvalSha whose script Redis did not know.
+func (p *dequeuePacer) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
+	return p.after(dequeuedFrom(keys), p.UniversalClient.Eval(ctx, script, keys, args...))
+}
+
+func (p *dequeuePacer) waitForSlot() {
+	if p.took {
+		select {
+		case <-p.begun:
+		case <-time.After(time.Second): // asynq calls no handler for a task that it cannot decode
+		}
+		p.took = false
+	}
+	p.giveUpSlot()
+	p.reserved = p.pool.slots.reserve(p.stopping)
+	p.ring = p.pool.bell.nextRing()
+}
+
+func (p *dequeuePacer) giveUpSlot() {
+	if p.reserved {
+		p.pool.slots.release()
+		p.reserved = false
+	}
+}
+
+func (p *dequeuePacer) after(queue string, cmd *redis.Cmd) *redis.Cmd {
+	switch err := cmd.Err(); {
+	case queue == "" || redis.HasErrorPrefix(err, "NOSCRIPT"):
+	case err == nil:
+		p.took = true
+		p.pool.noteTask()
+	case !errors.Is(err, redis.Nil):
+		p.giveUpSlot()
+		_ = timing.Sleep(p.stopping, p.pool.client.conn.Timings.Beat/2) // asynq sees to the stop
+	case queue == p.queues[len(p.queues)-1]:
+		p.giveUpSlot()
+		p.pool.bell.sleep(p.stopping, p.ring)
+	}
+	return cmd
+}

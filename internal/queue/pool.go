@@ -1,0 +1,164 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/hibiken/asynq"
+
+	"github.com/snakeq/snakeq/internal/redisconn"
+)
+
+// A Handler does one task. If it returns an error, the task is tried again, four times in all.
+type Handler func(ctx context.Context, id string, payload []byte) error
+
+// PoolOptions configure a Pool.
+type PoolOptions struct {
+	Kind   Kind
+	Handle Handler
+	// Slots is how many tasks are held at once.
+	Slots int
+	// SlotsPerServer is how many more are held for each server that a slow link calls for.
+	SlotsPerServer int
+}
+
+const (
+	maxServers = 12
+	// shutdownTimeout is how long tasks get to finish. After it asynq puts them back.
+	shutdownTimeout = 20 * time.Second
+	// idleBeats is how long a pool keeps its extra servers without a task.
+	idleBeats = 5
+)
+
+// A Pool runs the tasks of one kind. An asynq server takes one task per round trip
+// or two, so while tasks come over a slow link, the pool runs several servers.
+type Pool struct {
+	client *Client
+	opts   PoolOptions
+	slots  *slots
+	bell   *bell
+	log    *asynqLog
+	tasks  chan struct{} // a task has been taken
+}
+
+// NewPool returns a pool that has not started.
+func (c *Client) NewPool(opts PoolOptions) *Pool {
+	return &Pool{
+		client: c, opts: opts, slots: newSlots(opts.Slots), bell: newBell(c, opts.Kind),
+		log: &asynqLog{log: c.conn.Log}, tasks: make(chan struct{}, 1),
+	}
+}
+
+// Slots returns how many tasks the pool may hold now.
+func (p *Pool) Slots() int { return p.slots.size() }
+
+func (p *Pool) noteTask() {
+	select {
+	case p.tasks <- struct{}{}:
+	default:
+	}
+}
+
+// Run takes tasks until ctx ends, and then lets those in hand finish. Their contexts
+// come from working. A handler may still run after Run returns, if it ignored its context.
+func (p *Pool) Run(ctx, working context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { p.bell.listen(ctx) })
+	running.Go(func() { p.bell.poll(ctx) })
+
+	beat := p.client.conn.Timings.Beat
+	ticker := time.NewTicker(beat)
+	defer ticker.Stop()
+	var stops []context.CancelFunc
+	var lastTask time.Time
+	for {
+		wanted := 1
+		if time.Since(lastTask) < idleBeats*beat {
+			wanted = p.serversFor(p.client.conn.RoundTrip(ctx))
+		}
+		if wanted != len(stops) {
+			p.slots.setLimit(p.opts.Slots + (wanted-1)*p.opts.SlotsPerServer)
+		}
+		for len(stops) < wanted {
+			serving, stop := context.WithCancel(ctx)
+			first := len(stops) == 0
+			running.Go(func() { p.serve(serving, working, first) })
+			stops = append(stops, stop)
+		}
+		for _, stop := range stops[wanted:] {
+			stop()
+		}
+		stops = stops[:wanted]
+
+		select {
+		case <-p.tasks:
+			lastTask = time.Now()
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (p *Pool) serversFor(roundTrip time.Duration) int {
+	servers := min(1+int(roundTrip/redisconn.MaxLocalRoundTrip), maxServers)
+	if p.opts.SlotsPerServer == 0 {
+		return min(servers, p.opts.Slots)
+	}
+	return servers
+}
+
+// serve runs one asynq server until ctx ends.
+func (p *Pool) serve(ctx, working context.Context, first bool) {
+	pacer := &dequeuePacer{
+		UniversalClient: p.client.conn.UniversalClient, pool: p, stopping: ctx,
+		queues: p.opts.Kind.Queues(), begun: make(chan struct{}, 1),
+	}
+	server := asynq.NewServerFromRedisClient(pacer, p.config(working, first))
+	// Start fails only for a nil handler, or a server that has been started before.
+	_ = server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
+		p.slots.take()
+		defer p.slots.release()
+		select {
+		case pacer.begun <- struct{}{}:
+		default:
+		}
+		id, _ := asynq.GetTaskID(ctx)
+		return p.opts.Handle(ctx, id, t.Payload())
+	}))
+	<-ctx.Done()
+	server.Shutdown()
+	pacer.giveUpSlot()
+}
+
+func (p *Pool) config(working context.Context, first bool) asynq.Config {
+	weights := map[string]int{}
+	for i, queue := range p.opts.Kind.Queues() {
+		weights[queue] = len(Priorities) - i
+	}
+	// Each look for tasks that are due to be tried again runs six scripts, so one server does it.
+	timings := p.client.conn.Timings
+	retryCheck := time.Hour
+	if first {
+		retryCheck = timings.Grace
+	}
+	return asynq.Config{
+		// The slots are the real bound. With more than those, the server always comes back to its pacer.
+		Concurrency:              2*(p.opts.Slots+maxServers*p.opts.SlotsPerServer) + 1,
+		BaseContext:              func() context.Context { return working },
+		Queues:                   weights,
+		StrictPriority:           true,
+		TaskCheckInterval:        100 * time.Microsecond, // the pacer does the waiting
+		DelayedTaskCheckInterval: retryCheck,
+		RetryDelayFunc:           func(int, error, *asynq.Task) time.Duration { return timings.Beat },
+		JanitorInterval:          time.Hour, // no task is retained
+		// A crash is not the task's fault; the sweeper counts those itself.
+		IsFailure:       func(err error) bool { return !errors.Is(err, asynq.ErrLeaseExpired) },
+		ShutdownTimeout: shutdownTimeout,
+		Logger:          p.log,
+		LogLevel:        asynq.WarnLevel,
+	}
+}

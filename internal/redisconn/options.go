@@ -1,0 +1,114 @@
+package redisconn
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+)
+
+// Redis says how to reach a Redis server. The public packages have it as an alias.
+type Redis struct {
+	// URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
+	// option it names a Sentinel. Default: localhost:6379.
+	URL string
+	// Password replaces the one in URL.
+	Password string
+	// CA is a PEM file of the authorities to trust. Default: the system's.
+	CA string
+	// Cert and Key are the PEM files of a client certificate.
+	Cert, Key string
+}
+
+// ErrSettings is for a Redis address or certificate that cannot be used.
+var ErrSettings = errors.New("bad Redis settings")
+
+const (
+	// ioTimeout lets the largest chunk, 32 MB, cross a link of about 2 MB/s.
+	// The URL options read_timeout and write_timeout replace it.
+	ioTimeout   = 20 * time.Second
+	dialTimeout = 2 * time.Second
+	poolSize    = 128
+	// noPipelinePool makes pipelines use the one pool, so a process holds fewer connections.
+	noPipelinePool = -1
+)
+
+// The parsers' own errors quote the URL, password and all.
+var errURL = errors.New("the address is not host:port or redis[s]://[user:password@]host[:port][/db][?options]; " +
+	"percent-encode special characters in a password, or give it in SNAKEQ_REDIS_PASSWORD")
+
+func newClient(settings Redis) (_ *redis.Client, addr string, err error) {
+	// go-redis panics on options that it parsed but cannot use, such as a negative pool size.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the address has an option that cannot be used: %v", cause)
+		}
+	}()
+	address := cmp.Or(settings.URL, "localhost:6379")
+	if !strings.Contains(address, "://") {
+		address = "redis://" + address
+	}
+	u, err := url.Parse(address)
+	if err != nil {
+		return nil, "", errURL
+	}
+	// An unescaped / ? or # in a password would make part of it the host, which gets printed.
+	strayAt := strings.Contains(address, "@") && u.User == nil && !u.Query().Has("password")
+	if strayAt || u.Fragment != "" {
+		return nil, "", errURL
+	}
+	if u.Query().Has("master_name") {
+		return newSentinelClient(address, settings)
+	}
+
+	o, err := redis.ParseURL(address)
+	if err != nil {
+		return nil, "", errURL
+	}
+	o.Password = cmp.Or(settings.Password, o.Password)
+	o.ReadTimeout = cmp.Or(o.ReadTimeout, ioTimeout)
+	o.DialTimeout = cmp.Or(o.DialTimeout, dialTimeout)
+	o.DialerRetries = cmp.Or(o.DialerRetries, 1)
+	o.PoolSize = cmp.Or(o.PoolSize, poolSize)
+	o.PipelinePoolSize = cmp.Or(o.PipelinePoolSize, noPipelinePool)
+	o.ContextTimeoutEnabled = true
+	// Each of these would cost every new connection a round trip.
+	o.DisableIdentity = true
+	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	if err := addCertificates(o.TLSConfig, settings); err != nil {
+		return nil, "", err
+	}
+	return redis.NewClient(o), o.Addr, nil
+}
+
+func addCertificates(c *tls.Config, settings Redis) error {
+	if c == nil && settings.CA+settings.Cert+settings.Key != "" {
+		return errors.New("certificates are given, but the address does not begin with rediss://")
+	}
+	if settings.CA != "" {
+		pem, err := os.ReadFile(settings.CA)
+		if err != nil {
+			return err
+		}
+		c.RootCAs = x509.NewCertPool()
+		if !c.RootCAs.AppendCertsFromPEM(pem) {
+			return fmt.Errorf("%s holds no PEM certificate", settings.CA)
+		}
+	}
+	if settings.Cert+settings.Key != "" {
+		pair, err := tls.LoadX509KeyPair(settings.Cert, settings.Key)
+		if err != nil {
+			return fmt.Errorf("client certificate: %w", err)
+		}
+		c.Certificates = []tls.Certificate{pair}
+	}
+	return nil
+}

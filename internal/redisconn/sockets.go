@@ -1,0 +1,57 @@
+package redisconn
+
+import (
+	"net"
+	"sync"
+	"syscall"
+)
+
+// sockets are the open connections of a pool, which go-redis has no way to drop all at once.
+type sockets struct {
+	mu   sync.Mutex
+	open map[net.Conn]bool
+}
+
+func (s *sockets) track(conn net.Conn) net.Conn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open == nil {
+		s.open = map[net.Conn]bool{}
+	}
+	s.open[conn] = true
+	tracked := trackedSocket{conn, s}
+	if raw, ok := conn.(syscall.Conn); ok {
+		return trackedRawSocket{tracked, raw}
+	}
+	return tracked
+}
+
+func (s *sockets) closeAll() {
+	s.mu.Lock()
+	open := s.open
+	s.open = nil
+	s.mu.Unlock()
+	for conn := range open {
+		conn.Close()
+	}
+}
+
+type trackedSocket struct {
+	net.Conn
+	sockets *sockets
+}
+
+func (t trackedSocket) Close() error {
+	t.sockets.mu.Lock()
+	delete(t.sockets.open, t.Conn)
+	t.sockets.mu.Unlock()
+	return t.Conn.Close()
+}
+
+// A trackedRawSocket lets go-redis see that an idle connection has been closed, before it uses it.
+type trackedRawSocket struct {
+	trackedSocket
+	raw syscall.Conn
+}
+
+func (t trackedRawSocket) SyscallConn() (syscall.RawConn, error) { return t.raw.SyscallConn() }

@@ -1,0 +1,76 @@
+// Package room decides what fits in a Redis with a memory limit. A full Redis refuses
+// even to hand out tasks, so everything that writes stops short of the limit, and counts
+// the rows that are owed to every batch as if they were there.
+package room
+
+import (
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// The shares of the limit, in percent, at which each kind of write stops.
+const (
+	cacheShare = 50
+	bulkShare  = 70 // chunks, many at a time
+	lastShare  = 90 // one chunk of a batch that has no other waiting
+)
+
+// Debts are what the unfinished batches have in Redis, and are owed. All are bytes of Redis's memory.
+type Debts struct {
+	// Growth is how much more memory is in use once they have their rows.
+	Growth int64
+	// Backlog is the grids that workers are going to take out.
+	Backlog int64
+	// Freed is how much less is in use then, in batches whose rows are smaller than their grids.
+	Freed int64
+}
+
+// A Reading is Redis's memory and the batches' debts.
+type Reading struct {
+	redisconn.Memory
+	Debts
+}
+
+// allocated allows for the sizes that Redis's allocator rounds up to.
+func allocated(bytes int64) int64 { return bytes * 5 / 4 }
+
+func (r Reading) fits(bytes, share int64) bool {
+	return r.Limit == 0 || r.Used+r.Growth+bytes <= r.Limit/100*share
+}
+
+// FitsCache reports whether the cache may grow by so many bytes.
+func (r Reading) FitsCache(bytes int64) bool { return r.fits(bytes, cacheShare) }
+
+// FitChunks returns how many of the chunks may be sent now.
+func (r Reading) FitChunks(chunks []task.Packed) int {
+	var need int64
+	for n, c := range chunks {
+		data, rows := allocated(int64(len(c.Data))), allocated(int64(c.RowsSize))
+		need += data + max(data, rows) // on its way in, a chunk is in a buffer too
+		if !r.fits(need, bulkShare) {
+			return n
+		}
+	}
+	return len(chunks)
+}
+
+// needAlone allows for the chunk, its copies in the buffers of two connections, and its rows.
+func needAlone(c task.Packed) int64 { return int64(3*len(c.Data) + c.RowsSize) }
+
+// FitsAlone reports whether a batch that has no chunk waiting may send one. It leaves
+// room for the buffers through which workers read the others.
+func (r Reading) FitsAlone(c task.Packed) bool { return r.fits(needAlone(c)+r.Backlog/4, lastShare) }
+
+// CouldEverFit reports whether an empty Redis would take the chunk.
+func (r Reading) CouldEverFit(c task.Packed) bool {
+	return Reading{Memory: redisconn.Memory{Limit: r.Limit}}.FitsAlone(c)
+}
+
+// WillFit reports whether the chunk fits once workers have done all that waits.
+func (r Reading) WillFit(c task.Packed) bool {
+	freed := r.Freed
+	if r.Backlog > 0 {
+		freed += r.Buffers
+	}
+	return r.fits(needAlone(c)-freed, lastShare)
+}

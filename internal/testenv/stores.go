@@ -1,0 +1,62 @@
+package testenv
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/embedded"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/timing"
+)
+
+// Quick are timings that a test can wait through.
+var Quick = timing.Every(50 * time.Millisecond)
+
+// A Store is an empty Redis, or the embedded stand-in for one.
+type Store struct {
+	Redis redisconn.Redis
+	Conn  *redisconn.Conn
+	// Ctx gives a client or a worker the Quick timings.
+	Ctx context.Context
+	// Logger writes to Log.
+	Logger *slog.Logger
+	Log    *Buffer
+}
+
+// OnEachStore runs a test on the embedded store, and again on redis-server.
+func OnEachStore(t *testing.T, test func(t *testing.T, s Store)) {
+	t.Parallel()
+	t.Run("embedded", func(t *testing.T) {
+		t.Parallel()
+		settings, stop, err := embedded.Start()
+		Check(t, err)
+		t.Cleanup(stop)
+		test(t, Connect(t, settings))
+	})
+	t.Run("redis", func(t *testing.T) {
+		t.Parallel()
+		test(t, Connect(t, redisconn.Redis{URL: StartRedis(t).Addr}))
+	})
+}
+
+// Connect connects to a store that the test has started.
+func Connect(t *testing.T, settings redisconn.Redis) Store {
+	t.Helper()
+	s := Store{Redis: settings, Ctx: timing.With(t.Context(), Quick), Log: new(Buffer)}
+	s.Logger = slog.New(slog.NewTextHandler(s.Log, nil))
+	var err error
+	s.Conn, err = redisconn.Open(s.Ctx, settings, s.Logger)
+	Check(t, err)
+	t.Cleanup(func() { s.Conn.Close() })
+	return s
+}
+
+// Must returns a result, and panics on an error.
+func Must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
