@@ -53,11 +53,11 @@ func TestRowsAreThoseOfTheRelease(t *testing.T) {
 	s := newShell(t)
 	samples := abs(t, "../grid/gridfile/testdata/inputs")
 	// Which of two equal grids comes from the cache depends on where the input is cut.
-	print := func(s shell, format string) string {
+	printed := func(s shell, format string) string {
 		return strings.NewReplacer("true", "", "false", "").Replace(s.run(1, "run", "--paths", "--format", format, samples).Out.String())
 	}
 	for _, format := range []string{"jsonl", "csv"} {
-		if was, is := print(s.released(), format), print(s, format); was != is {
+		if was, is := printed(s.released(), format), printed(s, format); was != is {
 			t.Errorf("%s was:\n%s\nand is:\n%s", format, was, is)
 		}
 	}

@@ -31,14 +31,15 @@ type cause struct {
 }
 
 const (
-	fullWord       = "OOM command not allowed"
-	readOnlyWord   = "READONLY "
-	passwordAdvice = "check the user and password in the URL, or in SNAKEQ_REDIS_PASSWORD"
-	clusterAdvice  = "snakeq needs one Redis, alone or behind Sentinel"
+	fullWord        = "OOM command not allowed"
+	clientLimitWord = "max number of clients"
+	readOnlyWord    = "READONLY "
+	passwordAdvice  = "check the user and password in the URL, or in SNAKEQ_REDIS_PASSWORD"
+	clusterAdvice   = "snakeq needs one Redis, alone or behind Sentinel"
 )
 
 var causes = []cause{
-	{"max number of clients", true, "Redis is at its client limit", "raise its maxclients, or stop some of its clients"},
+	{clientLimitWord, true, "Redis is at its client limit", "raise its maxclients, or stop some of its clients"},
 	{"MISCONF ", true, "Redis cannot save to its disk, and so refuses writes", "free space on its disk or mend its permissions; its log says which"},
 	{readOnlyWord, true, "Redis is a read-only replica", "name its master with --redis"},
 	{"NOREPLICAS ", true, "Redis has too few replicas to accept writes", "bring a replica back, or lower its min-replicas-to-write"},

@@ -71,7 +71,7 @@ func (c *Conn) Observe(err error) bool {
 	if cause, refused := causeOf(err); refused {
 		if o.said != cause.name {
 			o.said = cause.name
-			c.Log.Warn(cause.name+"; waiting: "+cause.advice, "redis", c.Addr, "reply", cause.word)
+			c.Log.Warn(cause.name+"; waiting: "+cause.advice, "redis", c.Addr)
 		}
 	} else if o.said == "" && time.Since(o.began) > c.Timings.Beat {
 		o.said = unreachableMessage

@@ -1,6 +1,7 @@
 package redisconn
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -78,11 +79,10 @@ func (d greetingDialer) greet(conn net.Conn) error {
 	if _, err := conn.Write([]byte("*1\r\n$4\r\nPING\r\n")); err != nil {
 		return err
 	}
-	var last [1]byte
-	for last[0] != '\n' {
-		if _, err := conn.Read(last[:]); err != nil {
-			return err
-		}
+	// Only one line comes, so the buffer takes nothing that is go-redis's.
+	reply, err := bufio.NewReader(conn).ReadBytes('\n')
+	if err := cmp.Or(refusedAtLimit(reply), err); err != nil {
+		return err
 	}
 	return conn.SetDeadline(time.Time{})
 }

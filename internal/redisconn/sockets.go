@@ -1,6 +1,8 @@
 package redisconn
 
 import (
+	"bytes"
+	"errors"
 	"net"
 	"sync"
 	"syscall"
@@ -19,7 +21,7 @@ func (s *sockets) track(conn net.Conn) net.Conn {
 		s.open = map[net.Conn]bool{}
 	}
 	s.open[conn] = true
-	tracked := trackedSocket{conn, s}
+	tracked := &trackedSocket{Conn: conn, sockets: s}
 	if raw, ok := conn.(syscall.Conn); ok {
 		return trackedRawSocket{tracked, raw}
 	}
@@ -39,9 +41,30 @@ func (s *sockets) closeAll() {
 type trackedSocket struct {
 	net.Conn
 	sockets *sockets
+	greeted bool
 }
 
-func (t trackedSocket) Close() error {
+// Read turns a refusal at the client limit into an error. go-redis would take it for the
+// reply of a server without HELLO, and report only that the connection then broke.
+func (t *trackedSocket) Read(p []byte) (int, error) {
+	n, err := t.Conn.Read(p)
+	if !t.greeted && n > 0 {
+		t.greeted = true
+		if refused := refusedAtLimit(p[:n]); refused != nil {
+			return 0, refused
+		}
+	}
+	return n, err
+}
+
+func refusedAtLimit(firstReply []byte) error {
+	if bytes.HasPrefix(firstReply, []byte("-ERR "+clientLimitWord)) {
+		return errors.New("ERR " + clientLimitWord + " reached")
+	}
+	return nil
+}
+
+func (t *trackedSocket) Close() error {
 	t.sockets.mu.Lock()
 	delete(t.sockets.open, t.Conn)
 	t.sockets.mu.Unlock()
@@ -50,7 +73,7 @@ func (t trackedSocket) Close() error {
 
 // A trackedRawSocket lets go-redis see that an idle connection has been closed, before it uses it.
 type trackedRawSocket struct {
-	trackedSocket
+	*trackedSocket
 	raw syscall.Conn
 }
 

@@ -24,7 +24,7 @@ type Binaries struct {
 
 	mu    sync.Mutex
 	dir   string
-	built map[string]error
+	built map[string]func() error
 }
 
 // Current returns the path of this tree's snakeq.
@@ -62,22 +62,23 @@ func (b *Binaries) Released(t testing.TB) string {
 				return fmt.Errorf("%v: %w\n%s", args, err, text)
 			}
 		}
-		return goBuild(source, out, "-trimpath")
+		return goBuild(source, out)
 	})
 }
 
 func (b *Binaries) once(t testing.TB, name string, build func(out string) error) string {
 	t.Helper()
 	b.mu.Lock()
-	defer b.mu.Unlock()
 	if b.dir == "" {
-		b.dir, b.built = Must(os.MkdirTemp("", "snakeq-test-")), map[string]error{}
+		b.dir, b.built = Must(os.MkdirTemp("", "snakeq-test-")), map[string]func() error{}
 	}
 	out := filepath.Join(b.dir, name)
-	if _, tried := b.built[name]; !tried {
-		b.built[name] = build(out)
+	if b.built[name] == nil {
+		b.built[name] = sync.OnceValue(func() error { return build(out) })
 	}
-	Check(t, b.built[name])
+	wait := b.built[name]
+	b.mu.Unlock()
+	Check(t, wait())
 	return out
 }
 

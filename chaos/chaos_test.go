@@ -1,0 +1,183 @@
+//go:build unix
+
+package chaos
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/testenv"
+)
+
+var binaries testenv.Binaries
+
+func TestMain(m *testing.M) {
+	defer binaries.Remove()
+	m.Run()
+}
+
+// TestChaos runs the seeds that CHAOS_SEEDS names, as "17" or "1-300".
+func TestChaos(t *testing.T) {
+	from, to, _ := strings.Cut(cmp.Or(os.Getenv("CHAOS_SEEDS"), "1-4"), "-")
+	first, last := testenv.Must(strconv.ParseUint(from, 10, 64)), testenv.Must(strconv.ParseUint(cmp.Or(to, from), 10, 64))
+	for seed := first; seed <= last; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			s := newSchedule(seed)
+			t.Log(s)
+			newWorld(t, s).play()
+		})
+	}
+}
+
+const (
+	batch = "chaotic"
+	// stallAfter is less than asynq takes to recover a task by itself, which would hide a stall.
+	stallAfter = 50 * time.Second
+	maxResumes = 3
+)
+
+// A world is one schedule's Redis, processes and data.
+type world struct {
+	schedule
+	t        *testing.T
+	data     *testenv.Dataset
+	redis    *testenv.Redis
+	proxy    *testenv.Proxy
+	workers  []*testenv.Process
+	enqueuer *testenv.Process
+	frozen   sync.WaitGroup
+}
+
+func newWorld(t *testing.T, s schedule) *world {
+	w := &world{schedule: s, t: t}
+	w.redis = testenv.StartRedis(t, "--appendonly", "yes", "--appendfsync", "no", "--auto-aof-rewrite-percentage", "0", "--maxmemory", s.maxMemory)
+	w.data = testenv.NewDataset(t, "g.jsonl", s.grids, 8, s.seed)
+	w.proxy = testenv.StartProxy(t, w.redis.Addr, testenv.Faults{Delay: s.delay})
+	for range s.workers {
+		w.workers = append(w.workers, w.startWorker())
+	}
+	return w
+}
+
+func (w *world) start(args ...string) *testenv.Process {
+	cmd := exec.Command(binaries.Quick(w.t), args...)
+	cmd.Dir, cmd.Env = filepath.Dir(w.data.Path), []string{"SNAKEQ_REDIS=" + w.proxy.Addr}
+	return testenv.Start(w.t, cmd)
+}
+
+func (w *world) startWorker() *testenv.Process {
+	p := w.start("worker", "--concurrency", fmt.Sprint(w.slots))
+	testenv.Eventually(w.t, "a worker has started", func() bool { return strings.Contains(p.Err.String(), "worker started") })
+	return p
+}
+
+func (w *world) enqueue() *testenv.Process {
+	return w.start("enqueue", "--batch", batch, "--backlog", "100KB", w.data.Path)
+}
+
+func (w *world) play() {
+	w.enqueuer = w.enqueue()
+	testenv.Eventually(w.t, "the batch exists", func() bool { return w.enqueuer.Out.String() != "" })
+	reader := w.start("results", "--wait", batch)
+	testenv.Eventually(w.t, "rows are printed", func() bool { return reader.Out.String() != "" })
+	for _, step := range w.steps {
+		time.Sleep(step.after)
+		step.strike(w, step)
+	}
+	w.frozen.Wait()
+	w.proxy.Set(testenv.Faults{})
+
+	mayResume := slices.ContainsFunc(w.steps, func(s step) bool { return s.needsResume })
+	for resumes := 0; !w.isWhole(reader); resumes++ {
+		if !mayResume || resumes == maxResumes {
+			w.t.Fatalf("the batch is not whole after %d resumes: %+v", resumes, w.status())
+		}
+		w.enqueuer = w.enqueue()
+		w.ends(w.enqueuer)
+		reader = w.start("results", "--wait", batch)
+	}
+	w.checkCounters()
+	for _, worker := range w.workers {
+		if worker.Ended() {
+			w.t.Error("a worker has exited")
+		}
+	}
+}
+
+// isWhole reports whether the batch has come to its end with every row. Whatever was printed must be right.
+func (w *world) isWhole(reader *testenv.Process) bool {
+	sent := w.ends(w.enqueuer) == 0
+	printedAll := w.ends(reader) == 0
+	next := 0
+	for _, row := range testenv.Decode[testenv.Row](w.t, strings.NewReader(reader.Out.String())) {
+		if row.Index < next || !w.data.IsRight(row) {
+			w.t.Fatalf("after %d comes the row %+v", next-1, row)
+		}
+		next = row.Index + 1
+	}
+	if !printedAll {
+		return false
+	}
+	w.data.Verify(w.t, strings.NewReader(reader.Out.String()))
+	// Redis may since have lost what the reader saw.
+	return sent && w.ends(w.start("results", "--wait", batch)) == 0
+}
+
+// ends waits for a process, which may fail but must not stall.
+func (w *world) ends(p *testenv.Process) int {
+	for start := time.Now(); !p.Ended(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(start) > stallAfter {
+			w.t.Fatalf("%v has stalled: %+v\n%s", p.Args[1:], w.status(), w.dump())
+		}
+	}
+	const killed = -1
+	if status := p.Status(); status != 0 && status != 3 && status != killed {
+		w.t.Fatalf("%v exited with %d", p.Args[1:], status)
+	}
+	return p.Status()
+}
+
+func (w *world) status() []testenv.Status {
+	p := w.start("status", batch)
+	p.Status()
+	return testenv.Decode[testenv.Status](w.t, strings.NewReader(p.Out.String()))
+}
+
+// dump describes the batch's record and its tasks, for whoever must explain a stall.
+func (w *world) dump() string {
+	var text strings.Builder
+	ctx, client := w.t.Context(), w.redis.Client
+	for _, pattern := range []string{"*{" + batch + "}", "*:open", "asynq:*:t:*"} {
+		for _, key := range client.Keys(ctx, pattern).Val() {
+			fields := client.HGetAll(ctx, key).Val()
+			delete(fields, "msg")
+			fmt.Fprintln(&text, key, fields)
+		}
+	}
+	return text.String()
+}
+
+// checkCounters compares every counter of the batch with a count of its rows.
+func (w *world) checkCounters() {
+	results := w.start("results", batch).Expect(0).Out.String()
+	cached := w.data.Verify(w.t, strings.NewReader(results))
+	if got := w.status()[0]; got.State != "done" || got.Total != w.grids || got.Done != w.grids || got.Cached != cached || got.Invalid != 0 {
+		w.t.Errorf("status is %+v, want %d done and %d cached", got, w.grids, cached)
+	}
+	record := w.redis.Client.HGetAll(w.t.Context(), "snakeq:v1:batch:{"+batch+"}").Val()
+	for _, outcome := range []string{"solved", "no_route"} {
+		if want := fmt.Sprint(strings.Count(results, `"`+outcome+`"`)); record["outcome:"+outcome] != want {
+			w.t.Errorf("%s grids count as %s, want %s", record["outcome:"+outcome], outcome, want)
+		}
+	}
+}

@@ -1,0 +1,3 @@
+// Package chaos runs batches on real processes under seeded random schedules of faults.
+// "make chaos" runs many; "make chaos SEEDS=17" replays one.
+package chaos

@@ -1,0 +1,122 @@
+//go:build unix
+
+package chaos
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/testenv"
+)
+
+// A fault is over when strike returns, but for a frozen process, which may thaw during a later one.
+type fault struct {
+	name string
+	// needsResume means that the manual allows the batch to need a resume after it.
+	needsResume bool
+	strike      func(*world, step)
+}
+
+var faults = []fault{
+	{"kill a worker", false, func(w *world, s step) {
+		i := int(s.share * float64(len(w.workers)))
+		w.workers[i].Kill()
+		w.workers[i] = w.startWorker()
+	}},
+	{"stop a worker", false, func(w *world, s step) {
+		i := int(s.share * float64(len(w.workers)))
+		stopping := w.workers[i]
+		stopping.Signal(syscall.SIGTERM)
+		w.workers[i] = w.startWorker()
+		stopping.Expect(0)
+	}},
+	{"freeze a worker", false, func(w *world, s step) { w.freeze(w.workers[int(s.share*float64(len(w.workers)))], s.lasts) }},
+	{"kill the enqueuer", true, func(w *world, _ step) { w.enqueuer.Kill() }},
+	{"freeze the enqueuer", false, func(w *world, s step) { w.freeze(w.enqueuer, s.lasts) }},
+	{"kill Redis", false, func(w *world, s step) {
+		w.redis.Kill()
+		time.Sleep(s.lasts)
+		w.redis.Restart(w.t)
+	}},
+	{"freeze Redis", false, func(w *world, s step) {
+		w.redis.Signal(syscall.SIGSTOP)
+		time.Sleep(s.lasts)
+		w.redis.Signal(syscall.SIGCONT)
+	}},
+	{"lose the last writes", true, func(w *world, s step) {
+		w.rewriteLog(func(log []byte) []byte { return log[:int(s.share*float64(len(log)))] })
+	}},
+	{"tear a script", true, func(w *world, s step) {
+		w.rewriteLog(func(log []byte) []byte { return tear(log, s.share) })
+	}},
+	{"drop replies", false, func(w *world, s step) {
+		w.proxy.Set(testenv.Faults{Delay: w.delay, DropReplies: 0.05 + s.share/5})
+		time.Sleep(s.lasts)
+		w.proxy.Set(testenv.Faults{Delay: w.delay})
+	}},
+	{"drop every connection", false, func(w *world, _ step) {
+		w.redis.Client.ClientKillByFilter(w.t.Context(), "type", "normal")
+		w.redis.Client.ClientKillByFilter(w.t.Context(), "type", "pubsub")
+	}},
+	{"flush the scripts", false, func(w *world, _ step) { w.redis.Client.ScriptFlush(w.t.Context()) }},
+	{"shrink the memory limit", true, func(w *world, s step) {
+		used, _ := strconv.ParseFloat(w.redis.Info(w.t, "used_memory"), 64)
+		w.redis.Client.ConfigSet(w.t.Context(), "maxmemory", fmt.Sprintf("%.0f", 1+used*(0.7+s.share)))
+		time.Sleep(s.lasts)
+		testenv.Check(w.t, w.redis.Client.ConfigSet(w.t.Context(), "maxmemory", w.maxMemory).Err())
+	}},
+}
+
+func (w *world) freeze(p *testenv.Process, lasts time.Duration) {
+	if p.Process.Signal(syscall.SIGSTOP) != nil {
+		return // it has ended
+	}
+	w.frozen.Go(func() {
+		time.Sleep(lasts)
+		_ = p.Process.Signal(syscall.SIGCONT) // a later fault may have killed it
+	})
+}
+
+// rewriteLog kills Redis, and starts it from a changed append-only file.
+func (w *world) rewriteLog(change func([]byte) []byte) {
+	w.redis.Kill()
+	logs := testenv.Must(filepath.Glob(filepath.Join(w.redis.Dir, "appendonlydir", "*.incr.aof")))
+	if len(logs) != 1 {
+		testenv.Lack(w.t, "this Redis does not keep its append-only file as version 7 does")
+	}
+	testenv.Check(w.t, os.WriteFile(logs[0], change(testenv.Must(os.ReadFile(logs[0]))), 0o600))
+	w.redis.Restart(w.t)
+}
+
+var commandStart = regexp.MustCompile(`\*\d+\r\n\$\d+\r\n([A-Za-z]+)\r\n`)
+
+// tear ends a log inside one of its scripts, so that the first part of that is replayed.
+// Redis 7.0.15 can do so by itself, on the second restart after a torn write.
+func tear(log []byte, share float64) []byte {
+	var cuts []int
+	written := -1 // commands of the current transaction, or -1 outside one
+	for _, m := range commandStart.FindAllSubmatchIndex(log, -1) {
+		switch name := string(bytes.ToUpper(log[m[2]:m[3]])); {
+		case name == "MULTI":
+			written = 0
+		case name == "EXEC":
+			written = -1
+		case written >= 0:
+			// Workers' heartbeats would be most of the choices.
+			if written > 0 && bytes.Contains(log[m[0]:min(m[0]+120, len(log))], []byte(batch)) {
+				cuts = append(cuts, m[0])
+			}
+			written++
+		}
+	}
+	if len(cuts) == 0 {
+		return log
+	}
+	return append(log[:cuts[int(share*float64(len(cuts)))]], "*1\r\n$4\r\nEXEC\r\n"...)
+}

@@ -1,0 +1,58 @@
+//go:build unix
+
+package chaos
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/testenv"
+)
+
+// A schedule is all that a seed decides. When its faults strike within the work is up to the machine.
+type schedule struct {
+	seed      uint64
+	grids     int
+	workers   int
+	slots     int
+	maxMemory string
+	delay     time.Duration // of the link, which makes the batch last through its faults
+	steps     []step
+}
+
+// A step is one fault, after a pause.
+type step struct {
+	fault
+	after time.Duration
+	lasts time.Duration
+	share float64 // which worker, how much of a file: whatever else the fault must choose
+}
+
+func newSchedule(seed uint64) schedule {
+	rng := rand.New(rand.NewPCG(seed, 1210))
+	within := func(most time.Duration) time.Duration {
+		return time.Duration(rng.Int64N(int64(most))).Round(time.Millisecond)
+	}
+	s := schedule{
+		seed: seed, grids: 30_000 + rng.IntN(30_000), workers: 1 + rng.IntN(3), slots: 1 + rng.IntN(2),
+		maxMemory: []string{"0", "48mb"}[rng.IntN(2)], delay: 10*time.Millisecond + within(15*time.Millisecond),
+	}
+	for range 2 + rng.IntN(4) {
+		s.steps = append(s.steps, step{
+			fault: faults[rng.IntN(len(faults))], after: within(300 * time.Millisecond),
+			lasts: within(10 * testenv.QuickBeat), share: rng.Float64(),
+		})
+	}
+	return s
+}
+
+func (s schedule) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%d grids, %d workers of %d slots, maxmemory %s, %v away", s.grids, s.workers, s.slots, s.maxMemory, s.delay)
+	for _, step := range s.steps {
+		fmt.Fprintf(&text, "\nafter %v: %s (%v, %.2f)", step.after, step.name, step.lasts, step.share)
+	}
+	return text.String()
+}

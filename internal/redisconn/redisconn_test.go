@@ -1,0 +1,132 @@
+package redisconn_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/alicebob/miniredis/v2"
+	"github.com/alicebob/miniredis/v2/server"
+
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/testenv"
+)
+
+// scripted returns a server that lets answer reply to a command first.
+func scripted(t *testing.T, answer func(peer *server.Peer, command string) bool) testenv.Store {
+	m := miniredis.RunT(t)
+	m.Server().SetPreHook(func(peer *server.Peer, command string, _ ...string) bool { return answer(peer, command) })
+	return testenv.Connect(t, redisconn.Redis{URL: "redis://" + m.Addr() + "?max_retries=-1"})
+}
+
+func TestWhichErrorsPassAndWhatTheyMean(t *testing.T) {
+	for _, c := range []struct {
+		reply, advice string
+		passes        bool
+	}{
+		{"LOADING Redis is loading the dataset in memory", "", true},
+		{"BUSY Redis is busy running a script", "", true},
+		{"ERR max number of clients reached", "maxclients", true},
+		{"MISCONF Errors writing to the AOF file: No space left on device", "free space", true},
+		{"READONLY You can't write against a read only replica.", "name its master", true},
+		// This is how Redis 6.2 words a script's error.
+		{"ERR Error running script (call to f_1): @user_script:2: -NOREPLICAS Not enough good replicas to write.", "min-replicas-to-write", true},
+		{"OOM command not allowed when used memory > 'maxmemory'.", "snakeq cache clear", false},
+		{"WRONGTYPE Operation against a key holding the wrong kind of value", "damaged", false},
+		{"MOVED 3999 127.0.0.1:1", "Cluster", false},
+		{"SURPRISE nobody has heard of this", "", false},
+	} {
+		s := scripted(t, func(peer *server.Peer, command string) bool {
+			if command == "SET" {
+				peer.WriteError(c.reply)
+			}
+			return command == "SET"
+		})
+		err := s.Conn.ProbeWrite(s.Ctx)
+		flattened := fmt.Errorf("UNKNOWN: redis eval error: %s", err.Error()) // as asynq passes it on
+		if redisconn.Passes(err) != c.passes || redisconn.Passes(flattened) != c.passes || !strings.Contains(err.Error(), c.advice) {
+			t.Errorf("%q became %q, which passes: %v", c.reply, err, redisconn.Passes(err))
+		}
+	}
+	for err, away := range map[error]bool{io.EOF: true, errors.New("redis eval error: dial tcp: lookup x"): true, errors.New("it is damaged"): false} {
+		if redisconn.IsAway(err) != away {
+			t.Errorf("IsAway(%q) is not %v", err, away)
+		}
+	}
+}
+
+func TestRetryWaitsOnlyForErrorsThatPass(t *testing.T) {
+	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
+		start, final := time.Now(), errors.New("no")
+		err := s.Conn.Retry(s.Ctx, func() error {
+			if time.Since(start) < 4*testenv.Quick.Beat {
+				return io.EOF
+			}
+			return final
+		})
+		log := s.Log.String()
+		if !errors.Is(err, final) || strings.Count(log, "unreachable") > 1 || strings.Count(log, "unreachable") != strings.Count(log, "is back") {
+			t.Errorf("it ended with %v, and logged:\n%s", err, log)
+		}
+		s.Conn.Timings.Patience = 0
+		if err := s.Conn.Retry(s.Ctx, func() error { return io.EOF }); !errors.Is(err, io.EOF) || !strings.Contains(err.Error(), "gave up") {
+			t.Errorf("it ended with %v", err)
+		}
+	})
+}
+
+func TestInfoWithoutALimitIsNotNoLimit(t *testing.T) {
+	for _, config := range []bool{true, false} {
+		s := scripted(t, func(peer *server.Peer, command string) bool {
+			switch {
+			case command == "INFO":
+				peer.WriteBulk("# Memory\r\nused_memory:1000\r\n")
+			case command == "CONFIG" && config:
+				peer.WriteStrings([]string{"maxmemory", "5000", "maxmemory-policy", "allkeys-lru"})
+			default:
+				return false
+			}
+			return true
+		})
+		want := redisconn.Memory{Used: 1000, Hidden: true}
+		if config {
+			want = redisconn.Memory{Used: 1000, Limit: 5000, Policy: "allkeys-lru"}
+		}
+		if got, err := s.Conn.Memory(s.Ctx); err != nil || got != want {
+			t.Errorf("got %+v, %v, want %+v", got, err, want)
+		}
+	}
+}
+
+func TestALinkIsJudgedAgain(t *testing.T) {
+	m := miniredis.RunT(t)
+	proxy := testenv.StartProxy(t, m.Addr(), testenv.Faults{Delay: 20 * time.Millisecond})
+	s := testenv.Connect(t, redisconn.Redis{URL: proxy.Addr})
+	if !s.Conn.IsFar(s.Ctx) {
+		t.Error("20 ms count as near")
+	}
+	proxy.Set(testenv.Faults{})
+	testenv.Eventually(t, "the link counts as near", func() bool { return s.Conn.Ping(s.Ctx).Err() == nil && !s.Conn.IsFar(s.Ctx) })
+}
+
+// Redis 7.2.0 to 7.2.4 write a large number in exponent form, so no script may hand one to Redis.
+func TestScriptsPassOnlyStringsToRedis(t *testing.T) {
+	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
+		got, err := redisconn.NewScript(`return call('ECHO', 125 * 86400000 * 100000)`).Run(s.Ctx, s.Conn, nil).Text()
+		if err != nil || got != "1080000000000000" {
+			t.Errorf("got %q, %v", got, err)
+		}
+	})
+	testenv.Check(t, filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".lua" && filepath.Base(path) != "prelude.lua" && strings.Contains(string(testenv.Must(os.ReadFile(path))), "redis.") {
+			t.Errorf("%s goes around the prelude's call", path)
+		}
+		return err
+	}))
+}
