@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -25,17 +26,19 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// TestChaos runs the seeds that CHAOS_SEEDS names, as "17" or "1-300".
+// TestChaos runs the seeds that CHAOS_SEEDS names, as "17" or "1-300", each by value and shared.
 func TestChaos(t *testing.T) {
-	from, to, _ := strings.Cut(cmp.Or(os.Getenv("CHAOS_SEEDS"), "1-4"), "-")
+	from, to, _ := strings.Cut(cmp.Or(os.Getenv("CHAOS_SEEDS"), "1-3"), "-")
 	first, last := testenv.Must(strconv.ParseUint(from, 10, 64)), testenv.Must(strconv.ParseUint(cmp.Or(to, from), 10, 64))
 	for seed := first; seed <= last; seed++ {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			s := newSchedule(seed)
-			t.Log(s)
-			newWorld(t, s).play()
-		})
+		for kind, shared := range map[string]bool{"value": false, "shared": true} {
+			t.Run(fmt.Sprint(kind, "/", seed), func(t *testing.T) {
+				t.Parallel()
+				s := newSchedule(seed, shared)
+				t.Log(s)
+				newWorld(t, s).play()
+			})
+		}
 	}
 }
 
@@ -62,11 +65,22 @@ func newWorld(t *testing.T, s schedule) *world {
 	w := &world{schedule: s, t: t}
 	w.redis = testenv.StartRedis(t, "--appendonly", "yes", "--appendfsync", "no", "--auto-aof-rewrite-percentage", "0", "--maxmemory", s.maxMemory)
 	w.data = testenv.NewDataset(t, "g.jsonl", s.grids, 8, s.seed)
+	if s.shared && !s.drain && s.seed%3 == 0 {
+		w.addLongComment()
+	}
 	w.proxy = testenv.StartProxy(t, w.redis.Addr, testenv.Faults{Delay: s.delay})
 	for range s.workers {
 		w.workers = append(w.workers, w.startWorker())
 	}
 	return w
+}
+
+// addLongComment puts lines that look whole into the middle of the file, so that a cut there is wrong.
+func (w *world) addLongComment() {
+	data := testenv.Must(os.ReadFile(w.data.Path))
+	middle := len(data)/2 + bytes.IndexByte(data[len(data)/2:], '\n') + 1
+	comment := "/*\n" + strings.Repeat("[[0,0],[0,0]]\n", 100_000) + "*/\n"
+	testenv.Check(w.t, os.WriteFile(w.data.Path, slices.Concat(data[:middle], []byte(comment), data[middle:]), 0o600))
 }
 
 func (w *world) start(args ...string) *testenv.Process {
@@ -76,19 +90,23 @@ func (w *world) start(args ...string) *testenv.Process {
 }
 
 func (w *world) startWorker() *testenv.Process {
-	p := w.start("worker", "--concurrency", fmt.Sprint(w.slots))
+	p := w.start("worker", "--data-root", ".", "--concurrency", fmt.Sprint(w.slots))
 	testenv.Eventually(w.t, "a worker has started", func() bool { return strings.Contains(p.Err.String(), "worker started") })
 	return p
 }
 
 func (w *world) enqueue() *testenv.Process {
+	if w.shared {
+		// A shard has two or three pages, and the small backlog keeps the enqueuer at work.
+		return w.start("enqueue", "--batch", batch, "--shared", "--split", "1MB", "--backlog", "300B", w.data.Path)
+	}
 	return w.start("enqueue", "--batch", batch, "--backlog", "100KB", w.data.Path)
 }
 
 func (w *world) play() {
 	w.enqueuer = w.enqueue()
 	testenv.Eventually(w.t, "the batch exists", func() bool { return w.enqueuer.Out.String() != "" })
-	reader := w.start("results", "--wait", batch)
+	reader := w.start("results", "--wait", fmt.Sprint("--drain=", w.drain), batch)
 	testenv.Eventually(w.t, "rows are printed", func() bool { return reader.Out.String() != "" })
 	for _, step := range w.steps {
 		time.Sleep(step.after)
@@ -97,16 +115,15 @@ func (w *world) play() {
 	w.frozen.Wait()
 	w.proxy.Set(testenv.Faults{})
 
-	mayResume := slices.ContainsFunc(w.steps, func(s step) bool { return s.needsResume })
 	for resumes := 0; !w.isWhole(reader); resumes++ {
-		if !mayResume || resumes == maxResumes {
+		if !w.mayNeedResume() || resumes == maxResumes {
 			w.t.Fatalf("the batch is not whole after %d resumes: %+v", resumes, w.status())
 		}
 		w.enqueuer = w.enqueue()
 		w.ends(w.enqueuer)
 		reader = w.start("results", "--wait", batch)
 	}
-	w.checkCounters()
+	w.checkCounters(reader)
 	for _, worker := range w.workers {
 		if worker.Ended() {
 			w.t.Error("a worker has exited")
@@ -130,7 +147,7 @@ func (w *world) isWhole(reader *testenv.Process) bool {
 	}
 	w.data.Verify(w.t, strings.NewReader(reader.Out.String()))
 	// Redis may since have lost what the reader saw.
-	return sent && w.ends(w.start("results", "--wait", batch)) == 0
+	return sent && (w.drain || w.ends(w.start("results", "--wait", batch)) == 0)
 }
 
 // ends waits for a process, which may fail but must not stall.
@@ -168,8 +185,11 @@ func (w *world) dump() string {
 }
 
 // checkCounters compares every counter of the batch with a count of its rows.
-func (w *world) checkCounters() {
-	results := w.start("results", batch).Expect(0).Out.String()
+func (w *world) checkCounters(reader *testenv.Process) {
+	if !w.drain {
+		reader = w.start("results", batch).Expect(0)
+	}
+	results := reader.Out.String()
 	cached := w.data.Verify(w.t, strings.NewReader(results))
 	if got := w.status()[0]; got.State != "done" || got.Total != w.grids || got.Done != w.grids || got.Cached != cached || got.Invalid != 0 {
 		w.t.Errorf("status is %+v, want %d done and %d cached", got, w.grids, cached)

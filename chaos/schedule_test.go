@@ -5,6 +5,7 @@ package chaos
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,13 +14,14 @@ import (
 
 // A schedule is all that a seed decides. When its faults strike within the work is up to the machine.
 type schedule struct {
-	seed      uint64
-	grids     int
-	workers   int
-	slots     int
-	maxMemory string
-	delay     time.Duration // of the link, which makes the batch last through its faults
-	steps     []step
+	seed          uint64
+	grids         int
+	workers       int
+	slots         int
+	maxMemory     string
+	delay         time.Duration // of the link, which makes the batch last through its faults
+	shared, drain bool
+	steps         []step
 }
 
 // A step is one fault, after a pause.
@@ -30,7 +32,7 @@ type step struct {
 	share float64 // which worker, how much of a file: whatever else the fault must choose
 }
 
-func newSchedule(seed uint64) schedule {
+func newSchedule(seed uint64, shared bool) schedule {
 	rng := rand.New(rand.NewPCG(seed, 1210))
 	within := func(most time.Duration) time.Duration {
 		return time.Duration(rng.Int64N(int64(most))).Round(time.Millisecond)
@@ -45,12 +47,23 @@ func newSchedule(seed uint64) schedule {
 			lasts: within(10 * testenv.QuickBeat), share: rng.Float64(),
 		})
 	}
+	s.shared = shared
+	// Rows that a reader has freed cannot be read again after a resume.
+	s.drain = shared && !s.mayNeedResume() && rng.IntN(2) == 0
+	if s.drain {
+		s.grids, s.maxMemory = 5*s.grids, "12mb"
+	}
 	return s
+}
+
+func (s schedule) mayNeedResume() bool {
+	return slices.ContainsFunc(s.steps, func(s step) bool { return s.needsResume })
 }
 
 func (s schedule) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%d grids, %d workers of %d slots, maxmemory %s, %v away", s.grids, s.workers, s.slots, s.maxMemory, s.delay)
+	fmt.Fprintf(&text, "%d grids, %d workers of %d slots, maxmemory %s, %v away, drained: %v",
+		s.grids, s.workers, s.slots, s.maxMemory, s.delay, s.drain)
 	for _, step := range s.steps {
 		fmt.Fprintf(&text, "\nafter %v: %s (%v, %.2f)", step.after, step.name, step.lasts, step.share)
 	}

@@ -40,6 +40,11 @@ func (s *Settings) keys() []key {
 		{"priority", "normal", oneOf(&s.Priority, "high", "normal", "low"), "the batch's `PRIORITY`: high, normal or low"},
 		{"backlog", "256MB", size(&s.Backlog), "keep at most this `SIZE` of the batch's waiting grids in Redis"},
 		{"batch-ttl", "7d", duration(&s.BatchTTL), "keep a finished batch for this `TIME`; 0 is for ever"},
+		{"no-cache", "false", boolean(&s.NoCache), "neither read nor write the cache for this batch"},
+
+		{"shared", "false", boolean(&s.Shared), "send references, not grids: workers read the files from their data roots"},
+		{"data-root", "", text(&s.DataRoot), "the `FOLDER` that holds the files of shared batches (default: the current one; for a worker, none)"},
+		{"split", "", optional(s.setSplit), "cut files into ranges of this `SIZE`; 0 never cuts one (default: by the input and the workers)"},
 
 		{"concurrency", "0", number(&s.Concurrency, 0, 4096), "hold `N` tasks at once; 0 picks by the cores and the delay to Redis"},
 		{"cache-ttl", "0", duration(&s.CacheTTL), "keep new cache entries for this `TIME`; 0 is for ever"},
@@ -58,6 +63,14 @@ func (s *Settings) keys() []key {
 func (s *Settings) setCrop(value string) (err error) {
 	s.Input.Crop, err = gridfile.ParseCrop(value)
 	return err
+}
+
+func (s *Settings) setSplit(value string) error {
+	if m := sizeSyntax.FindStringSubmatch(strings.ToUpper(value)); m != nil && strings.Trim(m[1], "0.") == "" {
+		s.Split = -1
+		return nil
+	}
+	return size(&s.Split)(value)
 }
 
 func (s *Settings) setLogLevel(value string) error {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hibiken/asynq"
 
@@ -198,6 +199,18 @@ func lacks(t *testing.T, text string, parts ...string) {
 			t.Errorf("%q is in:\n%.2000s", part, text)
 		}
 	}
+}
+
+// pipe returns a pipe whose reads give up, rather than hang.
+func pipe(t *testing.T) (r, w *os.File) {
+	r, w, err := os.Pipe()
+	testenv.Check(t, err)
+	testenv.Check(t, r.SetReadDeadline(time.Now().Add(testenv.Deadline)))
+	t.Cleanup(func() {
+		r.Close()
+		w.Close()
+	})
+	return r, w
 }
 
 func abs(t *testing.T, path string) string {

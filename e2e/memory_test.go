@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"bufio"
 	"bytes"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/testenv"
@@ -39,5 +41,36 @@ func TestLargeGridsTakeBoundedMemoryAndGiveItBack(t *testing.T) {
 			t.Errorf("%s took %.0f MB, want at most %.0f", c.flag, peak, c.most)
 		}
 		testenv.Eventually(t, "the memory is given back", func() bool { return w.Memory("VmRSS") < 60 })
+	}
+}
+
+func TestAStalledReaderBoundsTheRowsThatWait(t *testing.T) {
+	s := newShell(t)
+	s.binary = plain.Current(t)
+	// Each of these grids has a route of 16 KB, so the rows are 500 MB.
+	one := testenv.Must(grid.FromBits(2, grid.MaxSide, make([]byte, grid.MaxSide/4))).PBM()
+	s.write("g.pbm", string(bytes.Repeat(one, 30_000)))
+	printed, out := pipe(t)
+	cmd := s.command("run", "--paths", "--no-cache", "g.pbm")
+	cmd.Stdout = out
+	p := testenv.Start(t, cmd)
+	out.Close()
+	lines := bufio.NewScanner(printed)
+	lines.Scan()
+	var peak float64
+	testenv.Eventually(t, "its memory stops growing", func() bool {
+		before := peak
+		time.Sleep(500 * time.Millisecond)
+		peak = p.Memory("VmHWM")
+		return peak == before
+	})
+	t.Logf("%.0f MB", peak)
+	rows := 1
+	for lines.Scan() {
+		rows++
+	}
+	p.Expect(0)
+	if peak > 200 || rows != 30_000 {
+		t.Errorf("%d rows in %.0f MB", rows, peak)
 	}
 }

@@ -164,7 +164,7 @@ const documentedUser = "--user snakeq on >hunter2/@ ~snakeq:* ~asynq:* resetchan
 func TestAnIdleWorkerRunsFewScripts(t *testing.T) {
 	s, r := withRedis(t, strings.Fields(documentedUser)...)
 	s = s.at("redis://snakeq:hunter2%2F%40@" + r.Addr)
-	w := s.worker()
+	w := s.worker("--data-root", ".") // it then has twice the queues
 	s.run(0, "enqueue", "--batch", "b", s.write("g.json", shaft))
 	s.run(0, "results", "--wait", "b")
 
@@ -178,7 +178,7 @@ func TestAnIdleWorkerRunsFewScripts(t *testing.T) {
 	if rate := float64(scripts) / time.Since(start).Seconds(); scripts == 0 || rate >= 15 {
 		t.Errorf("%.1f scripts a second", rate)
 	}
-	if listeners := r.Client.PubSubNumSub(t.Context(), "asynq:wake:snakeq:chunk").Val(); listeners["asynq:wake:snakeq:chunk"] != 1 {
+	if listeners := r.Client.PubSubNumSub(t.Context(), "asynq:snakeq:wake").Val(); listeners["asynq:snakeq:wake"] != 1 {
 		t.Errorf("the worker does not listen for new tasks: %v", listeners)
 	}
 	lacks(t, w.Err.String(), "WARN")

@@ -40,6 +40,14 @@ type BatchOptions struct {
 	// TTL is how long the finished batch is kept; below 0 is for ever. It is kept
 	// by a resume. Default: 7 days.
 	TTL time.Duration
+	// NoCache makes workers neither read nor write the cache for this batch. It is kept by a resume.
+	NoCache bool
+	// Shared makes it a batch whose files the workers read for themselves. A resume must agree.
+	// Default: its grids are sent through Redis.
+	Shared *Shared
+	// Eager sends a record within a moment, even if no more follow for a while. Chunks are then
+	// cut by time, so a resume may be refused. Default: a record waits until its chunk is full.
+	Eager bool
 }
 
 // A task costs hundreds of microseconds and a small grid one or two, so a task holds many.
@@ -54,6 +62,8 @@ type Batch struct {
 	record   *ledger.Batch // as it was when opened
 	enqueuer string
 	backlog  int64
+	shared   *Shared
+	eager    bool
 	used     atomic.Bool // it has had a submission
 }
 
@@ -61,7 +71,7 @@ type Batch struct {
 func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
 	id := cmp.Or(opts.ID, time.Now().UTC().Format("20060102-150405-")+randomText(6))
 	params := ledger.Params{
-		Priority: string(cmp.Or(opts.Priority, Normal)), Paths: opts.Paths, Input: opts.Input,
+		Priority: string(cmp.Or(opts.Priority, Normal)), Format: ledger.ByValue, Paths: opts.Paths, NoCache: opts.NoCache, Input: opts.Input,
 		ChunkBytes: chunkBytes, ChunkGrids: chunkGrids, TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
 	}
 	switch {
@@ -70,12 +80,16 @@ func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
 	case !slices.Contains(queue.Priorities, params.Priority):
 		return nil, fmt.Errorf("%w: the priority %q is not high, normal or low", ErrOptions, params.Priority)
 	}
-	if _, err := c.conn.CheckUsable(ctx); err != nil {
+	memory, err := c.conn.CheckUsable(ctx)
+	if err != nil {
 		return nil, err
 	}
-	b := &Batch{client: c, enqueuer: randomText(8), backlog: cmp.Or(opts.Backlog, 256<<20)}
+	if opts.Shared != nil {
+		opts.Shared.setParams(ctx, c, memory, &params)
+	}
+	b := &Batch{client: c, enqueuer: randomText(8), backlog: cmp.Or(opts.Backlog, 256<<20), shared: opts.Shared, eager: opts.Eager}
 	ref := ledger.Ref{Name: id, Generation: randomText(12)}
-	err := c.conn.Retry(ctx, func() (err error) {
+	err = c.conn.Retry(ctx, func() (err error) {
 		b.record, err = c.ledger.Create(ctx, ref, params, b.enqueuer)
 		switch {
 		case err != nil || b.record.Ref == ref:
@@ -108,6 +122,9 @@ func (b *Batch) takeUp(ctx context.Context, now *ledger.Batch) error {
 func describe(p ledger.Params) string {
 	if p.Paths {
 		p.Input += " --paths"
+	}
+	if p.Format == ledger.Shared {
+		p.Input += " --shared"
 	}
 	return cmp.Or(strings.TrimSpace(p.Input), "no options")
 }

@@ -15,7 +15,11 @@ func (c *Client) Rows(ctx context.Context, id string, offset, limit int) ([]Row,
 	if err != nil {
 		return nil, inBatch(id, err)
 	}
-	rows, err := c.chunkRowsFrom(ctx, b, max(offset, 0), max(limit, 0))
+	read := c.chunkRowsFrom
+	if b.Format == ledger.Shared {
+		read = c.pageRowsFrom
+	}
+	rows, err := read(ctx, b, max(offset, 0), max(limit, 0))
 	return appendRows(nil, rows), inBatch(id, err)
 }
 
@@ -25,7 +29,11 @@ func (c *Client) InvalidRows(ctx context.Context, id string, limit int) ([]Row, 
 	if err != nil || limit <= 0 {
 		return nil, inBatch(id, err)
 	}
-	rows, err := c.invalidChunkRows(ctx, b, limit)
+	read := c.invalidChunkRows
+	if b.Format == ledger.Shared {
+		read = c.invalidPageRows
+	}
+	rows, err := read(ctx, b, limit)
 	return appendRows(nil, rows[:min(len(rows), limit)]), inBatch(id, err)
 }
 

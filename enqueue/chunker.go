@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/timing"
 )
 
 // How far reading may run ahead of sending. Little is faster, since its memory is
@@ -42,35 +42,44 @@ func startChunker(ctx context.Context, far bool, produce func(context.Context, *
 	return c
 }
 
-// cutRecords cuts records into chunks. The cuts depend only on the records and the
-// batch's parameters, so a resume makes the same ones.
-func (c *chunker) cutRecords(ctx context.Context, b *ledger.Batch, records iter.Seq[gridfile.Record]) error {
-	var builder task.Builder
-	header := task.Header{Batch: b.Name, Generation: b.Generation, Paths: b.Paths}
+// cutRecords cuts records into chunks. Unless the batch is eager, the cuts depend only on
+// the records and the batch's parameters, so a resume makes the same ones.
+func (c *chunker) cutRecords(ctx context.Context, batch *Batch, records iter.Seq[gridfile.Record]) error {
+	b := batch.record
+	builder := task.Builder{Paths: b.Paths}
+	header := task.Header{Batch: b.Name, Generation: b.Generation, Paths: b.Paths, NoCache: b.NoCache}
 	builder.Start(nil) // a small batch needs no large buffer
 	cut := func() {
+		if builder.Count() == 0 {
+			return
+		}
 		chunk := builder.Pack(header)
 		header.Number++
 		c.put(ctx, chunk)
 		builder.Start(c.buffer(min(cap(chunk.Buffer), 2*chunkBytes)))
 	}
+	var flusher timing.Flusher
+	if batch.eager {
+		defer flusher.Start(cut)()
+	}
 	for rec := range records {
 		// A full chunk waits for the next record, since a failed read may have cut its last one short.
-		if errors.Is(rec.Err, gridfile.ErrRead) {
+		if rec.Err != nil && errors.Is(rec.Err, gridfile.ErrRead) {
 			return rec.Err
 		}
-		full := builder.Count() == b.ChunkGrids || builder.Size() >= b.ChunkBytes || builder.Size()+len(rec.Grid.PBM()) > b.ChunkBytes
-		if full && builder.Count() > 0 {
+		flusher.Lock()
+		if builder.Count() == b.ChunkGrids || builder.Size() >= b.ChunkBytes || builder.Size()+len(rec.Grid.PBM()) > b.ChunkBytes {
 			cut()
 		}
-		builder.Add(labelOf(rec))
+		builder.Add(task.LabelOf(&rec))
+		flusher.Unlock()
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}
-	if builder.Count() > 0 {
-		cut()
-	}
+	flusher.Lock()
+	defer flusher.Unlock()
+	cut()
 	return ctx.Err()
 }
 
@@ -117,7 +126,7 @@ func (c *chunker) take(ctx context.Context, list []task.Packed) ([]task.Packed, 
 func (c *chunker) release(list []task.Packed, n int) []task.Packed {
 	for _, chunk := range list[:n] {
 		c.memory.Release(c.weight(chunk))
-		if len(c.spare) < cap(c.spare) && cap(chunk.Buffer) <= 2*chunkBytes {
+		if len(c.spare) < cap(c.spare) && chunk.Buffer != nil && cap(chunk.Buffer) <= 2*chunkBytes {
 			c.spare <- chunk.Buffer
 		}
 	}

@@ -61,7 +61,7 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 	c := &Client{conn: conn, queue: queue.New(conn)}
 	c.ledger = ledger.New(conn, c.queue)
 	c.gauge = room.NewGauge(conn, c.ledger)
-	c.fleet = fleet.New(conn, c.queue, c.ledger)
+	c.fleet = fleet.New(conn, c.queue, c.ledger, c.gauge)
 	return c, nil
 }
 

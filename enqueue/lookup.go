@@ -50,7 +50,7 @@ func (c *Client) Lookup(ctx context.Context, records iter.Seq[gridfile.Record], 
 		if errors.Is(rec.Err, gridfile.ErrRead) {
 			return errors.Join(flush(), rec.Err)
 		}
-		label, g := labelOf(rec)
+		label, g := task.LabelOf(&rec)
 		answer := task.Answer{Rows: g.Rows(), Cols: g.Cols()}
 		if label.Error == "" {
 			answer.Hash = g.Hash()

@@ -16,6 +16,7 @@ type ResultsOptions struct {
 	// Default: return the rows that are there now.
 	Wait bool
 	// Discard deletes rows from Redis once they are emitted. They cannot be read again.
+	// With Wait, a shared batch of any size then passes through a Redis with a memory limit.
 	Discard bool
 	// OnStatus is called with each status that is read on the way.
 	OnStatus func(Status)
@@ -61,6 +62,9 @@ func (r *reader) run(ctx context.Context, id string) error {
 	}
 	ref := b.Ref // a new batch of the same name is another one
 	var place cursor = &chunkCursor{reader: r, early: map[int][]byte{}}
+	if b.Format == ledger.Shared {
+		place = &pageCursor{reader: r}
+	}
 	w := waiter{client: r.Client}
 	for {
 		if r.opts.OnStatus != nil {
@@ -138,7 +142,7 @@ func incomplete(b *ledger.Batch) error {
 	why := fmt.Sprintf("it is still %s, with %d of %d grids done\nadd --wait to stream the rest", b.State, b.Done, b.Total)
 	switch {
 	case b.State == ledger.Done && b.Drained:
-		why = "it is done, but they were drained by another reader"
+		why = "it is done, but an earlier reader has drained some"
 	case b.State == ledger.Done:
 		why = "it is done, but they were removed or evicted from Redis"
 	case b.State == ledger.Cancelled:

@@ -48,7 +48,7 @@ func (s *submission) admit(ctx context.Context, chunks []task.Packed) (admission
 		case !memory.CouldEverFit(chunks[0]):
 			return a, fmt.Errorf("%w: a chunk of %s needs a maxmemory of four times that, and it has %s",
 				ErrFull, megabytes(int64(len(chunks[0].Data))), megabytes(memory.Limit))
-		case lastHope.IsZero() || memory.WillFit(chunks[0]) || b.Drained && s.hasUndrainedRows(ctx, b):
+		case lastHope.IsZero() || memory.WillFit(chunks[0]) || s.readerMayMakeRoom(ctx, b):
 			lastHope = time.Now()
 		case time.Since(lastHope) > s.conn.Timings.Grace: // Redis has had time to shrink its buffers
 			return a, fmt.Errorf("%w: %s of %s are in use or owed to rows\n%s",
@@ -118,10 +118,16 @@ func withinBacklog(b *ledger.Batch, maxBacklog int64, chunks []task.Packed) []ta
 	return chunks
 }
 
-// hasUndrainedRows reports whether the batch's reader is going to free more memory.
-func (s *submission) hasUndrainedRows(ctx context.Context, b *ledger.Batch) bool {
-	if b.Open() > 0 || b.Chunks == 0 {
-		return b.Open() > 0
+// readerMayMakeRoom reports whether the batch has rows that a reader is going to free. A
+// shared batch always waits, since a reader that drains it may yet come.
+func (s *submission) readerMayMakeRoom(ctx context.Context, b *ledger.Batch) bool {
+	switch {
+	case b.Chunks == 0:
+		return false
+	case b.Format == ledger.Shared:
+		return true
+	case !b.Drained || b.Open() > 0:
+		return b.Drained
 	}
 	last, err := s.ledger.Rows(ctx, b.Ref, []int{b.Chunks - 1})
 	return err != nil || last[0] != nil

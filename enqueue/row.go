@@ -1,10 +1,7 @@
 package enqueue
 
 import (
-	"cmp"
-
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
 )
@@ -52,18 +49,4 @@ func appendRows(rows []Row, stored []task.Row) []Row {
 		rows = append(rows, rowOf(&stored[i].Label, &stored[i].Answer))
 	}
 	return rows
-}
-
-// labelOf gives a record either a grid or an error, never both or neither.
-func labelOf(rec gridfile.Record) (task.Label, grid.Grid) {
-	label := task.Label{Source: rec.Source, Member: rec.Member, Index: max(rec.Index, 0), ID: rec.ID, Expected: rec.Expected}
-	switch {
-	case rec.Err != nil:
-		label.Error = cmp.Or(rec.Err.Error(), "unreadable")
-	case rec.Grid.Rows() == 0:
-		label.Error = "the record has no grid"
-	default:
-		return label, rec.Grid
-	}
-	return label, grid.Grid{}
 }

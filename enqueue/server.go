@@ -32,6 +32,7 @@ type Worker struct {
 	Active      int // tasks in hand
 	Grids       int // done so far
 	Started     time.Time
+	HasDataRoot bool // it takes shared work
 }
 
 // Workers lists the live workers, oldest first.
@@ -39,7 +40,10 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 	live, err := c.fleet.Workers(ctx)
 	workers := make([]Worker, len(live))
 	for i, w := range live {
-		workers[i] = Worker{ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.Tasks), Grids: w.Grids, Started: w.Started}
+		workers[i] = Worker{
+			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.Tasks),
+			Grids: w.Grids, Started: w.Started, HasDataRoot: w.Shards > 0,
+		}
 	}
 	return workers, err
 }

@@ -32,6 +32,7 @@ const (
 	RedisFull   = Holdup(fleet.RedisFull)
 	QueuePaused = Holdup(fleet.QueuePaused)
 	NoWorker    = Holdup(fleet.NoWorker)
+	NoDataRoot  = Holdup(fleet.NoDataRoot)
 )
 
 // Status is a batch's state, and counts of its grids.
@@ -48,14 +49,24 @@ type Status struct {
 	Waiting Holdup
 	// CacheFailed and CacheFull count the grids that were solved while the cache failed, or had no room.
 	CacheFailed, CacheFull int
+	// Shared means that workers read the files. Until all is read, Total then counts only the grids
+	// seen so far, and progress is BytesDone of Bytes. Skipped counts the files that were passed over.
+	Shared           bool
+	Bytes, BytesDone int64
+	Skipped          int
 }
 
 func statusOf(b *ledger.Batch, holdup fleet.Holdup) Status {
-	return Status{
+	s := Status{
 		Batch: b.Name, State: State(b.State), Total: b.Total, Done: b.Done, Cached: b.Cached, Invalid: b.Invalid,
 		Priority: Priority(b.Priority), Created: b.Created, Error: b.Problem(), Waiting: Holdup(holdup),
 		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull,
+		Shared: b.Format == ledger.Shared, Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped,
 	}
+	if b.State == ledger.Done {
+		s.BytesDone = s.Bytes
+	}
+	return s
 }
 
 // Status returns the status of one batch.

@@ -29,7 +29,10 @@ const localSenders = 4
 // name, with the whole input: it sends only what Redis lacks. The records are read on
 // another goroutine, which after an error ends at their next record.
 func (b *Batch) Submit(ctx context.Context, records iter.Seq[gridfile.Record]) error {
-	return b.submit(ctx, func(ctx context.Context, c *chunker) error { return c.cutRecords(ctx, b.record, records) })
+	if b.shared != nil {
+		return fmt.Errorf("%w: the batch was opened with shared input, so it takes SubmitShared", ErrOptions)
+	}
+	return b.submit(ctx, func(ctx context.Context, c *chunker) error { return c.cutRecords(ctx, b, records) })
 }
 
 // A submission is one pass over a batch's input.
@@ -128,7 +131,7 @@ func (s *submission) sendTasks(ctx context.Context, a admission, chunks []task.P
 		})
 	}
 	err := senders.Wait()
-	s.ringing.Go(func() { s.queue.Ring(ctx, a.before.Kind()) })
+	s.ringing.Go(func() { s.queue.Ring(ctx) })
 	return err
 }
 

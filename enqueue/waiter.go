@@ -13,6 +13,7 @@ var holdupMessages = map[fleet.Holdup]string{
 	fleet.RedisFull:   `waiting: Redis full; free memory with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory`,
 	fleet.QueuePaused: "waiting: queue paused; resume it on the dashboard, under Queues",
 	fleet.NoWorker:    `waiting, but no worker is alive: start one with "snakeq worker"`,
+	fleet.NoDataRoot:  `waiting: no worker has a data root; start one with "snakeq worker --data-root FOLDER"`,
 }
 
 // A waiter paces the polling for one thing: quick at first, then easy on Redis.
@@ -63,7 +64,11 @@ func (w *waiter) survey(ctx context.Context, b *ledger.Batch, needsRoom bool) {
 		}
 	}
 	if w.holdup != "" && w.holdup != w.said {
-		conn.Log.Warn(holdupMessages[w.holdup])
+		message := holdupMessages[w.holdup]
+		if w.holdup == fleet.RedisFull && b.Format == ledger.Shared && !b.Drained {
+			message += "; or read the rows with --drain"
+		}
+		conn.Log.Warn(message)
 	}
 	w.said = w.holdup
 }

@@ -23,7 +23,7 @@ type chunkScratch struct {
 var chunkScratches = sync.Pool{New: func() any { return new(chunkScratch) }}
 
 // doChunk turns a task whose grids lie in Redis into committed rows.
-func (w *worker) doChunk(ctx context.Context, payload []byte) error {
+func (w *worker) doChunk(ctx context.Context, _ string, payload []byte) error {
 	header, err := task.DecodeHeader(payload)
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func (w *worker) solveChunk(ctx context.Context, header task.Header, s *chunkScr
 	if err := c.Decode(data); err != nil {
 		return err
 	}
-	s.job.Grids, s.job.Paths, s.job.Cache = c.Grids, c.Paths, w.cache
+	s.job.Grids, s.job.Paths, s.job.Cache = c.Grids, c.Paths, w.cacheFor(c.NoCache)
 	if err := w.engine.Answer(ctx, &s.job); err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
-// Package worker takes chunks of grids from Redis, solves them, and commits
-// their rows. Any number of workers may run, anywhere, and die at any time.
+// Package worker takes tasks from Redis, solves their grids, and commits
+// the rows. Any number of workers may run, anywhere, and die at any time.
 package worker
 
 import (
@@ -20,6 +20,7 @@ import (
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/room"
 	"github.com/snakeq/snakeq/internal/solve"
+	"github.com/snakeq/snakeq/internal/source"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
 )
@@ -32,8 +33,11 @@ type Options struct {
 	// Redis is the server to work for. Default: localhost:6379.
 	Redis Redis
 	// Concurrency is how many tasks are held at once. At most one is solved per core.
-	// Default: two per core plus four, and more on a slow link to Redis.
+	// Default: two per core plus four, of which one per core may be a shard, and more on a slow link to Redis.
 	Concurrency int
+	// DataRoot is the folder in which this worker finds the files of shared batches. It
+	// opens nothing outside it. Default: none, and then it takes no shared work.
+	DataRoot string
 	// CacheTTL is how long new cache entries are kept. Default: for ever.
 	CacheTTL time.Duration
 	// Logger gets the worker's log. Default: none.
@@ -42,7 +46,7 @@ type Options struct {
 	OnChunk func(Chunk)
 }
 
-// A Chunk describes one committed task.
+// A Chunk describes rows that were committed together: a chunk, or a page of a shard.
 type Chunk struct {
 	Outcomes        map[solver.Outcome]int
 	Cached, Invalid int
@@ -60,6 +64,12 @@ type worker struct {
 	cache  cache.Cache
 	engine *solve.Engine
 	claims claims
+
+	host     string
+	root     *source.Root
+	pool     *queue.Pool
+	crowd    crowd
+	stopping <-chan struct{}
 }
 
 // Run works until ctx ends, then finishes the chunks that it holds and returns nil.
@@ -68,6 +78,14 @@ type worker struct {
 func Run(ctx context.Context, opts Options) error {
 	if opts.Concurrency < 0 || opts.CacheTTL < 0 {
 		return errors.New("worker: Concurrency and CacheTTL must not be negative")
+	}
+	w := &worker{opts: opts, stopping: ctx.Done()}
+	w.host, _ = os.Hostname() // it is only shown
+	if opts.DataRoot != "" {
+		var err error
+		if w.root, err = source.NewRoot(opts.DataRoot); err != nil {
+			return err
+		}
 	}
 	conn, err := redisconn.Open(ctx, opts.Redis, opts.Logger)
 	if err != nil {
@@ -81,42 +99,52 @@ func Run(ctx context.Context, opts Options) error {
 	conn.SayIfHidden(memory)
 
 	tasks := queue.New(conn)
-	w := &worker{opts: opts, conn: conn, ledger: ledger.New(conn, tasks), engine: solve.NewEngine(conn.Log)}
+	w.conn, w.ledger, w.engine = conn, ledger.New(conn, tasks), solve.NewEngine(conn.Log)
 	w.gauge = room.NewGauge(conn, w.ledger)
 	w.cache = cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.cacheHasRoom}
-	w.serve(ctx, fleet.New(conn, tasks, w.ledger), tasks.NewPool(w.chunkPool()))
+	w.pool = tasks.NewPool(w.poolOptions())
+	w.serve(ctx, fleet.New(conn, tasks, w.ledger, w.gauge))
 	return nil
 }
 
-func (w *worker) chunkPool() queue.PoolOptions {
-	pool := queue.PoolOptions{Kind: queue.Chunks, Handle: w.claiming(w.doChunk), Slots: w.opts.Concurrency}
-	if pool.Slots == 0 {
+func (w *worker) poolOptions() queue.PoolOptions {
+	pool := queue.PoolOptions{Chunk: w.claiming(w.doChunk), Slots: w.opts.Concurrency, ShardSlots: w.opts.Concurrency}
+	if w.opts.Concurrency == 0 {
+		cores := runtime.GOMAXPROCS(0)
 		pool.SlotsPerServer = 4
-		pool.Slots = 2*runtime.GOMAXPROCS(0) + pool.SlotsPerServer
+		pool.Slots = 2*cores + pool.SlotsPerServer
+		// A shard is long, and one that waits here for a core could be running on another worker.
+		pool.ShardSlots = max(cores, 2)
+	}
+	if w.root != nil {
+		pool.Shard = w.claiming(w.doShard)
 	}
 	return pool
 }
 
-func (w *worker) serve(ctx context.Context, f *fleet.Fleet, pools ...*queue.Pool) {
-	me := fleet.Worker{ID: strings.ToLower(rand.Text()[:8]), PID: os.Getpid(), Started: time.Now()}
-	me.Host, _ = os.Hostname() // it is only shown
+func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
+	me := fleet.Worker{ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now()}
 	describe := func() fleet.Worker {
 		now := me
 		now.Tasks, now.Grids = w.claims.snapshot()
-		now.Concurrency = pools[0].Slots()
+		now.Concurrency = w.pool.Slots()
+		if w.root != nil {
+			now.Shards = w.pool.ShardSlots()
+		}
 		return now
 	}
 
 	// The work outlives ctx, so that chunks in hand are finished and stay claimed.
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
-	var beating, serving sync.WaitGroup
+	var beating sync.WaitGroup
 	beating.Go(func() { f.Heartbeat(working, describe) })
-	for _, pool := range pools {
-		serving.Go(func() { pool.Run(ctx, working) })
+	log := w.conn.Log
+	if w.root != nil {
+		log = log.With("data_root", w.root.Dir())
 	}
-	w.conn.Log.Info("worker started", "worker", me.ID, "redis", w.conn.Addr, "concurrency", describe().Concurrency)
-	serving.Wait()
+	log.Info("worker started", "worker", me.ID, "redis", w.conn.Addr, "concurrency", w.pool.Slots())
+	w.pool.Run(ctx, working)
 	stopWork()
 	w.claims.wait()
 	beating.Wait()
@@ -124,15 +152,31 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet, pools ...*queue.Pool
 }
 
 // claiming returns a handler that claims its task while do runs, and logs its failure.
-func (w *worker) claiming(do func(ctx context.Context, payload []byte) error) queue.Handler {
+func (w *worker) claiming(do queue.Handler) queue.Handler {
 	return func(ctx context.Context, id string, payload []byte) error {
 		defer w.claims.claim(id)()
-		err := do(ctx, payload)
+		err := do(ctx, id, payload)
 		if err != nil && ctx.Err() == nil {
 			w.conn.Log.Error("task failed", "task", id, "error", err)
 		}
 		return err
 	}
+}
+
+func (w *worker) isStopping() bool {
+	select {
+	case <-w.stopping:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *worker) cacheFor(noCache bool) cache.Cache {
+	if noCache {
+		return cache.None{}
+	}
+	return w.cache
 }
 
 func (w *worker) cacheHasRoom(ctx context.Context, bytes int64) (bool, error) {

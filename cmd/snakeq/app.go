@@ -41,7 +41,7 @@ func newApp() *app {
 var (
 	redisKeys  = []string{"redis", "redis-ca", "redis-cert", "redis-key"}
 	inputKeys  = []string{"input-format", "invert", "crop", "threshold"}
-	batchKeys  = []string{"paths", "priority", "backlog", "batch-ttl"}
+	batchKeys  = []string{"paths", "priority", "backlog", "batch-ttl", "no-cache", "shared", "data-root", "split"}
 	solveKeys  = []string{"concurrency", "cache-ttl"}
 	logKeys    = []string{"log-format", "log-level"}
 	serveKeys  = []string{"listen", "no-password", "allow-host", "read-only"}

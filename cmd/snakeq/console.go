@@ -98,7 +98,7 @@ func (c *console) endProgress() {
 
 // estimate scales the grids read so far by the share of the input that they came from.
 func estimate(grids int64, share float64) int {
-	if share < 0 {
+	if share < 0 || grids == 0 {
 		return -1
 	}
 	return int(float64(grids) / max(share, 1e-6))

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +26,7 @@ func (a *app) enqueueCommand() *cobra.Command {
 		Long: `Enqueue submits a batch and prints its id on stdout. It returns when all is sent,
 not when all is solved. With --batch, the same command again resumes the batch.`,
 		Example: `  snakeq enqueue --batch maps datasets/
+  snakeq enqueue --shared --data-root /mnt/datasets /mnt/datasets/mazes
   snakeq results --wait "$(snakeq enqueue --priority high grid.json)"`,
 		Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -34,7 +34,7 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 			if cmd.Flags().Changed("batch") && !ledger.ValidName(id) {
 				return usagef("--batch: %q is not 1 to 64 of [A-Za-z0-9._-], starting with a letter or digit", id)
 			}
-			input, err := a.open(paths)
+			input, err := a.openInput(paths)
 			if err != nil {
 				return err
 			}
@@ -45,8 +45,8 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 	return withKeys(cmd, inputKeys, batchKeys)
 }
 
-func (a *app) enqueue(ctx context.Context, c *enqueue.Client, input *gridfile.Reader, id string) error {
-	batch, err := c.Open(ctx, a.batchOptions(id))
+func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id string) error {
+	batch, err := c.Open(ctx, a.batchOptions(id, in))
 	if err != nil {
 		return err
 	}
@@ -54,14 +54,15 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, input *gridfile.Re
 	if _, err := fmt.Println(batch.ID()); err != nil {
 		a.log.Warn("cannot print the id", "batch", batch.ID(), "error", err)
 	}
-	var read, invalid atomic.Int64
-	a.console.showProgress("sending", func() (int, int) { return int(read.Load()), estimate(read.Load(), input.Progress()) })
-	err = batch.Submit(ctx, watch(input.All(), func(rec *gridfile.Record) {
-		read.Add(1)
+	if in.shared == nil {
+		a.console.showProgress("sending", func() (int, int) { return int(in.read.Load()), in.estimate() })
+	}
+	var invalid atomic.Int64
+	err = in.submit(ctx, batch, func(rec *gridfile.Record) {
 		if rec.Err != nil && !errors.Is(rec.Err, gridfile.ErrRead) && invalid.Add(1) <= report.MaxNamed {
 			a.console.say(fmt.Sprintf("invalid: %s: %v", report.Place(rec.Source, rec.Member, rec.Index, rec.ID), rec.Err))
 		}
-	}))
+	})
 	a.console.endProgress()
 	if err != nil {
 		if ctx.Err() != nil {
@@ -69,30 +70,17 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, input *gridfile.Re
 		}
 		return err
 	}
-	a.console.say(fmt.Sprintf("batch %s: sent %s, %s invalid%s", batch.ID(), report.Count(int(read.Load()), "grid"),
-		report.Number(int(invalid.Load())), report.Ending(input.Skipped(), time.Since(a.began))))
+
+	what := fmt.Sprintf("sent %s, %s invalid", report.Count(int(in.read.Load()), "grid"), report.Number(int(invalid.Load())))
+	if in.shared != nil {
+		what = fmt.Sprintf("shared %s, %s", report.Count(len(in.Files()), "file"), report.Size(in.bytes()))
+	}
+	a.console.say(fmt.Sprintf("batch %s: %s%s", batch.ID(), what, report.Ending(in.Skipped(), time.Since(a.began))))
+	a.suggestSharing(ctx, c, in)
 	if invalid.Load() > 0 {
 		return errFaulty
 	}
 	return nil
-}
-
-func (a *app) batchOptions(id string) enqueue.BatchOptions {
-	s := a.settings
-	var input []string
-	if s.Input.Invert {
-		input = append(input, "--invert")
-	}
-	if c := s.Input.Crop; c != (gridfile.Crop{}) {
-		input = append(input, fmt.Sprintf("--crop %d:%d,%d:%d", c.Top, c.Bottom, c.Left, c.Right))
-	}
-	if s.Input.Threshold != gridfile.DefaultThreshold {
-		input = append(input, fmt.Sprint("--threshold ", s.Input.Threshold))
-	}
-	return enqueue.BatchOptions{
-		ID: id, Paths: s.Paths, Input: strings.Join(input, " "),
-		Priority: enqueue.Priority(s.Priority), Backlog: s.Backlog, TTL: cmp.Or(s.BatchTTL, -1),
-	}
 }
 
 var (

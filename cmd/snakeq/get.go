@@ -41,7 +41,7 @@ func (a *app) get(ctx context.Context, args []string) (err error) {
 	}
 	return a.withClient(ctx, func(c *enqueue.Client) error {
 		out, opts, skipped := a.newPrinter(), enqueue.LookupOptions{Paths: a.settings.Paths}, 0
-		a.console.showProgress("reading", func() (int, int) { return int(out.printed.Load()), -1 })
+		a.console.showProgress("reading", out.progress)
 		for i := 0; i < len(args) && err == nil; i++ {
 			if inputs[i] != nil {
 				err = c.Lookup(ctx, inputs[i].All(), opts, out.print)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"sync/atomic"
 	"time"
@@ -29,7 +30,16 @@ func (p *printer) print(rows []enqueue.Row) error {
 
 func (p *printer) noteStatus(s enqueue.Status) {
 	p.summary.Batch = s
-	p.total.Store(int64(s.Total))
+	total := s.Total
+	if s.Bytes > 0 {
+		total = estimate(int64(s.Done), float64(s.BytesDone)/float64(s.Bytes))
+	}
+	p.total.Store(int64(total))
+}
+
+// progress returns the rows printed, and their likely total, which is -1 if unknown.
+func (p *printer) progress() (done, total int) {
+	return int(p.printed.Load()), cmp.Or(int(p.total.Load()), -1)
 }
 
 // finish ends a job that stopped with err, and returns the command's error.

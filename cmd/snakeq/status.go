@@ -37,7 +37,7 @@ func (a *app) printStatus(ctx context.Context, c *enqueue.Client, id ...string) 
 		a.console.say("there are no batches")
 	}
 	w := report.New(a.console, a.format(), "batch", "state", "total", "done", "cached", "invalid", "priority", "created", "error",
-		"waiting", "cache_failed", "cache_full")
+		"waiting", "cache_failed", "cache_full", "bytes", "bytes_done")
 	for _, b := range batches {
 		w.Text(b.Batch)
 		w.Text(string(b.State))
@@ -50,6 +50,8 @@ func (a *app) printStatus(ctx context.Context, c *enqueue.Client, id ...string) 
 		w.Text(string(b.Waiting))
 		w.IntIf(b.CacheFailed > 0, b.CacheFailed)
 		w.IntIf(b.CacheFull > 0, b.CacheFull)
+		w.IntIf(b.Shared, int(b.Bytes))
+		w.IntIf(b.Shared, int(b.BytesDone))
 		w.End()
 	}
 	return w.Flush()

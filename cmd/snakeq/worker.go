@@ -11,6 +11,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/metrics"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/web"
 	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/source"
 	"github.com/snakeq/snakeq/worker"
 )
 
@@ -19,13 +20,14 @@ func (a *app) workerCommand() *cobra.Command {
 		Use:   "worker",
 		Short: "Solve tasks until SIGINT or SIGTERM",
 		Example: `  snakeq worker
+  snakeq worker --data-root /mnt/datasets   # also takes shared batches
   snakeq worker --redis redis.internal:6379 --log-format json --metrics :9090`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.grace.Store(int64(time.Minute))
 			return unlessStopped(cmd.Context(), a.work(cmd.Context()))
 		},
-	}, solveKeys, logKeys, []string{"metrics"})
+	}, solveKeys, logKeys, []string{"data-root", "metrics"})
 }
 
 func (a *app) workerOptions() worker.Options {
@@ -34,6 +36,12 @@ func (a *app) workerOptions() worker.Options {
 
 func (a *app) work(ctx context.Context) error {
 	opts := a.workerOptions()
+	opts.DataRoot = a.settings.DataRoot
+	if opts.DataRoot != "" {
+		if _, err := source.NewRoot(opts.DataRoot); err != nil {
+			return usageError{err}
+		}
+	}
 	if a.settings.Metrics == "" {
 		return worker.Run(ctx, opts)
 	}

@@ -64,7 +64,7 @@ func (s *reading) readCompressed(r io.Reader, e entry) error {
 	if e.layers > maxLayers {
 		return rowpack.Limit(fmt.Sprintf("the file is compressed more than %d times over", maxLayers))
 	}
-	e.whole = nil
+	e.whole, e.stream = nil, nil
 	return s.decode(r, e)
 }
 

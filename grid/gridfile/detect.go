@@ -3,83 +3,39 @@ package gridfile
 import (
 	"bufio"
 	"bytes"
-	"errors"
-	"fmt"
-	"io"
 	"regexp"
 	"slices"
-	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/picture"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
 
-// An entry is a file, or a member of an archive.
-type entry struct {
-	name   string
-	member string
-	walked bool              // it was not named outright, so it may be passed over
-	whole  *io.SectionReader // its bytes, if they can be read out of order
-	layers int               // how many times it was compressed
-	depth  int               // how many archives it lies in
+func isJSON(format string) bool { return format == "json" || format == "jsonl" }
+
+func (o *Options) auto() bool { return o.Format == "" || o.Format == "auto" }
+
+// formatOf returns the format of a file that is neither a container nor in UTF-16.
+func (o *Options) formatOf(head []byte, ext string) string {
+	if format := o.binaryFormat(head); format != "" {
+		return format
+	}
+	return o.textFormat(bytes.TrimPrefix(head, []byte(rowpack.BOM)), ext)
 }
 
-// headSize is how much of a file is looked at to tell its format.
-const headSize = 64 << 10
-
-var headBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, headSize) }}
-
-// readEntry sends an entry's records, and at least one unless it is passed over.
-// It returns the error that ended the entry early, which it has already reported.
-func (s *reading) readEntry(r io.Reader, e entry) error {
-	first := s.index
-	err := s.decode(r, e)
-	if err == nil && s.index == first {
-		err = fmt.Errorf("the file %w", errNoGrid)
-	}
+// binaryFormat returns "" for what must be decoded as text before its format can be told.
+func (o *Options) binaryFormat(head []byte) string {
 	switch {
-	case err == nil || s.ended(err):
-		return err
-	case e.walked && errors.Is(err, errNoGrid) && !slices.Contains(gridExtensions, extension(e.name)),
-		e.depth > 0 && errors.Is(err, npy.ErrFlatArray):
-		s.skipped.Add(1)
-		return nil
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = errors.New("the file is cut short")
+	case o.Format == "png" || o.auto() && bytes.HasPrefix(head, []byte("\x89PNG")):
+		return "png"
+	case o.Format == "npy" || o.auto() && bytes.HasPrefix(head, []byte(npy.Magic)):
+		return "npy"
 	}
-	if stopped := s.emit(e.member, Record{Err: err}); stopped != nil {
-		return stopped
-	}
-	return err
+	return ""
 }
-
-// decode opens containers, then hands the content to the reader of its format.
-func (s *reading) decode(r io.Reader, e entry) error {
-	in := headBuffers.Get().(*bufio.Reader)
-	defer headBuffers.Put(in)
-	in.Reset(&sticky{r: r})
-	head, _ := in.Peek(headSize)
-	if open := s.container(head); open != nil {
-		return open(in, e)
-	}
-	out := func(found rowpack.Found) error {
-		return s.emit(e.member, Record{ID: found.ID, Expected: found.Expected, Grid: found.Grid, Err: found.Err})
-	}
-	switch format := s.opts.Format; {
-	case format == "png" || s.auto() && bytes.HasPrefix(head, []byte("\x89PNG")):
-		return picture.ReadPNG(in, s.opts.Threshold, out)
-	case format == "npy" || s.auto() && bytes.HasPrefix(head, []byte(npy.Magic)):
-		return npy.Read(in, out)
-	}
-	return s.decodeText(toUTF8(in, head), extension(e.name), out)
-}
-
-func (s *reading) auto() bool { return s.opts.Format == "" || s.opts.Format == "auto" }
 
 var (
 	pnmHeader = regexp.MustCompile(`^P[1-6](\s|#[^\r\n]*)+\d+(\s|#[^\r\n]*)+\d+(\s|#|$)`)
@@ -88,29 +44,10 @@ var (
 	opening = regexp.MustCompile("^(\\s|(//|```)[^\\r\\n]*)*[\\[{]")
 )
 
-func (s *reading) decodeText(in *bufio.Reader, ext string, out rowpack.Sink) error {
-	head, _ := in.Peek(headSize)
-	format := s.opts.Format
-	if s.auto() {
-		format = textFormat(head, ext)
+func (o *Options) textFormat(head []byte, ext string) string {
+	if !o.auto() {
+		return o.Format
 	}
-	switch format {
-	case "pbm", "pgm":
-		return picture.ReadPNM(in, s.opts.Threshold, out)
-	case "map":
-		return table.ReadMovingAI(in, out)
-	case "json", "jsonl", "brackets":
-		return bracket.Read(in, format != "brackets", out)
-	case "binary":
-		return fmt.Errorf("the file %w: it is binary, in no format that snakeq reads", errNoGrid)
-	}
-	if sep, ok := bracket.HasRecordHeader(head); ok {
-		return bracket.ReadCSVRecords(in, head, sep, out)
-	}
-	return table.Read(in, out)
-}
-
-func textFormat(head []byte, ext string) string {
 	opens := opening.Match(head)
 	switch _, records := bracket.HasRecordHeader(head); {
 	case pnmHeader.Match(head):
@@ -131,34 +68,35 @@ func textFormat(head []byte, ext string) string {
 	return "table"
 }
 
-// toUTF8 drops a byte order mark, and converts UTF-16 with or without one.
-func toUTF8(in *bufio.Reader, head []byte) *bufio.Reader {
-	order := unicode.LittleEndian
+// utf16Order recognises UTF-16, with or without a byte order mark.
+func utf16Order(head []byte) (_ unicode.Endianness, isUTF16 bool) {
 	switch {
-	case bytes.HasPrefix(head, []byte(rowpack.BOM)):
-		_, _ = in.Discard(len(rowpack.BOM)) // they are in the buffer
-		return in
 	case len(head) < 4:
-		return in
 	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		order = unicode.BigEndian
+		return unicode.BigEndian, true
 	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-	default:
-		return in
+		return unicode.LittleEndian, true
 	}
-	return bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(in), headSize)
+	return unicode.LittleEndian, false
 }
 
-// A sticky reader repeats its first error. bufio reports an error only once,
-// and one that a Peek swallowed would make a damaged file look complete.
-type sticky struct {
-	r   io.Reader
-	err error
+func isUTF16(head []byte) bool {
+	_, is := utf16Order(head)
+	return is
 }
 
-func (s *sticky) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.r.Read(p)
+// toUTF8 drops a byte order mark, and converts UTF-16. It returns the text and its head.
+func toUTF8(in *bufio.Reader, head []byte) (*bufio.Reader, []byte) {
+	if order, is := utf16Order(head); is {
+		in = bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(in), headSize)
+		head, _ = in.Peek(headSize)
+	} else if bytes.HasPrefix(head, []byte(rowpack.BOM)) {
+		size := len(head) - len(rowpack.BOM)
+		if len(head) == headSize {
+			size = headSize
+		}
+		_, _ = in.Discard(len(rowpack.BOM)) // they are in the buffer
+		head, _ = in.Peek(size)
 	}
-	return n, s.err
+	return in, head
 }

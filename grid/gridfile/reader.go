@@ -60,7 +60,9 @@ func Formats() []string {
 // A Reader reads a list of paths.
 type Reader struct {
 	opts    Options
-	files   []file
+	files   []Part
+	opened  io.ReaderAt // the one file of OpenPart, or nil
+	ending  Ending
 	size    int64 // of all files, or -1 if one has no size
 	read    atomic.Int64
 	skipped atomic.Int64
@@ -92,7 +94,7 @@ func Open(paths []string, opts Options) (*Reader, error) {
 func (r *Reader) All() iter.Seq[Record] {
 	return func(yield func(Record) bool) {
 		for _, f := range r.files {
-			src := reading{Reader: r, name: f.path, yield: yield}
+			src := reading{Reader: r, name: f.Source, yield: yield}
 			if errors.Is(src.readFile(f), errStopped) {
 				return
 			}

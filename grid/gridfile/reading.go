@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
 var (
@@ -32,24 +35,37 @@ type reading struct {
 	failure error
 }
 
-func (s *reading) readFile(f file) error {
-	if f.err != nil {
-		return s.emit("", Record{Err: f.err})
+func (s *reading) readFile(p Part) error {
+	switch {
+	case p.Err != nil:
+		return s.emit("", Record{Err: p.Err})
+	case s.opened != nil:
+		return s.finish(s.readOpened(p, io.NewSectionReader(s.opened, 0, math.MaxInt64)))
+	case p.Source == "-":
+		return s.finish(s.readOpened(p, s.opts.Stdin))
 	}
-	e := entry{name: f.path, walked: f.walked}
-	in := watched{s.opts.Stdin, s}
-	if f.path != "-" {
-		file, err := os.Open(f.path)
-		if err != nil {
-			return s.emit("", Record{Err: readError(f.path, err)})
-		}
-		defer file.Close()
-		in.Reader = file
-		if f.size >= 0 {
-			e.whole = io.NewSectionReader(in, 0, f.size)
-		}
+	file, err := os.Open(p.Source)
+	if err != nil {
+		return s.emit("", Record{Err: readError(p.Source, err)})
 	}
-	return s.finish(s.readEntry(in, e))
+	defer file.Close()
+	return s.finish(s.readOpened(p, file))
+}
+
+func (s *reading) readOpened(p Part, file io.Reader) error {
+	e := entry{name: p.Source, walked: p.Walked}
+	in := watched{file, s, counted}
+	switch {
+	case p.Layout != Whole:
+		return s.readRange(p, in)
+	case p.Size >= 0:
+		e.whole = io.NewSectionReader(in, 0, p.Size)
+	case mayPause(file):
+		e.stream = startStream(file)
+		defer e.stream.stop()
+		in.Reader = e.stream
+	}
+	return s.readEntry(in, e)
 }
 
 // finish ends a file whose entry ended with err.
@@ -62,6 +78,13 @@ func (s *reading) finish(err error) error {
 
 // ended reports whether nothing more of the file is to be read, after a part of it ended with err.
 func (s *reading) ended(err error) bool { return s.failure != nil || errors.Is(err, errStopped) }
+
+// sink returns where a decoder sends what it finds in a member, or in the file itself.
+func (s *reading) sink(member string) rowpack.Sink {
+	return func(found rowpack.Found) error {
+		return s.emit(member, Record{ID: found.ID, Expected: found.Expected, Grid: found.Grid, Err: found.Err})
+	}
+}
 
 func (s *reading) emit(member string, rec Record) error {
 	rec.Source, rec.Member, rec.Index = s.name, member, s.index
@@ -78,8 +101,12 @@ func (s *reading) emit(member string, rec Record) error {
 // A watched reader counts a file's bytes, and notes its failure.
 type watched struct {
 	io.Reader
-	file *reading
+	file   *reading
+	counts bool
 }
+
+// Bytes that are read only to find a range's ends are no progress.
+const counted, uncounted = true, false
 
 func (w watched) Read(p []byte) (int, error) { return w.note(w.Reader.Read(p)) }
 
@@ -89,7 +116,9 @@ func (w watched) ReadAt(p []byte, off int64) (int, error) {
 }
 
 func (w watched) note(n int, err error) (int, error) {
-	w.file.read.Add(int64(n))
+	if w.counts {
+		w.file.read.Add(int64(n))
+	}
 	if err != nil && err != io.EOF && w.file.failure == nil { //nolint:errorlint // only a bare EOF is the end
 		w.file.failure = err
 	}

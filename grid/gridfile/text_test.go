@@ -148,6 +148,8 @@ func TestDamagedBracketsCostNoOtherGrid(t *testing.T) {
 		{"[[0,0],[0,0,[0,0],[0,0]]\n$A", "!row 2 is not closed", a},
 		{"[$A,[[0,0],[0,0],$B]", a, "!inside a grid", b},
 		{"[$A,[[0,0],[0]],$B]", a, "!row 2 has 1", b},
+		{"{\"id\":\"cut\n$A\n$B\nnot json\n$A", "!line 1", a, b, "!line 4", a},
+		{"$B\n[5,[0,0]]", b, "!line 2"},
 		{"[$A,$B", a, b, "!ends inside a list"},
 		{"$A\nnot json\n{\"id\":1}\n[0,1]\n$B", a, "!line 2", "!line 3", "!line 4", b},
 		{"[\n {\"grid\":$A},\n {\"grid\":[[0,0],[0\n {\"grid\":$B}\n]", a, "!inside a grid", b},

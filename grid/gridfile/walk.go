@@ -10,17 +10,9 @@ import (
 	"strings"
 )
 
-// A file is one input, named outright or found by a walk.
-type file struct {
-	path   string
-	size   int64 // -1 for a pipe or a device
-	walked bool
-	err    error // why it cannot be read
-}
-
 func (r *Reader) list(name string) error {
 	if name == "-" {
-		r.add(file{path: name, size: -1})
+		r.add(Part{Source: name, Size: -1})
 		return nil
 	}
 	info, err := os.Stat(name)
@@ -31,12 +23,12 @@ func (r *Reader) list(name string) error {
 		before := len(r.files)
 		r.walk(name, []fs.FileInfo{info})
 		if len(r.files) == before {
-			r.add(file{path: name, err: fmt.Errorf("the folder %w", errNoGrid)})
+			r.add(Part{Source: name, Err: fmt.Errorf("the folder %w", errNoGrid)})
 		}
 	case info.Mode().IsRegular():
-		r.add(file{path: name, size: info.Size()})
+		r.add(Part{Source: name, Size: info.Size()})
 	default:
-		r.add(file{path: name, size: -1})
+		r.add(Part{Source: name, Size: -1})
 	}
 	return nil
 }
@@ -45,7 +37,7 @@ func (r *Reader) list(name string) error {
 func (r *Reader) walk(dir string, above []fs.FileInfo) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		r.add(file{path: dir, err: readError(dir, err)})
+		r.add(Part{Source: dir, Err: readError(dir, err)})
 	}
 	for _, e := range entries {
 		name := strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator) + e.Name()
@@ -55,11 +47,11 @@ func (r *Reader) walk(dir string, above []fs.FileInfo) {
 		case hidden(e.Name()), !isDir && notGrids(e.Name()):
 			r.skipped.Add(1)
 		case err != nil && e.Type()&fs.ModeSymlink != 0:
-			r.add(file{path: name, err: err}) // a link that leads nowhere will do so again
+			r.add(Part{Source: name, Err: err}) // a link that leads nowhere will do so again
 		case err != nil:
-			r.add(file{path: name, err: readError(name, err)})
+			r.add(Part{Source: name, Err: readError(name, err)})
 		case info.Mode().IsRegular():
-			r.add(file{path: name, size: info.Size(), walked: true})
+			r.add(Part{Source: name, Size: info.Size(), Walked: true})
 		case isDir && !slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
 			r.walk(name, append(above, info))
 		default:
@@ -68,12 +60,15 @@ func (r *Reader) walk(dir string, above []fs.FileInfo) {
 	}
 }
 
-func (r *Reader) add(f file) {
-	r.files = append(r.files, f)
-	if r.size >= 0 && f.size >= 0 {
-		r.size += f.size
-	} else {
+func (r *Reader) add(p Part) {
+	r.files = append(r.files, p)
+	switch {
+	case r.size < 0 || p.Size < 0:
 		r.size = -1
+	case p.Layout == Whole:
+		r.size += p.Size
+	default:
+		r.size += p.End - p.Start
 	}
 }
 

@@ -19,3 +19,12 @@ type Cache interface {
 	// Remember keeps the answers that did not come from it.
 	Remember(ctx context.Context, answers []task.Answer) error
 }
+
+// None is the cache of a batch that is to have none.
+type None struct{}
+
+// Lookup implements Cache.
+func (None) Lookup(context.Context, []task.Answer, bool) error { return nil }
+
+// Remember implements Cache.
+func (None) Remember(context.Context, []task.Answer) error { return nil }

@@ -14,12 +14,14 @@ import (
 	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/room"
 )
 
-const (
-	workersKey = "snakeq:v1:{workers}"
-	sweeperKey = workersKey + ":sweeper"
-)
+const workersKey = "snakeq:v1:{workers}"
+
+// keys are the list of workers, and the sweeper of each of ledger.Formats. Each format
+// elects its own, since a worker of the first release can sweep only the first.
+var keys = []string{workersKey, workersKey + ":sweeper", workersKey + ":sweeper:2"}
 
 var (
 	//go:embed announce.lua
@@ -35,11 +37,12 @@ type Fleet struct {
 	conn   *redisconn.Conn
 	queue  *queue.Client
 	ledger *ledger.Ledger
+	gauge  *room.Gauge
 }
 
 // New returns the fleet of conn's Redis.
-func New(conn *redisconn.Conn, tasks *queue.Client, l *ledger.Ledger) *Fleet {
-	return &Fleet{conn, tasks, l}
+func New(conn *redisconn.Conn, tasks *queue.Client, l *ledger.Ledger, gauge *room.Gauge) *Fleet {
+	return &Fleet{conn, tasks, l, gauge}
 }
 
 // A Worker is what a worker process tells of itself. asynq's own list of servers
@@ -51,21 +54,27 @@ type Worker struct {
 	Concurrency int       `json:"concurrency"`
 	Started     time.Time `json:"started"`
 	Grids       int       `json:"grids"`
-	Tasks       []string  `json:"tasks"` // the IDs of those that it is working on
+	Tasks       []string  `json:"tasks"`  // the IDs of those that it is working on
+	Shards      int       `json:"shards"` // how many it can hold; 0 without a data root
 }
 
-// announce tells that a worker is alive, and reports whether it is the one to sweep.
-func (f *Fleet) announce(ctx context.Context, w Worker) (bool, error) {
+// announce tells that a worker is alive, and returns the formats that it is to sweep.
+func (f *Fleet) announce(ctx context.Context, w Worker) ([]ledger.Format, error) {
 	data, err := json.Marshal(w)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	life := f.conn.Timings.WorkerLife.Milliseconds()
-	return announceScript.Run(ctx, f.conn, []string{workersKey, sweeperKey}, w.ID, data, life).Bool()
+	elected, err := announceScript.Run(ctx, f.conn, keys, w.ID, data, life).Int64Slice()
+	formats := make([]ledger.Format, len(elected))
+	for i, format := range elected {
+		formats[i] = ledger.Format(format)
+	}
+	return formats, err
 }
 
 func (f *Fleet) leave(ctx context.Context, id string) error {
-	return leaveScript.Run(ctx, f.conn, []string{workersKey, sweeperKey}, id).Err()
+	return leaveScript.Run(ctx, f.conn, keys, id).Err()
 }
 
 // Workers lists the live workers, oldest first.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/room"
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
@@ -23,7 +24,8 @@ func withBatch(t *testing.T, test func(t *testing.T, f fixture)) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		s.Conn.Timings.Grace, s.Conn.Timings.WorkerLife = 0, time.Hour
 		tasks := queue.New(s.Conn)
-		f := fixture{newSweeper(New(s.Conn, tasks, ledger.New(s.Conn, tasks))), t, s.Ctx, ledger.Ref{Name: "b", Generation: "gen"}}
+		l := ledger.New(s.Conn, tasks)
+		f := fixture{newSweeper(New(s.Conn, tasks, l, room.NewGauge(s.Conn, l))), t, s.Ctx, ledger.Ref{Name: "b", Generation: "gen"}}
 		b := testenv.Must(f.ledger.Create(f.ctx, f.ref, ledger.Params{Priority: "low"}, "me"))
 		open := testenv.Must(f.ledger.Admit(f.ctx, b, 0, testenv.Chunks("b", "gen", 1, 1)))
 		testenv.Check(t, f.ledger.Revive(f.ctx, b, open[0]))
@@ -44,7 +46,7 @@ func (f fixture) setState(state string) {
 
 func (f fixture) sweepTo(id, problem string) {
 	f.t.Helper()
-	testenv.Check(f.t, f.sweep(f.ctx))
+	testenv.Check(f.t, f.sweep(f.ctx, ledger.Formats...))
 	if got := f.batch().Problem(); f.task().ID != id || !strings.Contains(got, problem) || (got == "") != (problem == "") {
 		f.t.Fatalf("the task is %s and the problem %q, want %s and %q", f.task().ID, got, id, problem)
 	}
@@ -95,7 +97,7 @@ func TestAnAbandonedBatchIsRemoved(t *testing.T) {
 			testenv.Check(t, f.ledger.Leave(f.ctx, ref, "me", 0))
 		}
 		f.conn.HIncrBy(f.ctx, "snakeq:v1:batch:{old}", "touched", -(25 * time.Hour).Milliseconds())
-		testenv.Check(t, f.sweep(f.ctx))
+		testenv.Check(t, f.sweep(f.ctx, ledger.Formats...))
 		if left := testenv.Must(f.ledger.Batches(f.ctx)); len(left) != 2 || left[1].Name != "recent" {
 			t.Errorf("%d batches are left", len(left))
 		}
@@ -104,7 +106,7 @@ func TestAnAbandonedBatchIsRemoved(t *testing.T) {
 
 func TestOneWorkerIsElected(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		sweeps := func(id string) bool { return testenv.Must(f.announce(f.ctx, Worker{ID: id})) }
+		sweeps := func(id string) bool { return len(testenv.Must(f.announce(f.ctx, Worker{ID: id}))) == 2 }
 		if !sweeps("a") || sweeps("b") || len(testenv.Must(f.Workers(f.ctx))) != 2 {
 			t.Error("the first of two workers does not sweep alone")
 		}

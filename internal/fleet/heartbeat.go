@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/timing"
 )
@@ -14,7 +15,7 @@ import (
 // it is the one to sweep. describe returns the worker as it is now.
 func (f *Fleet) Heartbeat(ctx context.Context, describe func() Worker) {
 	// Sweeps run apart, so that a long one delays no beat.
-	turns := make(chan struct{}, 1)
+	turns := make(chan []ledger.Format, 1)
 	var sweeping sync.WaitGroup
 	sweeping.Go(func() { newSweeper(f).run(ctx, turns) })
 
@@ -24,8 +25,8 @@ func (f *Fleet) Heartbeat(ctx context.Context, describe func() Worker) {
 		if ctx.Err() == nil && !f.conn.Observe(err) {
 			trouble.report(err)
 		}
-		if sweeps && len(turns) == 0 {
-			turns <- struct{}{}
+		if len(sweeps) > 0 && len(turns) == 0 {
+			turns <- sweeps
 		}
 		_ = timing.Sleep(ctx, f.conn.Timings.Beat) // the loop checks ctx
 	}
@@ -37,12 +38,12 @@ func (f *Fleet) Heartbeat(ctx context.Context, describe func() Worker) {
 	_ = f.leave(leaving, describe().ID) // if this fails, the entry lapses
 }
 
-func (f *Fleet) beat(ctx context.Context, me Worker) (sweeps bool, _ error) {
+func (f *Fleet) beat(ctx context.Context, me Worker) (sweeps []ledger.Format, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, f.conn.Timings.Grace)
 	defer cancel()
 	sweeps, err := f.announce(ctx, me)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	memory, err := f.conn.Memory(ctx) // a limit may be set at any time
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/room"
 )
 
 // A Holdup is something other than work that keeps a batch from going on.
@@ -17,6 +18,7 @@ const (
 	RedisFull   Holdup = "Redis full"
 	QueuePaused Holdup = "queue paused"
 	NoWorker    Holdup = "no worker"
+	NoDataRoot  Holdup = "no worker has a data root"
 )
 
 // A Survey is what may hold batches up, at one moment.
@@ -26,6 +28,7 @@ type Survey struct {
 
 	ledger  *ledger.Ledger
 	full    bool
+	reading room.Reading
 	paused  map[string]bool
 	workers []Worker
 }
@@ -40,7 +43,10 @@ func (f *Fleet) Survey(ctx context.Context) (*Survey, error) {
 		s.Refusal = refusal
 	}
 	var err error
-	if s.paused, err = f.queue.Paused(ctx, queue.Chunks.Queues()); err != nil && redisconn.Passes(err) {
+	if s.paused, err = f.queue.Paused(ctx, slices.Concat(queue.Chunks.Queues(), queue.Shards.Queues())); redisconn.Passes(err) {
+		return nil, err
+	}
+	if s.reading, err = f.gauge.Read(ctx); err != nil {
 		return nil, err
 	}
 	s.workers, err = f.Workers(ctx)
@@ -54,10 +60,14 @@ func (s *Survey) Holdup(ctx context.Context, b *ledger.Batch) Holdup {
 		return RedisFull
 	case !b.Runnable():
 		return ""
+	case b.Format == ledger.Shared && !s.reading.FitsPage(b.PageBytes):
+		return RedisFull
 	case s.isPaused(ctx, b):
 		return QueuePaused
 	case len(s.workers) == 0:
 		return NoWorker
+	case b.Format == ledger.Shared && !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.Shards > 0 }):
+		return NoDataRoot
 	}
 	return ""
 }

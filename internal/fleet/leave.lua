@@ -1,7 +1,9 @@
--- Takes a worker off the list, and frees the place of the sweeper if it had that.
--- KEYS     workers, sweeper
+-- Takes a worker off the list, and frees its places as a sweeper.
+-- KEYS     workers, then the sweeper of each format
 -- ARGV     the worker's ID
 -- Returns  1
 call('HDEL', KEYS[1], ARGV[1])
-if call('GET', KEYS[2]) == ARGV[1] then call('DEL', KEYS[2]) end
+for i = 2, #KEYS do
+	if call('GET', KEYS[i]) == ARGV[1] then call('DEL', KEYS[i]) end
+end
 return 1

@@ -14,6 +14,8 @@ import (
 // maxStalls bounds the copies of a chunk that kills its workers.
 const maxStalls = 4
 
+const lostData = "its data was deleted or damaged"
+
 // A sweeper finds open chunks that nothing is going to commit. asynq alone would
 // leave a dead worker's task for a minute or two, and a deleted one for ever.
 type sweeper struct {
@@ -31,24 +33,24 @@ type suspect struct {
 
 func newSweeper(f *Fleet) *sweeper { return &sweeper{Fleet: f, named: map[ledger.Ref]bool{}} }
 
-func (s *sweeper) run(ctx context.Context, turns <-chan struct{}) {
+func (s *sweeper) run(ctx context.Context, turns <-chan []ledger.Format) {
 	trouble := complaint{log: s.conn.Log, message: "cannot sweep for stalled chunks"}
-	for range turns {
+	for formats := range turns {
 		// The heartbeat reports an outage, and a full Redis.
-		if err := s.sweep(ctx); ctx.Err() == nil && !redisconn.Passes(err) && !redisconn.IsFull(err) {
+		if err := s.sweep(ctx, formats...); ctx.Err() == nil && !redisconn.Passes(err) && !redisconn.IsFull(err) {
 			trouble.report(err)
 		}
 	}
 }
 
-func (s *sweeper) sweep(ctx context.Context) error {
+func (s *sweeper) sweep(ctx context.Context, formats ...ledger.Format) error {
 	s.previous, s.suspects = s.suspects, map[suspect]time.Time{}
 	if time.Since(s.lastSweep) > s.conn.Timings.Grace {
 		s.previous = nil // after a gap, the workers deserve time to make their claims again
 	}
 	defer func() { s.lastSweep = time.Now() }()
 
-	batches, err := s.ledger.Unfinished(ctx)
+	batches, err := s.ledger.Unfinished(ctx, formats...)
 	if err != nil || len(batches) == 0 {
 		return err
 	}
@@ -97,14 +99,14 @@ func (s *sweeper) sweepBatch(ctx context.Context, b *ledger.Batch, claimed map[s
 	for i, c := range open {
 		id := b.Task(c).ID
 		_, failed := b.Failures[c.Number]
-		if failed || claimed[id] || !s.isStalled(suspect{id, states[i]}, c.Number < b.Sent) {
+		if failed || claimed[id] || c.Place == ledger.Parked || !s.isStalled(suspect{id, states[i]}, c.Number < b.Sent) {
 			continue
 		}
 		if err := s.recover(ctx, b, c, states[i]); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.unpark(ctx, b, open)
 }
 
 // isStalled judges a task that no worker claims. sent tells whether its enqueuer has got to it.
@@ -141,7 +143,7 @@ func (s *sweeper) recover(ctx context.Context, b *ledger.Batch, c ledger.OpenChu
 	case err != nil:
 		return err
 	case !sent:
-		return s.fail(ctx, b, c, "its data was deleted or damaged")
+		return s.fail(ctx, b, c, lostData)
 	}
 	s.conn.Log.Warn("a chunk has stalled; sending a copy", "batch", b.Name, "chunk", c.Number)
 	return nil

@@ -28,19 +28,44 @@ const (
 
 // Params are fixed when a batch is created.
 type Params struct {
-	Priority               string
-	Paths                  bool
-	Input                  string // the options that the grids were read with
-	ChunkBytes, ChunkGrids int
-	TTL                    time.Duration // 0 for ever
+	Format         Format
+	Priority       string
+	Paths, NoCache bool
+	Input          string        // the options that the grids were read with
+	TTL            time.Duration // 0 for ever
+
+	ChunkBytes, ChunkGrids int // by value
+
+	// These are a shared batch's.
+	ShardBytes int64
+	KeepWhole  bool // no file is cut
+	PageBytes  int
+	Bytes      int64 // of all its files
+	Unlisted   int   // files that the enqueuer passed over
 }
 
 func (p Params) fields() []any {
-	return []any{
-		"version", 1, "ttl", p.TTL.Milliseconds(), "priority", p.Priority, "paths", p.Paths, "input", p.Input,
-		"chunk_bytes", p.ChunkBytes, "chunk_grids", p.ChunkGrids,
+	fields := []any{"ttl", p.TTL.Milliseconds(), "priority", p.Priority, "paths", p.Paths, "no_cache", p.NoCache, "input", p.Input}
+	if p.Format != Shared {
+		return append(fields, "version", int(ByValue), "chunk_bytes", p.ChunkBytes, "chunk_grids", p.ChunkGrids)
+	}
+	return append(fields, "version", int(Shared), "shard_bytes", p.ShardBytes, "keep_whole", p.KeepWhole,
+		"page_bytes", p.PageBytes, "bytes", p.Bytes, "unlisted", p.Unlisted)
+}
+
+func parseParams(meta map[string]string) Params {
+	return Params{
+		Format: Format(number(meta["version"])), Priority: meta["priority"], Input: meta["input"],
+		Paths: meta["paths"] == "1", NoCache: meta["no_cache"] == "1",
+		TTL:        time.Duration(redisconn.Number(meta["ttl"])) * time.Millisecond,
+		ChunkBytes: number(meta["chunk_bytes"]), ChunkGrids: number(meta["chunk_grids"]),
+		ShardBytes: redisconn.Number(meta["shard_bytes"]), KeepWhole: meta["keep_whole"] == "1",
+		PageBytes: number(meta["page_bytes"]), Bytes: redisconn.Number(meta["bytes"]), Unlisted: number(meta["unlisted"]),
 	}
 }
+
+// isKnown reports whether the parameters are those of a format of this release.
+func (p Params) isKnown() bool { return p.Format == ByValue || p.Format == Shared && p.ShardBytes > 0 }
 
 // A Batch is a snapshot of a batch's record.
 type Batch struct {
@@ -65,6 +90,12 @@ type Batch struct {
 	Failures                     map[int]string // by chunk
 	// Damage says how the record disagrees with itself, or why it cannot be read.
 	Damage string
+
+	// These are a shared batch's.
+	BytesDone int64
+	Skipped   int    // files
+	Commits   int    // of pages; it only grows
+	DrainedTo PageID // the page that its reader needs next, if it is Drained
 
 	lastBeat, touched time.Time
 }
@@ -111,17 +142,15 @@ func (b *Batch) Problem() string {
 func parseBatch(name string, meta map[string]string, now time.Time, silence time.Duration) *Batch {
 	count := func(field string) int { return number(meta[field]) }
 	b := &Batch{
-		Ref: Ref{name, meta["generation"]},
-		Params: Params{
-			Priority: meta["priority"], Paths: meta["paths"] == "1", Input: meta["input"],
-			ChunkBytes: count("chunk_bytes"), ChunkGrids: count("chunk_grids"),
-			TTL: time.Duration(redisconn.Number(meta["ttl"])) * time.Millisecond,
-		},
-		Now: now, Created: millis(meta["created"]), Finished: millis(meta["finished"]), touched: millis(meta["touched"]),
+		Ref:    Ref{name, meta["generation"]},
+		Params: parseParams(meta),
+		Now:    now, Created: millis(meta["created"]), Finished: millis(meta["finished"]), touched: millis(meta["touched"]),
 		Sealed: meta["sealed"] != "", Drained: meta["drained"] != "",
 		Chunks: count("chunks"), Sent: count("sent"), Committed: count("committed"),
 		Total: count("total"), Done: count("done"), Cached: count("cached"), Invalid: count("invalid"),
 		CacheFailed: count("cache_failed"), CacheFull: count("cache_full"),
+		DrainedTo: parsePageID(meta["drained"], " "), Commits: count("commits"),
+		BytesDone: redisconn.Number(meta["bytes_done"]), Skipped: count("unlisted") + count("skipped"),
 		Outcomes: map[solver.Outcome]int{}, Rotations: map[int]int{}, Failures: map[int]string{},
 	}
 	for field, value := range meta {

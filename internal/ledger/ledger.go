@@ -29,14 +29,27 @@ type Ledger struct {
 // New returns the ledger in conn's Redis.
 func New(conn *redisconn.Conn, tasks *queue.Client) *Ledger { return &Ledger{conn, tasks} }
 
-const prefix = "snakeq:v1:"
+// A Format is the version of a batch's record.
+type Format int
 
-// Sets of "<name> <generation>". A generation that has left one never returns,
-// so pruning cannot race with a new batch of the same name.
+// The formats.
 const (
-	allBatches        = prefix + "batches"
-	unfinishedBatches = prefix + "unfinished"
+	ByValue Format = 1 // its chunks hold grids
+	Shared  Format = 2 // its chunks are shards, which name files
 )
+
+// Formats lists the formats.
+var Formats = []Format{ByValue, Shared}
+
+// Each format has two sets of "<name> <generation>", since the first release cannot sweep or
+// list sets that hold another format. A generation that has left a set never returns, so
+// pruning cannot race with a new batch of the same name.
+const (
+	allBatches        = "batches"
+	unfinishedBatches = "unfinished"
+)
+
+func (f Format) set(name string) string { return "snakeq:v" + strconv.Itoa(int(f)) + ":" + name }
 
 var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
@@ -47,7 +60,9 @@ func ValidName(name string) bool { return len(name) <= 64 && nameSyntax.MatchStr
 type Ref struct{ Name, Generation string }
 
 func (r Ref) member() string { return r.Name + " " + r.Generation }
-func (r Ref) meta() string   { return prefix + "batch:{" + r.Name + "}" }
+
+// meta is the same key in every format, which keeps a name from being used twice.
+func (r Ref) meta() string { return "snakeq:v1:batch:{" + r.Name + "}" }
 
 func (r Ref) key(part string) string { return r.meta() + ":" + r.Generation + ":" + part }
 

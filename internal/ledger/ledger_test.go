@@ -104,7 +104,7 @@ func TestTheLifeOfABatch(t *testing.T) {
 		if ttl := f.conn.TTL(f.ctx, f.ref.key("rows")).Val(); ttl.Round(time.Hour) != testTTL || b.Finished.IsZero() || b.Backlog+b.Owed != 0 {
 			t.Errorf("the batch is %+v, and its rows expire in %v", b, ttl)
 		}
-		if left := testenv.Must(f.Unfinished(f.ctx)); len(left) > 0 {
+		if left := testenv.Must(f.Unfinished(f.ctx, ByValue)); len(left) > 0 {
 			t.Error("it is still listed as unfinished")
 		}
 		testenv.Check(t, f.Remove(f.ctx, b))
@@ -234,7 +234,7 @@ func TestUnreadableBatchesAreListedAndRemovable(t *testing.T) {
 		f.conn.HSet(f.ctx, Ref{Name: "later"}.meta(), "version", 99)
 		f.conn.Set(f.ctx, Ref{Name: "overwritten"}.meta(), "x", 0)
 		states := map[string]State{}
-		for _, b := range testenv.Must(f.Unfinished(f.ctx)) {
+		for _, b := range testenv.Must(f.Unfinished(f.ctx, ByValue)) {
 			states[b.Name] = b.State
 		}
 		if !maps.Equal(states, map[string]State{"b": Submitting, "later": Unreadable, "overwritten": Unreadable}) {

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,12 +18,23 @@ type OpenChunk struct {
 	Attempt  int // which copy of its task is the current one
 	Stalls   int // how many copies were made since a user last stepped in
 	Admitted time.Time
+	Place    Place // only of a shard
 }
 
+// A Place is where a shard's task is.
+type Place string
+
+// The places of a task.
+const (
+	OwnQueue  Place = "own"
+	HighQueue Place = "high"
+	Parked    Place = "parked" // it has none, until there is room for its rows
+)
+
 func parseOpen(chunk int, entry string) OpenChunk {
-	var words [4]string
+	var words [7]string
 	copy(words[:], strings.Fields(entry))
-	return OpenChunk{Number: chunk, Attempt: number(words[0]), Stalls: number(words[1]), Admitted: millis(words[3])}
+	return OpenChunk{Number: chunk, Attempt: number(words[0]), Stalls: number(words[1]), Admitted: millis(words[3]), Place: Place(words[6])}
 }
 
 // OpenChunks lists a batch's open chunks in order.
@@ -37,16 +49,24 @@ func (l *Ledger) OpenChunks(ctx context.Context, ref Ref) ([]OpenChunk, error) {
 }
 
 // Kind returns the kind of the batch's tasks.
-func (b *Batch) Kind() queue.Kind { return queue.Chunks }
+func (b *Batch) Kind() queue.Kind {
+	if b.Format == Shared {
+		return queue.Shards
+	}
+	return queue.Chunks
+}
 
 // Task names a chunk's current task. Copies go first in line, since the rows after theirs are waiting.
 func (b *Batch) Task(c OpenChunk) queue.Task {
 	priority := b.Priority
-	if c.Attempt > 0 {
+	if b.Format == Shared && c.Place == HighQueue || b.Format != Shared && c.Attempt > 0 {
 		priority = queue.Priorities[0]
 	}
 	return queue.Task{Queue: b.Kind().Queue(priority), ID: fmt.Sprintf("%s%d:%d", b.taskPrefix(), c.Number, c.Attempt)}
 }
+
+// AttemptOf returns the attempt that a task's ID names.
+func AttemptOf(id string) int { return number(id[strings.LastIndexByte(id, ':')+1:]) }
 
 // TaskStates returns the state of each chunk's current task.
 func (l *Ledger) TaskStates(ctx context.Context, b *Batch, open []OpenChunk) ([]queue.State, error) {
@@ -60,7 +80,30 @@ func (l *Ledger) TaskStates(ctx context.Context, b *Batch, open []OpenChunk) ([]
 // Copy enqueues a chunk under a new task ID, because asynq cannot rerun an active task.
 // It reports false if the chunk's data is gone.
 func (l *Ledger) Copy(ctx context.Context, b *Batch, c OpenChunk) (bool, error) {
-	return l.requeue(ctx, b, c, c.Attempt+1, c.Stalls+1)
+	return l.requeue(ctx, b, c, OpenChunk{Attempt: c.Attempt + 1, Stalls: c.Stalls + 1, Place: HighQueue})
+}
+
+// Move is Copy for a shard that has not stalled, but was parked.
+func (l *Ledger) Move(ctx context.Context, b *Batch, c OpenChunk, to Place) (bool, error) {
+	return l.requeue(ctx, b, c, OpenChunk{Attempt: c.Attempt + 1, Stalls: c.Stalls, Place: to})
+}
+
+// Park leaves a shard without a task, unless it has been copied since it was read.
+func (l *Ledger) Park(ctx context.Context, ref Ref, c OpenChunk) error {
+	return l.do(ctx, parkScript, ref, c.Number, c.Attempt)
+}
+
+// HandBack lets another worker go on with a shard, first in line.
+func (l *Ledger) HandBack(ctx context.Context, ref Ref, c OpenChunk) error {
+	// Parked, the shard is not lost if this worker gets no further.
+	if err := l.Park(ctx, ref, c); err != nil {
+		return err
+	}
+	b, err := l.Reread(ctx, ref)
+	if err == nil {
+		_, err = l.Move(ctx, b, c, HighQueue)
+	}
+	return err
 }
 
 // Revive makes sure that an open chunk has a task that will run, and clears its
@@ -72,11 +115,13 @@ func (l *Ledger) Revive(ctx context.Context, b *Batch, c OpenChunk) error {
 	}
 	_, failed := b.Failures[c.Number]
 	switch state := states[0]; {
-	case state == queue.Missing, state == queue.Waiting && failed:
-		_, err = l.requeue(ctx, b, c, c.Attempt, 0)
+	case c.Place == Parked && !failed: // the sweeper sees to it
+	case state == queue.Missing && c.Place != Parked, state == queue.Waiting && failed:
+		_, err = l.requeue(ctx, b, c, OpenChunk{Attempt: c.Attempt, Place: cmp.Or(c.Place, OwnQueue)})
 	case state == queue.Archived, failed:
 		var sent bool
-		if sent, err = l.requeue(ctx, b, c, c.Attempt+1, 0); sent && err == nil {
+		sent, err = l.requeue(ctx, b, c, OpenChunk{Attempt: c.Attempt + 1, Place: HighQueue})
+		if sent && err == nil {
 			err = l.queue.Delete(b.Task(c))
 		}
 	}
@@ -85,27 +130,34 @@ func (l *Ledger) Revive(ctx context.Context, b *Batch, c OpenChunk) error {
 
 // requeue sends the task before the ledger notes it, so that a crash in between
 // leaves nothing missing, and a second try finds the same ID.
-func (l *Ledger) requeue(ctx context.Context, b *Batch, c OpenChunk, attempt, stalls int) (sent bool, _ error) {
+func (l *Ledger) requeue(ctx context.Context, b *Batch, c, next OpenChunk) (sent bool, _ error) {
 	payload, err := l.payload(ctx, b, c.Number)
 	if err != nil || payload == nil {
 		return false, err
 	}
 	l.queue.Reregister()
-	next := OpenChunk{Number: c.Number, Attempt: attempt, Stalls: stalls}
+	next.Number = c.Number
 	if err := l.queue.Send(ctx, b.Kind(), b.Task(next), payload); err != nil {
 		return false, err
 	}
-	defer l.queue.Ring(ctx, b.Kind())
-	return true, l.do(ctx, requeueScript, b.Ref, c.Number, c.Attempt, attempt, stalls)
+	defer l.queue.Ring(ctx)
+	return true, l.do(ctx, requeueScript, b.Ref, c.Number, c.Attempt, next.Attempt, next.Stalls, string(next.Place))
 }
 
 // payload returns what a chunk's task carries, or nil if the chunk's data is gone or damaged.
 func (l *Ledger) payload(ctx context.Context, b *Batch, chunk int) ([]byte, error) {
-	start, err := l.conn.GetRange(ctx, b.data(chunk), 0, task.MaxHeader).Bytes()
+	end := int64(task.MaxHeader)
+	if b.Format == Shared {
+		end = -1 // a shard's data is its payload
+	}
+	data, err := l.conn.GetRange(ctx, b.data(chunk), 0, end).Bytes()
 	if err != nil && !isWrongType(err) {
 		return nil, err
 	}
-	if h, err := task.DecodeHeader(start); err == nil {
+	if b.Format == Shared && len(data) > 0 {
+		return data, nil
+	}
+	if h, err := task.DecodeHeader(data); err == nil {
 		return h.Append(nil), nil
 	}
 	return nil, nil

@@ -44,58 +44,69 @@ func (l *Ledger) Reread(ctx context.Context, ref Ref) (*Batch, error) {
 
 // Batches reads every batch, oldest first. One that cannot be read is listed as Unreadable.
 func (l *Ledger) Batches(ctx context.Context) ([]*Batch, error) {
-	return l.list(ctx, allBatches, func(*Batch) bool { return true })
+	return l.list(ctx, allBatches, Formats)
 }
 
-// Unfinished is Batches without those that have ended.
-func (l *Ledger) Unfinished(ctx context.Context) ([]*Batch, error) {
-	return l.list(ctx, unfinishedBatches, func(b *Batch) bool { return !b.Ended() })
+// Unfinished is Batches without those that have ended, and only of some formats.
+func (l *Ledger) Unfinished(ctx context.Context, formats ...Format) ([]*Batch, error) {
+	return l.list(ctx, unfinishedBatches, formats)
 }
 
-func (l *Ledger) list(ctx context.Context, set string, belongs func(*Batch) bool) ([]*Batch, error) {
-	members, err := l.conn.SMembers(ctx, set).Result()
-	if err != nil || len(members) == 0 {
+func (l *Ledger) list(ctx context.Context, set string, formats []Format) ([]*Batch, error) {
+	refs, keys, err := l.members(ctx, set, formats)
+	if err != nil || len(refs) == 0 {
 		return nil, err
-	}
-	refs := make([]Ref, len(members))
-	for i, member := range members {
-		refs[i].Name, refs[i].Generation, _ = strings.Cut(member, " ")
 	}
 	read, err := l.read(ctx, refs)
 	if err != nil {
 		return nil, err
 	}
 	var batches []*Batch
-	var stale []string
+	pruning := l.conn.Pipeline()
 	for i, b := range read {
-		if b != nil && belongs(b) {
-			batches = append(batches, b)
+		if b == nil || set == unfinishedBatches && b.Ended() {
+			pruning.SRem(ctx, keys[i], refs[i].member())
 		} else {
-			stale = append(stale, members[i])
+			batches = append(batches, b)
 		}
 	}
-	if len(stale) > 0 {
-		l.conn.SRem(ctx, set, stale) // a reader who may not write leaves this to others
-	}
+	_, _ = pruning.Exec(ctx) // a reader who may not write leaves this to others
 	slices.SortFunc(batches, func(a, b *Batch) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) })
 	return batches, nil
 }
 
-// enlist puts a batch in the lists.
+// members returns the batches in a set of each format, with the key that lists each.
+func (l *Ledger) members(ctx context.Context, set string, formats []Format) (refs []Ref, keys []string, _ error) {
+	pipe := l.conn.Pipeline()
+	cmds := make([]*redis.StringSliceCmd, len(formats))
+	for i, format := range formats {
+		cmds[i] = pipe.SMembers(ctx, format.set(set))
+	}
+	_, err := pipe.Exec(ctx)
+	for i, format := range formats {
+		for _, member := range cmds[i].Val() {
+			name, generation, _ := strings.Cut(member, " ")
+			refs, keys = append(refs, Ref{name, generation}), append(keys, format.set(set))
+		}
+	}
+	return refs, keys, err
+}
+
+// enlist puts a batch in its format's sets.
 func enlist(ctx context.Context, pipe redis.Pipeliner, b *Batch) {
-	pipe.SAdd(ctx, allBatches, b.member())
-	pipe.SAdd(ctx, unfinishedBatches, b.member())
+	pipe.SAdd(ctx, b.Format.set(allBatches), b.member())
+	pipe.SAdd(ctx, b.Format.set(unfinishedBatches), b.member())
 }
 
 // A snapshot is the commands that read one batch. They are no transaction, which a full
 // Redis would refuse; the sizes count only if the counters are the same before and after.
 type snapshot struct {
-	meta          *redis.MapStringStringCmd
-	open, digests *redis.IntCmd
-	after         *redis.SliceCmd
+	meta           *redis.MapStringStringCmd
+	open, digests  *redis.IntCmd
+	commits, after *redis.SliceCmd
 }
 
-var changingFields = []string{"generation", "chunks", "committed"}
+var changingFields = []string{"generation", "chunks", "committed", "commits"}
 
 // read returns nil in place of an unknown batch.
 func (l *Ledger) read(ctx context.Context, refs []Ref) ([]*Batch, error) {
@@ -104,7 +115,8 @@ func (l *Ledger) read(ctx context.Context, refs []Ref) ([]*Batch, error) {
 	for i, ref := range refs {
 		snapshots[i] = snapshot{
 			meta: pipe.HGetAll(ctx, ref.meta()), open: pipe.HLen(ctx, ref.key("open")),
-			digests: pipe.HLen(ctx, ref.key("digests")), after: pipe.HMGet(ctx, ref.meta(), changingFields...),
+			digests: pipe.HLen(ctx, ref.key("digests")), commits: pipe.HMGet(ctx, ref.key("rows"), "commits"),
+			after: pipe.HMGet(ctx, ref.meta(), changingFields...),
 		}
 	}
 	now := pipe.Time(ctx)
@@ -133,16 +145,23 @@ func (s snapshot) batch(ref Ref, now time.Time, silence time.Duration) *Batch {
 		return unreadable(damaged)
 	case len(meta) == 0, generation != "" && generation != ref.Generation:
 		return nil
-	case meta["version"] != "1" && meta["version"] != "":
+	case meta["version"] != "" && !parseParams(meta).isKnown():
 		return unreadable(fmt.Sprintf("%v (version %.20s)", task.ErrNewer, meta["version"]))
 	case meta["version"] == "" || generation == "":
 		return unreadable(damaged)
 	}
 	b := parseBatch(ref.Name, meta, now, silence)
 	if b.State != Cancelled && s.isSteady() {
-		b.checkAgainst(int(s.open.Val()), int(s.digests.Val()))
+		b.checkAgainst(int(s.open.Val()), int(s.digests.Val()), number(firstText(s.commits)))
 	}
 	return b
+}
+
+func firstText(cmd *redis.SliceCmd) (text string) {
+	if values := cmd.Val(); len(values) > 0 {
+		text, _ = values[0].(string)
+	}
+	return text
 }
 
 func (s snapshot) isSteady() bool {

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"errors"
-	"strings"
 )
 
 // Cancel stops a batch that has not ended, and deletes its tasks and their data. Its rows stay.
@@ -42,7 +41,7 @@ func (l *Ledger) Remove(ctx context.Context, b *Batch) error {
 	if err != nil && !errors.Is(err, ErrUnknown) {
 		return err
 	}
-	return l.unlist(ctx, b.member())
+	return l.unlist(ctx, b.Ref)
 }
 
 // RemoveUnreadable deletes every key of a batch that cannot be read. Its tasks, if
@@ -52,20 +51,26 @@ func (l *Ledger) RemoveUnreadable(ctx context.Context, name string) error {
 	if err := l.deleteByPrefix(ctx, meta+":"); err != nil {
 		return err
 	}
-	members, err := l.conn.SMembers(ctx, allBatches).Result()
+	refs, _, err := l.members(ctx, allBatches, Formats)
+	for _, ref := range refs {
+		if err == nil && ref.Name == name {
+			err = l.unlist(ctx, ref)
+		}
+	}
 	if err != nil {
 		return err
 	}
-	for _, member := range members {
-		if strings.HasPrefix(member, name+" ") {
-			err = errors.Join(err, l.unlist(ctx, member))
-		}
-	}
-	return errors.Join(err, l.conn.Unlink(ctx, meta).Err())
+	return l.conn.Unlink(ctx, meta).Err()
 }
 
-func (l *Ledger) unlist(ctx context.Context, member string) error {
-	return errors.Join(l.conn.SRem(ctx, allBatches, member).Err(), l.conn.SRem(ctx, unfinishedBatches, member).Err())
+func (l *Ledger) unlist(ctx context.Context, ref Ref) error {
+	pipe := l.conn.Pipeline()
+	for _, format := range Formats {
+		pipe.SRem(ctx, format.set(allBatches), ref.member())
+		pipe.SRem(ctx, format.set(unfinishedBatches), ref.member())
+	}
+	_, err := pipe.Exec(ctx)
+	return err
 }
 
 func (l *Ledger) deleteByPrefix(ctx context.Context, prefix string) error {

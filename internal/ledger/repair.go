@@ -11,8 +11,8 @@ import (
 )
 
 // checkAgainst fails a batch whose counters disagree with each other, or with how
-// many open chunks and digests it has. Nothing would ever finish such a batch.
-func (b *Batch) checkAgainst(open, digests int) {
+// many open chunks, digests and commits of pages it has. Nothing would ever finish such a batch.
+func (b *Batch) checkAgainst(open, digests, commits int) {
 	counted := b.Invalid
 	for _, n := range b.Outcomes {
 		counted += n
@@ -23,6 +23,8 @@ func (b *Batch) checkAgainst(open, digests int) {
 		how = fmt.Sprintf("of %d chunks, %d are committed and %d are open", b.Chunks, b.Committed, open)
 	case digests != b.Chunks && b.State != Done: // a finished batch can do without them
 		how = fmt.Sprintf("%d chunks have %d digests", b.Chunks, digests)
+	case commits != b.Commits:
+		how = fmt.Sprintf("%d pages were stored, and %d counted", commits, b.Commits)
 	case counted != b.Done:
 		how = fmt.Sprintf("%d grids are done, but %d have an outcome", b.Done, counted)
 	case open == 0 && b.Done != b.Total:
@@ -39,43 +41,65 @@ const lostChunk = "Redis lost its record"
 // Repair makes a damaged batch agree with the rows that it has. A chunk that was
 // neither open nor committed becomes a failed one, which Revive or a resume can run.
 func (l *Ledger) Repair(ctx context.Context, b *Batch) error {
-	// Rows never change, so a try that a worker got in the way of need not read them again.
+	// A chunk's rows never change, so a try that a worker got in the way of need not count them again.
 	tallies := map[int]counters{}
 	for {
-		digests, err := l.conn.HKeys(ctx, b.key("digests")).Result()
-		if err != nil {
-			return err
-		}
-		fields, err := l.conn.HKeys(ctx, b.key("rows")).Result()
-		if err != nil {
-			return err
-		}
-		chunks := countFromZero(digests)
-		sum := counters{}
-		for _, field := range fields {
-			name, _, _ := strings.Cut(field, ":")
-			chunk := number(name)
-			if chunk >= chunks {
-				continue
-			}
-			if tallies[chunk] == nil {
-				if tallies[chunk], err = l.recount(ctx, b, chunk); err != nil {
-					return err
-				}
-			}
-			sum.add(tallies[chunk])
-		}
-
 		pipe := l.conn.Pipeline()
 		enlist(ctx, pipe, b)
+		commits := pipe.HMGet(ctx, b.key("rows"), "commits")
+		digests, fields := pipe.HKeys(ctx, b.key("digests")), pipe.HKeys(ctx, b.key("rows"))
 		if _, err := pipe.Exec(ctx); err != nil {
 			return err
 		}
-		changed, err := l.run(ctx, repairScript, b.Ref, len(digests), len(fields), chunks, sum.String(), lostChunk)
+		chunks := countFromZero(digests.Val())
+		var sum counters
+		var err error
+		if b.Format == Shared {
+			sum, err = l.sumOfShards(ctx, b, chunks)
+		} else {
+			sum, err = l.sumOfChunks(ctx, b, chunks, fields.Val(), tallies)
+		}
+		if err != nil {
+			return err
+		}
+		changed, err := l.run(ctx, repairScript, b.Ref, len(digests.Val()), len(fields.Val()), chunks, sum.String(), lostChunk, firstText(commits))
 		if err != nil || len(changed) == 0 {
 			return err
 		}
 	}
+}
+
+func (l *Ledger) sumOfShards(ctx context.Context, b *Batch, shards int) (counters, error) {
+	fields := []string{"none"} // HMGET needs one
+	for shard := range shards {
+		fields = append(fields, strconv.Itoa(shard)+":tally")
+	}
+	tallies, err := l.readFields(ctx, b.Ref, fields)
+	sum := counters{}
+	for _, tally := range tallies {
+		sum.add(parseCounters(tally))
+	}
+	return sum, err
+}
+
+func (l *Ledger) sumOfChunks(ctx context.Context, b *Batch, chunks int, fields []string, known map[int]counters) (counters, error) {
+	sum := counters{}
+	for _, field := range fields {
+		name, _, _ := strings.Cut(field, ":")
+		chunk := number(name)
+		if chunk >= chunks {
+			continue
+		}
+		if known[chunk] == nil {
+			tally, err := l.recount(ctx, b, chunk)
+			if err != nil {
+				return nil, err
+			}
+			known[chunk] = tally
+		}
+		sum.add(known[chunk])
+	}
+	return sum, nil
 }
 
 // countFromZero returns how many of the numbers 0, 1, 2... are there before one is missing.

@@ -17,8 +17,12 @@ func (l *Ledger) Rows(ctx context.Context, ref Ref, chunks []int) ([][]byte, err
 	for i, chunk := range chunks {
 		fields[i] = strconv.Itoa(chunk)
 	}
+	return l.readRows(ctx, ref, fields)
+}
+
+func (l *Ledger) readRows(ctx context.Context, ref Ref, fields []string) ([][]byte, error) {
 	values, err := l.readFields(ctx, ref, fields)
-	rows := make([][]byte, len(chunks))
+	rows := make([][]byte, len(fields))
 	for i, value := range values {
 		if value != "" {
 			rows[i] = []byte(value)

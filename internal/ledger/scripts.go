@@ -13,17 +13,20 @@ import (
 var sources embed.FS
 
 var (
-	createScript    = redisconn.NewScript(source("create"))
-	heartbeatScript = batchScript("heartbeat")
-	admitScript     = batchScript("admit")
-	sealScript      = batchScript("seal")
-	commitScript    = batchScript("commit")
-	drainScript     = batchScript("drain")
-	requeueScript   = batchScript("requeue")
-	failScript      = batchScript("fail")
-	repairScript    = batchScript("repair")
-	cancelScript    = batchScript("cancel")
-	removeScript    = batchScript("remove")
+	createScript     = redisconn.NewScript(source("create"))
+	heartbeatScript  = batchScript("heartbeat")
+	admitScript      = batchScript("shards", "admit")
+	sealScript       = batchScript("seal")
+	commitScript     = batchScript("commit")
+	drainScript      = batchScript("drain")
+	pageScript       = batchScript("shards", "page")
+	drainPagesScript = batchScript("drainpages")
+	parkScript       = batchScript("park")
+	requeueScript    = batchScript("requeue")
+	failScript       = batchScript("fail")
+	repairScript     = batchScript("repair")
+	cancelScript     = batchScript("cancel")
+	removeScript     = batchScript("remove")
 )
 
 func source(name string) string {
@@ -35,8 +38,12 @@ func source(name string) string {
 }
 
 // batchScript makes a script that runs on one generation of one batch, as lua/batch.lua describes.
-func batchScript(name string) *redis.Script {
-	return redisconn.NewScript(source("batch"), source(name))
+func batchScript(names ...string) *redis.Script {
+	parts := []string{source("batch")}
+	for _, name := range names {
+		parts = append(parts, source(name))
+	}
+	return redisconn.NewScript(parts...)
 }
 
 var refusals = map[string]error{"unknown": ErrUnknown, "cancelled": ErrCancelled, "mismatch": ErrMismatch, "lost": ErrLostWrite}

@@ -73,7 +73,7 @@ func (l *Ledger) admit(ctx context.Context, b *Batch, firstRow int, chunks []tas
 	args := []any{b.Generation, chunks[0].Number, firstRow}
 	var waiting []string
 	for i, c := range chunks {
-		args = append(args, c.Digest, c.Count, len(c.Data), c.RowsSize)
+		args = append(args, c.Digest, c.Count, len(c.Data), c.RowsSize, c.InputBytes, c.Last)
 		if wanted[i] {
 			key := b.data(c.Number) + ":new"
 			tx.Set(ctx, key, c.Data, 0)

@@ -15,6 +15,7 @@ import (
 type Tally struct {
 	Done, Cached, Invalid  int
 	CacheFailed, CacheFull int
+	Skipped                int // files
 	Outcomes               [len(task.Outcomes)]int
 	rotations              map[int]int
 	straight               int // solved without a rotation, as most are; this spares them the map
@@ -73,7 +74,7 @@ type counters map[string]int
 
 func (t *Tally) counters() counters {
 	c := counters{
-		"done": t.Done, "cached": t.Cached, "invalid": t.Invalid,
+		"done": t.Done, "cached": t.Cached, "invalid": t.Invalid, "skipped": t.Skipped,
 		"cache_failed": t.CacheFailed, "cache_full": t.CacheFull, "rotations:0": t.straight,
 	}
 	for code, n := range t.Outcomes {

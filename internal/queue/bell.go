@@ -11,12 +11,10 @@ import (
 )
 
 // channel begins with "asynq:" because an ACL rule for asynq allows only such channels.
-func (k Kind) channel() string { return "asynq:wake:" + k.taskType }
+const channel = "asynq:snakeq:wake"
 
 // Ring wakes the idle workers. They also look for themselves, so an error only costs time.
-func (c *Client) Ring(ctx context.Context, kind Kind) {
-	c.conn.Publish(ctx, kind.channel(), "")
-}
+func (c *Client) Ring(ctx context.Context) { c.conn.Publish(ctx, channel, "") }
 
 const (
 	// eagerPoll is how often a bell looks for tasks while they come without a ring.
@@ -29,7 +27,7 @@ const (
 // run asynq's dequeue script on empty queues.
 type bell struct {
 	client   *Client
-	kind     Kind
+	queues   func() []string // those that the worker would take a task from
 	sleepers atomic.Int64
 	deaf     atomic.Bool
 
@@ -37,8 +35,8 @@ type bell struct {
 	next chan struct{} // closed by the next ring
 }
 
-func newBell(client *Client, kind Kind) *bell {
-	return &bell{client: client, kind: kind, next: make(chan struct{})}
+func newBell(client *Client, queues func() []string) *bell {
+	return &bell{client: client, queues: queues, next: make(chan struct{})}
 }
 
 // nextRing is taken before looking into the queues, so that no ring is missed in between.
@@ -67,7 +65,7 @@ func (b *bell) sleep(ctx context.Context, ring <-chan struct{}) {
 // listen rings for each message on the channel, until ctx ends.
 func (b *bell) listen(ctx context.Context) {
 	conn := b.client.conn
-	subscription := conn.Subscribe(ctx, b.kind.channel())
+	subscription := conn.Subscribe(ctx, channel)
 	context.AfterFunc(ctx, func() { subscription.Close() })
 	for ctx.Err() == nil {
 		// This connects again after an error. The new subscription rings too, for what was missed.
@@ -79,7 +77,7 @@ func (b *bell) listen(ctx context.Context) {
 		case redisconn.Passes(err):
 			_ = timing.Sleep(ctx, conn.Timings.Beat) // the loop checks ctx
 		default:
-			conn.Log.Warn("cannot listen for new tasks, so polling for them", "channel", b.kind.channel(), "error", err)
+			conn.Log.Warn("cannot listen for new tasks, so polling for them", "channel", channel, "error", err)
 			b.deaf.Store(true)
 			return
 		}
@@ -104,7 +102,7 @@ func (b *bell) poll(ctx context.Context) {
 		if b.sleepers.Load() == 0 {
 			continue
 		}
-		if found, _ := b.client.hasWork(ctx, b.kind.Queues()); found { // the heartbeat reports outages
+		if found, _ := b.client.hasWork(ctx, b.queues()); found { // the heartbeat reports outages
 			lastFound = time.Now()
 			b.ring()
 		}

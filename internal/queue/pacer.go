@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,23 +18,31 @@ type dequeuePacer struct {
 	redis.UniversalClient
 	pool     *Pool
 	stopping context.Context
-	queues   []string
 
 	ring     <-chan struct{}
 	reserved bool          // this server has a slot for the task that it is looking for
-	took     bool          // it has found one
-	begun    chan struct{} // that task's handler has a slot of its own
+	forShard bool          // and one of the slots for shards
+	took     bool          // it has found a task
+	begun    chan struct{} // that task's handler has slots of its own
 }
 
 func (p *dequeuePacer) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
 	queue := dequeuedFrom(keys)
-	if queue == p.queues[0] {
+	if queue == p.pool.queues[0] {
 		p.waitForSlot()
 	}
-	if queue != "" && !p.reserved {
-		return redis.NewCmdResult(nil, redis.Nil) // the server is stopping
+	if queue != "" && !p.mayTakeFrom(queue) {
+		return p.after(queue, redis.NewCmdResult(nil, redis.Nil))
 	}
 	return p.after(queue, p.UniversalClient.EvalSha(ctx, sha, keys, args...))
+}
+
+func (p *dequeuePacer) mayTakeFrom(queue string) bool {
+	if !p.reserved || !strings.HasPrefix(queue, Shards.prefix) {
+		return p.reserved // without a slot, the server is stopping
+	}
+	p.forShard, _ = p.pool.shardSlots.tryReserve()
+	return p.forShard
 }
 
 // Eval follows an EvalSha whose script Redis did not know.
@@ -55,9 +64,17 @@ func (p *dequeuePacer) waitForSlot() {
 }
 
 func (p *dequeuePacer) giveUpSlot() {
+	p.giveUpShardSlot()
 	if p.reserved {
 		p.pool.slots.release()
 		p.reserved = false
+	}
+}
+
+func (p *dequeuePacer) giveUpShardSlot() {
+	if p.forShard {
+		p.pool.shardSlots.release()
+		p.forShard = false
 	}
 }
 
@@ -70,9 +87,11 @@ func (p *dequeuePacer) after(queue string, cmd *redis.Cmd) *redis.Cmd {
 	case !errors.Is(err, redis.Nil):
 		p.giveUpSlot()
 		_ = timing.Sleep(p.stopping, p.pool.client.conn.Timings.Beat/2) // asynq sees to the stop
-	case queue == p.queues[len(p.queues)-1]:
+	case queue == p.pool.queues[len(p.pool.queues)-1]:
 		p.giveUpSlot()
 		p.pool.bell.sleep(p.stopping, p.ring)
+	default:
+		p.giveUpShardSlot()
 	}
 	return cmd
 }

@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,11 +17,12 @@ type Handler func(ctx context.Context, id string, payload []byte) error
 
 // PoolOptions configure a Pool.
 type PoolOptions struct {
-	Kind   Kind
-	Handle Handler
-	// Slots is how many tasks are held at once.
-	Slots int
-	// SlotsPerServer is how many more are held for each server that a slow link calls for.
+	// Chunk and Shard do the two kinds of task. Without Shard, the pool takes no shards.
+	Chunk, Shard Handler
+	// Slots is how many tasks are held at once, and ShardSlots how many of them may be shards.
+	Slots, ShardSlots int
+	// SlotsPerServer is how many more tasks are held for each server that a slow link calls for.
+	// One of them may be a shard.
 	SlotsPerServer int
 }
 
@@ -32,24 +34,41 @@ const (
 	idleBeats = 5
 )
 
-// A Pool runs the tasks of one kind. An asynq server takes one task per round trip
+// A Pool runs a worker's tasks. An asynq server takes one task per round trip
 // or two, so while tasks come over a slow link, the pool runs several servers.
 type Pool struct {
-	client *Client
-	opts   PoolOptions
-	slots  *slots
-	bell   *bell
-	log    *asynqLog
-	tasks  chan struct{} // a task has been taken
+	client            *Client
+	opts              PoolOptions
+	queues            []string // in the order in which they are served
+	slots, shardSlots *slots
+	bell              *bell
+	log               *asynqLog
+	tasks             chan struct{} // a task has been taken
 }
 
 // NewPool returns a pool that has not started.
 func (c *Client) NewPool(opts PoolOptions) *Pool {
-	return &Pool{
-		client: c, opts: opts, slots: newSlots(opts.Slots), bell: newBell(c, opts.Kind),
+	p := &Pool{
+		client: c, opts: opts, slots: newSlots(opts.Slots), shardSlots: newSlots(opts.ShardSlots),
 		log: &asynqLog{log: c.conn.Log}, tasks: make(chan struct{}, 1),
 	}
+	for _, priority := range Priorities {
+		p.queues = append(p.queues, Chunks.Queue(priority))
+		if opts.Shard != nil {
+			p.queues = append(p.queues, Shards.Queue(priority))
+		}
+	}
+	p.bell = newBell(c, func() []string {
+		if p.shardSlots.isFull() {
+			return Chunks.Queues()
+		}
+		return p.queues
+	})
+	return p
 }
+
+// ShardSlots returns how many shards the pool may hold now.
+func (p *Pool) ShardSlots() int { return p.shardSlots.size() }
 
 // Slots returns how many tasks the pool may hold now.
 func (p *Pool) Slots() int { return p.slots.size() }
@@ -81,6 +100,7 @@ func (p *Pool) Run(ctx, working context.Context) {
 		}
 		if wanted != len(stops) {
 			p.slots.setLimit(p.opts.Slots + (wanted-1)*p.opts.SlotsPerServer)
+			p.shardSlots.setLimit(p.opts.ShardSlots + (wanted-1)*min(p.opts.SlotsPerServer, 1))
 		}
 		for len(stops) < wanted {
 			serving, stop := context.WithCancel(ctx)
@@ -113,21 +133,25 @@ func (p *Pool) serversFor(roundTrip time.Duration) int {
 
 // serve runs one asynq server until ctx ends.
 func (p *Pool) serve(ctx, working context.Context, first bool) {
-	pacer := &dequeuePacer{
-		UniversalClient: p.client.conn.UniversalClient, pool: p, stopping: ctx,
-		queues: p.opts.Kind.Queues(), begun: make(chan struct{}, 1),
-	}
+	pacer := &dequeuePacer{UniversalClient: p.client.conn.UniversalClient, pool: p, stopping: ctx, begun: make(chan struct{}, 1)}
 	server := asynq.NewServerFromRedisClient(pacer, p.config(working, first))
 	// Start fails only for a nil handler, or a server that has been started before.
 	_ = server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
 		p.slots.take()
 		defer p.slots.release()
+		handle := p.opts.Chunk
+		if queue, _ := asynq.GetQueueName(ctx); strings.HasPrefix(queue, Shards.prefix) {
+			handle = p.opts.Shard
+			p.shardSlots.take()
+			defer p.bell.ring() // a server may have gone to sleep for want of this slot
+			defer p.shardSlots.release()
+		}
 		select {
 		case pacer.begun <- struct{}{}:
 		default:
 		}
 		id, _ := asynq.GetTaskID(ctx)
-		return p.opts.Handle(ctx, id, t.Payload())
+		return handle(ctx, id, t.Payload())
 	}))
 	<-ctx.Done()
 	server.Shutdown()
@@ -136,10 +160,10 @@ func (p *Pool) serve(ctx, working context.Context, first bool) {
 
 func (p *Pool) config(working context.Context, first bool) asynq.Config {
 	weights := map[string]int{}
-	for i, queue := range p.opts.Kind.Queues() {
-		weights[queue] = len(Priorities) - i
+	for i, queue := range p.queues {
+		weights[queue] = len(p.queues) - i
 	}
-	// Each look for tasks that are due to be tried again runs six scripts, so one server does it.
+	// Each look for tasks that are due to be tried again runs two scripts for each queue, so one server does it.
 	timings := p.client.conn.Timings
 	retryCheck := time.Hour
 	if first {

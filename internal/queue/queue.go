@@ -25,8 +25,13 @@ type Kind struct {
 	timeout  time.Duration
 }
 
-// Chunks are tasks whose grids lie in Redis.
-var Chunks = Kind{taskType: "snakeq:chunk", prefix: "snakeq-", timeout: 10 * time.Minute}
+var (
+	// Chunks are tasks whose grids lie in Redis.
+	Chunks = Kind{taskType: "snakeq:chunk", prefix: "snakeq-", timeout: 10 * time.Minute}
+	// Shards are tasks that name files. The first release does not know their queues. One may
+	// take any time, so its worker watches that it makes progress.
+	Shards = Kind{taskType: "snakeq:shard", prefix: "snakeq-shared-", timeout: 365 * 24 * time.Hour}
+)
 
 // Queue returns the name of a priority's queue.
 func (k Kind) Queue(priority string) string { return k.prefix + priority }

@@ -15,7 +15,6 @@ import (
 )
 
 func runPool(t *testing.T, s testenv.Store, c *Client, opts PoolOptions) *Pool {
-	opts.Kind = Chunks
 	pool := c.NewPool(opts)
 	var running sync.WaitGroup
 	running.Go(func() { pool.Run(s.Ctx, s.Ctx) })
@@ -53,7 +52,7 @@ func TestPriorityAndRetries(t *testing.T) {
 		send(t, s, c, "normal", "normal")
 		send(t, s, c, "high", "high")
 		var log testenv.Buffer
-		runPool(t, s, c, PoolOptions{Slots: 1, Handle: func(_ context.Context, id string, _ []byte) error {
+		runPool(t, s, c, PoolOptions{Slots: 1, Chunk: func(_ context.Context, id string, _ []byte) error {
 			fmt.Fprint(&log, id, " ")
 			if id == "low" {
 				return errors.New("broken")
@@ -72,14 +71,14 @@ func TestARingWakesAPoolThatNeverPolls(t *testing.T) {
 		s.Conn.Timings.Beat = time.Hour
 		c := New(s.Conn)
 		var done atomic.Int64
-		pool := runPool(t, s, c, PoolOptions{Slots: 1, Handle: func(context.Context, string, []byte) error {
+		pool := runPool(t, s, c, PoolOptions{Slots: 1, Chunk: func(context.Context, string, []byte) error {
 			done.Add(1)
 			return nil
 		}})
 		for i := range int64(20) {
 			testenv.Eventually(t, "the pool sleeps", func() bool { return pool.bell.sleepers.Load() > 0 })
 			send(t, s, c, "low", fmt.Sprint(i))
-			c.Ring(s.Ctx, Chunks)
+			c.Ring(s.Ctx)
 			testenv.Eventually(t, "the task is done", func() bool { return done.Load() > i })
 		}
 	})
@@ -94,7 +93,7 @@ func TestASlowLinkGetsMoreServersButNoMoreSlots(t *testing.T) {
 		send(t, direct, New(direct.Conn), "high", fmt.Sprint(i))
 	}
 	var inHand, done atomic.Int64
-	runPool(t, s, New(s.Conn), PoolOptions{Slots: 3, Handle: func(context.Context, string, []byte) error {
+	runPool(t, s, New(s.Conn), PoolOptions{Slots: 3, Chunk: func(context.Context, string, []byte) error {
 		if n := inHand.Add(1); n > 3 {
 			t.Errorf("%d tasks are in hand", n)
 		}

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// slots bound the tasks that all servers of one kind hold together. The bound may change.
+// slots bound the tasks that the servers of a pool hold together. The bound may change.
 type slots struct {
 	mu          sync.Mutex
 	used, limit int
@@ -17,13 +17,8 @@ func newSlots(limit int) *slots { return &slots{limit: limit, changed: make(chan
 // reserve waits for a free slot. It returns false if ctx ends first.
 func (s *slots) reserve(ctx context.Context) bool {
 	for ctx.Err() == nil {
-		s.mu.Lock()
-		free, changed := s.used < s.limit, s.changed
-		if free {
-			s.used++
-		}
-		s.mu.Unlock()
-		if free {
+		taken, changed := s.tryReserve()
+		if taken {
 			return true
 		}
 		select {
@@ -32,6 +27,23 @@ func (s *slots) reserve(ctx context.Context) bool {
 		}
 	}
 	return false
+}
+
+// tryReserve takes a slot if one is free. If not, it is worth trying again once changed is closed.
+func (s *slots) tryReserve() (taken bool, changed <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.used >= s.limit {
+		return false, s.changed
+	}
+	s.used++
+	return true, nil
+}
+
+func (s *slots) isFull() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.used >= s.limit
 }
 
 // take takes a slot whether or not one is free.

@@ -59,7 +59,7 @@ func (g *Gauge) read(ctx context.Context, debts func(context.Context) (Debts, er
 }
 
 func (g *Gauge) readDebts(ctx context.Context) (Debts, error) {
-	batches, err := g.ledger.Unfinished(ctx)
+	batches, err := g.ledger.Unfinished(ctx, ledger.Formats...)
 	var d Debts
 	for _, b := range batches {
 		change := allocated(b.Owed) - b.Backlog

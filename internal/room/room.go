@@ -11,7 +11,7 @@ import (
 // The shares of the limit, in percent, at which each kind of write stops.
 const (
 	cacheShare = 50
-	bulkShare  = 70 // chunks, many at a time
+	bulkShare  = 70 // chunks, many at a time, and the pages of shards
 	lastShare  = 90 // one chunk of a batch that has no other waiting
 )
 
@@ -40,6 +40,19 @@ func (r Reading) fits(bytes, share int64) bool {
 
 // FitsCache reports whether the cache may grow by so many bytes.
 func (r Reading) FitsCache(bytes int64) bool { return r.fits(bytes, cacheShare) }
+
+// FitsPage reports whether a worker may commit a page of rows, which is in a buffer too on its way in.
+func (r Reading) FitsPage(bytes int) bool { return r.fits(2*allocated(int64(bytes)), bulkShare) }
+
+// PageBytes returns how large a batch's pages should be. Workers commit without taking turns,
+// so many pages must fit between where they stop and the limit.
+func PageBytes(limit int64) int {
+	const least, most = 16 << 10, 256 << 10
+	if limit == 0 {
+		return most
+	}
+	return int(min(max(limit/256, least), most))
+}
 
 // FitChunks returns how many of the chunks may be sent now.
 func (r Reading) FitChunks(chunks []task.Packed) int {

@@ -23,37 +23,44 @@ const MaxHeader = 200
 type Header struct {
 	Batch, Generation string
 	Number            int
-	Paths             bool
+	Paths, NoCache    bool
 	Digest            string // of the grids, ids and expected answers; not of file names
 	Count             int    // of grids, invalid ones included
 	Size              int    // in bytes, of the grids and labels
 }
 
-// A Packed is a chunk that is ready to send.
+// A Packed is a chunk or a shard that is ready to send.
 type Packed struct {
 	Header
 	Payload  []byte // of its task; Data begins with it
 	Data     []byte
 	Buffer   []byte // what Data lies in, to be used again
 	RowsSize int    // about how many bytes its rows will take
+
+	// These are a shard's.
+	InputBytes int64
+	Last       int
 }
 
 // A Builder collects the grids of one chunk after another, each after a Start.
 type Builder struct {
-	buf          []byte // room for the header, then the grids
-	labels       []byte
-	claims       []byte // the ids and expected answers, for the digest
-	last         Label
-	count, moves int
+	Paths bool // rows are going to have routes
+
+	buf      []byte // room for the header, then the grids
+	labels   Labels
+	claims   []byte // the ids and expected answers, for the digest
+	rowsSize int
 }
 
 // Start begins a chunk in buf, which may be nil.
 func (b *Builder) Start(buf []byte) {
-	*b = Builder{buf: slices.Grow(buf[:0], MaxHeader)[:MaxHeader], labels: b.labels[:0], claims: b.claims[:0]}
+	b.buf = slices.Grow(buf[:0], MaxHeader)[:MaxHeader]
+	b.claims, b.rowsSize = b.claims[:0], 0
+	b.labels.Reset()
 }
 
 // Count returns how many grids have been added.
-func (b *Builder) Count() int { return b.count }
+func (b *Builder) Count() int { return b.labels.Count() }
 
 // Size returns the bytes added, but for file names and error texts: a resume
 // must cut the same chunks wherever its files lie.
@@ -61,34 +68,24 @@ func (b *Builder) Size() int { return len(b.buf) - MaxHeader + len(b.claims) }
 
 // Add adds a grid, which is zero if the label has an error.
 func (b *Builder) Add(l Label, g grid.Grid) {
-	before := &b.last
-	if b.count == 0 {
-		before = nil
-	}
-	b.labels = l.append(b.labels, before)
+	b.rowsSize += b.labels.Add(&l) + RowSize(g, b.Paths)
 	b.claims = (&Label{Index: 1, ID: l.ID, Expected: l.Expected}).append(b.claims, &Label{})
 	b.buf = appendBytes(b.buf, g.PBM())
-	b.last, b.count, b.moves = l, b.count+1, b.moves+g.Rows()+g.Cols()
 }
 
 // Pack completes h, and ends the chunk without moving its grids.
 func (b *Builder) Pack(h Header) Packed {
 	// The digest is there to catch a mistaken resume, not an attacker, who could write to Redis anyway.
 	digest := xxhash.New()
-	for _, part := range [][]byte{appendInt(nil, b.count), b.buf[MaxHeader:], b.claims} {
+	for _, part := range [][]byte{appendInt(nil, b.Count()), b.buf[MaxHeader:], b.claims} {
 		_, _ = digest.Write(part) // it cannot fail
 	}
-	buf := append(b.buf, b.labels...) //nolint:gocritic // the buffer passes to the caller
-	h.Digest, h.Count, h.Size = hex.EncodeToString(digest.Sum(nil)), b.count, len(buf)-MaxHeader
+	buf := append(b.buf, b.labels.encoded...) //nolint:gocritic // the buffer passes to the caller
+	h.Digest, h.Count, h.Size = hex.EncodeToString(digest.Sum(nil)), b.Count(), len(buf)-MaxHeader
 	header := h.Append(nil)
 	data := buf[MaxHeader-len(header):]
 	copy(data, header)
-
-	rowsSize := len(b.labels) + b.count*AnswerSize
-	if h.Paths {
-		rowsSize += 2 * b.moves
-	}
-	return Packed{h, header, data, buf, rowsSize}
+	return Packed{Header: h, Payload: header, Data: data, Buffer: buf, RowsSize: b.rowsSize}
 }
 
 // A Chunk is decoded data, whose memory it shares.
@@ -100,7 +97,7 @@ type Chunk struct {
 
 // Decode reads data into c, and reuses c's list of grids.
 func (c *Chunk) Decode(data []byte) error {
-	d := newDecoder(data, chunkMagic)
+	d := newDecoder(data, chunkMagic, firstVersion)
 	c.Header, c.Grids = d.header(), c.Grids[:0]
 	if len(d.rest) != c.Size {
 		d.fail(errDamaged)
@@ -123,19 +120,15 @@ func (c *Chunk) Decode(data []byte) error {
 
 // Append encodes the header.
 func (h Header) Append(b []byte) []byte {
-	flags := 0
-	if h.Paths {
-		flags = 1
-	}
-	b = append(append(b, chunkMagic...), version)
+	b = append(append(b, chunkMagic...), firstVersion)
 	b = appendBytes(appendBytes(b, h.Batch), h.Generation)
-	b = appendInt(appendInt(b, h.Number), flags)
+	b = appendInt(appendInt(b, h.Number), packFlags(h.Paths, h.NoCache))
 	return appendInt(appendInt(appendBytes(b, h.Digest), h.Count), h.Size)
 }
 
 // DecodeHeader reads the header that data begins with.
 func DecodeHeader(data []byte) (Header, error) {
-	d := newDecoder(data, chunkMagic)
+	d := newDecoder(data, chunkMagic, firstVersion)
 	h := d.header()
 	if h.Size > maxSize {
 		d.fail(errDamaged)
@@ -147,8 +140,9 @@ func DecodeHeader(data []byte) (Header, error) {
 }
 
 func (d *decoder) header() Header {
-	return Header{
-		Batch: d.string(), Generation: d.string(), Number: d.size(), Paths: d.int()&1 != 0,
-		Digest: d.string(), Count: d.size(), Size: d.size(),
-	}
+	h := Header{Batch: d.string(), Generation: d.string(), Number: d.size()}
+	flags := d.int()
+	h.Paths, h.NoCache = flags&pathsFlag != 0, flags&noCacheFlag != 0
+	h.Digest, h.Count, h.Size = d.string(), d.size(), d.size()
+	return h
 }

@@ -1,5 +1,12 @@
 package task
 
+import (
+	"cmp"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile"
+)
+
 // A Label says where a grid came from. Workers pass labels on unread.
 type Label struct {
 	Source, Member string
@@ -7,6 +14,45 @@ type Label struct {
 	ID             string
 	Expected       *int
 	Error          string // why there is no grid
+}
+
+// LabelOf gives a record either a grid or an error, never both or neither.
+func LabelOf(rec *gridfile.Record) (Label, grid.Grid) {
+	label := Label{Source: rec.Source, Member: rec.Member, Index: max(rec.Index, 0), ID: rec.ID, Expected: rec.Expected}
+	switch {
+	case rec.Err != nil:
+		label.Error = cmp.Or(rec.Err.Error(), "unreadable")
+	case rec.Grid.Rows() == 0:
+		label.Error = "the record has no grid"
+	default:
+		return label, rec.Grid
+	}
+	return label, grid.Grid{}
+}
+
+// Labels are encoded labels. The zero value has none.
+type Labels struct {
+	encoded []byte
+	count   int
+	place   Label // of the last one
+}
+
+// Count returns how many labels have been added.
+func (l *Labels) Count() int { return l.count }
+
+// Reset drops the labels, and keeps their memory.
+func (l *Labels) Reset() { *l = Labels{encoded: l.encoded[:0]} }
+
+// Add adds a label, and returns how many bytes it takes.
+func (l *Labels) Add(label *Label) int {
+	before, size := &l.place, len(l.encoded)
+	if l.count == 0 {
+		before = nil
+	}
+	l.encoded = label.append(l.encoded, before)
+	l.place.Source, l.place.Member, l.place.Index = label.Source, label.Member, label.Index
+	l.count++
+	return len(l.encoded) - size
 }
 
 // A label is a set of these flags, then the fields that they name. Without

@@ -13,6 +13,14 @@ const rowsMagic = "SQR"
 // AnswerSize is the most bytes that a stored answer takes, without its path.
 const AnswerSize = 42
 
+// RowSize returns about how many bytes a grid's answer takes. A route rotates less often than it shifts, on all but mazes.
+func RowSize(g grid.Grid, paths bool) int {
+	if paths {
+		return AnswerSize + 2*(g.Rows()+g.Cols())
+	}
+	return AnswerSize
+}
+
 // Outcomes lists the solver's outcomes by their stored code.
 var Outcomes = [...]solver.Outcome{solver.Solved, solver.NoRoute, solver.StartBlocked, solver.TargetBlocked}
 
@@ -32,8 +40,13 @@ func (a *Answer) Rotations() int { return a.Moves - (a.Rows + a.Cols - 3) }
 
 // AppendRows encodes the chunk's labels with one answer for each of its Grids.
 func (c *Chunk) AppendRows(b []byte, answers []Answer) []byte {
-	b = append(append(b, rowsMagic...), version)
-	b = appendBytes(appendInt(b, c.Count), c.labels)
+	return (&Labels{encoded: c.labels, count: c.Count}).AppendRows(b, answers)
+}
+
+// AppendRows encodes the labels with one answer for each that has no error.
+func (l *Labels) AppendRows(b []byte, answers []Answer) []byte {
+	b = append(append(b, rowsMagic...), firstVersion)
+	b = appendBytes(appendInt(b, l.count), l.encoded)
 	for i := range answers {
 		a := &answers[i]
 		code := 2 * OutcomeCode(a.Outcome)
@@ -54,7 +67,7 @@ type Row struct {
 
 // DecodeRows appends a chunk's rows to rows.
 func DecodeRows(rows []Row, data []byte) ([]Row, error) {
-	d := newDecoder(data, rowsMagic)
+	d := newDecoder(data, rowsMagic, firstVersion)
 	count, labels := d.size(), decoder{rest: d.bytes()}
 	var label Label
 	for i := 0; i < count && d.err == nil && labels.err == nil; i++ {

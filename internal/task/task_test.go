@@ -1,12 +1,14 @@
 package task
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"reflect"
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -60,6 +62,37 @@ func TestVersion1(t *testing.T) {
 	}
 }
 
+// What version 2 stored, likewise.
+const shardV2 = "5351530202620667656e0e062061396533356461373032633833613361808020120818696e7075742d666f726d61740a6a736f6e6c127468726573686f6c64063130300c696e7665727408747275650863726f700e313a302c303a350412642f612e6a736f6e6c00020a6c696e6573808080808040030a8080808040003074686520666f6c64657220686f6c6473206e6f2067726964000000000000122e2f612e6a736f6e6c0a656d707479"
+
+func TestVersion2(t *testing.T) {
+	want := Shard{
+		Batch: "b", Generation: "gen", Number: 7, Last: 9, Paths: true, NoCache: true, PageBytes: 1 << 18,
+		Options: gridfile.Options{Format: "jsonl", Threshold: 100, Invert: true, Crop: gridfile.Crop{Top: 1, Right: 5}},
+		Files: []File{
+			{Part: gridfile.Part{Source: "./a.jsonl", Size: 1 << 40, Walked: true, Layout: gridfile.Lines, Start: 5, End: 1 << 33}, Path: "d/a.jsonl", Ends: 1<<64 - 2},
+			{Part: gridfile.Part{Source: "empty", Err: errors.New("the folder holds no grid")}},
+		},
+	}
+	packed := want.Pack()
+	want.Digest = packed.Digest // a resume of a stored batch must compute it again
+	data := unhex(t, shardV2)
+	if got, err := DecodeShard(data); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("the shard reads as %+v, %v; it is now written as %x", got, err, packed.Payload)
+	}
+	for n := range data {
+		if _, err := DecodeShard(data[:n]); err == nil {
+			t.Errorf("%d bytes passed for a shard", n)
+		}
+	}
+	if _, err := DecodeShard(bytes.Replace(data, []byte("invert"), []byte("mirror"), 1)); !errors.Is(err, ErrNewer) {
+		t.Errorf("an unknown option gave %v", err)
+	}
+	if got, err := ParseClosing("3 4000 4002 1"); err != nil || got != (Closing{Pages: 3, Rows: 4000, Lines: 4002, Continues: true}) {
+		t.Errorf("the closing reads as %+v, %v", got, err)
+	}
+}
+
 func TestDamagedAndNewerDataIsRefused(t *testing.T) {
 	chunk, rows := unhex(t, chunkV1), unhex(t, rowsV1)
 	for n := range chunk {
@@ -81,6 +114,7 @@ func TestDamagedAndNewerDataIsRefused(t *testing.T) {
 func FuzzStoredFormats(f *testing.F) {
 	f.Add(unhex(f, chunkV1))
 	f.Add(unhex(f, rowsV1))
+	f.Add(unhex(f, shardV2))
 	f.Add([]byte("solved 2 2 3 DR"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var c Chunk
@@ -89,6 +123,9 @@ func FuzzStoredFormats(f *testing.F) {
 		}
 		if rows, err := DecodeRows(nil, data); err == nil && len(rows) > len(data) {
 			t.Errorf("%d rows from %d bytes", len(rows), len(data))
+		}
+		if s, err := DecodeShard(data); err == nil && len(s.Files) > len(data) {
+			t.Errorf("%d files from %d bytes", len(s.Files), len(data))
 		}
 		var a, again Answer
 		a.UseEntry(string(data), true)

@@ -1,4 +1,4 @@
-// Package task holds the stored formats: the chunk and its task, the rows
+// Package task holds the stored formats: the chunk and its task, the shard, the rows
 // that a worker commits, and the cache entry. docs/architecture.md describes them.
 package task
 
@@ -13,7 +13,8 @@ var ErrNewer = errors.New("it is in a newer format: upgrade snakeq")
 
 var errDamaged = errors.New("it is damaged")
 
-const version = 1
+// firstVersion is that of chunks and rows.
+const firstVersion = 1
 
 // A decoder reads values until the first fault, and zeros after it.
 type decoder struct {
@@ -21,7 +22,7 @@ type decoder struct {
 	err  error
 }
 
-func newDecoder(data []byte, magic string) decoder {
+func newDecoder(data []byte, magic string, version byte) decoder {
 	d := decoder{rest: data}
 	if head := d.take(len(magic) + 1); d.err != nil || string(head[:len(magic)]) != magic {
 		d.fail(errDamaged)
@@ -48,14 +49,16 @@ func (d *decoder) take(n int) []byte {
 	return b
 }
 
-func (d *decoder) int() int {
+func (d *decoder) int() int { return int(d.int64()) }
+
+func (d *decoder) int64() int64 {
 	v, n := binary.Varint(d.rest)
 	if n <= 0 {
 		d.fail(errDamaged)
 		return 0
 	}
 	d.rest = d.rest[n:]
-	return int(v)
+	return v
 }
 
 func (d *decoder) size() int {
@@ -77,6 +80,25 @@ func (d *decoder) end() error {
 	return d.err
 }
 
-func appendInt(b []byte, n int) []byte { return binary.AppendVarint(b, int64(n)) }
+func appendInt(b []byte, n int) []byte { return appendInt64(b, int64(n)) }
+
+func appendInt64(b []byte, n int64) []byte { return binary.AppendVarint(b, n) }
+
+// The flags of a task.
+const (
+	pathsFlag = 1 << iota
+	noCacheFlag
+)
+
+// packFlags returns two flags as the bits 1 and 2.
+func packFlags(first, second bool) (bits int) {
+	if first {
+		bits |= 1
+	}
+	if second {
+		bits |= 2
+	}
+	return bits
+}
 
 func appendBytes[T string | []byte](b []byte, s T) []byte { return append(appendInt(b, len(s)), s...) }

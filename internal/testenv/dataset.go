@@ -100,5 +100,7 @@ type Status struct {
 	Batch, State, Priority, Created, Error, Waiting string
 	Total, Done, Cached, Invalid                    int
 	CacheFailed                                     int `json:"cache_failed"`
-	CacheFull                                       int `json:"cache_full"`
+	Bytes                                           int64
+	BytesDone                                       int64 `json:"bytes_done"`
+	CacheFull                                       int   `json:"cache_full"`
 }

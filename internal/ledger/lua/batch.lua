@@ -56,18 +56,25 @@ local function save()
 	end
 end
 
--- openEntry returns the numbers of an open chunk, or nil.
+-- openEntry returns what is noted of an open chunk, or nil. Only a shard has input and a place.
 local function openEntry(chunk)
 	local stored = call('HGET', open, chunk)
 	if not stored then return nil end
-	local n = {}
-	for word in string.gmatch(stored, '%S+') do table.insert(n, tonumber(word)) end
-	return {attempt = n[1], stalls = n[2], bytes = n[3], admitted = n[4], owed = n[5] or 0}
+	local w = {}
+	for word in string.gmatch(stored, '%S+') do table.insert(w, tonumber(word) or word) end
+	return {attempt = w[1], stalls = w[2], bytes = w[3], admitted = w[4], owed = w[5] or 0, input = w[6] or 0, place = w[7] or 'own'}
 end
 
 local function entryText(e)
-	return table.concat({text(e.attempt), text(e.stalls), text(e.bytes), text(e.admitted), text(e.owed)}, ' ')
+	local words = {text(e.attempt), text(e.stalls), text(e.bytes), text(e.admitted), text(e.owed), text(e.input), e.place}
+	return table.concat(words, ' ')
 end
+
+local function newEntry(bytes, owed, input)
+	return entryText({attempt = 0, stalls = 0, bytes = bytes, admitted = now(), owed = owed, input = input, place = 'own'})
+end
+
+local function isShared() return get('version') == '2' end
 
 local function hasDigest(chunk, digest)
 	return string.sub(call('HGET', digests, chunk) or '', 1, #digest) == digest

@@ -1,9 +1,11 @@
--- Makes a ledger agree with its rows: a chunk that has them is committed, and any other is open.
+-- Makes a ledger agree with its rows: a chunk that has all of them is committed, and any other is open.
 -- ARGV     how many digests and fields of rows were seen, how many chunks there are,
---          the tally of their rows, the cause for a chunk that is opened again
+--          the tally of their rows, the cause for a chunk that is opened again,
+--          how many commits of pages were seen
 -- Returns  'changed', having done nothing, if more has been stored since it was seen
 if get('cancelled') then return {'cancelled'} end
-if call('HLEN', digests) ~= tonumber(ARGV[2]) or call('HLEN', rows) ~= tonumber(ARGV[3]) then
+local commits = call('HGET', rows, 'commits') or ''
+if call('HLEN', digests) ~= tonumber(ARGV[2]) or call('HLEN', rows) ~= tonumber(ARGV[3]) or commits ~= ARGV[7] then
 	return {'ok', 'changed'}
 end
 local chunks = tonumber(ARGV[4])
@@ -16,7 +18,7 @@ end
 call('HDEL', meta, 'finished')
 for _, key in ipairs({digests, open, rows}) do
 	for _, field in ipairs(call('HKEYS', key)) do
-		local chunk = tonumber(string.match(field, '^%d+'))
+		local chunk = tonumber(string.match(field, '^%d+') or '-1')
 		if chunk >= chunks then
 			call('HDEL', key, field)
 			call('DEL', data(chunk))
@@ -29,12 +31,17 @@ for _, field in ipairs(call('HKEYS', meta)) do
 	if kind == 'failed' and tonumber(which) >= chunks then call('HDEL', meta, field) end
 end
 for _, field in ipairs({'done', 'cached', 'invalid', 'committed', 'backlog', 'owed'}) do set(field, 0) end
+if isShared() then
+	for _, field in ipairs({'total', 'pages', 'bytes_done', 'skipped', 'cache_failed', 'cache_full'}) do set(field, 0) end
+	set('commits', tonumber(commits) or 0)
+end
 set('chunks', chunks)
 addTally(ARGV[5])
 
 for chunk = 0, chunks - 1 do
 	local entry, failed = openEntry(chunk), 'failed:' .. text(chunk)
-	if call('HEXISTS', rows, chunk) + call('HEXISTS', rows, text(chunk) .. ':tally') > 0 then
+	local drained = not isShared() and call('HEXISTS', rows, text(chunk) .. ':tally') == 1
+	if drained or call('HEXISTS', rows, chunk) == 1 then
 		call('HDEL', open, chunk)
 		call('HDEL', meta, failed)
 		call('DEL', data(chunk))
@@ -43,7 +50,7 @@ for chunk = 0, chunks - 1 do
 		add('backlog', entry.bytes)
 		add('owed', entry.owed)
 	else
-		call('HSET', open, chunk, entryText({attempt = 0, stalls = 0, bytes = 0, admitted = now(), owed = 0}))
+		call('HSET', open, chunk, newEntry(0, 0, 0))
 		call('HSET', meta, failed, ARGV[6])
 	end
 end

@@ -20,6 +20,9 @@ func (s shared) MakeRedisClient() any { return s.client }
 const maxTasksAPage = 100
 
 func describe(_ string, payload []byte) string {
+	if s, err := task.DecodeShard(payload); err == nil {
+		return fmt.Sprintf("batch %.64s, chunk %d, %.300s, %s", s.Batch, s.Number, report.Clean(s.Describe()), report.Size(s.Bytes()))
+	}
 	h, err := task.DecodeHeader(payload)
 	if err != nil {
 		return fmt.Sprintf("%s bytes that this snakeq cannot read", report.Number(len(payload)))

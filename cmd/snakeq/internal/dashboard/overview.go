@@ -16,7 +16,8 @@ type overview struct {
 	Hidden  int // older batches
 	Workers []enqueue.Worker
 	Memory  redisconn.Memory
-	Waiting int // grids
+	Waiting int   // grids
+	Unread  int64 // bytes of shared batches
 	Rate    int
 	Holdups []enqueue.Holdup // each once
 }
@@ -42,6 +43,7 @@ func (s *Site) overview(ctx context.Context, _ *http.Request) (page, error) {
 		o.Batches = append(o.Batches, p)
 		if !p.Ended() {
 			o.Waiting += d.Total - d.Done
+			o.Unread += d.Bytes - d.BytesDone
 			o.Rate += p.Rate
 		}
 		if d.Waiting != "" && !slices.Contains(o.Holdups, d.Waiting) {

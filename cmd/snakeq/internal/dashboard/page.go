@@ -22,7 +22,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"clean":    report.Clean,
 		"duration": report.Duration,
 		"percent":  func(part, whole int) string { return fmt.Sprint(100*part/max(whole, 1), "%") },
-		"size":     func(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/(1<<20)) },
+		"size":     report.Size,
 		"since":    func(t time.Time) string { return max(time.Since(t), 0).Round(time.Second).String() },
 	}).ParseFS(files, "templates/*.html"))
 })

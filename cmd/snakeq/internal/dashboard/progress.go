@@ -20,6 +20,9 @@ type progress struct {
 // Ended reports whether the batch will never change again.
 func (p progress) Ended() bool { return p.State == enqueue.Done || p.State == enqueue.Cancelled }
 
+// InBytes reports whether the number of the batch's grids is not known yet.
+func (p progress) InBytes() bool { return p.Shared && p.State != enqueue.Done }
+
 // rateWindow is how far back "lately" goes.
 const rateWindow = 10 * time.Second
 
@@ -36,13 +39,14 @@ type life struct {
 }
 
 type sample struct {
-	at   time.Time
-	done int
+	at    time.Time
+	done  int
+	bytes int64
 }
 
 func (r *rates) progress(d enqueue.Detail) progress {
 	p := progress{Detail: d}
-	from, now := sample{at: d.Created}, sample{d.AsOf, d.Done}
+	from, now := sample{at: d.Created}, sample{d.AsOf, d.Done, d.BytesDone}
 	if !p.Ended() {
 		earlier := r.record(life{d.Batch, d.Created.UnixMilli()}, now)
 		if now.at.Sub(earlier.at) > time.Second/2 {
@@ -54,7 +58,11 @@ func (r *rates) progress(d enqueue.Detail) progress {
 	if seconds := now.at.Sub(from.at).Seconds(); seconds > 0 {
 		p.Rate = max(0, int(float64(now.done-from.done)/seconds))
 	}
-	if d.State == enqueue.Running && p.Rate > 0 {
+	switch read := now.bytes - from.bytes; {
+	case d.State != enqueue.Running:
+	case d.Shared && read > 0:
+		p.Left = time.Second + time.Duration(float64(now.at.Sub(from.at))*float64(d.Bytes-d.BytesDone)/float64(read)).Truncate(time.Second)
+	case !d.Shared && p.Rate > 0:
 		p.Left = time.Duration(1+(d.Total-d.Done)/p.Rate) * time.Second
 	}
 	return p

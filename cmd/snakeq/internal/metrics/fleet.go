@@ -58,6 +58,7 @@ func (c fleetCollector) Collect(out chan<- prometheus.Metric) {
 	gauge("backlog_grids", "Grids that wait for their rows.", nil, float64(f.waiting))
 	gauge("backlog_bytes", "Size of their tasks.", nil, float64(f.backlog))
 	gauge("backlog_age_seconds", "Age of the oldest of those tasks.", nil, f.age.Seconds())
+	gauge("unread_bytes", "Input of shared batches that workers have yet to read.", nil, float64(f.unread))
 	gauge("workers", "Live workers.", nil, float64(f.workers))
 }
 
@@ -67,7 +68,7 @@ var (
 	states   = []enqueue.State{
 		enqueue.Submitting, enqueue.Interrupted, enqueue.Running, enqueue.Done, enqueue.Failed, enqueue.Cancelled, enqueue.Unreadable,
 	}
-	holdups = []enqueue.Holdup{enqueue.RedisFull, enqueue.QueuePaused, enqueue.NoWorker}
+	holdups = []enqueue.Holdup{enqueue.RedisFull, enqueue.QueuePaused, enqueue.NoWorker, enqueue.NoDataRoot}
 )
 
 type figures struct {
@@ -76,7 +77,7 @@ type figures struct {
 	heldUp                         map[enqueue.Holdup]int
 	cached, cacheFailed, cacheFull int
 	waiting, workers               int
-	backlog                        int64
+	backlog, unread                int64
 	age                            time.Duration
 }
 
@@ -97,6 +98,7 @@ func (c fleetCollector) read(ctx context.Context) (figures, error) {
 		f.cacheFull += d.CacheFull
 		if d.State != enqueue.Cancelled {
 			f.waiting += d.Total - d.Done
+			f.unread += d.Bytes - d.BytesDone
 		}
 		f.backlog += d.Backlog
 		f.age = max(f.age, d.BacklogAge)

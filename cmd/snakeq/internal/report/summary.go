@@ -138,6 +138,17 @@ func Count(n int, noun string) string {
 	return Number(n) + " " + noun
 }
 
+// Size writes a number of bytes.
+func Size(bytes int64) string {
+	switch {
+	case bytes < 1<<20:
+		return fmt.Sprintf("%.1f KB", float64(bytes)/(1<<10))
+	case bytes < 10<<30:
+		return fmt.Sprintf("%.1f MB", float64(bytes)/(1<<20))
+	}
+	return fmt.Sprintf("%.1f GB", float64(bytes)/(1<<30))
+}
+
 // Duration rounds a time to what is worth reading.
 func Duration(d time.Duration) string {
 	switch {

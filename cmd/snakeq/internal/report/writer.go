@@ -102,6 +102,15 @@ func (w *Writer) Time(t time.Time) {
 	w.Text(t.UTC().Format(time.RFC3339))
 }
 
+// TrueIf writes true, or a cell that is absent.
+func (w *Writer) TrueIf(b bool) {
+	if b {
+		w.bool(b)
+	} else {
+		w.Skip(1)
+	}
+}
+
 func (w *Writer) bool(b bool) {
 	w.begin()
 	w.buf = strconv.AppendBool(w.buf, b)

@@ -3,8 +3,9 @@ package bracket
 import (
 	"bytes"
 	"io"
-	"runtime"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
@@ -34,25 +35,27 @@ const (
 
 var blockPool = sync.Pool{New: func() any { return &block{buf: make([]byte, headroom+blockSize+rowpack.Slack)} }}
 
-// A blockReader reads blocks ahead of the parser, and scans them on all cores.
+// A blockReader reads blocks ahead of the parser, and scans them on other cores.
 type blockReader struct {
 	in    io.Reader
+	ready rowpack.Ready
 	size  int // at most blockSize
+	depth int // how many blocks it reads ahead of the one that it returns
 	ahead []*block
 	err   error
 }
 
+// maxFillTime is how long a slow stream gets to fill a block.
+const maxFillTime = 20 * time.Millisecond
+
 // next returns nil once the input has ended, with r.err set.
 func (r *blockReader) next() *block {
-	for r.err == nil && len(r.ahead) < min(2*runtime.GOMAXPROCS(0), 16) {
-		b := blockPool.Get().(*block)
-		b.buf = b.buf[:headroom]
-		for len(b.buf) < headroom+r.size && r.err == nil {
-			var n int
-			n, r.err = r.in.Read(b.buf[len(b.buf) : headroom+r.size])
-			b.buf = b.buf[:len(b.buf)+n]
+	for r.err == nil && len(r.ahead) <= r.depth {
+		if len(r.ahead) > 0 && r.ready != nil && !r.ready(0) {
+			break
 		}
-		if r.err == nil {
+		b := r.fill()
+		if r.err == nil && r.depth > 0 {
 			b.scanned.Go(b.scan)
 		} else {
 			b.scan()
@@ -63,9 +66,29 @@ func (r *blockReader) next() *block {
 		return nil
 	}
 	b := r.ahead[0]
-	r.ahead = r.ahead[1:]
+	r.ahead = slices.Delete(r.ahead, 0, 1)
 	b.scanned.Wait()
 	return b
+}
+
+func (r *blockReader) fill() *block {
+	b := blockPool.Get().(*block)
+	b.buf = b.buf[:headroom]
+	deadline := time.Now().Add(maxFillTime)
+	for len(b.buf) < headroom+r.size && r.err == nil {
+		var n int
+		n, r.err = r.in.Read(b.buf[len(b.buf) : headroom+r.size])
+		b.buf = b.buf[:len(b.buf)+n]
+		if left := time.Until(deadline); r.ready != nil && (left <= 0 || !r.ready(left)) {
+			break
+		}
+	}
+	return b
+}
+
+// pauses reports whether a stream falls silent after the blocks that have been returned.
+func (r *blockReader) pauses() bool {
+	return r.ready != nil && r.err == nil && len(r.ahead) == 0 && !r.ready(rowpack.Pause)
 }
 
 func (b *block) scan() {

@@ -111,6 +111,7 @@ func (p *parser) packedRow() bool {
 	}
 	p.skip(p.form.Length)
 	p.tok = token{kind: tokClose, char: p.behind, line: p.line}
+	p.unclosed--
 	p.next()
 	return true
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"regexp"
 
 	"github.com/snakeq/snakeq/grid"
@@ -22,6 +23,7 @@ const (
 	tokString // its text is unquoted
 	tokKey    // a word or a string, and the colon after it
 	tokGrid   // a whole grid, found by the block's scan
+	tokPause  // a stream has fallen silent after a line that closed all its brackets
 )
 
 type token struct {
@@ -29,6 +31,7 @@ type token struct {
 	char   byte // its first byte
 	first  bool // on its line
 	margin bool // in column 0
+	atCut  bool // at the cut that ends the range
 	broken bool // a string that its line ends inside
 	line   int
 }
@@ -50,28 +53,47 @@ type lexer struct {
 	buf    []byte
 	pos    int
 	line   int
-	first  bool // no token yet on this line
-	behind byte // the byte before pos
+	first  bool  // no token yet on this line
+	behind byte  // the byte before pos
+	offset int64 // of buf[0] in the input
+
+	unclosed int   // brackets of the top-level value, if a pause may follow it; else negative
+	cutAt    int64 // the offset of the cut that ends the range
+	overran  *bool // set at the first token past that cut
 }
 
-func newLexer(in io.Reader, size int) lexer {
-	return lexer{blocks: blockReader{in: in, size: size}, line: 1, first: true, behind: '\n'}
+func newLexer(blocks blockReader) lexer {
+	return lexer{blocks: blocks, line: 1, first: true, behind: '\n', unclosed: noPause, cutAt: math.MaxInt64}
 }
 
-// window returns the unread bytes: at least headroom of them, unless the input ends.
+// noPause is so far below zero that no count of brackets gets there.
+const noPause = math.MinInt / 2
+
+// window returns the unread bytes: at least headroom of them, unless the input ends,
+// or they reach the end of a line of a stream. No token needs to see past that.
 func (l *lexer) window() []byte {
+	if len(l.buf)-l.pos < headroom {
+		l.refill()
+	}
+	return l.buf[l.pos:]
+}
+
+func (l *lexer) refill() {
 	for len(l.buf)-l.pos < headroom {
+		rest := l.buf[l.pos:]
+		if l.blocks.ready != nil && bytes.IndexByte(rest, '\n') >= 0 {
+			return
+		}
 		b := l.blocks.next()
 		if b == nil {
-			break
+			return
 		}
-		rest := l.buf[l.pos:]
+		l.offset += int64(len(l.buf) - headroom)
 		l.pos = headroom - len(rest)
 		copy(b.buf[l.pos:], rest)
 		l.release()
 		l.block, l.buf, l.found = b, b.buf, b.found
 	}
-	return l.buf[l.pos:]
 }
 
 func (l *lexer) release() {
@@ -106,6 +128,9 @@ func (l *lexer) next() {
 		l.skip(n)
 		w = l.skipSpace()
 	}
+	if l.tok.kind == tokPause && l.before.kind != tokPause {
+		return
+	}
 	if len(w) == 0 || l.err != nil {
 		l.tok = token{line: l.line}
 		if l.err == nil && !errors.Is(l.blocks.err, io.EOF) {
@@ -116,13 +141,20 @@ func (l *lexer) next() {
 	c := w[0]
 	l.tok = token{char: c, line: l.line, first: l.first, margin: l.behind == '\n' || l.behind == '\r'}
 	l.first = false
+	if at := l.offset + int64(l.pos); at == l.cutAt {
+		l.tok.atCut = true
+	} else if at > l.cutAt {
+		*l.overran = true
+	}
 	switch {
 	case c == '[' && l.takeFound():
 	case c == '[' || c == '{' || c == '(':
 		l.tok.kind = tokOpen
+		l.unclosed++
 		l.skip(1)
 	case c == ']' || c == '}' || c == ')':
 		l.tok.kind = tokClose
+		l.unclosed--
 		l.skip(1)
 	case c == ',':
 		l.tok.kind = tokComma
@@ -171,6 +203,10 @@ func (l *lexer) typeBrackets(w []byte) int {
 func (l *lexer) skipSpace() []byte {
 	var until string // what ends the comment that we are in
 	for run := 0; ; run++ {
+		if l.pos == len(l.buf) && l.behind == '\n' && until == "" && l.mayPause() {
+			l.tok, l.unclosed = token{kind: tokPause, line: l.line, first: true}, noPause
+			return nil
+		}
 		w := l.window()
 		if len(w) == 0 {
 			return w
@@ -205,6 +241,10 @@ func (l *lexer) skipSpace() []byte {
 		}
 		l.skip(n)
 	}
+}
+
+func (l *lexer) mayPause() bool {
+	return l.unclosed == 0 && (l.tok.kind == tokClose || l.tok.kind == tokGrid) && l.blocks.pauses()
 }
 
 // wideSpace returns the length of the invisible character that w begins with:

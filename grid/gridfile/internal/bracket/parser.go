@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
+	"runtime"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
@@ -29,35 +31,61 @@ type parser struct {
 
 	valueLine int  // where the current top-level value began
 	oneALine  bool // the top-level value before it filled one line
+	wholeLine bool // it was whole too, and nothing has followed it
+	paused    bool // a record has been passed on early, because a stream fell silent
 	cut       bool // the current top-level value broke off; every level returns
 	lost      int  // brackets that were open at a fault, whose closers may yet come
 }
 
-// Read reads the grids of a bracketed text. If strict, the text is JSON.
-func Read(in io.Reader, strict bool, out rowpack.Sink) error {
-	return parseBrackets(in, blockSize, strict, out)
+// Read reads the grids of a bracketed text, on all cores. If strict, the text is JSON.
+func Read(in io.Reader, ready rowpack.Ready, strict bool, out rowpack.Sink) error {
+	if !strict {
+		ready = nil // in prose, a grid's answer may stand on any later line
+	}
+	blocks := blockReader{in: in, ready: ready, size: blockSize, depth: min(2*runtime.GOMAXPROCS(0), 16) - 1}
+	return newParser(blocks, strict, out).run()
 }
 
-func parseBrackets(in io.Reader, size int, strict bool, out rowpack.Sink) error {
-	p := parser{lexer: newLexer(in, size), queue: &queue{out: out}, strict: strict}
+func newParser(blocks blockReader, strict bool, out rowpack.Sink) *parser {
+	return &parser{lexer: newLexer(blocks), queue: &queue{out: out}, strict: strict}
+}
+
+func (p *parser) run() error {
 	p.top()
+	// The last line may have been the one that held the cut.
+	if p.tok.kind == tokEnd && p.err == nil && p.cutAt != math.MaxInt64 {
+		*p.overran = true
+	}
 	if err := p.flush(0); err != nil {
 		return err
 	}
 	return p.err
 }
 
-// top reads values up to the end of the input.
+// top reads values up to the end of the input, or of the range.
 func (p *parser) top() {
 	defer p.release()
 	for p.next(); p.tok.kind != tokEnd && p.stopped == nil; {
 		switch t := p.tok; t.kind {
 		case tokOpen, tokGrid:
-			p.valueLine = t.line
-			p.element(nil)
-			p.oneALine = t.margin && p.before.line == t.line && p.tok.first
-			p.cut = false
+			if p.strict && p.wholeLine && t.margin {
+				// Between two lines of JSON Lines, nothing is carried over. That is what proves a cut.
+				p.lost = 0
+				if p.flush(0) != nil || t.atCut {
+					return
+				}
+			}
+			p.value()
 			continue
+		case tokPause:
+			p.paused = true
+			_ = p.flush(0) // the error stays in p.stopped
+			p.tok = p.before
+			p.next()
+			continue
+		}
+		p.wholeLine = false
+		switch t := p.tok; t.kind {
 		case tokClose:
 			if p.lost > 0 {
 				p.lost--
@@ -79,6 +107,21 @@ func (p *parser) top() {
 		}
 		p.next()
 	}
+}
+
+// value reads one top-level value.
+func (p *parser) value() {
+	open := p.tok
+	p.valueLine, p.unclosed = open.line, noPause
+	if open.margin && !p.unread && open.kind == tokOpen {
+		p.unclosed = 1
+	} else if open.margin && !p.unread {
+		p.unclosed = 0
+	}
+	p.element(nil)
+	p.oneALine = open.margin && p.before.line == open.line && p.tok.first
+	p.wholeLine = p.oneALine && !p.cut
+	p.cut = false
 }
 
 // strayText reports a line of JSON that is not JSON, and a row of bare cells in

@@ -153,7 +153,11 @@ func (p *parser) output() {
 		p.next() // Markdown's bold
 	}
 	n, ok := rowpack.Integer(bytes.Trim(p.text, "`"))
-	if last := p.last(); ok && last != nil && p.tok.kind == tokWord && !last.labelled {
+	switch last := p.last(); {
+	case !ok || p.tok.kind != tokWord:
+	case last == nil && p.paused:
+		p.addStray(p.tok.line, "this output came too late for its grid, which has had its row")
+	case last != nil && !last.labelled:
 		last.Expected, last.labelled = &n, true
 	}
 }
@@ -168,7 +172,7 @@ func (p *parser) quoted() bool {
 }
 
 func (p *parser) quotedBrackets(text []byte, line int) {
-	inner := parser{lexer: newLexer(bytes.NewReader(text), blockSize), queue: p.queue, named: p.named}
+	inner := parser{lexer: newLexer(blockReader{in: bytes.NewReader(text), size: blockSize}), queue: p.queue, named: p.named}
 	// A string weighs as many brackets, since each level holds its own copy of it.
 	inner.depth = p.depth + maxDepth/4
 	if inner.depth > maxDepth {

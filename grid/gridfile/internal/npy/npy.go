@@ -37,6 +37,7 @@ type npyArray struct {
 	stack      []int // the dimensions before the last two
 	count      int   // their product
 	rows, cols int
+	headerSize int64
 }
 
 // Read reads arrays up to the end, since numpy.save may be called again on one file.
@@ -46,7 +47,7 @@ func Read(in *bufio.Reader, out rowpack.Sink) error {
 		if err := a.readHeader(); err != nil {
 			return err
 		}
-		if err := a.readGrids(out); err != nil {
+		if err := a.readGrids(0, a.count, out); err != nil {
 			return err
 		}
 		if _, err := in.Peek(1); errors.Is(err, io.EOF) {
@@ -76,6 +77,7 @@ func (a *npyArray) readHeader() error {
 		return rowpack.Limit("the array's header is over the size limit of 64 KB")
 	}
 	header := make([]byte, skip+size)
+	a.headerSize = int64(len(header))
 	if _, err := io.ReadFull(a.in, header); err != nil {
 		return err
 	}
@@ -120,7 +122,7 @@ func (a *npyArray) setShape(dims []string) error {
 }
 
 // readGrids reads one grid at a time in C order, and all at once in Fortran order.
-func (a *npyArray) readGrids(out rowpack.Sink) error {
+func (a *npyArray) readGrids(from, to int, out rowpack.Sink) error {
 	together := 1
 	if a.fortran {
 		together = a.count
@@ -133,7 +135,7 @@ func (a *npyArray) readGrids(out rowpack.Sink) error {
 		value    uint64
 	}
 	faults := map[int]fault{}
-	for first := 0; first < a.count; first += together {
+	for first := from; first < to; first += together {
 		clear(bits)
 		clear(faults)
 		err := a.cells(together, func(g, r, c int, value uint64) {

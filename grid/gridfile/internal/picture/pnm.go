@@ -15,14 +15,15 @@ import (
 // A pnm reads PBM and PGM images, plain or binary, one after another.
 type pnm struct {
 	in        *bufio.Reader
+	ready     rowpack.Ready
 	threshold int
 	bits, raw []byte
 	row       rowpack.Row
 }
 
 // ReadPNM reads PBM and PGM images. Greys below the threshold are walls.
-func ReadPNM(in *bufio.Reader, threshold int, out rowpack.Sink) error {
-	p := pnm{in: in, threshold: threshold}
+func ReadPNM(in *bufio.Reader, ready rowpack.Ready, threshold int, out rowpack.Sink) error {
+	p := pnm{in: in, ready: ready, threshold: threshold}
 	for image := 1; ; image++ {
 		if _, err := p.peek(); errors.Is(err, io.EOF) {
 			return nil
@@ -35,16 +36,30 @@ func ReadPNM(in *bufio.Reader, threshold int, out rowpack.Sink) error {
 			return fmt.Errorf("image %d: %w", image, err)
 		}
 		g, err := grid.FromBits(rows, cols, p.bits)
-		// Anything but the next image after this one means that its header is wrong.
-		if c, end := p.peek(); end == nil && c != 'P' {
-			return fmt.Errorf("image %d: there is more data than the header's %dx%d cells", image, rows, cols)
-		} else if err != nil {
+		if err != nil {
 			err = fmt.Errorf("image %d: %w", image, err)
+		}
+		// Anything but the next image after this one means that its header is wrong.
+		if !p.pauses() {
+			if c, end := p.peek(); end == nil && c != 'P' {
+				return fmt.Errorf("image %d: there is more data than the header's %dx%d cells", image, rows, cols)
+			}
 		}
 		if err := out(rowpack.Found{Grid: g, Err: err}); err != nil {
 			return err
 		}
 	}
+}
+
+// pauses reports whether a stream falls silent after the white space that it has sent.
+func (p *pnm) pauses() bool {
+	for p.ready != nil && p.in.Buffered() > 0 {
+		if next, _ := p.in.Peek(1); !isPNMSpace(next[0]) {
+			return false
+		}
+		_, _ = p.in.Discard(1) // it is in the buffer
+	}
+	return p.ready != nil && !p.ready(rowpack.Pause)
 }
 
 // image reads one image into p.bits.

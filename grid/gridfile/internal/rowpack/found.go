@@ -4,6 +4,7 @@ package rowpack
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/snakeq/snakeq/grid"
 )
@@ -50,3 +51,9 @@ func CheckHeader(rows, cols int) error {
 
 // RowBytes returns how many bytes a packed row takes.
 func RowBytes(cols int) int { return (cols + 7) / 8 }
+
+// Ready reports whether a stream has more to read, after waiting so long for that. It is nil for a file.
+type Ready func(within time.Duration) bool
+
+// Pause is how long a stream must be silent before a record is passed on that more text could still have changed.
+const Pause = 200 * time.Millisecond

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/grid/gridfile"
+)
+
+// An input is the files of enqueue or run.
+type input struct {
+	*gridfile.Reader
+	shared *enqueue.Shared // nil unless workers are to read them
+	read   atomic.Int64    // records that have been sent by value
+}
+
+func (a *app) openInput(paths []string) (*input, error) {
+	reader, err := a.open(paths)
+	if err != nil {
+		return nil, err
+	}
+	in := &input{Reader: reader}
+	if s := a.settings; s.Shared {
+		in.shared, err = enqueue.Share(reader, enqueue.ShareOptions{DataRoot: s.DataRoot, Split: s.Split})
+	}
+	return in, err
+}
+
+// bytes returns the size of the files, without that of streams.
+func (in *input) bytes() (total int64) {
+	for _, file := range in.Files() {
+		total += max(file.Size, 0)
+	}
+	return total
+}
+
+func (in *input) hasStream() bool {
+	return slices.ContainsFunc(in.Files(), func(file gridfile.Part) bool { return file.Size < 0 })
+}
+
+// estimate returns the likely number of records, or -1.
+func (in *input) estimate() int { return estimate(in.read.Load(), in.Progress()) }
+
+// submit sends the input. If that is by value, see is shown each record first.
+func (in *input) submit(ctx context.Context, batch *enqueue.Batch, see func(*gridfile.Record)) error {
+	if in.shared != nil {
+		return batch.SubmitShared(ctx)
+	}
+	return batch.Submit(ctx, func(yield func(gridfile.Record) bool) {
+		var rec gridfile.Record
+		for rec = range in.All() {
+			in.read.Add(1)
+			see(&rec)
+			if !yield(rec) {
+				return
+			}
+		}
+	})
+}
+
+// An input is large from either of these.
+const largeBytes, largeGrids = 32 << 20, 100_000
+
+// suggestSharing says when the one enqueuer is what has held several workers back.
+func (a *app) suggestSharing(ctx context.Context, c *enqueue.Client, in *input) {
+	if in.shared != nil || in.bytes() < largeBytes && in.read.Load() < largeGrids {
+		return
+	}
+	if workers, _ := c.Workers(ctx); len(workers) > 1 { // a hint is not worth an error
+		a.console.say(fmt.Sprintf("hint: %d workers are alive, but every grid went through this process and Redis; "+
+			"with --shared, they read the files themselves", len(workers)))
+	}
+}
+
+func (a *app) batchOptions(id string, in *input) enqueue.BatchOptions {
+	s := a.settings
+	var flags []string
+	if s.Input.Invert {
+		flags = append(flags, "--invert")
+	}
+	if c := s.Input.Crop; c != (gridfile.Crop{}) {
+		flags = append(flags, fmt.Sprintf("--crop %d:%d,%d:%d", c.Top, c.Bottom, c.Left, c.Right))
+	}
+	if s.Input.Threshold != gridfile.DefaultThreshold {
+		flags = append(flags, fmt.Sprint("--threshold ", s.Input.Threshold))
+	}
+	return enqueue.BatchOptions{
+		ID: id, Paths: s.Paths, Input: strings.Join(flags, " "),
+		Priority: enqueue.Priority(s.Priority), Backlog: s.Backlog, TTL: cmp.Or(s.BatchTTL, -1),
+		NoCache: s.NoCache, Shared: in.shared,
+	}
+}

@@ -1,0 +1,113 @@
+package enqueue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/room"
+	"github.com/snakeq/snakeq/internal/shard"
+	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// ShareOptions configure [Share]. The zero value is the default.
+type ShareOptions struct {
+	// DataRoot is the folder that holds the files here. Each worker has its own, which must
+	// hold the same files under the same paths. Default: the current folder.
+	DataRoot string
+	// Split is the size in bytes to cut files into; below 0 never cuts one. It is kept by
+	// a resume. Default: a size that gives every worker several shards.
+	Split int64
+}
+
+// A Shared is input that workers read for themselves, so that more of them make a batch faster.
+type Shared struct {
+	input *gridfile.Reader
+	root  *source.Root
+	files []task.File
+	split int64
+}
+
+// Share finds the files of a reader under a data root. Give the result to [Client.Open] in
+// [BatchOptions], and then call [Batch.SubmitShared]. A file outside the root, or a stream, is an [ErrOptions].
+func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
+	root, err := source.NewRoot(cmp.Or(opts.DataRoot, "."))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrOptions, err)
+	}
+	s := &Shared{input: input, root: root, split: opts.Split}
+	for _, part := range input.Files() {
+		if errors.Is(part.Err, gridfile.ErrRead) {
+			return nil, part.Err
+		}
+		if part.Size < 0 {
+			return nil, fmt.Errorf("%w: %s is a stream, which workers cannot read: save it to a file, or send it by value", ErrOptions, part.Source)
+		}
+		path, err := root.Relative(part.Source)
+		switch {
+		case !errors.As(err, new(*fs.PathError)) && err != nil && part.Err == nil:
+			return nil, fmt.Errorf("%w: %w", ErrOptions, err)
+		case err != nil && part.Err == nil:
+			return nil, fmt.Errorf("%w: %w", gridfile.ErrRead, err)
+		}
+		s.files = append(s.files, task.File{Part: part, Path: path})
+	}
+	return s, nil
+}
+
+// A batch has so many shards that its workers end at about the same time, and not so
+// many that their tasks cost Redis more than their rows do.
+const (
+	minShards, shardsPerSlot     = 64, 4
+	minShardBytes, maxShardBytes = 2 << 20, 256 << 20
+)
+
+// setParams makes p the parameters of a new shared batch.
+func (s *Shared) setParams(ctx context.Context, c *Client, memory redisconn.Memory, p *ledger.Params) {
+	p.Format, p.PageBytes, p.Unlisted = ledger.Shared, room.PageBytes(memory.Limit), s.input.Skipped()
+	p.ShardBytes, p.KeepWhole = s.split, s.split < 0
+	for i := range s.files {
+		p.Bytes += s.files[i].Bytes()
+	}
+	if s.split > 0 {
+		return
+	}
+	slots := 0
+	workers, _ := c.fleet.Workers(ctx) // any size gives the same rows
+	for _, w := range workers {
+		slots += w.Shards
+	}
+	shards := int64(max(minShards, shardsPerSlot*slots))
+	p.ShardBytes = min(max((shard.Weight(s.files...)+shards-1)/shards, minShardBytes), maxShardBytes)
+}
+
+// SubmitShared is [Batch.Submit] for a batch that was opened with [BatchOptions.Shared]. It
+// reads only the ends of the files, and sends references to them. A resume needs the same files.
+func (b *Batch) SubmitShared(ctx context.Context) error {
+	if b.shared == nil {
+		return fmt.Errorf("%w: the batch was opened without shared input, so it takes Submit", ErrOptions)
+	}
+	r := b.record
+	plan := shard.Plan{
+		Root: b.shared.root, Files: b.shared.files, Size: r.ShardBytes, KeepWhole: r.KeepWhole,
+		Template: task.Shard{
+			Batch: r.Name, Generation: r.Generation, Paths: r.Paths, NoCache: r.NoCache,
+			PageBytes: r.PageBytes, Options: b.shared.input.Options(),
+		},
+	}
+	return b.submit(ctx, func(ctx context.Context, c *chunker) error {
+		for s, err := range plan.Shards() {
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			c.put(ctx, s.Pack())
+		}
+		return ctx.Err()
+	})
+}

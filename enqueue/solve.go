@@ -1,0 +1,61 @@
+package enqueue
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/local"
+	"github.com/snakeq/snakeq/internal/solve"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// SolveOptions configure [Solve]. The zero value is the default.
+type SolveOptions struct {
+	// Paths asks for one shortest route for each solved grid.
+	Paths bool
+	// NoCache solves every grid, even one that has come before. Default: a cache of 8 MB, for this call.
+	NoCache bool
+	// Split is the size in bytes to cut files into; below 0 never cuts one. Default: a size that suits the cores.
+	Split int64
+	// OnStatus is called before each emit. Only Done, Bytes, BytesDone and Skipped are set, and Bytes is 0 for a stream.
+	OnStatus func(Status)
+}
+
+// Solve does a whole job in this process, on every core and without Redis. It passes the
+// rows to emit as [Client.Results] would, and a stream's rows as its records arrive. It stops
+// at a file that cannot be read, with an error that is [gridfile.ErrRead].
+func Solve(ctx context.Context, input *gridfile.Reader, opts SolveOptions, emit func([]Row) error) error {
+	job := local.Job{
+		Template: task.Shard{Paths: opts.Paths, Options: input.Options()}, ShardBytes: opts.Split,
+		Engine: solve.NewEngine(slog.New(slog.DiscardHandler)), Cache: new(cache.Memory),
+	}
+	if opts.NoCache {
+		job.Cache = cache.None{}
+	}
+	var status Status
+	hasStream := false
+	for _, part := range input.Files() {
+		job.Files = append(job.Files, task.File{Part: part})
+		status.Bytes += part.Size
+		hasStream = hasStream || part.Size < 0
+	}
+	if hasStream {
+		status.Bytes = 0
+	}
+	var rows []Row
+	job.Emit = func(stored []task.Row, p local.Progress) error {
+		status.Done += len(stored)
+		status.BytesDone, status.Skipped = p.Bytes, input.Skipped()+p.Skipped
+		if opts.OnStatus != nil {
+			opts.OnStatus(status)
+		}
+		if len(stored) == 0 {
+			return nil
+		}
+		rows = appendRows(rows[:0], stored)
+		return emit(rows)
+	}
+	return local.Run(ctx, job)
+}
