@@ -30,7 +30,8 @@ services:
 
   worker:
     <<: *snakeq
-    command: [worker]
+    command: [worker, --data-root, /data]
+    volumes: ["${DATA_DIR:-.}:/data:ro"]
     stop_grace_period: 30s
     restart: unless-stopped
 
@@ -41,7 +42,7 @@ services:
     ports: ["127.0.0.1:${DASHBOARD_PORT:-8080}:8080"]
     restart: unless-stopped
 
-  # docker compose run --rm -T cli enqueue --batch first examples
+  # docker compose run --rm -T cli enqueue --shared --batch first examples
   cli:
     <<: *snakeq
     profiles: [cli]

@@ -30,10 +30,14 @@ type process struct {
 }
 
 func start(b *testing.B, args ...string) *process {
+	return startBinary(b, binaries.Current(b), args...)
+}
+
+func startBinary(b *testing.B, binary string, args ...string) *process {
 	out, err := os.Create(filepath.Join(b.TempDir(), "stdout"))
 	testenv.Check(b, err)
 	b.Cleanup(func() { out.Close() })
-	cmd := exec.Command(binaries.Current(b), args...)
+	cmd := exec.Command(binary, args...)
 	cmd.Stdout, cmd.Env = out, []string{}
 	p := &process{out: out, start: time.Now()}
 	p.Process = testenv.Start(b, cmd)
@@ -55,8 +59,8 @@ func (p *process) wait() *process {
 	return p
 }
 
-func startWorker(b *testing.B, redis string) *process {
-	p := start(b, "worker", "--redis", redis)
+func startWorker(b *testing.B, redis string, flags ...string) *process {
+	p := start(b, append([]string{"worker", "--redis", redis}, flags...)...)
 	testenv.Eventually(b, "the worker runs", func() bool { return strings.Contains(p.Err.String(), "worker started") })
 	return p
 }
@@ -78,15 +82,18 @@ func (p *process) megabytes() float64 { return float64(p.peak.Load()) / 1024 }
 
 func (p *process) cpu() time.Duration { return p.ProcessState.UserTime() + p.ProcessState.SystemTime() }
 
-// medians runs round a few times, and reports the median of each figure that it records.
-func medians(b *testing.B, rounds int, round func(record func(unit string, value float64))) {
+// medians runs round a few times, and reports and returns the median of each figure that it records.
+func medians(b *testing.B, rounds int, round func(record func(unit string, value float64))) map[string]float64 {
 	figures := map[string][]float64{}
 	for range rounds {
 		round(func(unit string, value float64) { figures[unit] = append(figures[unit], value) })
 	}
 	b.ReportMetric(0, "ns/op")
+	middle := map[string]float64{}
 	for unit, values := range figures {
 		slices.Sort(values)
-		b.ReportMetric(values[len(values)/2], unit)
+		middle[unit] = values[len(values)/2]
+		b.ReportMetric(middle[unit], unit)
 	}
+	return middle
 }

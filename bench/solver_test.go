@@ -14,9 +14,21 @@ import (
 	"github.com/snakeq/snakeq/solver"
 )
 
+var kinds = []string{"walls10", "walls15", "walls20", "walls30", "maze"}
+
+func newGrid(b *testing.B, source *seeded.Generator, kind string, side int) grid.Grid {
+	percent, random := strings.CutPrefix(kind, "walls")
+	if !random {
+		return source.Maze(side, side)
+	}
+	walls, err := strconv.ParseFloat(percent, 64)
+	testenv.Check(b, err)
+	return source.Random(side, side, walls/100)
+}
+
 // BenchmarkSolver times the solver and plain BFS in turns, on the same grids.
 func BenchmarkSolver(b *testing.B) {
-	for _, kind := range []string{"walls10", "walls15", "walls20", "walls30", "maze"} {
+	for _, kind := range kinds {
 		for _, side := range []int{16, 32, 100, 256, 1024, 4096} {
 			b.Run(fmt.Sprintf("%s/%d", kind, side), func(b *testing.B) { benchSolver(b, kind, side) })
 		}
@@ -29,13 +41,7 @@ func benchSolver(b *testing.B, kind string, side int) {
 	boards := make([]oracle.Board, len(grids))
 	source := seeded.New(1)
 	for i := range grids {
-		if percent, random := strings.CutPrefix(kind, "walls"); random {
-			walls, err := strconv.ParseFloat(percent, 64)
-			testenv.Check(b, err)
-			grids[i] = source.Random(side, side, walls/100)
-		} else {
-			grids[i] = source.Maze(side, side)
-		}
+		grids[i] = newGrid(b, source, kind, side)
 		boards[i] = oracle.Unpack(grids[i])
 	}
 	var (

@@ -92,7 +92,11 @@ func TestCompose(t *testing.T) {
 	}
 	d := testenv.NewDataset(t, "g.pbm", 200_000, 16, 1)
 	redis, dashboard := testenv.FreeAddr(t), testenv.FreeAddr(t)
+	dataDir := t.TempDir()
+	testenv.Check(t, os.Chmod(dataDir, 0o755))
+	testenv.Check(t, os.CopyFS(filepath.Join(dataDir, "examples"), os.DirFS("../examples")))
 	s.env = []string{
+		"DATA_DIR=" + dataDir,
 		"COMPOSE_PROJECT_NAME=" + s.name, "REDIS_PORT=" + strings.Split(redis, ":")[1], "DASHBOARD_PORT=" + strings.Split(dashboard, ":")[1],
 		"GO_IMAGE=" + s.goStandIn(),
 		"REDIS_IMAGE=" + s.standIn("redis", []string{testenv.Need(t, "redis-server"), testenv.Need(t, "redis-cli")}, nil, "ENV PATH=/bin"),
@@ -144,6 +148,14 @@ func TestCompose(t *testing.T) {
 	}
 	s.run("docker", "network", "connect", s.name+"_default", workers[1])
 	host.finish("b", d)
+
+	lines := testenv.NewDataset(t, "g.jsonl", 50_000, 16, 2)
+	testenv.Check(t, os.Rename(lines.Path, filepath.Join(dataDir, "g.jsonl")))
+	s.do("run --rm -T cli enqueue --batch shared --shared g.jsonl")
+	host.finish("shared", lines)
+	if got := s.run("docker", "inspect", "--format", "{{range .Mounts}}{{.Destination}} {{.RW}}{{end}}", first); got != "/data false" {
+		t.Errorf("the worker has the mounts %s", got)
+	}
 
 	if got := s.run("docker", "inspect", "--format", "{{.Config.User}} {{.Config.Healthcheck.Test}}", first); got != "65532:65532 [CMD /snakeq health]" {
 		t.Errorf("the worker runs as %s", got)

@@ -4,11 +4,10 @@ package e2e
 
 import (
 	"bufio"
-	"bytes"
-	"compress/gzip"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -180,11 +179,8 @@ func TestAnotherWorkerGoesOnInTheMiddleOfAShard(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, r, d := sharing(t, 200_000)
 			s = s.quick()
-			var packed bytes.Buffer
-			z := testenv.Must(gzip.NewWriterLevel(&packed, gzip.BestSpeed))
-			testenv.Must(z.Write(testenv.Must(os.ReadFile(d.Path))))
-			testenv.Check(t, z.Close())
-			s.share(s.write("g.jsonl.gz", packed.String()))
+			testenv.Check(t, os.Rename(d.Gzipped(t, 1), filepath.Join(s.dir, "packed")))
+			s.share("packed")
 			first, proxy := heldAt(s, r, d, 20_000)
 			before := s.status("b")
 			first.Signal(signal)
@@ -229,6 +225,24 @@ func TestADrainingReaderThatComesLate(t *testing.T) {
 	victim.Kill()
 	d.Verify(t, stdout(s.run(0, "results", "--wait", "--drain", "b")))
 	s.fails(3, "results b", "drained")
+	neverFull(t, r)
+}
+
+func TestTenMillionRowsThrough32MB(t *testing.T) {
+	const times = 100
+	s, r, d := sharing(t, 100_000, "--maxmemory", "32mb")
+	s.binary = plain.Current(t)
+	s.run(0, append([]string{"enqueue", "--shared", "--batch", "b"}, slices.Repeat([]string{"g.jsonl"}, times)...)...)
+	victim, _ := heldAt(s, r, d, 50_000)
+	s.worker()
+	printed, out := pipe(t)
+	cmd := s.command("results", "--wait", "--drain", "b")
+	cmd.Stdout = out
+	reader := testenv.Start(t, cmd)
+	out.Close()
+	victim.Kill()
+	d.VerifyRepeated(t, printed, times)
+	reader.Expect(0)
 	neverFull(t, r)
 }
 

@@ -1,10 +1,13 @@
 package testenv
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +19,8 @@ const QuickBeat = 200 * time.Millisecond
 
 // ReleasedCommit is the release that stored format 1, and with which every later one must work.
 const ReleasedCommit = "840f6ce"
+
+const command = "github.com/snakeq/snakeq/cmd/snakeq"
 
 // Binaries builds snakeq in several ways, each when it is first needed. The zero value is ready.
 type Binaries struct {
@@ -30,39 +35,44 @@ type Binaries struct {
 // Current returns the path of this tree's snakeq.
 func (b *Binaries) Current(t testing.TB) string {
 	t.Helper()
-	return b.once(t, "snakeq", func(out string) error { return goBuild(".", out, b.Flags...) })
+	return b.once(t, "snakeq", func(out string) error { return goBuild(".", out, slices.Concat(b.Flags, []string{command})...) })
 }
 
 // Quick is Current with QuickBeat, for tests that would else sleep through real timings.
 func (b *Binaries) Quick(t testing.TB) string {
 	t.Helper()
 	beat := fmt.Sprint("-ldflags=-X github.com/snakeq/snakeq/internal/timing.beatMillis=", QuickBeat.Milliseconds())
-	return b.once(t, "snakeq-quick", func(out string) error { return goBuild(".", out, append([]string{beat}, b.Flags...)...) })
+	return b.once(t, "snakeq-quick", func(out string) error { return goBuild(".", out, slices.Concat(b.Flags, []string{beat, command})...) })
 }
 
-// Released returns the path of ReleasedCommit's snakeq. It needs git and this repository's history.
+// Released returns the path of ReleasedCommit's snakeq.
 func (b *Binaries) Released(t testing.TB) string {
+	t.Helper()
+	source := b.releasedSource(t)
+	return b.once(t, "snakeq-released", func(out string) error { return goBuild(source, out, command) })
+}
+
+// Program builds a program of one file against ReleasedCommit, and against this tree.
+func (b *Binaries) Program(t testing.TB, file string) (released, current string) {
+	t.Helper()
+	source := b.releasedSource(t)
+	released = b.once(t, "program-released", func(out string) error {
+		return cmp.Or(os.WriteFile(filepath.Join(source, "program.go"), Must(os.ReadFile(file)), 0o600), goBuild(source, out, "program.go"))
+	})
+	return released, b.once(t, "program", func(out string) error { return goBuild(".", out, file) })
+}
+
+// releasedSource needs git and this repository's history.
+func (b *Binaries) releasedSource(t testing.TB) string {
 	t.Helper()
 	Need(t, "tar")
 	if exec.Command(Need(t, "git"), "cat-file", "-e", ReleasedCommit).Run() != nil {
 		Lack(t, "this copy lacks commit "+ReleasedCommit)
 	}
-	return b.once(t, "snakeq-released", func(out string) error {
-		source := out + "-source"
-		top, err := exec.Command("git", "rev-parse", "--show-toplevel").Output()
-		if err != nil {
-			return err
-		}
-		for _, args := range [][]string{
-			{"mkdir", source},
-			{"git", "-C", strings.TrimSpace(string(top)), "archive", "-o", source + ".tar", ReleasedCommit},
-			{"tar", "-xf", source + ".tar", "-C", source},
-		} {
-			if text, err := exec.Command(args[0], args[1:]...).CombinedOutput(); err != nil {
-				return fmt.Errorf("%v: %w\n%s", args, err, text)
-			}
-		}
-		return goBuild(source, out)
+	return b.once(t, "source", func(source string) error {
+		top := strings.TrimSpace(string(Must(exec.Command("git", "rev-parse", "--show-toplevel").Output())))
+		return errors.Join(os.Mkdir(source, 0o700),
+			runIn(top, "git", "archive", "-o", source+".tar", ReleasedCommit), runIn(source, "tar", "-xf", source+".tar"))
 	})
 }
 
@@ -89,12 +99,15 @@ func (b *Binaries) Remove() {
 	}
 }
 
-func goBuild(dir, out string, flags ...string) error {
-	args := append([]string{"build", "-o", out}, flags...)
-	cmd := exec.Command("go", append(args, "github.com/snakeq/snakeq/cmd/snakeq")...)
+func goBuild(dir, out string, args ...string) error {
+	return runIn(dir, "go", append([]string{"build", "-o", out}, args...)...)
+}
+
+func runIn(dir, program string, args ...string) error {
+	cmd := exec.Command(program, args...)
 	cmd.Dir = dir
 	if text, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, text)
+		return fmt.Errorf("%v: %w\n%s", cmd.Args, err, text)
 	}
 	return nil
 }
