@@ -68,6 +68,8 @@ func (r Ref) key(part string) string { return r.meta() + ":" + r.Generation + ":
 
 func (r Ref) data(chunk int) string { return r.key("chunk:" + strconv.Itoa(chunk)) }
 
+func (r Ref) page(id PageID) string { return r.key("page:" + id.field()) }
+
 func (r Ref) taskPrefix() string { return r.Name + ":" + r.Generation + ":" }
 
 func number(s string) int { return int(redisconn.Number(s)) }

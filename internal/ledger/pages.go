@@ -2,14 +2,18 @@ package ledger
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -87,8 +91,28 @@ func (l *Ledger) CommitPage(ctx context.Context, s *task.Shard, p Page) (PageRes
 	if p.Closing != nil {
 		closing = p.Closing.String()
 	}
-	reply, err := l.run(ctx, pageScript, Ref{s.Batch, s.Generation},
-		s.Number, s.Digest, p.Number, p.Rows, p.Tally.Invalid > 0, p.Tally.counters().String(), p.BytesRead, lastVoid, closing, p.Needed)
+	ref := Ref{s.Batch, s.Generation}
+	args := func(rows []byte, key string) []any {
+		return []any{
+			ref.Generation, s.Number, s.Digest, p.Number, rows, p.Tally.Invalid > 0, p.Tally.counters().String(),
+			p.BytesRead, lastVoid, closing, p.Needed, key,
+		}
+	}
+	// The rows go beside the script, which only renames them: through Lua they would cost Redis
+	// more than all else of a batch without a cache. Their key lapses if this process dies.
+	key := ref.key("newpage:" + rand.Text())
+	pipe := l.conn.Pipeline()
+	pipe.Set(ctx, key, p.Rows, time.Minute)
+	commit := pageScript.EvalSha(ctx, pipe, ref.scriptKeys(), args(nil, key)...)
+	pipe.Unlink(ctx, key)
+	if _, err := pipe.Exec(ctx); redisconn.Passes(err) {
+		return "", err
+	}
+	reply, err := results(commit)
+	// Redis may not know the script yet, or be too full for the key. Any other error comes again.
+	if commit.Err() != nil || slices.Contains(reply, "nodata") {
+		reply, err = results(pageScript.Run(ctx, l.conn, ref.scriptKeys(), args(p.Rows, "")...))
+	}
 	switch {
 	case errors.Is(err, ErrUnknown) || errors.Is(err, ErrCancelled):
 		return ShardClosed, nil
@@ -125,11 +149,11 @@ func (l *Ledger) Pages(ctx context.Context, ref Ref, ids []PageID) ([][]byte, er
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	fields := make([]string, len(ids))
-	for i, id := range ids {
-		fields[i] = id.field()
+	args := []any{"mget"}
+	for _, id := range ids {
+		args = append(args, ref.page(id))
 	}
-	return l.readRows(ctx, ref, fields)
+	return asBytes(l.readStrings(ctx, args))
 }
 
 // DrainPages frees pages, and tells the workers which one is needed next.
@@ -149,7 +173,7 @@ func (l *Ledger) LocatePage(ctx context.Context, ref Ref, shard, row int) (page,
 			return true
 		}
 		var values []string
-		values, err = l.readFields(ctx, ref, []string{PageID{shard, candidate}.field() + ":first"})
+		values, err = l.readFields(ctx, ref, []string{PageID{shard, candidate}.field()})
 		if err != nil || number(values[0]) > row {
 			return true
 		}

@@ -33,7 +33,7 @@ func (l *Ledger) Remove(ctx context.Context, b *Batch) error {
 		err = l.queue.DeleteArchived(ctx, b.Kind(), b.taskPrefix())
 	}
 	if err == nil && b.Damage != "" {
-		err = l.deleteByPrefix(ctx, b.key("chunk:")) // its list of open chunks may lack some
+		err = errors.Join(l.deleteByPrefix(ctx, b.key("chunk:")), l.deleteByPrefix(ctx, b.key("page:"))) // its lists may lack some
 	}
 	if err == nil {
 		err = l.do(ctx, removeScript, b.Ref)

@@ -17,12 +17,12 @@ func (l *Ledger) Rows(ctx context.Context, ref Ref, chunks []int) ([][]byte, err
 	for i, chunk := range chunks {
 		fields[i] = strconv.Itoa(chunk)
 	}
-	return l.readRows(ctx, ref, fields)
+	return asBytes(l.readFields(ctx, ref, fields))
 }
 
-func (l *Ledger) readRows(ctx context.Context, ref Ref, fields []string) ([][]byte, error) {
-	values, err := l.readFields(ctx, ref, fields)
-	rows := make([][]byte, len(fields))
+// asBytes has nil for a value that is absent.
+func asBytes(values []string, err error) ([][]byte, error) {
+	rows := make([][]byte, len(values))
 	for i, value := range values {
 		if value != "" {
 			rows[i] = []byte(value)
@@ -37,6 +37,10 @@ func (l *Ledger) readFields(ctx context.Context, ref Ref, fields []string) ([]st
 	for _, field := range fields {
 		args = append(args, field)
 	}
+	return l.readStrings(ctx, args)
+}
+
+func (l *Ledger) readStrings(ctx context.Context, args []any) ([]string, error) {
 	cmd := redis.NewStringSliceCmd(ctx, args...)
 	err := l.conn.Process(ctx, cmd)
 	return cmd.Val(), err

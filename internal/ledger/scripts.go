@@ -20,7 +20,7 @@ var (
 	commitScript     = batchScript("commit")
 	drainScript      = batchScript("drain")
 	pageScript       = batchScript("shards", "page")
-	drainPagesScript = batchScript("drainpages")
+	drainPagesScript = batchScript("shards", "drainpages")
 	parkScript       = batchScript("park")
 	requeueScript    = batchScript("requeue")
 	failScript       = batchScript("fail")

@@ -141,7 +141,7 @@ func (r *run) startPage(ctx context.Context, reading *reading, p *shard.Page) er
 	go func() {
 		p.Cache = r.Cache
 		if res.err = r.Engine.Answer(ctx, &p.Job); res.err == nil {
-			res.rows = p.Encode(nil)
+			res.rows = p.Encode()
 		}
 		p.Release()
 		close(res.solved)

@@ -20,16 +20,18 @@ type dequeuePacer struct {
 	stopping context.Context
 
 	ring     <-chan struct{}
-	reserved bool          // this server has a slot for the task that it is looking for
-	forShard bool          // and one of the slots for shards
-	took     bool          // it has found a task
-	begun    chan struct{} // that task's handler has slots of its own
+	pending  map[string]bool // which queues had tasks at the start of this pass; nil if unknown
+	reserved bool            // this server has a slot for the task that it is looking for
+	forShard bool            // and one of the slots for shards
+	took     bool            // it has found a task
+	begun    chan struct{}   // that task's handler has slots of its own
 }
 
 func (p *dequeuePacer) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
 	queue := dequeuedFrom(keys)
 	if queue == p.pool.queues[0] {
 		p.waitForSlot()
+		p.look(ctx)
 	}
 	if queue != "" && !p.mayTakeFrom(queue) {
 		return p.after(queue, redis.NewCmdResult(nil, redis.Nil))
@@ -37,9 +39,26 @@ func (p *dequeuePacer) EvalSha(ctx context.Context, sha string, keys []string, a
 	return p.after(queue, p.UniversalClient.EvalSha(ctx, sha, keys, args...))
 }
 
+// look asks about all queues in one round trip. asynq would run a script for each, one after another.
+func (p *dequeuePacer) look(ctx context.Context) {
+	p.pending = nil
+	if !p.reserved {
+		return
+	}
+	// After an error, asynq's own script is left to meet and report it.
+	if pending, err := p.pool.client.haveKey(ctx, p.pool.queues, "pending"); err == nil {
+		p.pending = pending
+	}
+}
+
 func (p *dequeuePacer) mayTakeFrom(queue string) bool {
-	if !p.reserved || !strings.HasPrefix(queue, Shards.prefix) {
-		return p.reserved // without a slot, the server is stopping
+	switch {
+	case !p.reserved: // the server is stopping
+		return false
+	case p.pending != nil && !p.pending[queue]:
+		return false
+	case !strings.HasPrefix(queue, Shards.prefix):
+		return true
 	}
 	p.forShard, _ = p.pool.shardSlots.tryReserve()
 	return p.forShard

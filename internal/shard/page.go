@@ -1,7 +1,6 @@
 package shard
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/snakeq/snakeq/grid"
@@ -31,8 +30,8 @@ type Progress struct {
 	TakesRest bool
 }
 
-// maxGridBytes bounds the grids of a page, but for one that is larger alone.
-const maxGridBytes = 2 << 20
+// gridsPerRows bounds the bytes of a page's grids, but for one that is larger alone, by those of its rows.
+const gridsPerRows = 8
 
 var pages = sync.Pool{New: func() any { return new(Page) }}
 
@@ -42,10 +41,10 @@ func (p *Page) Rows() int { return p.labels.Count() }
 // GridBytes returns the size of its grids.
 func (p *Page) GridBytes() int { return p.gridBytes }
 
-// Encode appends the page's rows, once its job has been answered.
-func (p *Page) Encode(b []byte) []byte {
+// Encode returns the page's rows, once its job has been answered.
+func (p *Page) Encode() []byte {
 	const headerBytes = 32
-	return p.labels.AppendRows(slices.Grow(b, headerBytes+p.rowBytes), p.Answers)
+	return p.labels.AppendRows(make([]byte, 0, headerBytes+p.rowBytes), p.Answers)
 }
 
 // Release lets a later page use this one's memory.
@@ -59,7 +58,7 @@ func (p *Page) Release() {
 
 // hasRoomFor depends only on the records, so that every try cuts the same pages.
 func (p *Page) hasRoomFor(g grid.Grid, maxRowBytes int) bool {
-	return p.Rows() == 0 || p.rowBytes < maxRowBytes && p.gridBytes+len(g.PBM()) <= maxGridBytes
+	return p.Rows() == 0 || p.rowBytes < maxRowBytes && p.gridBytes+len(g.PBM()) <= gridsPerRows*maxRowBytes
 }
 
 func (p *Page) add(label *task.Label, g grid.Grid) {

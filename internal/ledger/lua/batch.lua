@@ -6,6 +6,18 @@ local meta, open, digests, rows, invalid = KEYS[1], KEYS[2], KEYS[3], KEYS[4], K
 
 local function data(chunk) return meta .. ':' .. ARGV[1] .. ':chunk:' .. text(chunk) end
 
+local function pageKey(field) return meta .. ':' .. ARGV[1] .. ':page:' .. field end
+
+-- allKeys returns the batch's keys, but for the data of its open chunks. Each page of a shard has a key, and a field in rows.
+local function allKeys()
+	local keys = {unpack(KEYS)}
+	if call('HGET', meta, 'version') ~= '2' or call('TYPE', rows).ok ~= 'hash' then return keys end
+	for _, field in ipairs(call('HKEYS', rows)) do
+		if string.find(field, '.', 1, true) then table.insert(keys, pageKey(field)) end
+	end
+	return keys
+end
+
 -- Fields of meta are changed in memory, and save writes their new values with one command.
 -- Redis can replay the first half of a script from a torn append-only file. This way no
 -- counter is then half moved, or moved twice.
@@ -50,9 +62,9 @@ local function save()
 	call('HSET', meta, unpack(words))
 
 	if ended and count('ttl') > 0 then
-		for _, key in ipairs(KEYS) do call('PEXPIRE', key, get('ttl')) end
+		for _, key in ipairs(allKeys()) do call('PEXPIRE', key, get('ttl')) end
 	elseif call('PTTL', meta) >= 0 then
-		for _, key in ipairs(KEYS) do call('PERSIST', key) end
+		for _, key in ipairs(allKeys()) do call('PERSIST', key) end
 	end
 end
 

@@ -1,9 +1,11 @@
 -- Stores the next page of a shard and moves the counters. The last page closes the shard.
--- ARGV     the shard, its digest, the page's number, its rows, whether some are invalid,
+-- ARGV     the shard, its digest, the page's number, its rows or '', whether some are invalid,
 --          its tally, how many bytes of the shard have been read; the last shard that this
---          one makes void, or ''; the shard's closing, or ''; whether to write even to a full Redis
+--          one makes void, or ''; the shard's closing, or ''; whether to write even to a full
+--          Redis; the key that holds the rows, if they are not given
 -- Returns  'first' if this call stored the page, 'known' if an earlier one did, 'closed' if
---          the shard takes no more, 'gap' if Redis has lost the pages before it
+--          the shard takes no more, 'gap' if Redis has lost the pages before it, 'nodata' if
+--          the key is not there
 if get('cancelled') then return {'cancelled'} end
 local shard, page, closing = tonumber(ARGV[2]), tonumber(ARGV[4]), ARGV[10]
 local entry = openEntry(shard)
@@ -11,6 +13,7 @@ if not entry or not hasDigest(shard, ARGV[3]) or call('HEXISTS', rows, shard) ==
 local tally = readTally(shard)
 if page < tally.pages then return {'ok', 'known'} end
 if page > tally.pages then return {'ok', 'gap'} end
+if ARGV[5] == '' and call('EXISTS', ARGV[12]) == 0 then return {'ok', 'nodata'} end
 
 -- After a delete, Redis lets a script write even when it is full.
 if ARGV[11] == '1' then call('HDEL', rows, 'none') end
@@ -33,10 +36,7 @@ local function makeVoid(number)
 	local old, bytes = readTally(number), (openEntry(number) or {}).input
 	for field, n in pairs(old) do add(field, -n) end
 	markVoid(number, bytes or old.bytes_done)
-	for p = 0, old.pages - 1 do
-		call('HDEL', rows, pageField(number, p), pageField(number, p) .. ':first')
-		call('ZREM', invalid, pageField(number, p))
-	end
+	for p = 0, old.pages - 1 do dropPage(pageField(number, p)) end
 	close(number)
 end
 
@@ -55,7 +55,13 @@ for field, n in pairs(step) do
 end
 
 local field = pageField(shard, page)
-local words = {field, ARGV[5], field .. ':first', firstRow, text(shard) .. ':tally', tallyText(tally)}
+if ARGV[5] == '' then
+	call('RENAME', ARGV[12], pageKey(field))
+	call('PERSIST', pageKey(field))
+else
+	call('SET', pageKey(field), ARGV[5])
+end
+local words = {field, firstRow, text(shard) .. ':tally', tallyText(tally)}
 if closing ~= '' then
 	table.insert(words, shard)
 	table.insert(words, closing)

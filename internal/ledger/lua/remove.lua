@@ -1,3 +1,5 @@
 -- Deletes a batch's keys, but for the data of open chunks, which a cancel deletes.
-call('UNLINK', unpack(KEYS))
+-- The record goes last, so that a torn script can be repeated.
+local keys = allKeys()
+for i = #keys, 1, -1 do call('UNLINK', keys[i]) end
 return {'ok'}

@@ -21,7 +21,7 @@ for _, key in ipairs({digests, open, rows}) do
 		local chunk = tonumber(string.match(field, '^%d+') or '-1')
 		if chunk >= chunks then
 			call('HDEL', key, field)
-			call('DEL', data(chunk))
+			call('DEL', data(chunk), pageKey(field))
 		end
 	end
 end

@@ -2,6 +2,12 @@
 
 local function pageField(shard, page) return text(shard) .. '.' .. text(page) end
 
+local function dropPage(field)
+	call('UNLINK', pageKey(field))
+	call('HDEL', rows, field)
+	call('ZREM', invalid, field)
+end
+
 local function parseTally(stored)
 	local tally = {pages = 0, done = 0, bytes_done = 0}
 	for field, n in string.gmatch(stored, '(%S+)=(%d+)') do tally[field] = tonumber(n) end

@@ -42,6 +42,7 @@ type blockReader struct {
 	size  int // at most blockSize
 	depth int // how many blocks it reads ahead of the one that it returns
 	ahead []*block
+	carry []byte // the start of a line, which the next block begins with
 	err   error
 }
 
@@ -73,15 +74,22 @@ func (r *blockReader) next() *block {
 
 func (r *blockReader) fill() *block {
 	b := blockPool.Get().(*block)
-	b.buf = b.buf[:headroom]
+	b.buf = append(b.buf[:headroom], r.carry...)
+	r.carry = r.carry[:0]
 	deadline := time.Now().Add(maxFillTime)
 	for len(b.buf) < headroom+r.size && r.err == nil {
 		var n int
 		n, r.err = r.in.Read(b.buf[len(b.buf) : headroom+r.size])
 		b.buf = b.buf[:len(b.buf)+n]
 		if left := time.Until(deadline); r.ready != nil && (left <= 0 || !r.ready(left)) {
-			break
+			return b
 		}
+	}
+	// A grid that lies in two blocks is left to the parser, which is far slower than the scan.
+	tail := b.buf[len(b.buf)-min(len(b.buf)-headroom, r.size/4):]
+	if end := bytes.LastIndexByte(tail, '\n'); end >= 0 && r.err == nil && r.ready == nil {
+		r.carry = append(r.carry, tail[end+1:]...)
+		b.buf = b.buf[:len(b.buf)-len(r.carry)]
 	}
 	return b
 }
