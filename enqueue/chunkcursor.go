@@ -11,7 +11,6 @@ type chunkCursor struct {
 	*reader
 	next  int            // the chunk to emit
 	early map[int][]byte // chunks that were read before their turn
-	ahead readAhead
 }
 
 // advance stops at the first chunk that is not committed, but in the last pass goes on after it.

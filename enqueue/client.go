@@ -68,7 +68,7 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 // Close closes the client's connections.
 func (c *Client) Close() error { return c.conn.Close() }
 
-func (c *Client) cache() cache.Redis { return cache.Redis{Conn: c.conn} }
+func (c *Client) cache() *cache.Redis { return &cache.Redis{Conn: c.conn} }
 
 // inBatch names the batch in an error.
 func inBatch(id string, err error) error {

@@ -16,7 +16,6 @@ type pageCursor struct {
 	offset   shard.Offset   // of next's shard
 	closings []task.Closing // of that shard and those after it, as far as they are closed
 	changes  int            // commits of pages and of shards, at the last pass
-	ahead    readAhead
 }
 
 func (c *pageCursor) advance(ctx context.Context, b *ledger.Batch, lastPass bool) error {

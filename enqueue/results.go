@@ -37,6 +37,7 @@ type reader struct {
 
 	interrupted time.Time // since when the batch has read so
 	emitted     int
+	ahead       readAhead
 	stored      []task.Row
 	rows        []Row
 }
@@ -66,10 +67,14 @@ func (r *reader) run(ctx context.Context, id string) error {
 		place = &pageCursor{reader: r}
 	}
 	w := waiter{client: r.Client}
+	if !r.opts.Discard {
+		w.began = time.Now() // no worker waits for this reader, so it can spare Redis some polls
+	}
 	for {
 		if r.opts.OnStatus != nil {
 			r.opts.OnStatus(statusOf(b, w.holdup))
 		}
+		r.ahead.far = r.conn.IsFar(ctx)
 		// The status is read before the rows, so in the last pass a gap is a real gap.
 		last, before := r.isLastPass(b), r.emitted
 		if err := place.advance(ctx, b, last); err != nil {
@@ -121,11 +126,15 @@ func (r *reader) emitStored() error {
 
 // A readAhead sizes a reader's requests by the largest value that it has seen, since
 // routes can make rows a hundred times larger.
-type readAhead struct{ largest int }
+type readAhead struct {
+	far     bool
+	largest int
+}
 
+// Redis copies a reply, and small ones use the same memory again. A slow link needs large ones.
 const (
-	maxAheadBytes  = 8 << 20
-	maxAheadValues = 32
+	nearAheadBytes, farAheadBytes = 512 << 10, 8 << 20
+	maxAheadValues                = 32
 )
 
 func (a *readAhead) saw(value []byte) { a.largest = max(a.largest, len(value)) }
@@ -134,7 +143,11 @@ func (a *readAhead) values() int {
 	if a.largest == 0 {
 		return 2
 	}
-	return min(max(maxAheadBytes/a.largest, 1), maxAheadValues)
+	bytes := nearAheadBytes
+	if a.far {
+		bytes = farAheadBytes
+	}
+	return min(max(bytes/a.largest, 1), maxAheadValues)
 }
 
 // incomplete says why a batch lacks rows, and what to do.

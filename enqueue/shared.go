@@ -64,7 +64,8 @@ func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
 // A batch has so many shards that its workers end at about the same time, and not so
 // many that their tasks cost Redis more than their rows do.
 const (
-	minShards, shardsPerSlot     = 64, 4
+	minShards, shardsPerSlot     = 16, 4
+	shardsForUnknownFleet        = 64
 	minShardBytes, maxShardBytes = 2 << 20, 256 << 20
 )
 
@@ -84,6 +85,9 @@ func (s *Shared) setParams(ctx context.Context, c *Client, memory redisconn.Memo
 		slots += w.Shards
 	}
 	shards := int64(max(minShards, shardsPerSlot*slots))
+	if slots == 0 {
+		shards = shardsForUnknownFleet
+	}
 	p.ShardBytes = min(max((shard.Weight(s.files...)+shards-1)/shards, minShardBytes), maxShardBytes)
 }
 

@@ -21,6 +21,7 @@ var holdupMessages = map[fleet.Holdup]string{
 type waiter struct {
 	client          *Client
 	since, surveyed time.Time
+	began           time.Time // of all its waits, if they may grow longer with the job
 	holdup, said    fleet.Holdup
 }
 
@@ -42,7 +43,11 @@ func (w *waiter) pause(ctx context.Context, b *ledger.Batch, needsRoom bool) err
 	if w.waited() > beat && time.Since(w.surveyed) > beat {
 		w.survey(ctx, b, needsRoom)
 	}
-	return timing.Sleep(ctx, min(max(w.waited()/8, 2*time.Millisecond), beat/10))
+	pause := max(w.waited()/8, 2*time.Millisecond)
+	if !w.began.IsZero() {
+		pause = max(pause, min(time.Since(w.began)/32, beat/40))
+	}
+	return timing.Sleep(ctx, min(pause, beat/10))
 }
 
 func (w *waiter) survey(ctx context.Context, b *ledger.Batch, needsRoom bool) {

@@ -101,7 +101,7 @@ func Run(ctx context.Context, opts Options) error {
 	tasks := queue.New(conn)
 	w.conn, w.ledger, w.engine = conn, ledger.New(conn, tasks), solve.NewEngine(conn.Log)
 	w.gauge = room.NewGauge(conn, w.ledger)
-	w.cache = cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.cacheHasRoom}
+	w.cache = &cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.cacheHasRoom}
 	w.pool = tasks.NewPool(w.poolOptions())
 	w.serve(ctx, fleet.New(conn, tasks, w.ledger, w.gauge))
 	return nil
@@ -139,11 +139,11 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 	defer stopWork()
 	var beating sync.WaitGroup
 	beating.Go(func() { f.Heartbeat(working, describe) })
-	log := w.conn.Log
+	attrs := []any{"worker", me.ID, "redis", w.conn.Addr, "concurrency", w.pool.Slots()}
 	if w.root != nil {
-		log = log.With("data_root", w.root.Dir())
+		attrs = append(attrs, "data_root", w.root.Dir())
 	}
-	log.Info("worker started", "worker", me.ID, "redis", w.conn.Addr, "concurrency", w.pool.Slots())
+	w.conn.Log.Info("worker started", attrs...)
 	w.pool.Run(ctx, working)
 	stopWork()
 	w.claims.wait()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/embedded"
 	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/timing"
 	"github.com/snakeq/snakeq/worker"
 )
 
@@ -95,12 +97,6 @@ func (a *app) runAlone(ctx context.Context, in *input) error {
 }
 
 func (a *app) runBatch(ctx context.Context, c *enqueue.Client, in *input, drain bool) error {
-	batchOpts := a.batchOptions("", in)
-	batchOpts.Eager = in.hasStream()
-	batch, err := c.Open(ctx, batchOpts)
-	if err != nil {
-		return err
-	}
 	out := a.newPrinter()
 	workerOpts := a.workerOptions()
 	workerOpts.Logger = slog.New(warnings{a.console})
@@ -116,6 +112,16 @@ func (a *app) runBatch(ctx context.Context, c *enqueue.Client, in *input, drain 
 	defer solved()
 	// Other workers may finish the job while this one is starting.
 	group.Go(func() error { return unlessStopped(solving, worker.Run(solving, workerOpts)) })
+	if in.shared != nil {
+		awaitWorker(working, c) // the size of the shards depends on the workers
+	}
+	batchOpts := a.batchOptions("", in)
+	batchOpts.Eager = in.hasStream()
+	batch, err := c.Open(working, batchOpts)
+	if err != nil {
+		solved()
+		return cmp.Or(group.Wait(), err)
+	}
 	group.Go(func() error { return in.submit(working, batch, func(*gridfile.Record) {}) })
 	group.Go(func() error {
 		defer solved()
@@ -134,4 +140,14 @@ func (a *app) runBatch(ctx context.Context, c *enqueue.Client, in *input, drain 
 		a.suggestSharing(ctx, c, in)
 	}
 	return err
+}
+
+// awaitWorker waits a moment for a worker that takes shared work to be listed.
+func awaitWorker(ctx context.Context, c *enqueue.Client) {
+	for start := time.Now(); time.Since(start) < time.Second && timing.Sleep(ctx, time.Millisecond) == nil; {
+		workers, _ := c.Workers(ctx) // opening the batch meets any error
+		if slices.ContainsFunc(workers, func(w enqueue.Worker) bool { return w.HasDataRoot }) {
+			return
+		}
+	}
 }

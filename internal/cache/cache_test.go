@@ -36,7 +36,7 @@ func checkCache(t *testing.T, c Cache) {
 func TestRedis(t *testing.T) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		hasRoom := true
-		c := Redis{Conn: s.Conn, HasRoom: func(context.Context, int64) (bool, error) { return hasRoom, nil }}
+		c := &Redis{Conn: s.Conn, HasRoom: func(context.Context, int64) (bool, error) { return hasRoom, nil }}
 		checkCache(t, c)
 		hasRoom = false
 		if err := c.Remember(s.Ctx, []task.Answer{{Hash: grid.Hash{9}}}); !errors.Is(err, ErrFull) {

@@ -27,12 +27,13 @@ func Start() (settings redisconn.Redis, stop func(), _ error) {
 		return redisconn.Redis{}, nil, err
 	}
 	var cache atomic.Int64
-	// Only the cache is written with MSET, and it may drop what it is given.
+	// Only the cache is written with these commands, and it may drop what it is given.
 	m.Server().SetPreHook(func(peer *server.Peer, command string, args ...string) bool {
-		if command != "MSET" {
+		if command != "MSET" && command != "MSETNX" {
 			return false
-		} else if cache.Load() > maxCache {
-			peer.WriteOK()
+		}
+		if cache.Load() > maxCache {
+			peer.WriteInt(0) // to MSETNX this is a refusal, and nobody reads the reply to MSET
 			return true
 		}
 		for _, arg := range args {

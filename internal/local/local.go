@@ -17,7 +17,7 @@ import (
 const (
 	// maxUnprinted bounds the bytes of rows that wait for their turn, or for a slow reader.
 	maxUnprinted = 24 << 20
-	pageBytes    = 96 << 10
+	pageBytes    = 64 << 10
 	// A shard is small, so that the cores end together, and few rows wait for the shard before.
 	minShardBytes, maxShardBytes = 256 << 10, 16 << 20
 )

@@ -37,6 +37,8 @@ const (
 	ioTimeout   = 20 * time.Second
 	dialTimeout = 2 * time.Second
 	poolSize    = 128
+	// writeBufferSize lets the keys of a chunk go out in a few system calls.
+	writeBufferSize = 128 << 10
 	// noPipelinePool makes pipelines use the one pool, so a process holds fewer connections.
 	noPipelinePool = -1
 )
@@ -79,6 +81,7 @@ func newClient(settings Redis) (_ *redis.Client, addr string, err error) {
 	o.DialerRetries = cmp.Or(o.DialerRetries, 1)
 	o.PoolSize = cmp.Or(o.PoolSize, poolSize)
 	o.PipelinePoolSize = cmp.Or(o.PipelinePoolSize, noPipelinePool)
+	o.WriteBufferSize = cmp.Or(o.WriteBufferSize, writeBufferSize)
 	o.ContextTimeoutEnabled = true
 	// Each of these would cost every new connection a round trip.
 	o.DisableIdentity = true

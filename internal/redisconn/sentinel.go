@@ -32,6 +32,7 @@ func newSentinelClient(address string, settings Redis) (*redis.Client, string, e
 	o.DialerRetries = cmp.Or(o.DialerRetries, 1)
 	o.PoolSize = cmp.Or(o.PoolSize, poolSize)
 	o.PipelinePoolSize = cmp.Or(o.PipelinePoolSize, noPipelinePool)
+	o.WriteBufferSize = cmp.Or(o.WriteBufferSize, writeBufferSize)
 	o.ContextTimeoutEnabled = true
 	o.DisableIdentity = true
 	if o.TLSConfig != nil {

@@ -31,7 +31,7 @@ type Progress struct {
 }
 
 // gridsPerRows bounds the bytes of a page's grids, but for one that is larger alone, by those of its rows.
-const gridsPerRows = 8
+const gridsPerRows = 16
 
 var pages = sync.Pool{New: func() any { return new(Page) }}
 

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// largeBytes is a little more than a grid of 4096x4096 takes.
-	largeBytes = 5 << 19
+	// largeBytes is the most that a page of several grids has.
+	largeBytes = 4 << 20
 	// maxLargeBytes bounds the large grids that are in hand together: as much as one of the largest.
 	maxLargeBytes = 32 << 20
 	// freeEvery is how many bytes of large grids may be solved before their memory is given back.

@@ -3,10 +3,12 @@
 package solve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/snakeq/snakeq/grid"
@@ -46,38 +48,66 @@ type Job struct {
 
 // Answer finds the job's answers in its cache, and solves and caches the others.
 func (e *Engine) Answer(ctx context.Context, job *Job) error {
-	job.Answers = job.Answers[:0]
+	job.Answers = slices.Grow(job.Answers[:0], len(job.Grids))
 	for _, g := range job.Grids {
 		job.Answers = append(job.Answers, task.Answer{Hash: g.Hash(), Rows: g.Rows(), Cols: g.Cols()})
 	}
-	readErr := job.Cache.Lookup(ctx, job.Answers, job.Paths)
-	solved, err := e.solve(ctx, job)
-	if err != nil {
+	job.CacheFailed, job.CacheFull = 0, 0
+	shared, isRedis := job.Cache.(*cache.Redis)
+	if !isRedis || len(job.Grids) < cache.MinOffer || !shared.ExpectsMisses() {
+		return e.throughCache(ctx, job, job.Answers, func() error { return e.solve(ctx, job) })
+	}
+
+	if err := e.solve(ctx, job); err != nil {
 		return err
 	}
-	writeErr := job.Cache.Remember(ctx, job.Answers)
+	refused := shared.Offer(ctx, job.Answers)
+	// These go through the cache together, to learn which of them it had.
+	rest := slices.Concat(refused...)
+	err := e.throughCache(ctx, job, rest, func() error { return nil })
+	for _, group := range refused {
+		rest = rest[copy(group, rest):]
+	}
+	return err
+}
 
-	job.CacheFailed, job.CacheFull = 0, 0
+// throughCache looks answers up, has the others solved, and caches those.
+func (e *Engine) throughCache(ctx context.Context, job *Job, answers []task.Answer, solve func() error) error {
+	readErr := job.Cache.Lookup(ctx, answers, job.Paths)
+	if err := solve(); err != nil {
+		return err
+	}
+	writeErr := job.Cache.Remember(ctx, answers)
+	if readErr == nil && writeErr == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+
+	missed := 0
+	for i := range answers {
+		if !answers[i].Cached {
+			missed++
+		}
+	}
 	if errors.Is(writeErr, cache.ErrFull) {
-		job.CacheFull, writeErr = solved, nil
+		job.CacheFull, writeErr = missed, nil
 		e.warnFull.Do(func() {
 			e.log.Warn(`the cache has stopped growing, at half of Redis's memory limit: raise its maxmemory, or run "snakeq cache clear"`)
 		})
 	}
-	if err := errors.Join(readErr, writeErr); err != nil && ctx.Err() == nil {
-		job.CacheFailed = solved
+	if err := cmp.Or(readErr, writeErr); err != nil {
+		job.CacheFailed = missed
 		e.warnFailure.Do(func() { e.log.Warn("the cache fails; grids are solved without it", "error", err) })
 	}
-	return ctx.Err()
+	return nil
 }
 
-// solve returns how many grids were not cached.
-func (e *Engine) solve(ctx context.Context, job *Job) (solved int, _ error) {
+// solve solves the grids that were not cached.
+func (e *Engine) solve(ctx context.Context, job *Job) error {
 	var s *solver.Solver
 	select {
 	case s = <-e.solvers:
 	case <-ctx.Done():
-		return 0, ctx.Err()
+		return ctx.Err()
 	}
 	// A Solver's buffers cannot be trusted after a panic, and are too large to keep after a large grid.
 	keep := false
@@ -98,9 +128,8 @@ func (e *Engine) solve(ctx context.Context, job *Job) (solved int, _ error) {
 		default:
 			a.Result = s.Solve(g)
 		}
-		solved++
 		largest = max(largest, len(g.PBM()))
 	}
 	keep = !IsLarge(largest)
-	return solved, nil
+	return nil
 }

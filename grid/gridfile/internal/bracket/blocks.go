@@ -87,11 +87,23 @@ func (r *blockReader) fill() *block {
 	}
 	// A grid that lies in two blocks is left to the parser, which is far slower than the scan.
 	tail := b.buf[len(b.buf)-min(len(b.buf)-headroom, r.size/4):]
-	if end := bytes.LastIndexByte(tail, '\n'); end >= 0 && r.err == nil && r.ready == nil {
+	if end := lastLineEnd(tail); end >= 0 && r.err == nil && r.ready == nil {
 		r.carry = append(r.carry, tail[end+1:]...)
 		b.buf = b.buf[:len(b.buf)-len(r.carry)]
 	}
 	return b
+}
+
+// lastLineEnd is bytes.LastIndexByte, which takes one byte at a time, after a quicker search for its stretch.
+func lastLineEnd(text []byte) int {
+	const stretch = 512
+	for end := len(text); end > 0; end -= stretch {
+		start := max(end-stretch, 0)
+		if bytes.IndexByte(text[start:end], '\n') >= 0 {
+			return bytes.LastIndexByte(text[:end], '\n')
+		}
+	}
+	return -1
 }
 
 // pauses reports whether a stream falls silent after the blocks that have been returned.
