@@ -1,8 +1,12 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
+MODULE := github.com/snakeq/snakeq
+RELEASED := 840f6ce
 FUZZTIME ?= 3m
+SEEDS ?= 1-300
 BENCH ?= .
 
-.PHONY: help build test race compose-test lint cross generate fuzz bench
+.PHONY: help build test race compose-test chaos api lint cross generate fuzz bench
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -14,11 +18,21 @@ test: ## Run the tests; those that lack redis-server or Chromium skip
 	go test ./...
 
 race: ## Run them under the race detector, and the scanner without assembly
-	go test -race -timeout 30m ./...
+	go test -race -p 1 -timeout 40m ./...
 	go test -tags purego ./grid/...
 
 compose-test: ## Test the Dockerfile and the compose file; needs Docker and redis-server
 	go test -tags compose -count 1 -timeout 30m -run TestCompose -v ./e2e
+
+chaos: ## Run the fault schedules of SEEDS, by value and shared; SEEDS=17 replays one
+	CHAOS_SEEDS=$(SEEDS) go test -count 1 -parallel 8 -timeout 3h ./chaos
+
+api: ## Check that the exported Go names of the release still work
+	set -e; dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; \
+	git archive $(RELEASED) | tar -x -C "$$dir"; \
+	(cd "$$dir" && go run $(APIDIFF) -m -w api $(MODULE)); \
+	go run $(APIDIFF) -m -incompatible "$$dir/api" $(MODULE) >"$$dir/breaks"; \
+	cat "$$dir/breaks"; test ! -s "$$dir/breaks"
 
 lint: ## Run go vet and golangci-lint
 	go vet -tags compose ./...
@@ -34,11 +48,11 @@ generate: ## Write the AVX2 kernel again
 	go generate ./...
 
 fuzz: ## Fuzz each parser for FUZZTIME
-	set -e; for dir in ./grid ./grid/gridfile ./internal/task; do \
+	set -e; for dir in $$(go list ./grid/... ./internal/task); do \
 	  for target in $$(go test -list '^Fuzz' $$dir | grep '^Fuzz'); do \
 	    go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$dir; \
 	  done; \
 	done
 
-bench: ## Measure the figures of docs/performance.md; BENCH picks some
-	go test -run '^$$' -bench '$(BENCH)' -timeout 60m ./bench
+bench: ## Measure the figures of docs/performance.md; BENCH picks some; needs Docker and 12 GB of disk
+	go test -run '^$$' -bench '$(BENCH)' -timeout 2h ./bench

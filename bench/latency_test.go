@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,8 +16,11 @@ import (
 // BenchmarkOneGrid times one grid from its file to its row, with a worker that has
 // gone idle: through a connected client, and as "enqueue" then "results --wait".
 func BenchmarkOneGrid(b *testing.B) {
-	r := testenv.StartRedis(b)
-	startWorker(b, r.Addr)
+	r, releaseRedis := testenv.StartRedis(b), testenv.StartRedis(b)
+	startBinary(b, binaries.Released(b), "worker", "--redis", releaseRedis.Addr)
+	// This worker has the ACL rule of docs/operations.md.
+	testenv.Check(b, r.Client.ACLSetUser(b.Context(), "snakeq", strings.Fields("on nopass ~snakeq:* ~asynq:* resetchannels &asynq:* +@all -@dangerous")...).Err())
+	startWorker(b, "redis://snakeq:x@"+r.Addr)
 	client, err := enqueue.Connect(b.Context(), enqueue.Options{Redis: config.Redis{URL: r.Addr}})
 	testenv.Check(b, err)
 	defer client.Close()
@@ -30,11 +34,16 @@ func BenchmarkOneGrid(b *testing.B) {
 		record("client-ms", throughClient(b, client, next()).Seconds()*1000)
 		record("start-ms", run(b, "--version").took.Seconds()*1000)
 
-		d := next()
-		first := run(b, "enqueue", "--redis", r.Addr, "--batch", fmt.Sprint(seed), d.Path)
-		second := run(b, "results", "--redis", r.Addr, "--wait", fmt.Sprint(seed))
-		record("commands-ms", time.Since(first.start).Seconds()*1000)
-		second.verify(b, d)
+		for unit, binary := range map[string]string{"commands-ms": binaries.Current(b), "release-commands-ms": binaries.Released(b)} {
+			d, addr := next(), r.Addr
+			if unit != "commands-ms" {
+				addr = releaseRedis.Addr
+			}
+			first := startBinary(b, binary, "enqueue", "--redis", addr, "--batch", fmt.Sprint(seed), d.Path).wait()
+			second := startBinary(b, binary, "results", "--redis", addr, "--wait", fmt.Sprint(seed)).wait()
+			record(unit, time.Since(first.start).Seconds()*1000)
+			second.verify(b, d)
+		}
 	})
 }
 
@@ -54,4 +63,17 @@ func throughClient(b *testing.B, client *enqueue.Client, d *testenv.Dataset) tim
 		b.Fatalf("got %+v, want %d moves", got, d.Moves[0])
 	}
 	return time.Since(start)
+}
+
+// BenchmarkIdle counts what a worker without work asks of Redis.
+func BenchmarkIdle(b *testing.B) {
+	medians(b, 1, func(record func(string, float64)) {
+		r := testenv.StartRedis(b)
+		startWorker(b, r.Addr, "--data-root", b.TempDir())
+		time.Sleep(time.Second)
+		const seconds = 15
+		r.Client.ConfigResetStat(b.Context())
+		time.Sleep(seconds * time.Second)
+		record("scripts/s", float64(r.Scripts(b))/seconds)
+	})
 }

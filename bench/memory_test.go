@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -29,9 +28,8 @@ func peaks(b *testing.B, d *testenv.Dataset, path string, times int) {
 		run(b, "enqueue", "--redis", r.Addr, "--batch", "b", "--shared", "--data-root", root, path)
 		reader, alone := run(b, "results", "--redis", r.Addr, "--wait", "--drain", "b"), run(b, "run", path)
 		worker.stop()
-		for _, p := range []*process{reader, alone} {
-			d.VerifyRepeated(b, testenv.Must(os.Open(p.out.Name())), times)
-		}
+		reader.verifyRepeated(b, d, times)
+		alone.verifyRepeated(b, d, times)
 		record("worker-MB", worker.megabytes())
 		record("reader-MB", reader.megabytes())
 		record("run-MB", alone.megabytes())

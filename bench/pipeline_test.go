@@ -75,10 +75,10 @@ func BenchmarkSlowLink(b *testing.B) {
 // BenchmarkScale compares 2,000,000 small grids with 200,000.
 func BenchmarkScale(b *testing.B) {
 	few, many := testenv.NewDataset(b, "few.jsonl", 200_000, 16, 1), testenv.NewDataset(b, "many.jsonl", 2_000_000, 16, 1)
-	for _, store := range []string{"embedded", "redis"} {
+	for _, store := range []string{"alone", "redis"} {
 		b.Run(store, func(b *testing.B) {
 			job := func(d *testenv.Dataset) *process {
-				if store == "embedded" {
+				if store == "alone" {
 					return run(b, "run", d.Path).verify(b, d)
 				}
 				p, _ := runOnFreshRedis(b, d, direct)

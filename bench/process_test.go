@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,10 +71,11 @@ func (p *process) stop() {
 	p.wait()
 }
 
-func (p *process) verify(b *testing.B, d *testenv.Dataset) *process {
-	_, err := p.out.Seek(0, 0)
-	testenv.Check(b, err)
-	d.Verify(b, p.out)
+func (p *process) verify(b *testing.B, d *testenv.Dataset) *process { return p.verifyRepeated(b, d, 1) }
+
+func (p *process) verifyRepeated(b *testing.B, d *testenv.Dataset, times int) *process {
+	testenv.Must(p.out.Seek(0, io.SeekStart))
+	d.VerifyRepeated(b, p.out, times)
 	testenv.Check(b, p.out.Truncate(0))
 	return p
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,32 +21,38 @@ func BenchmarkRelease(b *testing.B) {
 		b.Run(strconv.Itoa(c.side), func(b *testing.B) {
 			d := testenv.NewDataset(b, "grids.jsonl", c.grids, c.side, 1)
 			old, current, root := binaries.Released(b), binaries.Current(b), filepath.Dir(d.Path)
-			alone := func(binary string) float64 {
-				return float64(c.grids) / startBinary(b, binary, "run", d.Path).wait().verify(b, d).took.Seconds()
+			// These return grids a second. The file is named so many times.
+			timed := func(binary string, times int, flags ...string) float64 {
+				p := startBinary(b, binary, slices.Concat([]string{"run"}, flags, slices.Repeat([]string{d.Path}, times))...).wait()
+				return float64(times*c.grids) / p.verifyRepeated(b, d, times).took.Seconds()
 			}
-			onRedis := func(binary string, flags ...string) (rate, redisMicros float64) {
+			onRedis := func(binary string, times int, flags ...string) (rate, redisMicros float64) {
 				r := testenv.StartRedis(b)
 				defer r.Kill()
 				before := redisCPU(b, r)
-				p := startBinary(b, binary, append([]string{"run", "--redis", r.Addr, d.Path}, flags...)...).wait()
-				redisMicros = (redisCPU(b, r) - before) * 1e6 / float64(c.grids)
-				return float64(c.grids) / p.verify(b, d).took.Seconds(), redisMicros
+				rate = timed(binary, times, append(flags, "--redis", r.Addr)...)
+				return rate, (redisCPU(b, r) - before) * 1e6 / float64(times*c.grids)
 			}
 			medians(b, 5, func(record func(string, float64)) {
-				was, is := alone(old), alone(current)
+				was, is := timed(old, 1), timed(current, 1)
 				record("alone-grids/s", is)
 				record("x-alone", is/was)
 
-				was, wasMicros := onRedis(old)
-				byValue, _ := onRedis(current)
-				shared, _ := onRedis(current, "--shared", "--data-root", root)
-				uncached, micros := onRedis(current, "--shared", "--data-root", root, "--no-cache")
+				was, wasMicros := onRedis(old, 1)
+				byValue, _ := onRedis(current, 1)
+				shared, _ := onRedis(current, 1, "--shared", "--data-root", root)
+				uncached, micros := onRedis(current, 1, "--shared", "--data-root", root, "--no-cache")
+				record("value-grids/s", byValue)
 				record("x-value", byValue/was)
 				record("shared-grids/s", shared)
 				record("x-shared", shared/was)
 				record("nocache-grids/s", uncached)
 				record("nocache-redis-µs", micros)
 				record("x-less-redis", wasMicros/micros)
+
+				// Connections and the compiling of scripts cost the same, however long the batch is.
+				_, micros = onRedis(current, 3, "--shared", "--data-root", root, "--no-cache")
+				record("x-less-redis-thrice", wasMicros/micros)
 			})
 		})
 	}

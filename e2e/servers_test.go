@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -171,10 +170,7 @@ func TestAnIdleWorkerRunsFewScripts(t *testing.T) {
 	r.Client.ConfigResetStat(t.Context())
 	start := time.Now()
 	time.Sleep(4 * time.Second)
-	scripts := 0
-	for _, stat := range regexp.MustCompile(`cmdstat_eval\w*:calls=(\d+)`).FindAllStringSubmatch(r.Client.Info(t.Context(), "commandstats").Val(), -1) {
-		scripts += testenv.Must(strconv.Atoi(stat[1]))
-	}
+	scripts := r.Scripts(t)
 	if rate := float64(scripts) / time.Since(start).Seconds(); scripts == 0 || rate >= 15 {
 		t.Errorf("%.1f scripts a second", rate)
 	}

@@ -61,11 +61,12 @@ func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
 	return s, nil
 }
 
-// A batch has so many shards that its workers end at about the same time, and not so
-// many that their tasks cost Redis more than their rows do.
+// A batch has so many shards that its workers end at about the same time, and not so many
+// that their tasks cost Redis more than their rows do. The rows of the shards that end last
+// can only be printed after all of them, so a larger fleet needs more shards for each slot.
 const (
-	minShards, shardsPerSlot     = 16, 4
-	shardsForUnknownFleet        = 64
+	minShards, maxShardsPerSlot  = 16, 16
+	shardsForUnknownFleet        = 128
 	minShardBytes, maxShardBytes = 2 << 20, 256 << 20
 )
 
@@ -84,7 +85,7 @@ func (s *Shared) setParams(ctx context.Context, c *Client, memory redisconn.Memo
 	for _, w := range workers {
 		slots += w.Shards
 	}
-	shards := int64(max(minShards, shardsPerSlot*slots))
+	shards := int64(max(minShards, slots*min(slots, maxShardsPerSlot)))
 	if slots == 0 {
 		shards = shardsForUnknownFleet
 	}

@@ -139,6 +139,8 @@ func (f fixture) compare(root, path string, opts gridfile.Options, split int64) 
 	if got.Total != counts.Total || got.Skipped != input.Skipped() || !reflect.DeepEqual(got.Outcomes, counts.Outcomes) || !slices.Equal(got.Rotations, counts.Rotations) {
 		f.t.Fatalf("%s: the counts are %+v, want %+v", what, got, counts)
 	}
+	testenv.Check(f.t, f.Remove(f.Ctx, id))
+	testenv.Eventually(f.t, "nothing of the batch is left", func() bool { return len(f.Conn.Keys(f.Ctx, "snakeq:*"+id+"*").Val()) == 0 })
 }
 
 func TestSamplesGiveTheSameRowsShared(t *testing.T) {

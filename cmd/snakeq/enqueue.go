@@ -34,6 +34,11 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 			if cmd.Flags().Changed("batch") && !ledger.ValidName(id) {
 				return usagef("--batch: %q is not 1 to 64 of [A-Za-z0-9._-], starting with a letter or digit", id)
 			}
+			for _, flag := range []string{"data-root", "split"} {
+				if cmd.Flags().Changed(flag) && !a.settings.Shared {
+					a.log.Warn("--" + flag + " does nothing without --shared")
+				}
+			}
 			input, err := a.openInput(paths)
 			if err != nil {
 				return err

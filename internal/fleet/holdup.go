@@ -58,6 +58,8 @@ func (s *Survey) Holdup(ctx context.Context, b *ledger.Batch) Holdup {
 	switch {
 	case s.full && (b.Runnable() || b.State == ledger.Submitting):
 		return RedisFull
+	case b.State == ledger.Submitting && b.Open() == 0 && s.reading.StopsEnqueuers():
+		return RedisFull
 	case !b.Runnable():
 		return ""
 	case b.Format == ledger.Shared && !s.reading.FitsPage(b.PageBytes):

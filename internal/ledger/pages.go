@@ -103,7 +103,7 @@ func (l *Ledger) CommitPage(ctx context.Context, s *task.Shard, p Page) (PageRes
 	key := ref.key("newpage:" + rand.Text())
 	pipe := l.conn.Pipeline()
 	pipe.Set(ctx, key, p.Rows, time.Minute)
-	commit := pageScript.EvalSha(ctx, pipe, ref.scriptKeys(), args(nil, key)...)
+	commit := pageScript().EvalSha(ctx, pipe, ref.scriptKeys(), args(nil, key)...)
 	pipe.Unlink(ctx, key)
 	if _, err := pipe.Exec(ctx); redisconn.Passes(err) {
 		return "", err
@@ -111,7 +111,7 @@ func (l *Ledger) CommitPage(ctx context.Context, s *task.Shard, p Page) (PageRes
 	reply, err := results(commit)
 	// Redis may not know the script yet, or be too full for the key. Any other error comes again.
 	if commit.Err() != nil || slices.Contains(reply, "nodata") {
-		reply, err = results(pageScript.Run(ctx, l.conn, ref.scriptKeys(), args(p.Rows, "")...))
+		reply, err = results(pageScript().Run(ctx, l.conn, ref.scriptKeys(), args(p.Rows, "")...))
 	}
 	switch {
 	case errors.Is(err, ErrUnknown) || errors.Is(err, ErrCancelled):

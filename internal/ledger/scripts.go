@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"embed"
+	"sync"
 
 	"github.com/redis/go-redis/v9"
 
@@ -13,7 +14,7 @@ import (
 var sources embed.FS
 
 var (
-	createScript     = redisconn.NewScript(source("create"))
+	createScript     = lazily("create")
 	heartbeatScript  = batchScript("heartbeat")
 	admitScript      = batchScript("shards", "admit")
 	sealScript       = batchScript("seal")
@@ -29,22 +30,25 @@ var (
 	removeScript     = batchScript("remove")
 )
 
-func source(name string) string {
-	text, err := sources.ReadFile("lua/" + name + ".lua")
-	if err != nil {
-		panic(err) // the files are built in
-	}
-	return string(text)
+// A script is put together when it is first used, which spares every other command the time.
+type script func() *redis.Script
+
+func lazily(names ...string) script {
+	return sync.OnceValue(func() *redis.Script {
+		var parts []string
+		for _, name := range names {
+			text, err := sources.ReadFile("lua/" + name + ".lua")
+			if err != nil {
+				panic(err) // the files are built in
+			}
+			parts = append(parts, string(text))
+		}
+		return redisconn.NewScript(parts...)
+	})
 }
 
 // batchScript makes a script that runs on one generation of one batch, as lua/batch.lua describes.
-func batchScript(names ...string) *redis.Script {
-	parts := []string{source("batch")}
-	for _, name := range names {
-		parts = append(parts, source(name))
-	}
-	return redisconn.NewScript(parts...)
-}
+func batchScript(names ...string) script { return lazily(append([]string{"batch"}, names...)...) }
 
 var refusals = map[string]error{"unknown": ErrUnknown, "cancelled": ErrCancelled, "mismatch": ErrMismatch, "lost": ErrLostWrite}
 
@@ -53,8 +57,8 @@ func (r Ref) scriptKeys() []string {
 }
 
 // run returns the results of a batchScript, or its refusal.
-func (l *Ledger) run(ctx context.Context, script *redis.Script, ref Ref, args ...any) ([]string, error) {
-	return results(script.Run(ctx, l.conn, ref.scriptKeys(), append([]any{ref.Generation}, args...)...))
+func (l *Ledger) run(ctx context.Context, s script, ref Ref, args ...any) ([]string, error) {
+	return results(s().Run(ctx, l.conn, ref.scriptKeys(), append([]any{ref.Generation}, args...)...))
 }
 
 func results(cmd *redis.Cmd) ([]string, error) {
@@ -66,7 +70,7 @@ func results(cmd *redis.Cmd) ([]string, error) {
 }
 
 // do is run for a script without results.
-func (l *Ledger) do(ctx context.Context, script *redis.Script, ref Ref, args ...any) error {
-	_, err := l.run(ctx, script, ref, args...)
+func (l *Ledger) do(ctx context.Context, s script, ref Ref, args ...any) error {
+	_, err := l.run(ctx, s, ref, args...)
 	return err
 }

@@ -10,7 +10,7 @@ import (
 // Create makes a batch unless one has that name, and returns the one that does.
 func (l *Ledger) Create(ctx context.Context, ref Ref, p Params, enqueuer string) (*Batch, error) {
 	args := append([]any{enqueuer, "generation", ref.Generation}, p.fields()...)
-	generation, err := createScript.Run(ctx, l.conn, []string{ref.meta()}, args...).Text()
+	generation, err := createScript().Run(ctx, l.conn, []string{ref.meta()}, args...).Text()
 	if err != nil && !isWrongType(err) {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (l *Ledger) admit(ctx context.Context, b *Batch, firstRow int, chunks []tas
 			waiting = append(waiting, key)
 		}
 	}
-	admit := admitScript.Eval(ctx, tx, b.scriptKeys(), args...) // by its text, since NOSCRIPT could not be retried here
+	admit := admitScript().Eval(ctx, tx, b.scriptKeys(), args...) // by its text, since NOSCRIPT could not be retried here
 	if len(waiting) > 0 {
 		tx.Unlink(ctx, waiting...)
 	}

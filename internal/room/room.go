@@ -74,6 +74,12 @@ func needAlone(c task.Packed) int64 { return int64(3*len(c.Data) + c.RowsSize) }
 // room for the buffers through which workers read the others.
 func (r Reading) FitsAlone(c task.Packed) bool { return r.fits(needAlone(c)+r.Backlog/4, lastShare) }
 
+// StopsEnqueuers reports whether even a modest chunk has to wait.
+func (r Reading) StopsEnqueuers() bool {
+	const modestNeed = 1 << 20
+	return !r.fits(modestNeed+r.Backlog/4, lastShare)
+}
+
 // CouldEverFit reports whether an empty Redis would take the chunk.
 func (r Reading) CouldEverFit(c task.Packed) bool {
 	return Reading{Memory: redisconn.Memory{Limit: r.Limit}}.FitsAlone(c)

@@ -3,6 +3,8 @@ package testenv
 import (
 	"net"
 	"os/exec"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -50,4 +52,15 @@ func (r *Redis) Info(t testing.TB, field string) string {
 	_, rest, _ := strings.Cut(r.Client.Info(t.Context(), "everything").Val(), "\n"+field+":")
 	value, _, _ := strings.Cut(rest, "\r")
 	return value
+}
+
+var scriptCalls = regexp.MustCompile(`cmdstat_eval\w*:calls=(\d+)`)
+
+// Scripts returns how many scripts have run since the statistics were reset.
+func (r *Redis) Scripts(t testing.TB) (total int) {
+	t.Helper()
+	for _, stat := range scriptCalls.FindAllStringSubmatch(r.Client.Info(t.Context(), "commandstats").Val(), -1) {
+		total += Must(strconv.Atoi(stat[1]))
+	}
+	return total
 }

@@ -15,6 +15,8 @@ func NewResults(out io.Writer, format string) Results {
 		"hash", "rows", "cols", "outcome", "moves", "cached", "path", "error")}
 }
 
+const flushBytes = 128 << 10
+
 // Write writes rows and flushes them.
 func (w Results) Write(rows []enqueue.Row) error {
 	for i := range rows {
@@ -41,6 +43,12 @@ func (w Results) Write(rows []enqueue.Row) error {
 		w.Text(r.Path)
 		w.Text(r.Error)
 		w.End()
+		// The system copies a small buffer while it is still in the core's cache.
+		if len(w.buf) > flushBytes {
+			if err := w.Flush(); err != nil {
+				return err
+			}
+		}
 	}
 	return w.Flush()
 }
