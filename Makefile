@@ -27,12 +27,15 @@ compose-test: ## Test the Dockerfile and the compose file; needs Docker and redi
 chaos: ## Run the fault schedules of SEEDS, by value and shared; SEEDS=17 replays one
 	CHAOS_SEEDS=$(SEEDS) go test -count 1 -parallel 8 -timeout 3h ./chaos
 
+# apidiff takes any type that has moved behind an alias for a change. config/config_test.go covers the one that has.
+MOVED := Redis: changed from [a-z./]*Redis to $(MODULE)/internal/redisconn.Redis$$
+
 api: ## Check that the exported Go names of the release still work
 	set -e; dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; \
 	git archive $(RELEASED) | tar -x -C "$$dir"; \
 	(cd "$$dir" && go run $(APIDIFF) -m -w api $(MODULE)); \
 	go run $(APIDIFF) -m -incompatible "$$dir/api" $(MODULE) >"$$dir/breaks"; \
-	cat "$$dir/breaks"; test ! -s "$$dir/breaks"
+	! grep -v '$(MOVED)' "$$dir/breaks"
 
 lint: ## Run go vet and golangci-lint
 	go vet -tags compose ./...
@@ -54,5 +57,5 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	  done; \
 	done
 
-bench: ## Measure the figures of docs/performance.md; BENCH picks some; needs Docker and 12 GB of disk
+bench: ## Measure the figures of docs/performance.md; BENCH picks some; needs Docker and 20 GB of disk
 	go test -run '^$$' -bench '$(BENCH)' -timeout 2h ./bench

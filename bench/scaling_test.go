@@ -22,7 +22,7 @@ func BenchmarkWorkers(b *testing.B) {
 	h := newHosts(b)
 	d := testenv.NewDataset(b, "grids.jsonl", 64_000, 100, 1)
 	shards := d.Gzipped(b, 64)
-	const times = 8 // the file then keeps eight workers busy for seconds
+	const times = 12 // the file then keeps eight workers busy for seconds
 	large := d.Repeated(b, times)
 
 	var curves []curve

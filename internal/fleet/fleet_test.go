@@ -40,8 +40,8 @@ func (f fixture) task() queue.Task {
 	return f.batch().Task(testenv.Must(f.ledger.OpenChunks(f.ctx, f.ref))[0])
 }
 
-func (f fixture) setState(state string) {
-	f.conn.HSet(f.ctx, "asynq:{"+f.task().Queue+"}:t:"+f.task().ID, "state", state)
+func (f fixture) markActive() {
+	f.conn.HSet(f.ctx, "asynq:{"+f.task().Queue+"}:t:"+f.task().ID, "state", "active")
 }
 
 func (f fixture) sweepTo(id, problem string) {
@@ -55,7 +55,7 @@ func (f fixture) sweepTo(id, problem string) {
 func TestOnlyAnUnclaimedTaskIsCopied(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
 		f.sweepTo("b:gen:0:0", "")
-		f.setState("active")
+		f.markActive()
 		testenv.Must(f.announce(f.ctx, Worker{ID: "slow", Tasks: []string{"b:gen:0:0"}}))
 		f.sweepTo("b:gen:0:0", "")
 		testenv.Check(t, f.leave(f.ctx, "slow"))
@@ -63,10 +63,10 @@ func TestOnlyAnUnclaimedTaskIsCopied(t *testing.T) {
 		f.sweepTo("b:gen:0:0", "")
 		f.conn.Timings.Grace = 0
 		for _, attempt := range "1234" {
-			f.setState("active")
+			f.markActive()
 			f.sweepTo("b:gen:0:"+string(attempt), "")
 		}
-		f.setState("active")
+		f.markActive()
 		f.sweepTo("b:gen:0:4", "5 workers in turn")
 	})
 }
@@ -83,7 +83,7 @@ func TestATaskOrItsDataIsGone(t *testing.T) {
 		testenv.Check(t, f.queue.Delete(f.task()))
 		f.sweepTo("b:gen:0:0", "deleted or lost")
 		testenv.Check(t, f.ledger.Revive(f.ctx, f.batch(), ledger.OpenChunk{}))
-		f.setState("active")
+		f.markActive()
 		f.conn.Del(f.ctx, "snakeq:v1:batch:{b}:gen:chunk:0")
 		f.sweepTo("b:gen:0:0", "its data was deleted")
 	})
@@ -133,7 +133,7 @@ func TestHoldups(t *testing.T) {
 		testenv.Must(f.announce(f.ctx, Worker{ID: "a"}))
 		f.conn.Set(f.ctx, "asynq:{snakeq-high}:paused", 1, 0)
 		expect("")
-		f.setState("active")
+		f.markActive()
 		f.sweepTo("b:gen:0:1", "")
 		expect(QueuePaused) // the copy is in the high queue
 	})

@@ -30,15 +30,15 @@ func withBatch(t *testing.T, test func(t *testing.T, f fixture)) {
 		s.Conn.Timings.Silence = time.Hour
 		f := fixture{New(s.Conn, queue.New(s.Conn)), t, s.Ctx, Ref{"b", "gen"}, testenv.Chunks("b", "gen", 4, 1)}
 		testenv.Must(f.Create(f.ctx, f.ref, Params{Priority: "normal", TTL: testTTL}, "me"))
-		testenv.Must(f.admitRange(0, 3))
+		testenv.Must(f.admitFirst(3))
 		test(t, f)
 	})
 }
 
 func (f fixture) now() *Batch { return testenv.Must(f.Reread(f.ctx, f.ref)) }
 
-func (f fixture) admitRange(from, to int) ([]OpenChunk, error) {
-	return f.Admit(f.ctx, f.now(), from*testenv.GridsPerChunk, f.chunks[from:to])
+func (f fixture) admitFirst(count int) ([]OpenChunk, error) {
+	return f.Admit(f.ctx, f.now(), 0, f.chunks[:count])
 }
 
 func (f fixture) commit(c task.Packed) bool {
@@ -51,7 +51,7 @@ func (f fixture) commit(c task.Packed) bool {
 }
 
 func (f fixture) finish() *Batch {
-	testenv.Must(f.admitRange(0, 4))
+	testenv.Must(f.admitFirst(4))
 	testenv.Check(f.t, f.Seal(f.ctx, f.ref, 4))
 	for _, c := range f.chunks {
 		f.commit(c)
@@ -167,7 +167,7 @@ func TestAResumeRestoresDataThatIsGone(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
 		f.conn.Del(f.ctx, f.ref.data(1))
 		f.commit(f.chunks[0])
-		open := testenv.Must(f.admitRange(0, 3))
+		open := testenv.Must(f.admitFirst(3))
 		if data := testenv.Must(f.Data(f.ctx, f.chunks[1].Header, new([]byte))); len(open) != 2 || !slices.Equal(data, f.chunks[1].Data) {
 			t.Errorf("%d chunks are open, and the data is %q", len(open), data)
 		}

@@ -19,7 +19,7 @@ func withShards(t *testing.T, test func(t *testing.T, f fixture)) {
 			f.chunks = append(f.chunks, task.Shard{Batch: "b", Generation: "gen", Number: i, Last: 3, Files: []task.File{{Part: part}}}.Pack())
 		}
 		testenv.Must(f.Create(f.ctx, f.ref, Params{Format: Shared, Priority: "low", ShardBytes: 100, Bytes: 400}, "me"))
-		testenv.Must(f.admitRange(0, 3))
+		testenv.Must(f.admitFirst(3))
 		test(t, f)
 	})
 }
@@ -70,7 +70,7 @@ func TestARangeThatTakesTheRestMakesTheLaterOnesVoid(t *testing.T) {
 		f.page(0, Page{TakesRest: true}, PageStored)
 		f.expectShared(2, 2, 250)
 		f.page(2, Page{Number: 1}, ShardClosed)
-		if open := testenv.Must(f.admitRange(0, 4)); len(open) != 1 {
+		if open := testenv.Must(f.admitFirst(4)); len(open) != 1 {
 			t.Errorf("%d shards are open, after the last was admitted late", len(open))
 		}
 		f.page(0, Page{Number: 1, TakesRest: true, Closing: &task.Closing{Pages: 2, Rows: 4}}, PageStored)

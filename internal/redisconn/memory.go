@@ -63,7 +63,7 @@ func (c *Conn) HasLimit() bool { return c.limited.Load() }
 // Unsafe returns an error if Redis may silently evict tasks.
 func (m Memory) Unsafe() error {
 	if m.Limit > 0 && strings.HasPrefix(m.Policy, "allkeys-") {
-		return fmt.Errorf("Redis has a memory limit and the policy %s, so it could silently drop tasks\n"+ //nolint:staticcheck // Redis is a name
+		return fmt.Errorf("Redis has a memory limit and the policy %s, so it could silently drop tasks\n"+
 			"set its maxmemory-policy to noeviction", m.Policy)
 	}
 	return nil
