@@ -1,12 +1,14 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 MODULE := github.com/snakeq/snakeq
+VERSITYGW := github.com/versity/versitygw/cmd/versitygw@v1.8.0
 RELEASED := 840f6ce
 FUZZTIME ?= 3m
 SEEDS ?= 1-300
+REDIS ?= single
 BENCH ?= .
 
-.PHONY: help build test race compose-test chaos api lint cross generate fuzz bench
+.PHONY: help build versitygw test race compose-test chaos api lint cross generate fuzz bench
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -14,7 +16,10 @@ help: ## List the targets
 build: ## Build ./snakeq
 	go build -o snakeq ./cmd/snakeq
 
-test: ## Run the tests; those that lack redis-server or Chromium skip
+versitygw: ## Install the S3 server of the tests, as "go install" does
+	go install $(VERSITYGW)
+
+test: ## Run the tests; those that lack redis-server, nginx, versitygw or Chromium skip
 	go test ./...
 
 race: ## Run them under the race detector, and the scanner without assembly
@@ -24,8 +29,8 @@ race: ## Run them under the race detector, and the scanner without assembly
 compose-test: ## Test the Dockerfile and the compose file; needs Docker and redis-server
 	go test -tags compose -count 1 -timeout 30m -run TestCompose -v ./e2e
 
-chaos: ## Run the fault schedules of SEEDS, by value and shared; SEEDS=17 replays one
-	CHAOS_SEEDS=$(SEEDS) go test -count 1 -parallel 8 -timeout 3h ./chaos
+chaos: ## Run the fault schedules of SEEDS, by value and shared; SEEDS=17 replays one, REDIS=cluster uses a Cluster
+	CHAOS_SEEDS=$(SEEDS) CHAOS_REDIS='$(REDIS)' go test -count 1 -parallel 8 -timeout 3h ./chaos
 
 # apidiff takes any type that has moved behind an alias for a change. config/config_test.go covers the one that has.
 MOVED := Redis: changed from [a-z./]*Redis to $(MODULE)/internal/redisconn.Redis$$

@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
@@ -27,23 +29,30 @@ func TestMain(m *testing.M) {
 }
 
 // TestChaos runs the seeds that CHAOS_SEEDS names, as "17" or "1-300", each by value and shared.
+// CHAOS_REDIS is "single" or "cluster"; by default it is both.
 func TestChaos(t *testing.T) {
 	from, to, _ := strings.Cut(cmp.Or(os.Getenv("CHAOS_SEEDS"), "1-3"), "-")
 	first, last := testenv.Must(strconv.ParseUint(from, 10, 64)), testenv.Must(strconv.ParseUint(cmp.Or(to, from), 10, 64))
-	for seed := first; seed <= last; seed++ {
-		for kind, shared := range map[string]bool{"value": false, "shared": true} {
-			t.Run(fmt.Sprint(kind, "/", seed), func(t *testing.T) {
-				t.Parallel()
-				s := newSchedule(seed, shared)
-				t.Log(s)
-				newWorld(t, s).play()
-			})
+	for _, server := range strings.Fields(cmp.Or(os.Getenv("CHAOS_REDIS"), "single cluster")) {
+		if server != "single" && server != "cluster" {
+			t.Fatalf("CHAOS_REDIS is %q, and not single or cluster", server)
+		}
+		for seed := first; seed <= last; seed++ {
+			for kind, shared := range map[string]bool{"value": false, "shared": true} {
+				t.Run(fmt.Sprint(server, "/", kind, "/", seed), func(t *testing.T) {
+					t.Parallel()
+					s := newSchedule(seed, shared, server == "cluster")
+					t.Log(s)
+					newWorld(t, s).play()
+				})
+			}
 		}
 	}
 }
 
 const (
-	batch = "chaotic"
+	batch     = "chaotic"
+	recordKey = "snakeq:v1:batch:{" + batch + "}"
 	// stallAfter is less than asynq takes to recover a task by itself, which would hide a stall.
 	stallAfter = 50 * time.Second
 	maxResumes = 3
@@ -54,8 +63,10 @@ type world struct {
 	schedule
 	t        *testing.T
 	data     *testenv.Dataset
-	redis    *testenv.Redis
-	proxy    *testenv.Proxy
+	servers  []*testenv.Redis
+	cluster  *testenv.Cluster // or nil
+	proxies  []*testenv.Proxy // one before each server
+	client   redis.UniversalClient
 	workers  []*testenv.Process
 	enqueuer *testenv.Process
 	frozen   sync.WaitGroup
@@ -63,16 +74,37 @@ type world struct {
 
 func newWorld(t *testing.T, s schedule) *world {
 	w := &world{schedule: s, t: t}
-	w.redis = testenv.StartRedis(t, "--appendonly", "yes", "--appendfsync", "no", "--auto-aof-rewrite-percentage", "0", "--maxmemory", s.maxMemory)
+	if s.onCluster {
+		w.startCluster()
+	} else {
+		r := testenv.StartRedis(t, "--appendonly", "yes", "--appendfsync", "no", "--auto-aof-rewrite-percentage", "0", "--maxmemory", s.maxMemory)
+		w.servers, w.proxies, w.client = []*testenv.Redis{r}, []*testenv.Proxy{testenv.StartProxy(t, r.Addr, testenv.Faults{})}, r.Client
+	}
 	w.data = testenv.NewDataset(t, "g.jsonl", s.grids, 8, s.seed)
 	if s.shared && !s.drain && s.seed%3 == 0 {
 		w.addLongComment()
 	}
-	w.proxy = testenv.StartProxy(t, w.redis.Addr, testenv.Faults{Delay: s.delay})
+	w.setLinks(testenv.Faults{Delay: s.delay})
 	for range s.workers {
 		w.workers = append(w.workers, w.startWorker())
 	}
 	return w
+}
+
+func (w *world) startCluster() {
+	opts := testenv.ClusterOptions{Replicas: true, Proxied: true, Args: []string{"--maxmemory", w.maxMemory}}
+	// A busy machine can then set off a failover too, so this is only for a batch that may be resumed.
+	if w.mayNeedResume() {
+		opts.FailAfter = 1500 * time.Millisecond
+	}
+	w.cluster = testenv.StartCluster(w.t, opts)
+	w.servers, w.proxies, w.client = w.cluster.Nodes, w.cluster.Proxies, w.cluster.Client
+}
+
+func (w *world) setLinks(faults testenv.Faults) {
+	for _, proxy := range w.proxies {
+		proxy.Set(faults)
+	}
 }
 
 // addLongComment puts lines that look whole into the middle of the file, so that a cut there is wrong.
@@ -85,7 +117,7 @@ func (w *world) addLongComment() {
 
 func (w *world) start(args ...string) *testenv.Process {
 	cmd := exec.Command(binaries.Quick(w.t), args...)
-	cmd.Dir, cmd.Env = filepath.Dir(w.data.Path), []string{"SNAKEQ_REDIS=" + w.proxy.Addr}
+	cmd.Dir, cmd.Env = filepath.Dir(w.data.Path), []string{"SNAKEQ_REDIS=" + w.proxies[0].Addr}
 	return testenv.Start(w.t, cmd)
 }
 
@@ -113,7 +145,7 @@ func (w *world) play() {
 		step.strike(w, step)
 	}
 	w.frozen.Wait()
-	w.proxy.Set(testenv.Faults{})
+	w.setLinks(testenv.Faults{})
 
 	for resumes := 0; !w.isWhole(reader); resumes++ {
 		if !w.mayNeedResume() || resumes == maxResumes {
@@ -173,12 +205,15 @@ func (w *world) status() []testenv.Status {
 // dump describes the batch's record and its tasks, for whoever must explain a stall.
 func (w *world) dump() string {
 	var text strings.Builder
-	ctx, client := w.t.Context(), w.redis.Client
-	for _, pattern := range []string{"*{" + batch + "}", "*:open", "asynq:*:t:*"} {
-		for _, key := range client.Keys(ctx, pattern).Val() {
-			fields := client.HGetAll(ctx, key).Val()
-			delete(fields, "msg")
-			fmt.Fprintln(&text, key, fields)
+	for _, server := range w.servers {
+		ctx, client := w.t.Context(), server.Client
+		fmt.Fprintln(&text, server.Addr, server.Info(w.t, "role"), server.Info(w.t, "used_memory_human"))
+		for _, pattern := range []string{"*{" + batch + "}", "*:open", "asynq:*:t:*"} {
+			for _, key := range client.Keys(ctx, pattern).Val() {
+				fields := client.HGetAll(ctx, key).Val()
+				delete(fields, "msg")
+				fmt.Fprintln(&text, key, fields)
+			}
 		}
 	}
 	return text.String()
@@ -194,7 +229,7 @@ func (w *world) checkCounters(reader *testenv.Process) {
 	if got := w.status()[0]; got.State != "done" || got.Total != w.grids || got.Done != w.grids || got.Cached != cached || got.Invalid != 0 {
 		w.t.Errorf("status is %+v, want %d done and %d cached", got, w.grids, cached)
 	}
-	record := w.redis.Client.HGetAll(w.t.Context(), "snakeq:v1:batch:{"+batch+"}").Val()
+	record := w.client.HGetAll(w.t.Context(), recordKey).Val()
 	for _, outcome := range []string{"solved", "no_route"} {
 		if want := fmt.Sprint(strings.Count(results, `"`+outcome+`"`)); record["outcome:"+outcome] != want {
 			w.t.Errorf("%s grids count as %s, want %s", record["outcome:"+outcome], outcome, want)

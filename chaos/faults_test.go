@@ -23,7 +23,8 @@ type fault struct {
 	strike      func(*world, step)
 }
 
-var faults = []fault{
+// processFaults strike snakeq's own processes.
+var processFaults = []fault{
 	{"kill a worker", false, func(w *world, s step) {
 		i := int(s.share * float64(len(w.workers)))
 		w.workers[i].Kill()
@@ -39,38 +40,87 @@ var faults = []fault{
 	{"freeze a worker", false, func(w *world, s step) { w.freeze(w.workers[int(s.share*float64(len(w.workers)))], s.lasts) }},
 	{"kill the enqueuer", true, func(w *world, _ step) { w.enqueuer.Kill() }},
 	{"freeze the enqueuer", false, func(w *world, s step) { w.freeze(w.enqueuer, s.lasts) }},
+}
+
+// singleFaults strike one Redis, which has an append-only file.
+var singleFaults = []fault{
 	{"kill Redis", false, func(w *world, s step) {
-		w.redis.Kill()
+		w.servers[0].Kill()
 		time.Sleep(s.lasts)
-		w.redis.Restart(w.t)
+		w.servers[0].Restart(w.t)
 	}},
-	{"freeze Redis", false, func(w *world, s step) {
-		w.redis.Signal(syscall.SIGSTOP)
-		time.Sleep(s.lasts)
-		w.redis.Signal(syscall.SIGCONT)
-	}},
+	freezeRedis,
 	{"lose the last writes", true, func(w *world, s step) {
 		w.rewriteLog(func(log []byte) []byte { return log[:int(s.share*float64(len(log)))] })
 	}},
 	{"tear a script", true, func(w *world, s step) {
 		w.rewriteLog(func(log []byte) []byte { return tear(log, s.share) })
 	}},
+}
+
+// clusterFaults strike three masters, whose replicas lag by the delay of the link.
+var clusterFaults = []fault{
+	{"kill a master", true, func(w *world, s step) { w.cluster.Replace(w.target(s)) }},
+	freezeRedis,
+	{"move a slot", false, func(w *world, s step) {
+		w.cluster.MoveSlot(w.key(s), func() { time.Sleep(s.lasts / 50) })
+	}},
+	{"move the batch's slot", false, func(w *world, s step) {
+		w.cluster.MoveSlot(recordKey, func() { time.Sleep(s.lasts / 50) })
+	}},
+}
+
+var freezeRedis = fault{"freeze Redis", false, func(w *world, s step) {
+	server := w.target(s)
+	server.Signal(syscall.SIGSTOP)
+	time.Sleep(s.lasts)
+	server.Signal(syscall.SIGCONT)
+	if w.onCluster {
+		w.cluster.Settle()
+	}
+}}
+
+// serverFaults strike either.
+var serverFaults = []fault{
 	{"drop replies", false, func(w *world, s step) {
-		w.proxy.Set(testenv.Faults{Delay: w.delay, DropReplies: 0.05 + s.share/5})
+		w.setLinks(testenv.Faults{Delay: w.delay, DropReplies: 0.05 + s.share/5})
 		time.Sleep(s.lasts)
-		w.proxy.Set(testenv.Faults{Delay: w.delay})
+		w.setLinks(testenv.Faults{Delay: w.delay})
+		if w.onCluster {
+			w.cluster.Settle() // the replicas have lost their links too
+		}
 	}},
 	{"drop every connection", false, func(w *world, _ step) {
-		w.redis.Client.ClientKillByFilter(w.t.Context(), "type", "normal")
-		w.redis.Client.ClientKillByFilter(w.t.Context(), "type", "pubsub")
+		for _, server := range w.servers {
+			server.Client.ClientKillByFilter(w.t.Context(), "type", "normal")
+			server.Client.ClientKillByFilter(w.t.Context(), "type", "pubsub")
+		}
 	}},
-	{"flush the scripts", false, func(w *world, _ step) { w.redis.Client.ScriptFlush(w.t.Context()) }},
+	{"flush the scripts", false, func(w *world, s step) { w.target(s).Client.ScriptFlush(w.t.Context()) }},
 	{"shrink the memory limit", true, func(w *world, s step) {
-		used, _ := strconv.ParseFloat(w.redis.Info(w.t, "used_memory"), 64)
-		w.redis.Client.ConfigSet(w.t.Context(), "maxmemory", fmt.Sprintf("%.0f", 1+used*(0.7+s.share)))
+		server := w.target(s)
+		used, _ := strconv.ParseFloat(server.Info(w.t, "used_memory"), 64)
+		server.Client.ConfigSet(w.t.Context(), "maxmemory", fmt.Sprintf("%.0f", 1+used*(0.7+s.share)))
 		time.Sleep(s.lasts)
-		testenv.Check(w.t, w.redis.Client.ConfigSet(w.t.Context(), "maxmemory", w.maxMemory).Err())
+		testenv.Check(w.t, server.Client.ConfigSet(w.t.Context(), "maxmemory", w.maxMemory).Err())
 	}},
+}
+
+// key picks something that the batch depends on.
+func (w *world) key(s step) string {
+	keys := []string{recordKey, "{snakeq-normal}", "{snakeq-high}", "{workers}", "snakeq:v1:unfinished"}
+	if w.shared {
+		keys = []string{recordKey, "{snakeq-shared-normal}", "{snakeq-shared-high}", "{workers}", "snakeq:v2:unfinished"}
+	}
+	return keys[int(s.share*float64(len(keys)))]
+}
+
+// target picks a master.
+func (w *world) target(s step) *testenv.Redis {
+	if w.onCluster {
+		return w.cluster.MasterOf(w.key(s))
+	}
+	return w.servers[0]
 }
 
 func (w *world) freeze(p *testenv.Process, lasts time.Duration) {
@@ -85,13 +135,14 @@ func (w *world) freeze(p *testenv.Process, lasts time.Duration) {
 
 // rewriteLog kills Redis, and starts it from a changed append-only file.
 func (w *world) rewriteLog(change func([]byte) []byte) {
-	w.redis.Kill()
-	logs := testenv.Must(filepath.Glob(filepath.Join(w.redis.Dir, "appendonlydir", "*.incr.aof")))
+	server := w.servers[0]
+	server.Kill()
+	logs := testenv.Must(filepath.Glob(filepath.Join(server.Dir, "appendonlydir", "*.incr.aof")))
 	if len(logs) != 1 {
 		testenv.Lack(w.t, "this Redis does not keep its append-only file as version 7 does")
 	}
 	testenv.Check(w.t, os.WriteFile(logs[0], change(testenv.Must(os.ReadFile(logs[0]))), 0o600))
-	w.redis.Restart(w.t)
+	server.Restart(w.t)
 }
 
 var commandStart = regexp.MustCompile(`\*\d+\r\n\$\d+\r\n([A-Za-z]+)\r\n`)

@@ -21,6 +21,7 @@ type schedule struct {
 	maxMemory     string
 	delay         time.Duration // of the link, which makes the batch last through its faults
 	shared, drain bool
+	onCluster     bool
 	steps         []step
 }
 
@@ -32,7 +33,11 @@ type step struct {
 	share float64 // which worker, how much of a file: whatever else the fault must choose
 }
 
-func newSchedule(seed uint64, shared bool) schedule {
+func newSchedule(seed uint64, shared, onCluster bool) schedule {
+	faults := slices.Concat(processFaults, singleFaults, serverFaults)
+	if onCluster {
+		faults = slices.Concat(processFaults, clusterFaults, serverFaults)
+	}
 	rng := rand.New(rand.NewPCG(seed, 1210))
 	within := func(most time.Duration) time.Duration {
 		return time.Duration(rng.Int64N(int64(most))).Round(time.Millisecond)
@@ -47,7 +52,7 @@ func newSchedule(seed uint64, shared bool) schedule {
 			lasts: within(10 * testenv.QuickBeat), share: rng.Float64(),
 		})
 	}
-	s.shared = shared
+	s.shared, s.onCluster = shared, onCluster
 	// Rows that a reader has freed cannot be read again after a resume.
 	s.drain = shared && !s.mayNeedResume() && rng.IntN(2) == 0
 	if s.drain {

@@ -24,7 +24,8 @@ import (
 // Redis says how to reach a Redis server. It has these fields, all strings:
 //
 //   - URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
-//     option it names a Sentinel. Default: localhost:6379.
+//     option it names a Sentinel. For a Cluster it names any node, or several, parted by commas.
+//     Default: localhost:6379.
 //   - Password replaces the one in URL.
 //   - CA is a PEM file of the authorities to trust. Default: the system's.
 //   - Cert and Key are the PEM files of a client certificate.

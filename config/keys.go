@@ -35,6 +35,7 @@ func (s *Settings) keys() []key {
 		{"invert", "false", boolean(&s.Input.Invert), "read 1 as free and 0 as a wall"},
 		{"crop", "", optional(s.setCrop), "solve only the window `R0:R1,C0:C1` (half open, from 0)"},
 		{"threshold", strconv.Itoa(gridfile.DefaultThreshold), number(&s.Input.Threshold, 1, 255), "the darkest `GREY`, from 1 to 255, that is free in a picture"},
+		{"instance-role", "false", boolean(&s.Input.InstanceRole), "get S3 keys from the cloud's metadata service, if the AWS variables and files have none"},
 		{"paths", "false", boolean(&s.Paths), "give one shortest route for each solved grid"},
 
 		{"priority", "normal", oneOf(&s.Priority, "high", "normal", "low"), "the batch's `PRIORITY`: high, normal or low"},
@@ -43,7 +44,7 @@ func (s *Settings) keys() []key {
 		{"no-cache", "false", boolean(&s.NoCache), "neither read nor write the cache for this batch"},
 
 		{"shared", "false", boolean(&s.Shared), "send references, not grids: workers read the files from their data roots"},
-		{"data-root", "", text(&s.DataRoot), "the `FOLDER` that holds the files of shared batches (default: the current one; for a worker, none)"},
+		{"data-root", "", text(&s.DataRoot), "the `FOLDER`, or s3:// or https:// prefix, that holds the files of shared batches (default: the current folder; for a worker, none)"},
 		{"split", "", optional(s.setSplit), "cut files into ranges of this `SIZE`; 0 never cuts one (default: by the input and the workers)"},
 
 		{"concurrency", "0", number(&s.Concurrency, 0, 4096), "hold `N` tasks at once; 0 picks by the cores and the delay to Redis"},

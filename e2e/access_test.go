@@ -81,8 +81,9 @@ func TestEvictionPolicies(t *testing.T) {
 	s.run(0, "run", "g.json")
 }
 
-func TestTLSWithAPrivateCA(t *testing.T) {
-	s := newShell(t)
+// issueCertificates writes ca.crt, host.crt and host.key, and returns the arguments that give them to Redis.
+func (s shell) issueCertificates() []string {
+	t := s.t
 	issue := func(name string, cert, parent *x509.Certificate, signer *ecdsa.PrivateKey) *ecdsa.PrivateKey {
 		key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 		testenv.Check(t, err)
@@ -99,10 +100,17 @@ func TestTLSWithAPrivateCA(t *testing.T) {
 	}
 	ca := &x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
 	issue("host", &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}, ca, issue("ca", ca, ca, nil))
+	return []string{
+		"--tls-ca-cert-file", filepath.Join(s.dir, "ca.crt"),
+		"--tls-cert-file", filepath.Join(s.dir, "host.crt"), "--tls-key-file", filepath.Join(s.dir, "host.key"),
+	}
+}
+
+func TestTLSWithAPrivateCA(t *testing.T) {
+	s := newShell(t)
 	addr := testenv.FreeAddr(t)
 	_, port, _ := strings.Cut(addr, ":")
-	testenv.StartRedis(t, "--tls-port", port, "--tls-ca-cert-file", filepath.Join(s.dir, "ca.crt"),
-		"--tls-cert-file", filepath.Join(s.dir, "host.crt"), "--tls-key-file", filepath.Join(s.dir, "host.key"))
+	testenv.StartRedis(t, append(s.issueCertificates(), "--tls-port", port)...)
 
 	s.at(addr).fails(2, "status --redis-ca ca.crt", "rediss://")
 	s = s.at("rediss://" + addr)

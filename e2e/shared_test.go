@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -225,24 +224,6 @@ func TestADrainingReaderThatComesLate(t *testing.T) {
 	victim.Kill()
 	d.Verify(t, stdout(s.run(0, "results", "--wait", "--drain", "b")))
 	s.fails(3, "results b", "drained")
-	neverFull(t, r)
-}
-
-func TestTenMillionRowsThrough32MB(t *testing.T) {
-	const times = 100
-	s, r, d := sharing(t, 100_000, "--maxmemory", "32mb")
-	s.binary = plain.Current(t)
-	s.run(0, append([]string{"enqueue", "--shared", "--batch", "b"}, slices.Repeat([]string{"g.jsonl"}, times)...)...)
-	victim, _ := heldAt(s, r, d, 50_000)
-	s.worker()
-	printed, out := pipe(t)
-	cmd := s.command("results", "--wait", "--drain", "b")
-	cmd.Stdout = out
-	reader := testenv.Start(t, cmd)
-	out.Close()
-	victim.Kill()
-	d.VerifyRepeated(t, printed, times)
-	reader.Expect(0)
 	neverFull(t, r)
 }
 

@@ -168,7 +168,7 @@ func TestAWaitSaysWhatHoldsItUp(t *testing.T) {
 func TestRetryMendsATornLedger(t *testing.T) {
 	withClient(t, func(t *testing.T, f fixture) {
 		testenv.Check(t, f.open().Submit(f.Ctx, slices.Values(f.records)))
-		f.Conn.HDel(f.Ctx, f.Conn.Keys(f.Ctx, "*:open").Val()[0], "1")
+		f.Conn.HDel(f.Ctx, f.Keys("*:open")[0], "1")
 		if _, err := f.results("b", enqueue.ResultsOptions{Wait: true}); !errors.Is(err, enqueue.ErrIncomplete) || f.status().State != enqueue.Failed {
 			t.Fatalf("got %v, and the status is %+v", err, f.status())
 		}

@@ -44,6 +44,7 @@ func (c *Client) retry(ctx context.Context, b *ledger.Batch) error {
 	if err != nil {
 		return err
 	}
+	c.ledger.KeepListed(ctx, b)
 	open, err := c.ledger.OpenChunks(ctx, b.Ref)
 	if err != nil {
 		return err

@@ -1,8 +1,8 @@
 package enqueue
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -51,7 +51,8 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 // CacheStats describe the cache.
 type CacheStats struct {
 	Entries int
-	// RedisUsed and RedisLimit are in bytes, and 0 where Redis does not tell them.
+	// RedisUsed and RedisLimit are in bytes, and 0 where Redis does not tell them. Those of a
+	// Cluster are the sums over its masters, and it has no limit unless each of them has one.
 	RedisUsed, RedisLimit int64
 	// Failed and Full are the sums of [Status.CacheFailed] and [Status.CacheFull] over the stored batches.
 	Failed, Full int
@@ -62,12 +63,13 @@ type CacheStats struct {
 // CacheStats counts the cache's entries, which takes a pass over all of Redis's keys.
 func (c *Client) CacheStats(ctx context.Context) (CacheStats, error) {
 	entries, countErr := c.cache().Count(ctx)
-	reading, memoryErr := c.gauge.Read(ctx)
+	reading, readingErr := c.gauge.Read(ctx)
+	total, memoryErr := c.conn.TotalMemory(ctx)
 	batches, listErr := c.ledger.Batches(ctx)
-	if err := errors.Join(countErr, memoryErr, listErr); err != nil {
+	if err := cmp.Or(countErr, readingErr, memoryErr, listErr); err != nil {
 		return CacheStats{}, err
 	}
-	stats := CacheStats{Entries: entries, RedisUsed: reading.Used, RedisLimit: reading.Limit}
+	stats := CacheStats{Entries: entries, RedisUsed: cmp.Or(total.Used, reading.Used), RedisLimit: total.Limit}
 	for _, b := range batches {
 		stats.Failed += b.CacheFailed
 		stats.Full += b.CacheFull

@@ -18,8 +18,8 @@ import (
 
 // ShareOptions configure [Share]. The zero value is the default.
 type ShareOptions struct {
-	// DataRoot is the folder that holds the files here. Each worker has its own, which must
-	// hold the same files under the same paths. Default: the current folder.
+	// DataRoot is the folder, or the prefix in S3 or on the web, that holds the files here. Each worker
+	// has its own, which must hold the same files under the same paths. Default: the current folder.
 	DataRoot string
 	// Split is the size in bytes to cut files into; below 0 never cuts one. It is kept by
 	// a resume. Default: a size that gives every worker several shards.
@@ -29,7 +29,7 @@ type ShareOptions struct {
 // A Shared is input that workers read for themselves, so that more of them make a batch faster.
 type Shared struct {
 	input *gridfile.Reader
-	root  *source.Root
+	root  source.Root
 	files []task.File
 	split int64
 }
@@ -37,7 +37,7 @@ type Shared struct {
 // Share finds the files of a reader under a data root. Give the result to [Client.Open] in
 // [BatchOptions], and then call [Batch.SubmitShared]. A file outside the root, or a stream, is an [ErrOptions].
 func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
-	root, err := source.NewRoot(cmp.Or(opts.DataRoot, "."))
+	root, err := source.NewRoot(cmp.Or(opts.DataRoot, "."), nil) // an object is opened as it was listed
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOptions, err)
 	}
@@ -46,7 +46,7 @@ func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
 		if errors.Is(part.Err, gridfile.ErrRead) {
 			return nil, part.Err
 		}
-		if part.Size < 0 {
+		if part.Size < 0 && source.Linked(part) == nil {
 			return nil, fmt.Errorf("%w: %s is a stream, which workers cannot read: save it to a file, or send it by value", ErrOptions, part.Source)
 		}
 		path, err := root.Relative(part.Source)
@@ -107,7 +107,7 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 		},
 	}
 	return b.submit(ctx, func(ctx context.Context, c *chunker) error {
-		for s, err := range plan.Shards() {
+		for s, err := range plan.Shards(ctx) {
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}

@@ -140,7 +140,7 @@ func (f fixture) compare(root, path string, opts gridfile.Options, split int64) 
 		f.t.Fatalf("%s: the counts are %+v, want %+v", what, got, counts)
 	}
 	testenv.Check(f.t, f.Remove(f.Ctx, id))
-	testenv.Eventually(f.t, "nothing of the batch is left", func() bool { return len(f.Conn.Keys(f.Ctx, "snakeq:*"+id+"*").Val()) == 0 })
+	testenv.Eventually(f.t, "nothing of the batch is left", func() bool { return len(f.Keys("snakeq:*"+id+"*")) == 0 })
 }
 
 func TestSamplesGiveTheSameRowsShared(t *testing.T) {
@@ -207,7 +207,7 @@ func TestASharedBatchIsResumedAndDrained(t *testing.T) {
 		}
 		f.startWorker(worker.Options{})
 		testenv.Eventually(t, "it lacks a data root", func() bool { return f.status().Waiting == enqueue.NoDataRoot })
-		f.Conn.HDel(f.Ctx, f.Conn.Keys(f.Ctx, "*:open").Val()[0], "1")
+		f.Conn.HDel(f.Ctx, f.Keys("*:open")[0], "1")
 		if got := f.status(); got.State != enqueue.Failed {
 			t.Errorf("a torn ledger reads as %+v", got)
 		}

@@ -75,6 +75,7 @@ func (c *Client) Status(ctx context.Context, id string) (Status, error) {
 	if err != nil {
 		return Status{}, inBatch(id, err)
 	}
+	c.ledger.KeepListed(ctx, b)
 	statuses, err := c.statuses(ctx, b)
 	if err != nil {
 		return Status{}, inBatch(id, err)

@@ -35,9 +35,12 @@ type Options struct {
 	// Concurrency is how many tasks are held at once. At most one is solved per core.
 	// Default: two per core plus four, of which one per core may be a shard, and more on a slow link to Redis.
 	Concurrency int
-	// DataRoot is the folder in which this worker finds the files of shared batches. It
-	// opens nothing outside it. Default: none, and then it takes no shared work.
+	// DataRoot is where this worker finds the files of shared batches: a folder, s3://bucket/prefix or
+	// https://host/prefix. It opens nothing outside it. Default: none, and then it takes no shared work.
 	DataRoot string
+	// InstanceRole lets S3 keys come from the cloud's metadata service, if the AWS variables
+	// and files have none. Default: access is then anonymous.
+	InstanceRole bool
 	// CacheTTL is how long new cache entries are kept. Default: for ever.
 	CacheTTL time.Duration
 	// Logger gets the worker's log. Default: none.
@@ -66,7 +69,7 @@ type worker struct {
 	claims claims
 
 	host     string
-	root     *source.Root
+	root     source.Root
 	pool     *queue.Pool
 	crowd    crowd
 	stopping <-chan struct{}
@@ -83,7 +86,10 @@ func Run(ctx context.Context, opts Options) error {
 	w.host, _ = os.Hostname() // it is only shown
 	if opts.DataRoot != "" {
 		var err error
-		if w.root, err = source.NewRoot(opts.DataRoot); err != nil {
+		if w.root, err = source.NewRoot(opts.DataRoot, source.NewClient(ctx, opts.Logger, opts.InstanceRole)); err != nil {
+			return err
+		}
+		if err := source.CheckSettings(w.root); err != nil {
 			return err
 		}
 	}
@@ -141,7 +147,7 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 	beating.Go(func() { f.Heartbeat(working, describe) })
 	attrs := []any{"worker", me.ID, "redis", w.conn.Addr, "concurrency", w.pool.Slots()}
 	if w.root != nil {
-		attrs = append(attrs, "data_root", w.root.Dir())
+		attrs = append(attrs, "data_root", w.root.String())
 	}
 	w.conn.Log.Info("worker started", attrs...)
 	w.pool.Run(ctx, working)

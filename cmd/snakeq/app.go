@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -40,7 +41,7 @@ func newApp() *app {
 // The settings that several commands have flags for.
 var (
 	redisKeys  = []string{"redis", "redis-ca", "redis-cert", "redis-key"}
-	inputKeys  = []string{"input-format", "invert", "crop", "threshold"}
+	inputKeys  = []string{"input-format", "invert", "crop", "threshold", "instance-role"}
 	batchKeys  = []string{"paths", "priority", "backlog", "batch-ttl", "no-cache", "shared", "data-root", "split"}
 	solveKeys  = []string{"concurrency", "cache-ttl"}
 	logKeys    = []string{"log-format", "log-level"}
@@ -67,7 +68,8 @@ func (a *app) root() *cobra.Command {
 		Use:   "snakeq",
 		Short: "Solve snake-in-a-grid puzzles in bulk, through a Redis job queue",
 		Long: `snakeq finds the fewest moves that take a two-cell snake from the top left to the
-bottom right of a grid, for whole datasets. A PATH is a file, a folder or "-".
+bottom right of a grid, for whole datasets. A PATH is a file, a folder, "-",
+s3://bucket/key, a prefix of such keys, or an http(s):// URL.
 
 A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 		Example: `  snakeq run examples                       # all in one process
@@ -151,12 +153,14 @@ func (a *app) format() string {
 	return report.JSONL
 }
 
-func (a *app) open(paths []string) (*gridfile.Reader, error) {
-	r, err := gridfile.Open(paths, a.settings.Input)
-	if err != nil {
+func (a *app) open(ctx context.Context, paths []string) (*gridfile.Reader, error) {
+	opts := a.settings.Input
+	opts.Logger = a.log
+	r, err := gridfile.OpenContext(ctx, paths, opts)
+	if err != nil && !errors.Is(err, gridfile.ErrRead) {
 		return nil, usageError{err}
 	}
-	return r, nil
+	return r, err
 }
 
 func (a *app) withClient(ctx context.Context, use func(*enqueue.Client) error) error {

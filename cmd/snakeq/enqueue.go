@@ -16,6 +16,7 @@ import (
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/source"
 )
 
 func (a *app) enqueueCommand() *cobra.Command {
@@ -39,7 +40,7 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 					a.log.Warn("--" + flag + " does nothing without --shared")
 				}
 			}
-			input, err := a.openInput(paths)
+			input, err := a.openInput(cmd.Context(), paths)
 			if err != nil {
 				return err
 			}
@@ -104,6 +105,8 @@ func resumeCommand(args []string, named, id string) string {
 				}
 				return "password=PASSWORD"
 			})
+		} else {
+			arg = withoutSecrets(arg)
 		}
 		if !shellSafe.MatchString(arg) {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
@@ -114,4 +117,22 @@ func resumeCommand(args []string, named, id string) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// withoutSecrets marks where a URL, alone or as a flag's value, had a password or a query.
+func withoutSecrets(arg string) string {
+	flag, url, hasValue := strings.Cut(arg, "=")
+	if !hasValue || !strings.HasPrefix(flag, "--") {
+		flag, url = "", arg
+	} else {
+		flag += "="
+	}
+	public := source.Redact(url)
+	if strings.Count(public, "@") < strings.Count(url, "@") {
+		public = strings.Replace(public, "://", "://USER:PASSWORD@", 1)
+	}
+	if strings.Contains(url, "?") && !strings.Contains(public, "?") {
+		public += "?QUERY"
+	}
+	return flag + public
 }

@@ -35,7 +35,7 @@ func (a *app) get(ctx context.Context, args []string) (err error) {
 		} else if _, missing := os.Stat(arg); missing != nil && shortHash.MatchString(arg) {
 			return usagef("%s is no file, and a hash has 64 digits: --format jsonl or csv prints them all", arg)
 		}
-		if inputs[i], err = a.open(args[i : i+1]); err != nil {
+		if inputs[i], err = a.open(ctx, args[i:i+1]); err != nil {
 			return err
 		}
 	}

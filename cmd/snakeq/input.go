@@ -19,8 +19,8 @@ type input struct {
 	read   atomic.Int64    // records that have been sent by value
 }
 
-func (a *app) openInput(paths []string) (*input, error) {
-	reader, err := a.open(paths)
+func (a *app) openInput(ctx context.Context, paths []string) (*input, error) {
+	reader, err := a.open(ctx, paths)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/source"
 )
 
 // The exit statuses.
@@ -67,7 +68,7 @@ func run() int {
 		return exitInterrupted
 	}
 	a.console.error(err)
-	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, redisconn.ErrSettings) ||
+	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, redisconn.ErrSettings) || errors.Is(err, source.ErrUnusable) ||
 		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) {
 		return exitUsage
 	}

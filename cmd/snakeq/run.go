@@ -43,7 +43,7 @@ unless a Redis is configured; then that Redis's cache and workers take part.`,
 
 func (a *app) run(ctx context.Context, paths []string, serve, drain bool) error {
 	a.grace.Store(int64(5 * time.Second))
-	in, err := a.openInput(paths)
+	in, err := a.openInput(ctx, paths)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/draw"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/source"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -27,21 +29,21 @@ is none. It needs no Redis. NO_COLOR turns colour off.`,
 		Example: `  snakeq show examples/corridor.json
   snakeq show grids.jsonl --index 3 -o route.svg`,
 		Args: takes(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error { return a.show(args[0], index, output) },
+		RunE: func(cmd *cobra.Command, args []string) error { return a.show(cmd.Context(), args[0], index, output) },
 	}
 	cmd.Flags().UintVar(&index, "index", 0, "draw grid `N` of the input, from 0")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write an .svg or .png `FILE`")
 	return withKeys(cmd, inputKeys)
 }
 
-func (a *app) show(path string, index uint, output string) error {
+func (a *app) show(ctx context.Context, path string, index uint, output string) error {
 	encode, known := map[string]func(*draw.Picture, io.Writer) error{
 		".svg": (*draw.Picture).SVG, ".png": (*draw.Picture).PNG,
 	}[strings.ToLower(filepath.Ext(output))]
 	if output != "" && !known {
 		return usagef("--output: %q does not end in .svg or .png", output)
 	}
-	rec, err := a.pick(path, index)
+	rec, err := a.pick(ctx, path, index)
 	if err != nil {
 		return err
 	}
@@ -70,8 +72,8 @@ func (a *app) show(path string, index uint, output string) error {
 	return err
 }
 
-func (a *app) pick(path string, index uint) (gridfile.Record, error) {
-	input, err := a.open([]string{path})
+func (a *app) pick(ctx context.Context, path string, index uint) (gridfile.Record, error) {
+	input, err := a.open(ctx, []string{path})
 	if err != nil {
 		return gridfile.Record{}, err
 	}
@@ -85,7 +87,7 @@ func (a *app) pick(path string, index uint) (gridfile.Record, error) {
 			return rec, nil
 		}
 	}
-	return gridfile.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0", index, path, report.Count(int(n), "grid"))
+	return gridfile.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0", index, source.Redact(path), report.Count(int(n), "grid"))
 }
 
 func writeFile(name string, write func(io.Writer) error) error {

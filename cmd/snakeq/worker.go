@@ -21,24 +21,26 @@ func (a *app) workerCommand() *cobra.Command {
 		Short: "Solve tasks until SIGINT or SIGTERM",
 		Example: `  snakeq worker
   snakeq worker --data-root /mnt/datasets   # also takes shared batches
+  snakeq worker --data-root s3://datasets/mazes --instance-role
   snakeq worker --redis redis.internal:6379 --log-format json --metrics :9090`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.grace.Store(int64(time.Minute))
 			return unlessStopped(cmd.Context(), a.work(cmd.Context()))
 		},
-	}, solveKeys, logKeys, []string{"data-root", "metrics"})
+	}, solveKeys, logKeys, []string{"data-root", "instance-role", "metrics"})
 }
 
 func (a *app) workerOptions() worker.Options {
-	return worker.Options{Redis: a.settings.Redis, Concurrency: a.settings.Concurrency, CacheTTL: a.settings.CacheTTL, Logger: a.log}
+	s := a.settings
+	return worker.Options{Redis: s.Redis, Concurrency: s.Concurrency, CacheTTL: s.CacheTTL, InstanceRole: s.Input.InstanceRole, Logger: a.log}
 }
 
 func (a *app) work(ctx context.Context) error {
 	opts := a.workerOptions()
 	opts.DataRoot = a.settings.DataRoot
 	if opts.DataRoot != "" {
-		if _, err := source.NewRoot(opts.DataRoot); err != nil {
+		if _, err := source.NewRoot(opts.DataRoot, nil); err != nil {
 			return usageError{err}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/source"
 )
 
 // A Layout says whether a file can be read in ranges, and how.
@@ -29,13 +30,17 @@ const (
 // begins, so the ranges that cover a file give its records, each once.
 type Part struct {
 	Source string
-	Size   int64 // of the file; -1 for stdin or a pipe
+	Size   int64 // of the file; -1 for stdin, a pipe, or a URL whose server gives no ranges
 	Walked bool  // it was found in a folder, so it may be passed over
 	Err    error // if set, there is no file, and this is the error of the part's one record
 
 	Layout     Layout
 	Start, End int64 // unless the layout is Whole
+
+	link // to its object, if it is in S3 or on the web
 }
+
+type link = source.Link
 
 // Files returns the reader's files in order, each as one whole part.
 func (r *Reader) Files() []Part { return slices.Clone(r.files) }

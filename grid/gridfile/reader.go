@@ -1,4 +1,4 @@
-// Package gridfile turns files, folders and archives into a stream of grids.
+// Package gridfile turns files, folders, archives and URLs into a stream of grids.
 //
 // A file's format is told by its content. What cannot be read, or could be read
 // in two ways, becomes a Record with an error, and reading goes on.
@@ -7,21 +7,25 @@ package gridfile
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/source"
 )
 
 // A Record is one grid, or one place where a grid could not be read.
 type Record struct {
-	Source   string // the file, as the caller named it
+	Source   string // the file, as the caller named it; a URL has lost its password and query
 	Member   string // the entry, if Source is an archive
 	Index    int    // the place among the records of Source, from 0
 	ID       string // from the input, or empty
@@ -50,6 +54,11 @@ type Options struct {
 	Crop Crop
 	// Stdin is read for the path "-". Default: os.Stdin.
 	Stdin io.Reader
+	// InstanceRole lets S3 keys come from the cloud's metadata service, if the AWS variables
+	// and files have none. Default: access is then anonymous.
+	InstanceRole bool
+	// Logger is told when a server keeps the reading waiting. Default: none.
+	Logger *slog.Logger
 }
 
 // Formats returns the values of Options.Format.
@@ -60,6 +69,7 @@ func Formats() []string {
 // A Reader reads a list of paths.
 type Reader struct {
 	opts    Options
+	ctx     context.Context // of its requests
 	files   []Part
 	opened  io.ReaderAt // the one file of OpenPart, or nil
 	ending  Ending
@@ -68,9 +78,15 @@ type Reader struct {
 	skipped atomic.Int64
 }
 
-// Open checks the options and lists the files under paths. A path is a file,
-// a folder (walked in name order) or "-". A missing path is an error.
+// Open checks the options and lists the files under paths. A path is a file, a folder
+// (walked in name order), "-", an http:// or https:// URL, or an s3:// object or prefix.
+// A missing path is an error. One that a server does not let it list is [ErrRead].
 func Open(paths []string, opts Options) (*Reader, error) {
+	return OpenContext(context.Background(), paths, opts)
+}
+
+// OpenContext is [Open] with a context for the requests of the listing, and of the reading later.
+func OpenContext(ctx context.Context, paths []string, opts Options) (*Reader, error) {
 	if opts.Format != "" && !slices.Contains(Formats(), opts.Format) {
 		return nil, fmt.Errorf("unknown input format %q: use one of %s", opts.Format, strings.Join(Formats(), ", "))
 	}
@@ -81,9 +97,16 @@ func Open(paths []string, opts Options) (*Reader, error) {
 	if opts.Stdin == nil {
 		opts.Stdin = os.Stdin
 	}
-	r := &Reader{opts: opts}
+	r := &Reader{opts: opts, ctx: ctx}
+	client := sync.OnceValue(func() *source.Client { return source.NewClient(ctx, opts.Logger, opts.InstanceRole) })
 	for _, path := range paths {
-		if err := r.list(path); err != nil {
+		var err error
+		if source.IsURL(path) {
+			err = r.listURL(client(), path)
+		} else {
+			err = r.list(path)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -93,13 +116,24 @@ func Open(paths []string, opts Options) (*Reader, error) {
 // All streams the records in input order. They stay valid afterwards.
 func (r *Reader) All() iter.Seq[Record] {
 	return func(yield func(Record) bool) {
+		objects := source.Lookahead{Count: len(r.files), Open: r.openObject}
+		defer objects.Close()
 		for _, f := range r.files {
 			src := reading{Reader: r, name: f.Source, yield: yield}
-			if errors.Is(src.readFile(f), errStopped) {
+			object, _ := objects.Next() // opening one cannot fail
+			if errors.Is(src.readFile(f, object), errStopped) {
 				return
 			}
 		}
 	}
+}
+
+// openObject returns nil for a file that is no object, or that the caller has opened.
+func (r *Reader) openObject(i int) (source.File, error) {
+	if object := source.Linked(r.files[i]); object != nil && r.opened == nil {
+		return object.Open(r.ctx), nil
+	}
+	return nil, nil
 }
 
 // Progress returns the share of the input read so far, from 0 to 1, or -1 if

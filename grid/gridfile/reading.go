@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/source"
 )
 
 var (
@@ -35,12 +36,16 @@ type reading struct {
 	failure error
 }
 
-func (s *reading) readFile(p Part) error {
+// readFile closes object, which is nil for a file of this machine.
+func (s *reading) readFile(p Part, object source.File) error {
 	switch {
 	case p.Err != nil:
 		return s.emit("", Record{Err: p.Err})
 	case s.opened != nil:
 		return s.finish(s.readOpened(p, io.NewSectionReader(s.opened, 0, math.MaxInt64)))
+	case object != nil:
+		defer object.Close()
+		return s.finish(s.readOpened(p, io.NewSectionReader(object, 0, math.MaxInt64)))
 	case p.Source == "-":
 		return s.finish(s.readOpened(p, s.opts.Stdin))
 	}

@@ -1,6 +1,7 @@
 package gridfile
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/snakeq/snakeq/internal/source"
 )
 
 func (r *Reader) list(name string) error {
@@ -29,6 +32,30 @@ func (r *Reader) list(name string) error {
 		r.add(Part{Source: name, Size: info.Size()})
 	default:
 		r.add(Part{Source: name, Size: -1})
+	}
+	return nil
+}
+
+// listURL treats a prefix as a folder.
+func (r *Reader) listURL(client *source.Client, url string) error {
+	l, err := client.List(r.ctx, url)
+	switch {
+	case errors.Is(err, source.ErrUnusable), errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s: %w", l.Name, err)
+	case err != nil:
+		return readError(l.Name, err)
+	}
+	before, walked := len(r.files), l.Prefix != ""
+	for _, object := range l.Objects {
+		name := object.Name()
+		if beneath := strings.TrimPrefix(name, l.Prefix); walked && (hidden(beneath) || notGrids(beneath)) {
+			r.skipped.Add(1)
+			continue
+		}
+		r.add(Part{Source: name, Size: object.Size, Walked: walked, link: source.LinkTo(object)})
+	}
+	if len(r.files) == before {
+		r.add(Part{Source: l.Name, Err: fmt.Errorf("the folder %w", errNoGrid)})
 	}
 	return nil
 }

@@ -18,6 +18,14 @@ const (
 	offerGroup = 64
 )
 
+// groupSize is how many keys are offered together. A Cluster takes only one.
+func (r *Redis) groupSize() int {
+	if r.Conn.IsCluster() {
+		return 1
+	}
+	return offerGroup
+}
+
 // isRare reports whether so few of the groups hold a known key that offers cost less than look-ups.
 func isRare(known, groups int) bool { return 4*known < groups }
 
@@ -36,15 +44,14 @@ func (r *Redis) Offer(ctx context.Context, answers []task.Answer) (refused [][]t
 		r.expectsMisses.Store(false)
 		return [][]task.Answer{answers}
 	}
-	pipe := r.Conn.Pipeline()
-	var cmds []*redis.Cmd
-	for _, args := range c.finish("msetnx", 2*offerGroup) {
-		cmds = append(cmds, pipe.Do(ctx, args...))
+	name, size := "msetnx", r.groupSize()
+	if size == 1 {
+		name = "setnx"
 	}
-	_, _ = pipe.Exec(ctx) // each command has its own error
+	cmds, _ := pipeline(ctx, r.Conn, c.finish(name, 2*size), redis.NewBoolCmd) // each command has its own error
 	for i, cmd := range cmds {
-		if stored, _ := cmd.Bool(); !stored {
-			refused = append(refused, answers[i*offerGroup:min((i+1)*offerGroup, len(answers))])
+		if !cmd.Val() {
+			refused = append(refused, answers[i*size:min((i+1)*size, len(answers))])
 		}
 	}
 	r.expectsMisses.Store(isRare(len(refused), len(cmds)))

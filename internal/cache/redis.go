@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -38,21 +39,52 @@ func (r *Redis) Lookup(ctx context.Context, answers []task.Answer, paths bool) e
 	for i := range answers {
 		c.addKey(&answers[i].Hash)
 	}
-	cmd := redis.NewStringSliceCmd(ctx, c.finish("mget", len(answers))[0]...)
-	if err := r.Conn.Process(ctx, cmd); err != nil {
+	entries, err := r.get(ctx, c)
+	if err != nil {
 		return err
 	}
 	found := 0
-	for i, entry := range cmd.Val() {
+	for i, entry := range entries {
 		if entry != "" {
 			answers[i].UseEntry(entry, paths)
 			found++
 		}
 	}
 	if len(answers) >= MinOffer {
-		r.expectsMisses.Store(isRare(found, len(answers)/offerGroup))
+		r.expectsMisses.Store(isRare(found, len(answers)/r.groupSize()))
 	}
 	return nil
+}
+
+// get returns the entry of each key, or "". In a Cluster, nearly every key has a slot of its own, and needs a command.
+func (r *Redis) get(ctx context.Context, c *command) ([]string, error) {
+	if !r.Conn.IsCluster() {
+		cmd := redis.NewStringSliceCmd(ctx, c.finish("mget", len(c.ends))[0]...)
+		err := r.Conn.Process(ctx, cmd)
+		return cmd.Val(), err
+	}
+	// Unlike GET, MGET gives no error for a key that is missing or of another type.
+	cmds, err := pipeline(ctx, r.Conn, c.finish("mget", 1), redis.NewStringSliceCmd)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]string, len(cmds))
+	for i, cmd := range cmds {
+		entries[i] = cmd.Val()[0]
+	}
+	return entries, nil
+}
+
+// pipeline runs commands in one round trip, and returns the first error.
+func pipeline[C redis.Cmder](ctx context.Context, conn *redisconn.Conn, commands [][]any, newCmd func(context.Context, ...any) C) ([]C, error) {
+	pipe := conn.Pipeline()
+	cmds := make([]C, len(commands))
+	for i, args := range commands {
+		cmds[i] = newCmd(ctx, args...)
+		_ = pipe.Process(ctx, cmds[i]) // this only queues it
+	}
+	_, err := pipe.Exec(ctx)
+	return cmds, err
 }
 
 // Remember implements Cache.
@@ -83,7 +115,7 @@ func (r *Redis) Remember(ctx context.Context, answers []task.Answer) error {
 
 func (r *Redis) set(ctx context.Context, c *command) error {
 	args := c.finish("mset", len(c.ends))[0]
-	if r.TTL == 0 {
+	if r.TTL == 0 && !r.Conn.IsCluster() {
 		return r.Conn.Do(ctx, args...).Err()
 	}
 	pipe := r.Conn.Pipeline()
@@ -106,8 +138,19 @@ func (r *Redis) Count(ctx context.Context) (entries int, _ error) {
 // Clear deletes the entries, and returns how many there were.
 func (r *Redis) Clear(ctx context.Context) (removed int, _ error) {
 	err := r.Conn.ScanPrefix(ctx, keyPrefix, func(keys []string) error {
-		n, err := r.Conn.Del(ctx, keys...).Result()
-		removed += int(n)
+		together := len(keys)
+		if r.Conn.IsCluster() {
+			together = 1
+		}
+		pipe := r.Conn.Pipeline()
+		var counts []*redis.IntCmd
+		for some := range slices.Chunk(keys, together) {
+			counts = append(counts, pipe.Del(ctx, some...))
+		}
+		_, err := pipe.Exec(ctx)
+		for _, count := range counts {
+			removed += int(count.Val())
+		}
 		return err
 	})
 	return removed, err

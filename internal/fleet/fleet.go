@@ -80,15 +80,17 @@ func (f *Fleet) leave(ctx context.Context, id string) error {
 // Workers lists the live workers, oldest first.
 func (f *Fleet) Workers(ctx context.Context) ([]Worker, error) {
 	pipe := f.conn.Pipeline()
-	entries, now := pipe.HVals(ctx, workersKey), pipe.Time(ctx)
-	if _, err := pipe.Exec(ctx); err != nil {
+	entries, clock := pipe.HVals(ctx, workersKey), f.conn.AskTime(ctx, pipe, workersKey)
+	_, err := pipe.Exec(ctx)
+	now, clockErr := clock()
+	if err := cmp.Or(err, clockErr); err != nil {
 		return nil, err
 	}
 	var workers []Worker
 	for _, entry := range entries.Val() {
 		var w Worker
 		beat, data, _ := strings.Cut(entry, " ")
-		alive := now.Val().Sub(time.UnixMilli(redisconn.Number(beat))) < f.conn.Timings.WorkerLife
+		alive := now.Sub(time.UnixMilli(redisconn.Number(beat))) < f.conn.Timings.WorkerLife
 		if alive && json.Unmarshal([]byte(data), &w) == nil {
 			workers = append(workers, w)
 		}

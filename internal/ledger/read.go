@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -98,35 +99,70 @@ func enlist(ctx context.Context, pipe redis.Pipeliner, b *Batch) {
 	pipe.SAdd(ctx, b.Format.set(unfinishedBatches), b.member())
 }
 
+func (l *Ledger) enlist(ctx context.Context, b *Batch) error {
+	pipe := l.conn.Pipeline()
+	enlist(ctx, pipe, b)
+	_, err := pipe.Exec(ctx)
+	return err
+}
+
+// KeepListed makes sure that an unfinished batch is swept. In a Cluster its record and the sets
+// lie on different masters, and a failover can set one back without the other.
+func (l *Ledger) KeepListed(ctx context.Context, b *Batch) {
+	if l.conn.IsCluster() && !b.Ended() {
+		_ = l.enlist(ctx, b) // a reader who may not write leaves this to others
+	}
+}
+
 // A snapshot is the commands that read one batch. They are no transaction, which a full
 // Redis would refuse; the sizes count only if the counters are the same before and after.
 type snapshot struct {
 	meta           *redis.MapStringStringCmd
 	open, digests  *redis.IntCmd
 	commits, after *redis.SliceCmd
+	clock          redisconn.Clock
 }
 
 var changingFields = []string{"generation", "chunks", "committed", "commits"}
 
 // read returns nil in place of an unknown batch.
 func (l *Ledger) read(ctx context.Context, refs []Ref) ([]*Batch, error) {
+	batches, err := l.readOnce(ctx, refs)
+	// While a slot moves, the commands of a snapshot can run out of order. Real damage shows again.
+	if l.conn.IsCluster() && slices.ContainsFunc(batches, func(b *Batch) bool { return b != nil && b.Damage != "" }) {
+		return l.readOnce(ctx, refs)
+	}
+	return batches, err
+}
+
+func (l *Ledger) readOnce(ctx context.Context, refs []Ref) ([]*Batch, error) {
 	pipe := l.conn.Pipeline()
 	snapshots := make([]snapshot, len(refs))
 	for i, ref := range refs {
 		snapshots[i] = snapshot{
 			meta: pipe.HGetAll(ctx, ref.meta()), open: pipe.HLen(ctx, ref.key("open")),
 			digests: pipe.HLen(ctx, ref.key("digests")), commits: pipe.HMGet(ctx, ref.key("rows"), "commits"),
-			after: pipe.HMGet(ctx, ref.meta(), changingFields...),
+			after: pipe.HMGet(ctx, ref.meta(), changingFields...), clock: l.conn.AskTime(ctx, pipe, ref.meta()),
 		}
 	}
-	now := pipe.Time(ctx)
-	if _, err := pipe.Exec(ctx); err != nil && (!isWrongType(err) || now.Err() != nil) {
+	cmds, err := pipe.Exec(ctx)
+	// A key of the wrong type spoils only its own batch.
+	if i := slices.IndexFunc(cmds, func(c redis.Cmder) bool { return c.Err() != nil && !isWrongType(c.Err()) }); i >= 0 {
+		if isWrongType(err) {
+			err = cmds[i].Err()
+		}
 		return nil, err
 	}
+	silence := l.conn.Timings.Silence
 	batches := make([]*Batch, len(refs))
 	for i, ref := range refs {
-		b := snapshots[i].batch(ref, now.Val(), l.conn.Timings.Silence)
-		if b != nil && b.State == Interrupted && !b.lastBeat.IsZero() && l.justStarted(ctx) {
+		now, err := snapshots[i].clock()
+		if err != nil {
+			return nil, err
+		}
+		b := snapshots[i].batch(ref, now, silence)
+		// Redis may have been up too briefly to blame an enqueuer for its silence.
+		if b != nil && b.State == Interrupted && !b.lastBeat.IsZero() && l.conn.StartedWithin(ctx, silence) {
 			b.State = Submitting
 		}
 		batches[i] = b
@@ -171,12 +207,6 @@ func (s snapshot) isSteady() bool {
 		}
 	}
 	return s.after.Err() == nil
-}
-
-// justStarted reports whether Redis has been up too briefly to blame an enqueuer for its silence.
-func (l *Ledger) justStarted(ctx context.Context) bool {
-	uptime, known := l.conn.Uptime(ctx)
-	return known && uptime < l.conn.Timings.Silence
 }
 
 func isWrongType(err error) bool { return strings.Contains(err.Error(), "WRONGTYPE ") }

@@ -52,8 +52,10 @@ func batchScript(names ...string) script { return lazily(append([]string{"batch"
 
 var refusals = map[string]error{"unknown": ErrUnknown, "cancelled": ErrCancelled, "mismatch": ErrMismatch, "lost": ErrLostWrite}
 
+// scriptKeys end with one that never exists. A Cluster then refuses the whole script while it moves
+// the batch's slot, and does not stop it halfway, at the first key that has already gone.
 func (r Ref) scriptKeys() []string {
-	return []string{r.meta(), r.key("open"), r.key("digests"), r.key("rows"), r.key("invalid")}
+	return []string{r.meta(), r.key("open"), r.key("digests"), r.key("rows"), r.key("invalid"), r.key("none")}
 }
 
 // run returns the results of a batchScript, or its refusal.

@@ -19,10 +19,7 @@ func (l *Ledger) Create(ctx context.Context, ref Ref, p Params, enqueuer string)
 		return nil, err
 	}
 	l.queue.Reregister()
-	pipe := l.conn.Pipeline()
-	enlist(ctx, pipe, b)
-	_, err = pipe.Exec(ctx)
-	return b, err
+	return b, l.enlist(ctx, b)
 }
 
 // Heartbeat tells that an enqueuer is alive, and how many chunks it has sent.
@@ -69,7 +66,12 @@ func (l *Ledger) Admit(ctx context.Context, b *Batch, firstRow int, chunks []tas
 // it or through asynq's: Lua costs Redis several times what SET and GET do.
 func (l *Ledger) admit(ctx context.Context, b *Batch, firstRow int, chunks []task.Packed, wanted []bool) ([]string, error) {
 	tx := l.conn.TxPipeline()
-	enlist(ctx, tx, b) // a failover may have lost the entry, and then nobody would sweep the batch
+	// A failover may have lost the entry, and then nobody would sweep the batch.
+	if !l.conn.IsCluster() {
+		enlist(ctx, tx, b)
+	} else if err := l.enlist(ctx, b); err != nil {
+		return nil, err
+	}
 	args := []any{b.Generation, chunks[0].Number, firstRow}
 	var waiting []string
 	for i, c := range chunks {

@@ -95,7 +95,7 @@ func (r *run) plan(cores int) shard.Plan {
 func (r *run) startAll(ctx context.Context, plan shard.Plan) {
 	defer close(r.readings)
 	ahead := 0 // readings that have not had all their rows
-	for s, err := range plan.Shards() {
+	for s, err := range plan.Shards(ctx) {
 		if err == nil && int64(s.Number) < r.voidUntil.Load() {
 			continue
 		}

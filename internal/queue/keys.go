@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -88,17 +89,19 @@ func (c *Client) haveKey(ctx context.Context, queues []string, name string) (map
 	return have, err
 }
 
-// hasWork reports whether a dequeue would find a task. While there is none, it costs one command.
+// hasWork reports whether a dequeue would find a task. While there is none, it costs one round trip.
 func (c *Client) hasWork(ctx context.Context, queues []string) (bool, error) {
-	keys := make([]string, len(queues))
-	for i, queue := range queues {
-		keys[i] = key(queue, "pending")
-	}
-	if n, err := c.conn.Exists(ctx, keys...).Result(); n == 0 {
-		return false, err
+	if !c.conn.IsCluster() { // one command is then enough
+		keys := make([]string, len(queues))
+		for i, queue := range queues {
+			keys[i] = key(queue, "pending")
+		}
+		if n, err := c.conn.Exists(ctx, keys...).Result(); n == 0 {
+			return false, err
+		}
 	}
 	pending, err := c.haveKey(ctx, queues, "pending")
-	if err != nil {
+	if err != nil || !slices.ContainsFunc(queues, func(queue string) bool { return pending[queue] }) {
 		return false, err
 	}
 	paused, err := c.Paused(ctx, queues)

@@ -7,6 +7,8 @@ import (
 	"net"
 	"slices"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // Errors are told apart by their text, because asynq flattens those that it wraps,
@@ -17,7 +19,7 @@ var awayWords = []string{
 	"dial tcp", "read tcp", "write tcp", "dial unix", "read unix", "write unix", ": EOF", "unexpected EOF",
 	"connection refused", "connection reset", "broken pipe", "i/o timeout", "use of closed network connection",
 	"context deadline exceeded", "connection pool timeout", "all sentinels specified",
-	"LOADING ", "BUSY ", "MASTERDOWN ", "TRYAGAIN ",
+	"LOADING ", "BUSY ", "MASTERDOWN ", "MOVED ", "a node that is not online",
 }
 
 var errNoAnswer = errors.New("no answer in time")
@@ -35,7 +37,8 @@ const (
 	clientLimitWord = "max number of clients"
 	readOnlyWord    = "READONLY "
 	passwordAdvice  = "check the user and password in the URL, or in SNAKEQ_REDIS_PASSWORD"
-	clusterAdvice   = "snakeq needs one Redis, alone or behind Sentinel"
+	movingName      = "the Cluster is moving a slot"
+	movingAdvice    = `if that does not end, run "redis-cli --cluster fix"`
 )
 
 var causes = []cause{
@@ -48,9 +51,10 @@ var causes = []cause{
 	{"NOAUTH ", false, "Redis wants a password", passwordAdvice},
 	{"WRONGPASS ", false, "Redis refuses the password", passwordAdvice},
 	{"NOPERM ", false, "Redis denies this user a command or a key", passwordAdvice + ", and the user's ACL rule"},
-	{"MOVED ", false, "this is a Redis Cluster", clusterAdvice},
-	{"CROSSSLOT ", false, "this is a Redis Cluster", clusterAdvice},
-	{"CLUSTERDOWN ", false, "this is a Redis Cluster", clusterAdvice},
+	{"CLUSTERDOWN ", true, "the Cluster is down", `if no replica takes over, start the master again; "redis-cli --cluster check" says which`},
+	{"TRYAGAIN ", true, movingName, movingAdvice},
+	{"access a non local key", true, movingName, movingAdvice},
+	{"SELECT is not allowed in cluster mode", false, "this is a Cluster, which has only database 0", "take the number out of the address"},
 }
 
 func causeOf(err error) (cause, bool) {
@@ -89,7 +93,8 @@ func IsAway(err error) bool {
 	if _, refused := causeOf(err); refused {
 		return false
 	}
-	return errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, errNoAnswer) ||
+	_, isAsk := redis.IsAskError(err)
+	return isAsk || errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, errNoAnswer) ||
 		errors.Is(err, context.DeadlineExceeded) || mentions(err, awayWords...)
 }
 

@@ -3,14 +3,15 @@ package redisconn
 import (
 	"context"
 	"fmt"
-	"strings"
 )
 
 // probeKey never exists.
 const probeKey = "snakeq:v1:probe"
 
-// ProbeWrite returns the error that a write would get now. It writes nothing.
-func (c *Conn) ProbeWrite(ctx context.Context) error { return c.SetXX(ctx, probeKey, "", 0).Err() }
+// ProbeWrite returns the error that a write would get now, on any master. It writes nothing.
+func (c *Conn) ProbeWrite(ctx context.Context) error {
+	return onEach(c.masters(), func(_ int, m *master) error { return c.SetXX(ctx, m.probe, "", 0).Err() })
+}
 
 // CheckUsable refuses a server that takes no writes or may evict tasks, and warns of one
 // that may evict finished batches. A full Redis is usable, since its users wait for room.
@@ -30,7 +31,7 @@ func (c *Conn) CheckUsable(ctx context.Context) (Memory, error) {
 	if refused != nil && !IsFull(refused) && !mentions(refused, "NOPERM ") {
 		return m, fmt.Errorf("cannot use Redis at %s: %w", c.Addr, refused)
 	}
-	if m.Limit > 0 && strings.HasPrefix(m.Policy, "volatile-") {
+	if m.evictsBatches() {
 		c.Log.Warn("Redis may evict finished batches when it is full; noeviction is safer", "policy", m.Policy)
 	}
 	return m, m.Unsafe()

@@ -18,7 +18,7 @@ func (h hook) DialHook(next redis.DialHook) redis.DialHook {
 		if err != nil {
 			return nil, err
 		}
-		return h.conn.sockets.track(socket), nil
+		return h.conn.sockets.track(socket, addr), nil
 	}
 }
 

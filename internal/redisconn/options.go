@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +20,8 @@ import (
 // Redis says how to reach a Redis server. The public packages have it as an alias.
 type Redis struct {
 	// URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
-	// option it names a Sentinel. Default: localhost:6379.
+	// option it names a Sentinel. For a Cluster it names any node, or several, parted by commas.
+	// Default: localhost:6379.
 	URL string
 	// Password replaces the one in URL.
 	Password string
@@ -47,35 +50,74 @@ const (
 var errURL = errors.New("the address is not host:port or redis[s]://[user:password@]host[:port][/db][?options]; " +
 	"percent-encode special characters in a password, or give it in SNAKEQ_REDIS_PASSWORD")
 
-func newClient(settings Redis) (_ *redis.Client, addr string, err error) {
+// An address is a URL, which may name several nodes of a Cluster.
+type address struct {
+	settings Redis
+	url      url.URL
+	hosts    []string
+}
+
+// clusterOptions are those of a URL that one node's client does not take.
+var clusterOptions = []string{"addr", "max_redirects", "tls_verify_node_host"}
+
+// hostList finds the hosts after the first. A comma in a password has an @ after it.
+var hostList = regexp.MustCompile(`^(rediss?://(?:[^/?#]*@)?[^/?#@,]*),([^/?#@]*)([/?#].*)?$`)
+
+func parseAddress(settings Redis) (*address, error) {
+	text := cmp.Or(settings.URL, "localhost:6379")
+	if !strings.Contains(text, "://") {
+		text = "redis://" + text
+	}
+	var more []string
+	if m := hostList.FindStringSubmatch(text); m != nil {
+		text, more = m[1]+m[3], strings.Split(m[2], ",")
+	}
+	u, err := url.Parse(text)
+	if err != nil {
+		return nil, errURL
+	}
+	// An unescaped / ? or # in a password would make part of it the host, which gets printed.
+	strayAt := strings.Contains(text, "@") && u.User == nil && !u.Query().Has("password")
+	if strayAt || u.Fragment != "" {
+		return nil, errURL
+	}
+	a := &address{settings: settings, url: *u, hosts: []string{u.Host}}
+	if !a.isSentinel() {
+		a.hosts = slices.Concat(a.hosts, more, u.Query()["addr"])
+	} else if len(more) > 0 {
+		a.url.RawQuery += "&" + url.Values{"addr": more}.Encode()
+	}
+	return a, nil
+}
+
+func (a *address) isSentinel() bool { return a.url.Query().Has("master_name") }
+
+// urlOf returns the URL of one host, without some options.
+func (a *address) urlOf(host string, without ...string) string {
+	u, query := a.url, a.url.Query()
+	for _, option := range without {
+		query.Del(option)
+	}
+	u.Host, u.RawQuery = strings.TrimSpace(host), query.Encode()
+	return u.String()
+}
+
+// newClient returns a client of one of the hosts, and its address without credentials.
+func (a *address) newClient(host string) (_ *redis.Client, addr string, err error) {
 	// go-redis panics on options that it parsed but cannot use, such as a negative pool size.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the address has an option that cannot be used: %v", cause)
 		}
 	}()
-	address := cmp.Or(settings.URL, "localhost:6379")
-	if !strings.Contains(address, "://") {
-		address = "redis://" + address
+	if a.isSentinel() {
+		return newSentinelClient(a.url.String(), a.settings)
 	}
-	u, err := url.Parse(address)
+	o, err := redis.ParseURL(a.urlOf(host, clusterOptions...))
 	if err != nil {
 		return nil, "", errURL
 	}
-	// An unescaped / ? or # in a password would make part of it the host, which gets printed.
-	strayAt := strings.Contains(address, "@") && u.User == nil && !u.Query().Has("password")
-	if strayAt || u.Fragment != "" {
-		return nil, "", errURL
-	}
-	if u.Query().Has("master_name") {
-		return newSentinelClient(address, settings)
-	}
-
-	o, err := redis.ParseURL(address)
-	if err != nil {
-		return nil, "", errURL
-	}
-	o.Password = cmp.Or(settings.Password, o.Password)
+	o.Password = cmp.Or(a.settings.Password, o.Password)
 	o.ReadTimeout = cmp.Or(o.ReadTimeout, ioTimeout)
 	o.DialTimeout = cmp.Or(o.DialTimeout, dialTimeout)
 	o.DialerRetries = cmp.Or(o.DialerRetries, 1)
@@ -86,10 +128,39 @@ func newClient(settings Redis) (_ *redis.Client, addr string, err error) {
 	// Each of these would cost every new connection a round trip.
 	o.DisableIdentity = true
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	if err := addCertificates(o.TLSConfig, settings); err != nil {
+	if err := addCertificates(o.TLSConfig, a.settings); err != nil {
 		return nil, "", err
 	}
 	return redis.NewClient(o), o.Addr, nil
+}
+
+// clusterTries is how often a command is sent again in a Cluster. The pauses add up to a second
+// or two, in which a slot has usually been moved.
+const clusterTries = 6
+
+// newClusterClient returns a client that learns the other nodes from host.
+func (a *address) newClusterClient(host string) (*redis.ClusterClient, error) {
+	o, err := redis.ParseClusterURL(a.urlOf(host, "addr", "db"))
+	if err != nil {
+		return nil, errors.New("this is a Cluster, which needs a redis:// or rediss:// address, and does not take one of this one's options")
+	}
+	o.Password = cmp.Or(a.settings.Password, o.Password)
+	o.ReadTimeout = cmp.Or(o.ReadTimeout, ioTimeout)
+	o.DialTimeout = cmp.Or(o.DialTimeout, dialTimeout)
+	o.DialerRetries = cmp.Or(o.DialerRetries, 1)
+	o.PoolSize = cmp.Or(o.PoolSize, poolSize)
+	o.PipelinePoolSize = cmp.Or(o.PipelinePoolSize, noPipelinePool)
+	o.WriteBufferSize = cmp.Or(o.WriteBufferSize, writeBufferSize)
+	o.MaxRedirects = cmp.Or(o.MaxRedirects, clusterTries)
+	o.MaxRetries = -1 // the Cluster's client tries again, and a node's would multiply that
+	o.ContextTimeoutEnabled = true
+	o.DisableIdentity = true
+	o.DisableRoutingPolicies = true // each command goes to one master
+	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	if err := addCertificates(o.TLSConfig, a.settings); err != nil {
+		return nil, err
+	}
+	return redis.NewClusterClient(o), nil
 }
 
 func addCertificates(c *tls.Config, settings Redis) error {

@@ -39,7 +39,9 @@ func TestWhichErrorsPassAndWhatTheyMean(t *testing.T) {
 		{"ERR Error running script (call to f_1): @user_script:2: -NOREPLICAS Not enough good replicas to write.", "min-replicas-to-write", true},
 		{"OOM command not allowed when used memory > 'maxmemory'.", "snakeq cache clear", false},
 		{"WRONGTYPE Operation against a key holding the wrong kind of value", "damaged", false},
-		{"MOVED 3999 127.0.0.1:1", "Cluster", false},
+		{"MOVED 3999 127.0.0.1:1", "", true},
+		{"CLUSTERDOWN The cluster is down", "--cluster check", true},
+		{"TRYAGAIN Multiple keys request during rehashing of slot", "--cluster fix", true},
 		{"SURPRISE nobody has heard of this", "", false},
 	} {
 		s := scripted(t, func(peer *server.Peer, command string) bool {

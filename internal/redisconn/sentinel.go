@@ -93,7 +93,7 @@ var sentinelCause = cause{name: "this is a Sentinel, which holds no data", advic
 // isSentinel asks the server once. The question may itself be an unknown command.
 func (c *Conn) isSentinel(ctx context.Context) bool {
 	if !c.askedMode.Swap(true) {
-		info, _ := c.info(ctx, "server")
+		info, _ := readInfo(ctx, c, "server")
 		c.sentinel.Store(info["redis_mode"] == "sentinel")
 	}
 	return c.sentinel.Load()

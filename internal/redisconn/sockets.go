@@ -3,6 +3,7 @@ package redisconn
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"net"
 	"sync"
 	"syscall"
@@ -11,16 +12,16 @@ import (
 // sockets are the open connections of a pool, which go-redis has no way to drop all at once.
 type sockets struct {
 	mu   sync.Mutex
-	open map[net.Conn]bool
+	open map[net.Conn]string // the address of each
 }
 
-func (s *sockets) track(conn net.Conn) net.Conn {
+func (s *sockets) track(conn net.Conn, addr string) net.Conn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.open == nil {
-		s.open = map[net.Conn]bool{}
+		s.open = map[net.Conn]string{}
 	}
-	s.open[conn] = true
+	s.open[conn] = addr
 	tracked := &trackedSocket{Conn: conn, sockets: s}
 	if raw, ok := conn.(syscall.Conn); ok {
 		return trackedRawSocket{tracked, raw}
@@ -28,13 +29,18 @@ func (s *sockets) track(conn net.Conn) net.Conn {
 	return tracked
 }
 
-func (s *sockets) closeAll() {
+func (s *sockets) closeAll() { s.close(func(string) bool { return true }) }
+
+func (s *sockets) closeTo(addr string) { s.close(func(to string) bool { return to == addr }) }
+
+func (s *sockets) close(picks func(addr string) bool) {
 	s.mu.Lock()
-	open := s.open
-	s.open = nil
+	open := maps.Clone(s.open)
 	s.mu.Unlock()
-	for conn := range open {
-		conn.Close()
+	for conn, addr := range open {
+		if picks(addr) {
+			conn.Close()
+		}
 	}
 }
 

@@ -86,7 +86,7 @@ func (g *Gauge) recentDebts(ctx context.Context) (Debts, error) {
 // estimateUsed counts what snakeq can see without INFO: keys, tasks and rows.
 func (g *Gauge) estimateUsed(ctx context.Context) (int64, error) {
 	const emptyServer = 2 << 20
-	used := emptyServer + g.conn.DBSize(ctx).Val()*KeySize
+	used := emptyServer + g.conn.MostKeys(ctx)*KeySize
 	batches, err := g.ledger.Batches(ctx)
 	for _, b := range batches {
 		used += allocated(b.Backlog)

@@ -3,6 +3,7 @@
 package shard
 
 import (
+	"context"
 	"fmt"
 	"iter"
 	"path"
@@ -17,7 +18,7 @@ import (
 // A Plan says how files become shards. The same plan gives the same shards of the same files.
 type Plan struct {
 	// Root is where the files' paths lead from. Without one, the shards are for this process only.
-	Root  *source.Root
+	Root  source.Root
 	Files []task.File
 	// Template has all of a shard but its numbers and files.
 	Template task.Shard
@@ -46,11 +47,11 @@ func Weight(files ...task.File) (total int64) {
 }
 
 // Shards makes the shards in order. It reads only the ends of files, and stops after an error.
-func (p Plan) Shards() iter.Seq2[task.Shard, error] {
+func (p Plan) Shards(ctx context.Context) iter.Seq2[task.Shard, error] {
 	return func(yield func(task.Shard, error) bool) {
 		c := cutter{Plan: p, yield: yield}
 		for _, f := range p.Files {
-			if !c.add(f) {
+			if !c.add(ctx, f) {
 				return
 			}
 		}
@@ -67,8 +68,8 @@ type cutter struct {
 	weight int64       // of those
 }
 
-func (c *cutter) add(f task.File) bool {
-	if err := c.inspect(&f); err != nil {
+func (c *cutter) add(ctx context.Context, f task.File) bool {
+	if err := c.inspect(ctx, &f); err != nil {
 		if c.endGroup() {
 			c.yield(task.Shard{}, err)
 		}
@@ -89,12 +90,12 @@ func (c *cutter) add(f task.File) bool {
 }
 
 // inspect sets a file's fingerprint if it is going to be opened more than once, and its layout if it is to be cut.
-func (c *cutter) inspect(f *task.File) error {
+func (c *cutter) inspect(ctx context.Context, f *task.File) error {
 	tooLarge := f.Size > c.Size && !c.KeepWhole
 	if f.Err != nil || c.Root == nil && !tooLarge {
 		return nil
 	}
-	file, err := open(c.Root, f)
+	file, err := open(ctx, c.Root, f)
 	if err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func (c *cutter) inspect(f *task.File) error {
 	if err != nil {
 		return readError(f, err)
 	}
-	f.Size, f.Ends = fingerprint.Size, fingerprint.Ends
+	f.Size, f.Ends, f.ETag = fingerprint.Size, fingerprint.Ends, fingerprint.ETag
 	if tooLarge {
 		f.Layout, err = gridfile.LayoutOf(f.Part, file, c.Template.Options)
 	}
@@ -137,11 +138,15 @@ func (c *cutter) send(files []task.File, last int) bool {
 	return c.yield(s, nil)
 }
 
-func open(root *source.Root, f *task.File) (file *source.File, err error) {
-	if root == nil {
+// open uses a file's own URL in the process that has listed it, since that has its credentials.
+func open(ctx context.Context, root source.Root, f *task.File) (file source.File, err error) {
+	switch object := source.Linked(f); {
+	case object != nil:
+		file = object.Open(ctx)
+	case root == nil:
 		file, err = source.Open(f.Source)
-	} else {
-		file, err = root.Open(f.Path)
+	default:
+		file, err = root.Open(ctx, f.Path, f.Fingerprint())
 	}
 	if err != nil {
 		return nil, readError(f, err)

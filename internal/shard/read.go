@@ -17,7 +17,7 @@ import (
 type Reader struct {
 	Shard task.Shard
 	// Root is where a worker finds the files. It is nil for shards that this process has planned for itself.
-	Root *source.Root
+	Root source.Root
 	// Emit gets each page, and must release it. An error ends the reading.
 	Emit func(*Page) error
 
@@ -26,7 +26,7 @@ type Reader struct {
 	closing  task.Closing
 	progress Progress // of the files before the current one
 	file     *task.File
-	opened   *source.File // nil if gridfile opens it
+	opened   source.File // nil if gridfile opens it
 	input    *gridfile.Reader
 	reads    atomic.Int64
 	err      error // of a page that the flusher sent
@@ -39,9 +39,14 @@ func (r *Reader) Reads() int64 { return r.reads.Load() }
 // an error that is gridfile.ErrRead; no page holds anything that was read after it changed.
 func (r *Reader) Run(ctx context.Context) error {
 	r.newPage()
+	files := source.Lookahead{Count: len(r.Shard.Files), Open: func(i int) (source.File, error) { return r.open(ctx, &r.Shard.Files[i]) }}
+	defer files.Close()
 	for i := range r.Shard.Files {
 		r.file = &r.Shard.Files[i]
-		err := r.readFile(ctx)
+		var err error
+		if r.opened, err = files.Next(); err == nil {
+			err = r.readFile(ctx)
+		}
 		if err != nil && r.Root == nil && r.file.Layout == gridfile.Whole && errors.Is(err, gridfile.ErrRead) {
 			return errors.Join(err, r.send()) // nobody tries again, so the rows so far are wanted
 		}
@@ -54,19 +59,33 @@ func (r *Reader) Run(ctx context.Context) error {
 	return r.send()
 }
 
+// hasFingerprint reports whether the plan has taken a file's fingerprint.
+func (r *Reader) hasFingerprint(f *task.File) bool {
+	return f.Err == nil && (r.Root != nil || f.Layout != gridfile.Whole)
+}
+
+// open returns nil for a file that gridfile opens, which may be a stream.
+func (r *Reader) open(ctx context.Context, f *task.File) (source.File, error) {
+	if !r.hasFingerprint(f) && source.Linked(f) == nil {
+		return nil, nil
+	}
+	return open(ctx, r.Root, f)
+}
+
 func (r *Reader) readFile(ctx context.Context) error {
 	defer func() { r.opened, r.input = nil, nil }()
 	var file io.ReaderAt
-	if f := r.file; f.Err == nil && (r.Root != nil || f.Layout != gridfile.Whole) {
-		var err error
-		if r.opened, err = open(r.Root, f); err != nil {
-			return err
-		}
+	if r.opened != nil {
 		defer r.opened.Close()
-		if err := r.opened.Check(f.Fingerprint()); err != nil {
-			return readError(f, err)
-		}
 		file = r
+	}
+	if r.hasFingerprint(r.file) {
+		if err := source.Check(r.opened, r.file.Fingerprint()); err != nil {
+			return readError(r.file, err)
+		}
+	}
+	if r.file.Layout != gridfile.Whole && r.opened != nil {
+		r.opened.Expect(r.file.Start, r.file.End)
 	}
 	var err error
 	if r.input, err = gridfile.OpenPart(r.file.Part, file, r.Shard.Options); err != nil {
@@ -88,8 +107,8 @@ func (r *Reader) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (r *Reader) readRecords(ctx context.Context) error {
-	// Only this process reads streams, and never twice, so their pages may be cut by time.
-	isStream := r.file.Size < 0
+	// A process that reads for itself never does so twice, so a stream's pages may be cut by time.
+	isStream := r.file.Size < 0 && r.Root == nil
 	if isStream {
 		defer r.flusher.Start(func() {
 			if r.page.Rows() > 0 && r.err == nil {

@@ -15,6 +15,8 @@ import (
 const (
 	shardMagic   = "SQS"
 	shardVersion = 2
+
+	walkedFlag, etagFlag = 1, 2 // of a file
 )
 
 // A Shard is a chunk of a shared batch. It names files for a worker to read: several
@@ -35,12 +37,14 @@ type Shard struct {
 type File struct {
 	gridfile.Part
 	Path string // under the data root, with slashes
-	Ends uint64 // of its fingerprint
+	// These are of its fingerprint.
+	Ends uint64
+	ETag string
 }
 
 // Fingerprint returns what the file must still be.
 func (f *File) Fingerprint() source.Fingerprint {
-	return source.Fingerprint{Size: f.Size, Ends: f.Ends}
+	return source.Fingerprint{Size: f.Size, Ends: f.Ends, ETag: f.ETag}
 }
 
 // Bytes returns how much of the file is the shard's.
@@ -106,9 +110,12 @@ func (s *Shard) appendContent(b []byte) []byte {
 			problem = f.Err.Error()
 		}
 		b = appendBytes(appendBytes(b, f.Path), problem)
-		b = appendBytes(appendInt(b, packFlags(f.Walked, false)), string(f.Layout))
+		b = appendBytes(appendInt(b, packFlags(f.Walked, f.ETag != "")), string(f.Layout))
 		for _, n := range []int64{f.Size, int64(f.Ends), f.Start, f.End} {
 			b = appendInt64(b, n)
+		}
+		if f.ETag != "" {
+			b = appendBytes(b, f.ETag)
 		}
 	}
 	return b
@@ -171,8 +178,15 @@ func DecodeShard(data []byte) (Shard, error) {
 		if problem := d.string(); problem != "" {
 			f.Err = errors.New(problem)
 		}
-		f.Walked, f.Layout = d.int() != 0, gridfile.Layout(d.string())
+		flags := d.int()
+		if flags&^(walkedFlag|etagFlag) != 0 {
+			d.fail(ErrNewer)
+		}
+		f.Walked, f.Layout = flags&walkedFlag != 0, gridfile.Layout(d.string())
 		f.Size, f.Ends, f.Start, f.End = d.int64(), uint64(d.int64()), d.int64(), d.int64()
+		if flags&etagFlag != 0 {
+			f.ETag = d.string()
+		}
 		s.Files = append(s.Files, f)
 	}
 	for i := range s.Files {

@@ -65,6 +65,8 @@ func TestVersion1(t *testing.T) {
 // What version 2 stored, likewise.
 const shardV2 = "5351530202620667656e0e062061396533356461373032633833613361808020120818696e7075742d666f726d61740a6a736f6e6c127468726573686f6c64063130300c696e7665727408747275650863726f700e313a302c303a350412642f612e6a736f6e6c00020a6c696e6573808080808040030a8080808040003074686520666f6c64657220686f6c6473206e6f2067726964000000000000122e2f612e6a736f6e6c0a656d707479"
 
+const objectV2 = "535153020262000000206233323430626163326235663535313700000002026b00040001000000062265221073333a2f2f622f6b"
+
 func TestVersion2(t *testing.T) {
 	want := Shard{
 		Batch: "b", Generation: "gen", Number: 7, Last: 9, Paths: true, NoCache: true, PageBytes: 1 << 18,
@@ -87,6 +89,11 @@ func TestVersion2(t *testing.T) {
 	}
 	if _, err := DecodeShard(bytes.Replace(data, []byte("invert"), []byte("mirror"), 1)); !errors.Is(err, ErrNewer) {
 		t.Errorf("an unknown option gave %v", err)
+	}
+	object := Shard{Batch: "b", Files: []File{{Part: gridfile.Part{Source: "s3://b/k", Size: -1}, Path: "k", ETag: `"e"`}}}
+	object.Digest = object.Pack().Digest
+	if got, err := DecodeShard(unhex(t, objectV2)); err != nil || !reflect.DeepEqual(got, object) {
+		t.Errorf("the shard of an object reads as %+v, %v; it is now written as %x", got, err, object.Pack().Payload)
 	}
 	if got, err := ParseClosing("3 4000 4002 1"); err != nil || got != (Closing{Pages: 3, Rows: 4000, Lines: 4002, Continues: true}) {
 		t.Errorf("the closing reads as %+v, %v", got, err)

@@ -20,15 +20,28 @@ type Redis struct {
 	Addr, Port, Dir string
 	Client          *redis.Client
 	args            []string
+	busPort         string // in a Cluster
 }
 
 // StartRedis starts a server without persistence, unless args turn it on.
 func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
-	r := &Redis{Addr: FreeAddr(t), Dir: t.TempDir()}
+	return startRedisAt(t, FreeAddr(t), nil, args)
+}
+
+func startRedisAt(t testing.TB, addr string, tune func(*redis.Options), args []string) *Redis {
+	t.Helper()
+	r := &Redis{Addr: addr, Dir: t.TempDir()}
 	_, r.Port, _ = net.SplitHostPort(r.Addr)
 	r.args = append([]string{Need(t, "redis-server"), "--bind", "127.0.0.1", "--port", r.Port, "--dir", r.Dir, "--save", ""}, args...)
-	r.Client = redis.NewClient(&redis.Options{Addr: r.Addr})
+	options := &redis.Options{Addr: r.Addr}
+	if tune != nil {
+		tune(options)
+	}
+	if options.TLSConfig != nil {
+		r.args = append(r.args, "--port", "0", "--tls-port", r.Port)
+	}
+	r.Client = redis.NewClient(options)
 	t.Cleanup(func() { r.Client.Close() })
 	r.Restart(t)
 	return r

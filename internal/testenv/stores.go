@@ -3,6 +3,8 @@ package testenv
 import (
 	"context"
 	"log/slog"
+	"path"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,7 +16,7 @@ import (
 // Quick are timings that a test can wait through.
 var Quick = timing.Every(50 * time.Millisecond)
 
-// A Store is an empty Redis, or the embedded stand-in for one.
+// A Store is an empty Redis or Cluster, or the embedded stand-in for one.
 type Store struct {
 	Redis redisconn.Redis
 	Conn  *redisconn.Conn
@@ -25,7 +27,7 @@ type Store struct {
 	Log    *Buffer
 }
 
-// OnEachStore runs a test on the embedded store, and again on redis-server.
+// OnEachStore runs a test on the embedded store, on redis-server, and on a Cluster.
 func OnEachStore(t *testing.T, test func(t *testing.T, s Store)) {
 	t.Parallel()
 	t.Run("embedded", func(t *testing.T) {
@@ -39,6 +41,10 @@ func OnEachStore(t *testing.T, test func(t *testing.T, s Store)) {
 		t.Parallel()
 		test(t, Connect(t, redisconn.Redis{URL: StartRedis(t).Addr}))
 	})
+	t.Run("cluster", func(t *testing.T) {
+		t.Parallel()
+		test(t, Connect(t, redisconn.Redis{URL: StartCluster(t, ClusterOptions{}).Addr}))
+	})
 }
 
 // Connect connects to a store that the test has started.
@@ -51,6 +57,15 @@ func Connect(t *testing.T, settings redisconn.Redis) Store {
 	Check(t, err)
 	t.Cleanup(func() { s.Conn.Close() })
 	return s
+}
+
+// Keys returns the keys that match a pattern, on every master.
+func (s Store) Keys(pattern string) (keys []string) {
+	err := s.Conn.ScanPrefix(s.Ctx, "", func(some []string) error {
+		keys = append(keys, some...)
+		return nil
+	})
+	return slices.DeleteFunc(Must(keys, err), func(key string) bool { return !Must(path.Match(pattern, key)) })
 }
 
 // Must returns a result, and panics on an error.

@@ -1,5 +1,5 @@
 -- What every script on one batch begins with.
--- KEYS     meta, open, digests, rows, invalid
+-- KEYS     meta, open, digests, rows, invalid, and one that never exists
 -- ARGV[1]  the generation; the script's own arguments follow
 -- Returns  a list: 'ok' and the script's results, or the name of a refusal
 local meta, open, digests, rows, invalid = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
@@ -10,7 +10,7 @@ local function pageKey(field) return meta .. ':' .. ARGV[1] .. ':page:' .. field
 
 -- allKeys returns the batch's keys, but for the data of its open chunks. Each page of a shard has a key, and a field in rows.
 local function allKeys()
-	local keys = {unpack(KEYS)}
+	local keys = {meta, open, digests, rows, invalid}
 	if call('HGET', meta, 'version') ~= '2' or call('TYPE', rows).ok ~= 'hash' then return keys end
 	for _, field in ipairs(call('HKEYS', rows)) do
 		if string.find(field, '.', 1, true) then table.insert(keys, pageKey(field)) end

@@ -15,7 +15,8 @@ type overview struct {
 	Batches []progress
 	Hidden  int // older batches
 	Workers []enqueue.Worker
-	Memory  redisconn.Memory
+	Memory  redisconn.Memory // of all masters
+	Unsafe  error
 	Waiting int   // grids
 	Unread  int64 // bytes of shared batches
 	Rate    int
@@ -31,7 +32,12 @@ func (s *Site) overview(ctx context.Context, _ *http.Request) (page, error) {
 	if o.Workers, err = s.client.Workers(ctx); err != nil {
 		return page{}, err
 	}
-	if o.Memory, err = s.conn.Memory(ctx); err != nil {
+	tightest, err := s.conn.Memory(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	o.Unsafe = tightest.Unsafe()
+	if o.Memory, err = s.conn.TotalMemory(ctx); err != nil {
 		return page{}, err
 	}
 	for _, d := range slices.Backward(details) {

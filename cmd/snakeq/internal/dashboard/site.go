@@ -13,7 +13,6 @@ import (
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/timing"
 )
 
 //go:embed templates static
@@ -35,7 +34,7 @@ func New(ctx context.Context, settings *config.Settings, log *slog.Logger) (_ *S
 	if s.client, err = enqueue.Connect(ctx, enqueue.Options{Redis: settings.Redis, Logger: log}); err != nil {
 		return nil, err
 	}
-	if s.conn, err = redisconn.New(settings.Redis, log, timing.From(ctx)); err != nil {
+	if s.conn, err = redisconn.Open(ctx, settings.Redis, log); err != nil {
 		return nil, errors.Join(err, s.client.Close())
 	}
 

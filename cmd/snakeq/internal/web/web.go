@@ -43,7 +43,7 @@ func Serve(ctx context.Context, addr string, h http.Handler) (url string, wait f
 // Health answers 200 while Redis does, and else 503.
 func Health(conn *redisconn.Conn) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if conn.Reach(r.Context()) != nil {
+		if !conn.Answers(r.Context()) {
 			http.Error(w, "Redis is down", http.StatusServiceUnavailable)
 			return
 		}

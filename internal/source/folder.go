@@ -1,8 +1,7 @@
-// Package source opens the files of a dataset for reading by ranges, and tells
-// whether they are still the files that a batch began with.
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,13 +9,12 @@ import (
 	"path/filepath"
 )
 
-// A Root is the folder that a shared batch's paths are relative to. Each process has its own.
-type Root struct {
+// A folder is a root on this machine.
+type folder struct {
 	dir string // absolute, and without links
 }
 
-// NewRoot checks that dir is a folder.
-func NewRoot(dir string) (*Root, error) {
+func newFolder(dir string) (Root, error) {
 	resolved, err := resolve(dir)
 	if err != nil {
 		return nil, fmt.Errorf("the data root is no folder: %w", err)
@@ -24,7 +22,7 @@ func NewRoot(dir string) (*Root, error) {
 	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the data root %s is no folder", dir)
 	}
-	return &Root{resolved}, nil
+	return &folder{resolved}, nil
 }
 
 func resolve(name string) (string, error) {
@@ -41,11 +39,13 @@ func resolve(name string) (string, error) {
 	return filepath.Join(here, resolved), err
 }
 
-// Dir returns the root's folder.
-func (r *Root) Dir() string { return r.dir }
+func (r *folder) String() string { return r.dir }
 
-// Relative returns the path under the root that a file's name leads to, through any links.
-func (r *Root) Relative(name string) (string, error) {
+// Relative follows any links.
+func (r *folder) Relative(name string) (string, error) {
+	if IsURL(name) {
+		return "", fmt.Errorf("%s lies outside the data root %s: give a prefix of that URL as the data root", name, r.dir)
+	}
 	resolved, err := resolve(name)
 	if err != nil {
 		return "", err
@@ -61,8 +61,11 @@ func (r *Root) Relative(name string) (string, error) {
 	return "", fmt.Errorf("%s %s outside the data root %s: choose a higher one", name, how, r.dir)
 }
 
-// Open opens a regular file under the root, and nothing outside it, whatever the path and its links say.
-func (r *Root) Open(path string) (*File, error) {
+// Open opens only a regular file, and follows no link out of the root.
+func (r *folder) Open(_ context.Context, path string, listed Fingerprint) (File, error) {
+	if listed.ETag != "" || listed.Size < 0 {
+		return nil, fmt.Errorf("it was listed in S3 or on the web, but the data root %s is a folder", r.dir)
+	}
 	// The folder is opened anew, since a mount may have replaced it.
 	root, err := os.OpenRoot(r.dir)
 	if err != nil {

@@ -1,0 +1,3 @@
+package source
+
+const SpanSize, WindowSize = spanSize, windowSize

@@ -1,0 +1,90 @@
+package testenv
+
+import (
+	"io"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// A Flaky server fails some requests, and cuts some replies short.
+type Flaky struct {
+	Addr        string
+	Failed, Cut atomic.Int64
+}
+
+// StartFlaky stands before a web or S3 server, and spoils a share of the replies.
+func StartFlaky(t testing.TB, target string, share float64) *Flaky {
+	f := new(Flaky)
+	transport := &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64}
+	var mu sync.Mutex
+	rng := rand.New(rand.NewPCG(1, 2))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		isSpoilt, how, kept := rng.Float64() < share, rng.IntN(8), rng.Float64()
+		mu.Unlock()
+		if statuses := []int{500, 503, 429}; isSpoilt && how < len(statuses) {
+			f.Failed.Add(1)
+			w.Header().Set("Retry-After", "0")
+			w.WriteHeader(statuses[how])
+			return
+		}
+		r.URL.Scheme, r.URL.Host, r.RequestURI = "http", target, ""
+		resp, err := transport.RoundTrip(r)
+		if err != nil {
+			panic(http.ErrAbortHandler)
+		}
+		defer resp.Body.Close()
+		maps.Copy(w.Header(), resp.Header)
+		w.WriteHeader(resp.StatusCode)
+		if !isSpoilt {
+			_, _ = io.Copy(w, resp.Body) // the client may have had enough
+			return
+		}
+		f.Cut.Add(1)
+		_, _ = io.CopyN(w, resp.Body, int64(kept*float64(max(resp.ContentLength, 0))))
+		_ = http.NewResponseController(w).Flush()
+		panic(http.ErrAbortHandler)
+	}))
+	t.Cleanup(server.Close)
+	f.Addr = server.Listener.Addr().String()
+	return f
+}
+
+// StartDelay stands before a web or S3 server, and holds up each request. The system copies
+// the replies, so that they cost the machine little.
+func StartDelay(t testing.TB, target string, delay time.Duration) (addr string) {
+	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
+	t.Cleanup(func() { listener.Close() })
+	relay := func(client net.Conn) {
+		defer client.Close()
+		server, err := net.Dial("tcp", target)
+		if err != nil {
+			return
+		}
+		defer server.Close()
+		go func() {
+			_, _ = io.Copy(client, server) // either side may hang up
+			client.Close()
+		}()
+		for buf := make([]byte, 16<<10); err == nil; {
+			var n int
+			if n, err = client.Read(buf); err == nil {
+				time.Sleep(delay)
+				_, err = server.Write(buf[:n])
+			}
+		}
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relay(client)
+		}
+	}()
+	return listener.Addr().String()
+}
