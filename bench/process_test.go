@@ -16,6 +16,9 @@ import (
 
 var binaries testenv.Binaries
 
+// environment is all the variables that snakeq is given.
+var environment []string
+
 func TestMain(m *testing.M) {
 	m.Run()
 	binaries.Remove()
@@ -39,7 +42,7 @@ func startBinary(b *testing.B, binary string, args ...string) *process {
 	testenv.Check(b, err)
 	b.Cleanup(func() { out.Close() })
 	cmd := exec.Command(binary, args...)
-	cmd.Stdout, cmd.Env = out, []string{}
+	cmd.Stdout, cmd.Env = out, append([]string{}, environment...)
 	p := &process{out: out, start: time.Now()}
 	p.Process = testenv.Start(b, cmd)
 	go func() {

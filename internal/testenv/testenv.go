@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -158,6 +159,14 @@ func (p *Process) Memory(field string) float64 {
 	var kilobytes float64
 	_, _ = fmt.Sscan(value, &kilobytes) // an error leaves 0
 	return kilobytes / 1024
+}
+
+// CPU returns the time that a running process has had, from /proc.
+func (p *Process) CPU() time.Duration {
+	const tick = 10 * time.Millisecond
+	_, rest, _ := strings.Cut(string(Must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.Process.Pid)))), ") ")
+	fields := strings.Fields(rest)
+	return time.Duration(Must(strconv.Atoi(fields[11]))+Must(strconv.Atoi(fields[12]))) * tick
 }
 
 // A Buffer can be read while a process writes to it.

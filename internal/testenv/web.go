@@ -18,6 +18,7 @@ const Bucket, AccessKey, SecretKey = "grids", "TESTACCESSKEY", "test-secret-key"
 
 // An S3 is a private versitygw, which checks signatures.
 type S3 struct {
+	*Process
 	Addr   string
 	Client *minio.Client
 }
@@ -28,7 +29,8 @@ func StartS3(t testing.TB) *S3 {
 	s := &S3{Addr: FreeAddr(t)}
 	cmd := exec.Command(Need(t, "versitygw"), "--port", s.Addr, "--quiet", "--keep-alive", "posix", t.TempDir())
 	cmd.Env = []string{"ROOT_ACCESS_KEY=" + AccessKey, "ROOT_SECRET_KEY=" + SecretKey}
-	awaitListener(t, Start(t, cmd), s.Addr)
+	s.Process = Start(t, cmd)
+	awaitListener(t, s.Process, s.Addr)
 	s.Client = Must(minio.New(s.Addr, &minio.Options{Creds: credentials.NewStaticV4(AccessKey, SecretKey, ""), Region: "us-east-1"}))
 	Check(t, s.Client.MakeBucket(t.Context(), Bucket, minio.MakeBucketOptions{}))
 	return s
