@@ -105,6 +105,8 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 		if log := p.Err.String(); log != "" && (t.Failed() || strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic: ")) {
 			t.Errorf("stderr of %v:\n%.3000s", cmd.Args[1:], log)
 		}
+		// The testing package keeps this function, and so the process, until all parallel tests have ended.
+		p.Out, p.Err = Buffer{}, Buffer{}
 	})
 	return p
 }
