@@ -69,13 +69,30 @@ func AddFlags(flags *pflag.FlagSet, names ...string) {
 	all := new(Settings).keys()
 	for _, name := range names {
 		k := all[slices.IndexFunc(all, func(k key) bool { return k.name == name })]
-		if k.fallback == "false" {
+		switch {
+		case k.fallback == "false":
 			flags.Bool(name, false, k.usage)
-		} else {
+		case slices.Contains(listKeys, name):
+			flags.Var(new(list), name, k.usage)
+		default:
 			flags.String(name, k.fallback, k.usage)
 		}
 		flags.Lookup(name).Annotations = map[string][]string{isKey: nil}
 	}
+}
+
+// listKeys take a list in the file, and may be repeated as flags.
+var listKeys = []string{"wall", "free", "include", "exclude"}
+
+// A list is a flag whose values are joined by commas.
+type list []string
+
+func (l *list) String() string { return strings.Join(*l, ",") }
+func (*list) Type() string     { return "string" }
+
+func (l *list) Set(value string) error {
+	*l = append(*l, value)
+	return nil
 }
 
 // isKey marks the flags of AddFlags, since a command may use a key's name for a flag of its own.
@@ -108,7 +125,7 @@ func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
 			}
 		}
 		value := v.GetString(k.name)
-		if _, isList := v.Get(k.name).([]any); isList && k.name == "allow-host" {
+		if _, isList := v.Get(k.name).([]any); isList && (k.name == "allow-host" || slices.Contains(listKeys, k.name)) {
 			value = strings.Join(v.GetStringSlice(k.name), ",")
 		} else if isList {
 			return nil, fmt.Errorf("%s: give one value, not a list", origin)

@@ -107,6 +107,10 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 		},
 	}
 	return b.submit(ctx, func(ctx context.Context, c *chunker) error {
+		notes := b.shared.input.Notes()
+		if err := b.client.conn.Retry(ctx, func() error { return b.client.ledger.Note(ctx, r.Ref, notes) }); err != nil {
+			return err
+		}
 		for s, err := range plan.Shards(ctx) {
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err

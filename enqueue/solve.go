@@ -19,7 +19,7 @@ type SolveOptions struct {
 	NoCache bool
 	// Split is the size in bytes to cut files into; below 0 never cuts one. Default: a size that suits the cores.
 	Split int64
-	// OnStatus is called before each emit. Only Done, Bytes, BytesDone and Skipped are set, and Bytes is 0 for a stream.
+	// OnStatus is called before each emit. Only Done, Bytes, BytesDone, Skipped and Notes are set, and Bytes is 0 for a stream.
 	OnStatus func(Status)
 }
 
@@ -34,7 +34,7 @@ func Solve(ctx context.Context, input *gridfile.Reader, opts SolveOptions, emit 
 	if opts.NoCache {
 		job.Cache = cache.None{}
 	}
-	var status Status
+	status := Status{Notes: input.Notes()}
 	hasStream := false
 	for _, part := range input.Files() {
 		job.Files = append(job.Files, task.File{Part: part})
@@ -48,6 +48,7 @@ func Solve(ctx context.Context, input *gridfile.Reader, opts SolveOptions, emit 
 	job.Emit = func(stored []task.Row, p local.Progress) error {
 		status.Done += len(stored)
 		status.BytesDone, status.Skipped = p.Bytes, input.Skipped()+p.Skipped
+		status.Notes.Add(p.Notes)
 		if opts.OnStatus != nil {
 			opts.OnStatus(status)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/fleet"
 	"github.com/snakeq/snakeq/internal/ledger"
 )
@@ -54,6 +55,8 @@ type Status struct {
 	Shared           bool
 	Bytes, BytesDone int64
 	Skipped          int
+	// Notes name some of the files of a shared batch.
+	Notes gridfile.Notes
 }
 
 func statusOf(b *ledger.Batch, holdup fleet.Holdup) Status {
@@ -61,7 +64,7 @@ func statusOf(b *ledger.Batch, holdup fleet.Holdup) Status {
 		Batch: b.Name, State: State(b.State), Total: b.Total, Done: b.Done, Cached: b.Cached, Invalid: b.Invalid,
 		Priority: Priority(b.Priority), Created: b.Created, Error: b.Problem(), Waiting: Holdup(holdup),
 		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull,
-		Shared: b.Format == ledger.Shared, Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped,
+		Shared: b.Format == ledger.Shared, Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped, Notes: b.Notes,
 	}
 	if b.State == ledger.Done {
 		s.BytesDone = s.Bytes

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/shard"
@@ -16,6 +17,7 @@ const pagesAhead = 2
 // A solvingPage is ready to commit once done is closed.
 type solvingPage struct {
 	ledger.Page
+	notes gridfile.Notes
 	start time.Time
 	done  chan struct{}
 	err   error
@@ -27,7 +29,7 @@ func (t *shardTask) startPage(ctx context.Context, p *shard.Page, inOrder chan<-
 	if err != nil {
 		return err
 	}
-	s := &solvingPage{start: time.Now(), done: make(chan struct{})}
+	s := &solvingPage{notes: p.Notes, start: time.Now(), done: make(chan struct{})}
 	select {
 	case inOrder <- s:
 	case <-ctx.Done():
@@ -56,6 +58,10 @@ func (t *shardTask) finishPage(ctx context.Context, p *solvingPage) error {
 	<-p.done
 	if p.err != nil {
 		return p.err
+	}
+	// The notes go first, so that a batch that is done has them all.
+	if err := t.conn.Retry(ctx, func() error { return t.ledger.Note(ctx, t.ref, p.notes) }); err != nil {
+		return err
 	}
 	result, err := t.commit(ctx, p.Page)
 	switch {

@@ -41,7 +41,7 @@ func newApp() *app {
 // The settings that several commands have flags for.
 var (
 	redisKeys  = []string{"redis", "redis-ca", "redis-cert", "redis-key"}
-	inputKeys  = []string{"input-format", "invert", "crop", "threshold", "instance-role"}
+	inputKeys  = []string{"input-format", "key", "wall", "free", "include", "exclude", "invert", "crop", "threshold", "instance-role"}
 	batchKeys  = []string{"paths", "priority", "backlog", "batch-ttl", "no-cache", "shared", "data-root", "split"}
 	solveKeys  = []string{"concurrency", "cache-ttl"}
 	logKeys    = []string{"log-format", "log-level"}

@@ -81,9 +81,11 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id stri
 	if in.shared != nil {
 		what = fmt.Sprintf("shared %s, %s", report.Count(len(in.Files()), "file"), report.Size(in.bytes()))
 	}
-	a.console.say(fmt.Sprintf("batch %s: %s%s", batch.ID(), what, report.Ending(in.Skipped(), time.Since(a.began))))
+	var files report.Files
+	files.Add(in.Reader)
+	a.console.say(files.Lines("batch "+batch.ID()+": "+what, time.Since(a.began))...)
 	a.suggestSharing(ctx, c, in)
-	if invalid.Load() > 0 {
+	if invalid.Load() > 0 || in.shared == nil && in.read.Load() == 0 && files.Skipped > 0 {
 		return errFaulty
 	}
 	return nil

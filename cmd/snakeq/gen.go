@@ -59,6 +59,6 @@ func (a *app) generate(ctx context.Context, d *gen.Dataset, w io.Writer) error {
 		return err
 	}
 	a.console.endProgress()
-	a.console.say("wrote " + report.Count(d.Count, "grid") + report.Ending(0, time.Since(a.began)))
+	a.console.say("wrote " + report.Count(d.Count, "grid") + "; " + report.Duration(time.Since(a.began)))
 	return nil
 }

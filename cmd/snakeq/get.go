@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"regexp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -40,12 +41,11 @@ func (a *app) get(ctx context.Context, args []string) (err error) {
 		}
 	}
 	return a.withClient(ctx, func(c *enqueue.Client) error {
-		out, opts, skipped := a.newPrinter(), enqueue.LookupOptions{Paths: a.settings.Paths}, 0
+		out, opts := a.newPrinter(), enqueue.LookupOptions{Paths: a.settings.Paths}
 		a.console.showProgress("reading", out.progress)
 		for i := 0; i < len(args) && err == nil; i++ {
 			if inputs[i] != nil {
 				err = c.Lookup(ctx, inputs[i].All(), opts, out.print)
-				skipped += inputs[i].Skipped()
 				continue
 			}
 			var row enqueue.Row
@@ -54,6 +54,6 @@ func (a *app) get(ctx context.Context, args []string) (err error) {
 				err = out.print([]enqueue.Row{row})
 			}
 		}
-		return out.finish(err, skipped)
+		return out.finish(err, slices.DeleteFunc(inputs, func(r *gridfile.Reader) bool { return r == nil })...)
 	})
 }

@@ -89,6 +89,11 @@ func (a *app) batchOptions(id string, in *input) enqueue.BatchOptions {
 	if s.Input.Threshold != gridfile.DefaultThreshold {
 		flags = append(flags, fmt.Sprint("--threshold ", s.Input.Threshold))
 	}
+	for _, option := range [][2]string{{"key", s.Input.Key}, {"wall", s.Input.Wall}, {"free", s.Input.Free}, {"include", s.Input.Include}, {"exclude", s.Input.Exclude}} {
+		if option[1] != "" {
+			flags = append(flags, fmt.Sprintf("--%s %q", option[0], option[1]))
+		}
+	}
 	return enqueue.BatchOptions{
 		ID: id, Paths: s.Paths, Input: strings.Join(flags, " "),
 		Priority: enqueue.Priority(s.Priority), Backlog: s.Backlog, TTL: cmp.Or(s.BatchTTL, -1),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/grid/gridfile"
 )
 
 // A printer prints the rows of run, results or get, and their summary.
@@ -42,8 +43,13 @@ func (p *printer) progress() (done, total int) {
 	return int(p.printed.Load()), cmp.Or(int(p.total.Load()), -1)
 }
 
-// finish ends a job that stopped with err, and returns the command's error.
-func (p *printer) finish(err error, skipped int) error {
+// finish ends a job that stopped with err, and returns the command's error. inputs are the
+// readers that have passed over files that the job's status does not count.
+func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
+	files := report.Files{Skipped: p.summary.Batch.Skipped, Notes: p.summary.Batch.Notes}
+	for _, input := range inputs {
+		files.Add(input)
+	}
 	p.app.console.endProgress()
 	if err != nil && !errors.Is(err, enqueue.ErrIncomplete) {
 		return err
@@ -51,8 +57,8 @@ func (p *printer) finish(err error, skipped int) error {
 	if err := p.out.Flush(); err != nil { // a CSV of no rows still has its header
 		return err
 	}
-	p.app.console.say(p.summary.Lines(skipped, time.Since(p.app.began))...)
-	if err == nil && p.summary.Faulty() {
+	p.app.console.say(p.summary.Lines(files, time.Since(p.app.began))...)
+	if err == nil && (p.summary.Faulty() || p.summary.IsEmpty() && files.Skipped > 0) {
 		return errFaulty
 	}
 	return err

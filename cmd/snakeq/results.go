@@ -24,7 +24,7 @@ func (a *app) resultsCommand() *cobra.Command {
 				opts.OnStatus = out.noteStatus
 				a.console.showProgress("solving", out.progress)
 				err := c.Results(cmd.Context(), args[0], opts, out.print)
-				return out.finish(err, out.summary.Batch.Skipped)
+				return out.finish(err)
 			})
 		},
 	}

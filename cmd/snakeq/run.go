@@ -93,7 +93,7 @@ func (a *app) runAlone(ctx context.Context, in *input) error {
 	a.console.showProgress("solving", out.progress)
 	opts := enqueue.SolveOptions{Paths: s.Paths, NoCache: s.NoCache, Split: s.Split, OnStatus: out.noteStatus}
 	err := enqueue.Solve(ctx, in.Reader, opts, out.print)
-	return out.finish(err, out.summary.Batch.Skipped)
+	return out.finish(err)
 }
 
 func (a *app) runBatch(ctx context.Context, c *enqueue.Client, in *input, drain bool) error {
@@ -135,7 +135,11 @@ func (a *app) runBatch(ctx context.Context, c *enqueue.Client, in *input, drain 
 		defer cancel()
 		_ = c.Cancel(leaving, batch.ID()) // err is the one to report
 	}
-	err = out.finish(err, max(in.Skipped(), out.summary.Batch.Skipped))
+	if in.shared != nil {
+		err = out.finish(err)
+	} else {
+		err = out.finish(err, in.Reader)
+	}
 	if err == nil || errors.Is(err, errFaulty) {
 		a.suggestSharing(ctx, c, in)
 	}

@@ -84,6 +84,9 @@ func (a *app) pick(ctx context.Context, path string, index uint) (gridfile.Recor
 		}
 		n++
 		if n > index {
+			if input.Notes().Coloured != (gridfile.Names{}) {
+				a.log.Warn("strong colours were read as greys; --wall and --free can name colours, such as #ff0000")
+			}
 			return rec, nil
 		}
 	}

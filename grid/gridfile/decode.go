@@ -3,106 +3,99 @@ package gridfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/picture"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
 
-// An entry is a file, or a member of an archive.
-type entry struct {
-	name   string
-	member string
-	walked bool              // it was not named outright, so it may be passed over
-	whole  *io.SectionReader // its bytes, if they can be read out of order
-	stream *stream           // where they come from, if that is a pipe and nothing lies in between
-	layers int               // how many times it was compressed
-	depth  int               // how many archives it lies in
+// A decoder hands content to the reader of its format.
+type decoder struct {
+	detector
+	pictures picture.Rules
+	out      rowpack.Sink
 }
 
-// headSize is how much of a file is looked at to tell its format.
-const headSize = 64 << 10
-
-var headBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, headSize) }}
-
-// readEntry sends an entry's records, and at least one unless it is passed over.
-// It returns the error that ended the entry early, which it has already reported.
-func (s *reading) readEntry(r io.Reader, e entry) error {
-	first := s.index
-	return s.endEntry(e, first, s.decode(r, e))
+func (s *reading) newDecoder(e entry, out rowpack.Sink) decoder {
+	d := decoder{detector: s.newDetector(e.name), out: out}
+	d.pictures = picture.Rules{
+		Threshold: s.opts.Threshold, Negate: e.side.Negate, Symbols: s.rules.Symbols,
+		OnColour: func() { s.note(func(n *Notes) { n.Coloured.Add(s.nameOf(e.member)) }) },
+	}
+	if s.opts.Threshold == DefaultThreshold {
+		d.pictures.Threshold = cmp.Or(e.side.Threshold, DefaultThreshold)
+	}
+	return d
 }
 
-// endEntry reports how an entry ended, whose records began at the index first.
-func (s *reading) endEntry(e entry, first int, err error) error {
-	if err == nil && s.index == first {
-		err = fmt.Errorf("the file %w", errNoGrid)
-	}
-	switch {
-	case err == nil || s.ended(err):
-		return err
-	case e.walked && errors.Is(err, errNoGrid) && !slices.Contains(gridExtensions, extension(e.name)),
-		e.depth > 0 && errors.Is(err, npy.ErrFlatArray):
-		s.skipped.Add(1)
-		return nil
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = errors.New("the file is cut short")
-	}
-	if stopped := s.emit(e.member, Record{Err: err}); stopped != nil {
-		return stopped
-	}
-	return err
-}
-
-// decode opens containers, then hands the content to the reader of its format.
-func (s *reading) decode(r io.Reader, e entry) error {
-	in := headBuffers.Get().(*bufio.Reader)
-	defer headBuffers.Put(in)
-	in.Reset(&sticky{r: r})
-	head := s.peekHead(in, e)
-	if open := s.container(head); open != nil {
-		return open(in, e)
-	}
-	ext, out := extension(e.name), s.sink(e.member)
-	var ready rowpack.Ready
-	if e.stream != nil {
-		raw := in
-		ready = func(within time.Duration) bool { return raw.Buffered() > 0 || e.stream.ready(within) }
-	}
-	format := s.opts.binaryFormat(head)
+// decode reads what is neither a container nor Parquet.
+func (d decoder) decode(in *bufio.Reader, head []byte, ready rowpack.Ready) error {
+	format := d.binaryFormat(head)
 	if format == "" {
 		if isUTF16(head) {
 			ready = nil
 		}
 		in, head = toUTF8(in, head)
-		format = s.opts.textFormat(head, ext)
+		format = d.textFormat(head)
+	}
+	if format == "html" {
+		in, head = fromHTML(in)
+		format = d.proseFormat(head)
 	}
 
 	switch format {
-	case "png":
-		return picture.ReadPNG(in, s.opts.Threshold, out)
+	case "png", "gif", "bmp":
+		return picture.Read(in, format, d.pictures, d.out)
 	case "npy":
-		return npy.Read(in, out)
-	case "pbm", "pgm":
-		return picture.ReadPNM(in, ready, s.opts.Threshold, out)
+		return npy.Read(in, d.arrayRules(), d.out)
+	case "pbm", "pgm", "ppm":
+		return picture.ReadPNM(in, ready, d.pictures, d.out)
 	case "map":
-		return table.ReadMovingAI(in, out)
+		return table.ReadMovingAI(in, d.rules.Symbols, d.out)
 	case "json", "jsonl", "brackets":
-		return bracket.Read(in, ready, isJSON(format), out)
-	case "binary":
-		return fmt.Errorf("the file %w: it is binary, in no format that snakeq reads", errNoGrid)
+		return bracket.Read(in, ready, d.rules, isJSON(format), d.out)
+	case "binary", "parquet":
+		return fmt.Errorf("the file %w: %s", errNoGrid, adviceFor(head))
 	}
-	if sep, ok := bracket.HasRecordHeader(head); ok {
-		return bracket.ReadCSVRecords(in, head, sep, out)
+	if header, found := d.recordHeader(head); found {
+		return header.Read(in, head, d.readCell, d.out)
 	}
-	return table.Read(in, out)
+	return table.Read(in, d.rules, d.out)
+}
+
+// readCell is a record.CellReader.
+func (d decoder) readCell(value []byte) (found []rowpack.Found) {
+	const enough = 1000
+	d.detector = detector{rules: record.Rules{Symbols: d.rules.Symbols}, isCell: true}
+	d.out = func(f rowpack.Found) error {
+		found = append(found, f)
+		if len(found) > enough {
+			return errors.New("the value holds more than 1000 grids")
+		}
+		return nil
+	}
+	in := headBuffers.Get().(*bufio.Reader)
+	defer headBuffers.Put(in)
+	in.Reset(bytes.NewReader(value))
+	err := d.decode(in, value[:min(len(value), headSize)], nil)
+	if err != nil && !(errors.Is(err, errNoGrid) && !slices.Contains(value, 0)) {
+		// One value costs no other its answer.
+		var limit rowpack.LimitError
+		if errors.As(err, &limit) {
+			err = errors.New(limit.Cause)
+		}
+		return []rowpack.Found{{Err: errors.New(err.Error())}}
+	}
+	return found
 }
 
 // peekHead returns the start of an entry. Of a slow stream it returns less, if that already shows
@@ -111,8 +104,8 @@ func (s *reading) peekHead(in *bufio.Reader, e entry) []byte {
 	for deadline := time.Now().Add(rowpack.Pause); e.stream != nil && in.Buffered() < headSize; {
 		if left := time.Until(deadline); left <= 0 || !e.stream.ready(left) {
 			head, _ := in.Peek(in.Buffered())
-			format := s.opts.formatOf(head, extension(e.name))
-			if (isJSON(format) || format == "pbm" || format == "pgm") && s.container(head) == nil && bytes.Contains(head, []byte("\n")) {
+			format := s.newDetector(e.name).formatOf(head)
+			if (isJSON(format) || isPNM(format)) && s.container(head) == nil && bytes.Contains(head, []byte("\n")) {
 				return head
 			}
 			deadline = time.Now().Add(rowpack.Pause)

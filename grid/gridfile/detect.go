@@ -1,102 +1,137 @@
 package gridfile
 
 import (
-	"bufio"
 	"bytes"
-	"regexp"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/parquet"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/picture"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
 
 func isJSON(format string) bool { return format == "json" || format == "jsonl" }
 
-func (o *Options) auto() bool { return o.Format == "" || o.Format == "auto" }
+func isPNM(format string) bool { return format == "pbm" || format == "pgm" || format == "ppm" }
 
-// formatOf returns the format of a file that is neither a container nor in UTF-16.
-func (o *Options) formatOf(head []byte, ext string) string {
-	if format := o.binaryFormat(head); format != "" {
+// A detector tells the format of a file by its head: one of Formats, "html" or "binary".
+type detector struct {
+	forced string // or empty
+	ext    string
+	rules  record.Rules
+	isCell bool // it is one value of a record, and holds no records itself
+}
+
+func (r *Reader) newDetector(name string) detector {
+	d := detector{forced: r.opts.Format, ext: extension(name), rules: r.rules}
+	if d.forced == "auto" {
+		d.forced = ""
+	}
+	return d
+}
+
+func (d detector) arrayRules() npy.Rules {
+	return npy.Rules{Symbols: d.rules.Symbols, NoChannels: d.forced == "npy"}
+}
+
+// formatOf is for a file that is neither a container nor in UTF-16.
+func (d detector) formatOf(head []byte) string {
+	if format := d.binaryFormat(head); format != "" {
 		return format
 	}
-	return o.textFormat(bytes.TrimPrefix(head, []byte(rowpack.BOM)), ext)
+	return d.textFormat(bytes.TrimPrefix(head, []byte(rowpack.BOM)))
 }
 
 // binaryFormat returns "" for what must be decoded as text before its format can be told.
-func (o *Options) binaryFormat(head []byte) string {
+func (d detector) binaryFormat(head []byte) string {
 	switch {
-	case o.Format == "png" || o.auto() && bytes.HasPrefix(head, []byte("\x89PNG")):
-		return "png"
-	case o.Format == "npy" || o.auto() && bytes.HasPrefix(head, []byte(npy.Magic)):
+	case slices.Contains([]string{"png", "gif", "bmp", "npy", "parquet"}, d.forced):
+		return d.forced
+	case d.forced != "":
+		return ""
+	case bytes.HasPrefix(head, []byte(npy.Magic)):
 		return "npy"
+	case bytes.HasPrefix(head, []byte(parquet.Magic)) && hasControls(head):
+		return "parquet"
 	}
-	return ""
+	return picture.Format(head)
 }
 
-var (
-	pnmHeader = regexp.MustCompile(`^P[1-6](\s|#[^\r\n]*)+\d+(\s|#[^\r\n]*)+\d+(\s|#|$)`)
-	mapHeader = regexp.MustCompile(`^\s*(?i:type[ \t]+\w+\s+)?(?i:(height|width)[ \t]+\d+\s+)+(?i:map|[.@])`)
-	// opening finds a text that begins with a bracket, but for comments and a code fence.
-	opening = regexp.MustCompile("^(\\s|(//|```)[^\\r\\n]*)*[\\[{]")
+// The lines of a map's header.
+const (
+	mapType    = `type[ \t]+\S[^\r\n]*\s+`
+	mapLetters = `(free|obstacles?)[ \t]+\S[^\r\n]*\s+`
+	mapSide    = `(height|width)[ \t]+\d+\s+`
 )
 
-func (o *Options) textFormat(head []byte, ext string) string {
-	if !o.auto() {
-		return o.Format
+var (
+	pnmHeader = rowpack.Pattern(`^P[1-6](\s|#[^\r\n]*)+\d+(\s|#[^\r\n]*)+\d+(\s|#|$)`)
+	mapHeader = rowpack.Pattern(`^\s*(?i:(` + mapType + `)?(` +
+		`(` + mapLetters + `)+(` + mapType + `)?` + mapSide + `|(` + mapSide + `)+(map|free|obstacle|[.@]|[GSOTW]+[.@\r\n])))`)
+	// opening finds a text that begins with a bracket, but for comments and a code fence.
+	opening = rowpack.Pattern("^(\\s|(//|```)[^\\r\\n]*)*[\\[{]")
+	// rowsALine finds a text that begins with two lines that are each one flat list.
+	rowsALine = rowpack.Pattern("^\\s*(```.*\\s*)?([\\[{][^\\[\\]{}:\\r\\n]+[\\]}][ \\t,]*(\\s+|$)){2}")
+)
+
+func (d detector) textFormat(head []byte) string {
+	first := head[:min(len(head), 512)]
+	if end := bytes.IndexAny(first, "\r\n"); end >= 0 {
+		first = first[:end]
 	}
-	opens := opening.Match(head)
-	switch _, records := bracket.HasRecordHeader(head); {
-	case pnmHeader.Match(head):
+	switch {
+	case d.forced != "":
+		return d.forced
+	case len(head) == 0:
+		return "table"
+	case head[0] == 'P' && pnmHeader().Match(head):
 		return "pbm"
-	case mapHeader.Match(head):
-		return "map"
-	case opens && slices.Contains([]string{"", ".json", ".jsonl", ".ndjson"}, ext):
-		return "json"
-	case records:
-		return "csv"
-	case rowpack.HoldsBrackets(head):
+	case d.isCell && bytes.HasPrefix(head, []byte("[[")):
 		return "brackets"
-	case bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 && !table.HasRow(head):
+	case knownForm(head) != "":
 		return "binary"
-	case len(head) == headSize && !table.HasRow(head) && (opens || bytes.ContainsAny(head, "\r\n")):
-		return "brackets" // the grids may come after a long preface
+	case d.isJSON(head) && !hasControls(first): // a damaged line further on costs only itself
+		return "json"
+	case hasControls(head):
+		return "binary"
+	case mapHeader().Match(head):
+		return "map"
+	}
+	if _, found := d.recordHeader(head); found {
+		return "csv"
+	}
+	if rowpack.IsHTML(head) {
+		return "html"
+	}
+	return d.proseFormat(head)
+}
+
+func (d detector) isJSON(head []byte) bool {
+	if d.isCell || !slices.Contains([]string{"", ".json", ".jsonl", ".ndjson"}, d.ext) || !opening().Match(head) {
+		return false
+	}
+	isTable := rowpack.IsRowOfR(bytes.TrimSpace(head[:min(len(head), 512)])) || rowsALine().Match(head)
+	return d.ext != "" || !isTable || d.rules.Symbols.HoldsBrackets(head)
+}
+
+// proseFormat is for grids that may stand among other text.
+func (d detector) proseFormat(head []byte) string {
+	if d.rules.Symbols.HoldsBrackets(head) {
+		return "brackets"
+	}
+	// The grids may come after a long preface.
+	if len(head) == headSize && !table.HasRows(head, 1, d.rules.Symbols) && (opening().Match(head) || bytes.ContainsAny(head, "\r\n")) {
+		return "brackets"
 	}
 	return "table"
 }
 
-// utf16Order recognises UTF-16, with or without a byte order mark.
-func utf16Order(head []byte) (_ unicode.Endianness, isUTF16 bool) {
-	switch {
-	case len(head) < 4:
-	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		return unicode.BigEndian, true
-	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-		return unicode.LittleEndian, true
+func (d detector) recordHeader(head []byte) (record.Header, bool) {
+	if d.isCell {
+		return record.Header{}, false
 	}
-	return unicode.LittleEndian, false
-}
-
-func isUTF16(head []byte) bool {
-	_, is := utf16Order(head)
-	return is
-}
-
-// toUTF8 drops a byte order mark, and converts UTF-16. It returns the text and its head.
-func toUTF8(in *bufio.Reader, head []byte) (*bufio.Reader, []byte) {
-	if order, is := utf16Order(head); is {
-		in = bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(in), headSize)
-		head, _ = in.Peek(headSize)
-	} else if bytes.HasPrefix(head, []byte(rowpack.BOM)) {
-		size := len(head) - len(rowpack.BOM)
-		if len(head) == headSize {
-			size = headSize
-		}
-		_, _ = in.Discard(len(rowpack.BOM)) // they are in the buffer
-		head, _ = in.Peek(size)
-	}
-	return in, head
+	return record.FindHeader(head, d.rules, func(value []byte) bool { return bracket.HoldsGrid(value, d.rules.Symbols) })
 }

@@ -46,11 +46,11 @@ func TestWalk(t *testing.T) {
 
 func TestArchives(t *testing.T) {
 	read := func(data []byte) []Record { return readAll(t, bytes.NewReader(data), Options{}) }
-	good := member{"a.txt", []byte("001\n000")}
-	npz := zipped(member{"x.npy", append(npyHeader("|b1", "False", "2, 2"), 0, 1, 0, 0)}, member{"y.npy", npyHeader("|b1", "False", "0,")})
-	for name, pack := range map[string]func(...member) []byte{"zip": zipped, "tar": tarred} {
-		records := read(pack(good, member{"README", nil}, member{"in.zip", zipped(good)}, member{"d/set.npz", npz},
-			member{"bad.json", []byte("[[0,0],")}, member{"z.gz", gzipped(good.data)}))
+	good := packed{"a.txt", []byte("001\n000")}
+	npz := zipped(packed{"x.npy", append(npyHeader("|b1", "False", "2, 2"), 0, 1, 0, 0)}, packed{"y.npy", npyHeader("|b1", "False", "0,")})
+	for name, pack := range map[string]func(...packed) []byte{"zip": zipped, "tar": tarred} {
+		records := read(pack(good, packed{"README", nil}, packed{"in.zip", zipped(good)}, packed{"d/set.npz", npz},
+			packed{"bad.json", []byte("[[0,0],")}, packed{"z.gz", gzipped(good.data)}))
 		expect(t, name, records, a, "!archive inside an archive", "01/00", "!ends inside a grid", a)
 		if rec := records[2]; rec.Member != "d/set.npz/x.npy" || rec.Index != 2 {
 			t.Errorf("%s: member %q, index %d", name, rec.Member, rec.Index)

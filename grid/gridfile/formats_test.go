@@ -21,6 +21,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/seeded"
 )
 
@@ -115,12 +116,12 @@ var writers = map[string]func(grid.Grid) []byte{
 	"png":       writePNG,
 }
 
-type member struct {
+type packed struct {
 	name string
 	data []byte
 }
 
-func zipped(members ...member) []byte {
+func zipped(members ...packed) []byte {
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	for _, m := range members {
@@ -129,7 +130,7 @@ func zipped(members ...member) []byte {
 	return must(&out, w.Close()).Bytes()
 }
 
-func tarred(members ...member) []byte {
+func tarred(members ...packed) []byte {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
 	for _, m := range members {
@@ -151,8 +152,8 @@ var wrappers = []func([]byte) []byte{
 	bytes.Clone,
 	gzipped,
 	func(data []byte) []byte { return zstdEncoder.EncodeAll(data, nil) },
-	func(data []byte) []byte { return zipped(member{"m", data}) },
-	func(data []byte) []byte { return gzipped(tarred(member{"m", data})) },
+	func(data []byte) []byte { return zipped(packed{"m", data}) },
+	func(data []byte) []byte { return gzipped(tarred(packed{"m", data})) },
 }
 
 // A choppy reader returns reads of random sizes.
@@ -172,7 +173,7 @@ func TestEveryFormatGivesTheSameHash(t *testing.T) {
 			var want []grid.Hash
 			for range rapid.IntRange(1, 3).Draw(t, "grids") {
 				cropped := source.Random(side.Draw(t, "rows")+1, side.Draw(t, "cols")+2, rapid.Float64Range(0, 1).Draw(t, "walls"))
-				g := must(transform(cropped, &Options{Crop: Crop{Top: 1, Right: cropped.Cols() - 2}})) // walls in the corners too
+				g := must(transform(cropped, rowpack.Marks{}, &Options{Crop: Crop{Top: 1, Right: cropped.Cols() - 2}})) // walls in the corners too
 				data, want = append(data, write(g)...), append(want, g.Hash())
 				if name == "png" {
 					break

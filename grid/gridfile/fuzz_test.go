@@ -11,8 +11,8 @@ import (
 )
 
 func seed(f *testing.F) {
-	for _, name := range must(filepath.Glob("testdata/inputs/*")) {
-		if data := must(os.ReadFile(name)); len(data) < 1000 {
+	for _, name := range must(filepath.Glob("testdata/*/*.*")) {
+		if data := must(os.ReadFile(name)); len(data) < 1200 {
 			f.Add(data)
 		}
 	}
@@ -26,16 +26,19 @@ func seed(f *testing.F) {
 func fuzzFormat(f *testing.F, format string) {
 	seed(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		records := readAll(t, bytes.NewReader(data), Options{Format: format})
-		for i, rec := range records {
-			if _, err := grid.FromPBM(rec.Grid.PBM()); (err == nil) != (rec.Err == nil) || rec.Index != i {
-				t.Fatalf("record %d is %+v", i, rec)
-			}
-		}
-		if len(records) == 0 {
-			t.Fatal("no record")
-		}
+		checkWhole(t, readAll(t, bytes.NewReader(data), Options{Format: format}))
 	})
+}
+
+func checkWhole(t *testing.T, records []Record) {
+	for i, rec := range records {
+		if _, err := grid.FromPBM(rec.Grid.PBM()); (err == nil) != (rec.Err == nil) || rec.Index != i {
+			t.Fatalf("record %d is %+v", i, rec)
+		}
+	}
+	if len(records) == 0 {
+		t.Fatal("no record")
+	}
 }
 
 func FuzzAuto(f *testing.F)     { fuzzFormat(f, "auto") }
@@ -43,3 +46,22 @@ func FuzzTable(f *testing.F)    { fuzzFormat(f, "table") }
 func FuzzMovingAI(f *testing.F) { fuzzFormat(f, "map") }
 func FuzzPNM(f *testing.F)      { fuzzFormat(f, "pbm") }
 func FuzzNPY(f *testing.F)      { fuzzFormat(f, "npy") }
+
+// FuzzSymbols reads with each option that changes how text is cut into cells.
+func FuzzSymbols(f *testing.F) {
+	seed(f)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, opts := range []Options{{Wall: "*,█,0", Free: "1,o"}, {Free: " ", Key: "level", Invert: true}} {
+			checkWhole(t, readAll(t, bytes.NewReader(data), opts))
+		}
+	})
+}
+
+func FuzzSideFiles(f *testing.F) {
+	f.Add([]byte("Case #1: 13\n-1\n"))
+	f.Add([]byte("image: m.pgm\nnegate: 1\nfree_thresh: 0.2\n"))
+	f.Fuzz(func(t *testing.T, side []byte) {
+		all := append(files("1.in", "$A", "m.pgm", "P2 2 2 9 0 9 9 9"), packed{"1.out", side}, packed{"m.yaml", side})
+		checkWhole(t, readAll(t, bytes.NewReader(tarred(all...)), Options{}))
+	})
+}

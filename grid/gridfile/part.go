@@ -19,9 +19,10 @@ type Layout string
 
 // The layouts.
 const (
-	Whole Layout = ""      // it can only be read from its start
-	Lines Layout = "lines" // JSON Lines
-	Stack Layout = "stack" // a stack of NumPy grids in C order
+	Whole  Layout = ""       // it can only be read from its start
+	Lines  Layout = "lines"  // JSON Lines
+	Stack  Layout = "stack"  // a stack of NumPy grids in C order
+	Groups Layout = "groups" // the row groups of Parquet
 )
 
 // A Part is a file, or a range of one, that can be read apart from all others.
@@ -33,6 +34,9 @@ type Part struct {
 	Size   int64 // of the file; -1 for stdin, a pipe, or a URL whose server gives no ranges
 	Walked bool  // it was found in a folder, so it may be passed over
 	Err    error // if set, there is no file, and this is the error of the part's one record
+	// Included means that Options.Include has chosen the file, with all that it holds.
+	Included bool
+	Side     Side
 
 	Layout     Layout
 	Start, End int64 // unless the layout is Whole
@@ -41,6 +45,10 @@ type Part struct {
 }
 
 type link = source.Link
+
+func (p *Part) entry() entry {
+	return entry{name: p.Source, walked: p.Walked, included: p.Included, side: p.Side}
+}
 
 // Files returns the reader's files in order, each as one whole part.
 func (r *Reader) Files() []Part { return slices.Clone(r.files) }
@@ -54,11 +62,26 @@ func LayoutOf(p Part, file io.ReaderAt, opts Options) (Layout, error) {
 	if _, err := file.ReadAt(head, 0); err != nil {
 		return Whole, readError(p.Source, err)
 	}
-	if new(reading).container(head) != nil {
+	r, err := Open(nil, opts)
+	if err != nil {
+		return Whole, err
+	}
+	s := &reading{Reader: r}
+	if s.container(head) != nil || !p.Side.IsZero() || p.Walked && mayDescribeDataset(p.Source) {
 		return Whole, nil
 	}
-	switch format := opts.formatOf(head, extension(p.Source)); {
-	case format == "npy" && npy.IsStack(head, p.Size):
+	d := s.newDecoder(p.entry(), nil)
+	switch format := d.formatOf(head); {
+	case format == "parquet":
+		// What is wrong with the file is told once, by whoever reads it whole.
+		table, err := d.openParquet(io.NewSectionReader(watched{io.NewSectionReader(file, 0, p.Size), s, uncounted}, 0, p.Size))
+		if s.failure != nil {
+			return Whole, readError(p.Source, s.failure)
+		}
+		if err == nil && table.Groups() > 1 {
+			return Groups, nil
+		}
+	case format == "npy" && npy.IsStack(head, p.Size, d.arrayRules()):
 		return Stack, nil
 	case isJSON(format) && !isUTF16(head) && bracket.LooksLikeLines(bytes.TrimPrefix(head, []byte(rowpack.BOM))):
 		return Lines, nil
@@ -73,7 +96,7 @@ func OpenPart(p Part, file io.ReaderAt, opts Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	isRange := (p.Layout == Lines || p.Layout == Stack) && file != nil && 0 <= p.Start && p.Start < p.End && p.End <= p.Size
+	isRange := slices.Contains([]Layout{Lines, Stack, Groups}, p.Layout) && file != nil && 0 <= p.Start && p.Start < p.End && p.End <= p.Size
 	if p.Layout != Whole && !isRange {
 		return nil, fmt.Errorf("bytes %d to %d, as %q, are no range of a file of %d", p.Start, p.End, p.Layout, p.Size)
 	}
@@ -99,19 +122,22 @@ func (r *Reader) Ending() Ending { return r.ending }
 
 func (s *reading) readRange(p Part, file watched) error {
 	var err error
-	if p.Layout == Stack {
-		err = npy.ReadRange(file, p.Start, p.End, s.sink(""))
-	} else {
-		err = s.readLines(p, file)
+	switch d := s.newDecoder(p.entry(), s.sink(p.entry())); p.Layout {
+	case Stack:
+		err = npy.ReadRange(file, p.Start, p.End, d.arrayRules(), d.out)
+	case Groups:
+		err = d.readParquet(io.NewSectionReader(file, 0, p.Size), p.Start, p.End)
+	default:
+		err = s.readLines(p, file, d.out)
 	}
 	if p.Start > 0 && err == nil {
 		return nil // only a file's first range must hold something
 	}
-	return s.endEntry(entry{name: p.Source, walked: p.Walked}, 0, err)
+	return s.endEntry(p.entry(), 0, err)
 }
 
 // readLines reads from the first cut of a range to the first cut after it.
-func (s *reading) readLines(p Part, file watched) error {
+func (s *reading) readLines(p Part, file watched, out rowpack.Sink) error {
 	search := watched{file.Reader, s, uncounted}
 	start, found, err := firstLine(p, search)
 	if err != nil || !found {
@@ -125,7 +151,7 @@ func (s *reading) readLines(p Part, file watched) error {
 	if found {
 		lines.Length = end - start
 	}
-	s.ending.Lines, err = bracket.ReadRange(io.NewSectionReader(file, start, math.MaxInt64-start), lines, s.sink(""))
+	s.ending.Lines, err = bracket.ReadRange(io.NewSectionReader(file, start, math.MaxInt64-start), lines, s.rules, out)
 	if errors.As(err, new(rowpack.LimitError)) && found && !s.ending.Overran {
 		s.ending.GaveUp = true
 		s.ending.Lines = bracket.CountLines(io.NewSectionReader(search, start, lines.Length))

@@ -20,6 +20,8 @@ import (
 	"sync/atomic"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/source"
 )
 
@@ -52,6 +54,15 @@ type Options struct {
 	Invert bool
 	// Crop keeps one window of each grid. Default: all of it.
 	Crop Crop
+	// Key is the only key, column or variable that holds the grid. Default: grid, else
+	// maze, board, map or matrix, else every matrix.
+	Key string
+	// Wall and Free are more symbols or numbers for a cell, parted by commas. Numbers, and
+	// colours such as #ff0000, also replace Threshold in a picture. Default: none.
+	Wall, Free string
+	// Include and Exclude are globs, parted by commas, that choose the files of a folder
+	// and the members of an archive. Default: all but those that plainly hold no grids.
+	Include, Exclude string
 	// Stdin is read for the path "-". Default: os.Stdin.
 	Stdin io.Reader
 	// InstanceRole lets S3 keys come from the cloud's metadata service, if the AWS variables
@@ -63,7 +74,7 @@ type Options struct {
 
 // Formats returns the values of Options.Format.
 func Formats() []string {
-	return []string{"auto", "json", "jsonl", "brackets", "csv", "tsv", "table", "map", "pbm", "pgm", "png", "npy"}
+	return []string{"auto", "json", "jsonl", "brackets", "csv", "tsv", "table", "map", "pbm", "pgm", "png", "npy", "ppm", "bmp", "gif", "parquet"}
 }
 
 // A Reader reads a list of paths.
@@ -76,6 +87,12 @@ type Reader struct {
 	size    int64 // of all files, or -1 if one has no size
 	read    atomic.Int64
 	skipped atomic.Int64
+
+	rules            record.Rules
+	include, exclude globs
+
+	noting sync.Mutex
+	notes  Notes
 }
 
 // Open checks the options and lists the files under paths. A path is a file, a folder
@@ -97,19 +114,20 @@ func OpenContext(ctx context.Context, paths []string, opts Options) (*Reader, er
 	if opts.Stdin == nil {
 		opts.Stdin = os.Stdin
 	}
-	r := &Reader{opts: opts, ctx: ctx}
-	client := sync.OnceValue(func() *source.Client { return source.NewClient(ctx, opts.Logger, opts.InstanceRole) })
+	symbols, symbolsErr := rowpack.ParseSymbols(opts.Wall, opts.Free)
+	include, includeErr := parseGlobs(opts.Include)
+	exclude, excludeErr := parseGlobs(opts.Exclude)
+	if err := cmp.Or(symbolsErr, includeErr, excludeErr); err != nil {
+		return nil, err
+	}
+	r := &Reader{opts: opts, ctx: ctx, rules: record.Rules{Key: opts.Key, Symbols: symbols}, include: include, exclude: exclude}
+	l := lister{Reader: r, client: sync.OnceValue(func() *source.Client { return source.NewClient(ctx, opts.Logger, opts.InstanceRole) })}
 	for _, path := range paths {
-		var err error
-		if source.IsURL(path) {
-			err = r.listURL(client(), path)
-		} else {
-			err = r.list(path)
-		}
-		if err != nil {
+		if err := l.list(path); err != nil {
 			return nil, err
 		}
 	}
+	l.settle()
 	return r, nil
 }
 
@@ -144,6 +162,3 @@ func (r *Reader) Progress() float64 {
 	}
 	return min(1, float64(r.read.Load())/float64(r.size))
 }
-
-// Skipped returns how many files of folders and archives were passed over.
-func (r *Reader) Skipped() int { return int(r.skipped.Load()) }

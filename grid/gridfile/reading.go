@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/source"
@@ -40,7 +41,7 @@ type reading struct {
 func (s *reading) readFile(p Part, object source.File) error {
 	switch {
 	case p.Err != nil:
-		return s.emit("", Record{Err: p.Err})
+		return s.emit("", rowpack.Found{Err: p.Err})
 	case s.opened != nil:
 		return s.finish(s.readOpened(p, io.NewSectionReader(s.opened, 0, math.MaxInt64)))
 	case object != nil:
@@ -51,14 +52,14 @@ func (s *reading) readFile(p Part, object source.File) error {
 	}
 	file, err := os.Open(p.Source)
 	if err != nil {
-		return s.emit("", Record{Err: readError(p.Source, err)})
+		return s.emit("", rowpack.Found{Err: readError(p.Source, err)})
 	}
 	defer file.Close()
 	return s.finish(s.readOpened(p, file))
 }
 
 func (s *reading) readOpened(p Part, file io.Reader) error {
-	e := entry{name: p.Source, walked: p.Walked}
+	e := p.entry()
 	in := watched{file, s, counted}
 	switch {
 	case p.Layout != Whole:
@@ -78,24 +79,24 @@ func (s *reading) finish(err error) error {
 	if s.failure == nil || errors.Is(err, errStopped) {
 		return err
 	}
-	return s.emit("", Record{Err: readError(s.name, s.failure)})
+	return s.emit("", rowpack.Found{Err: readError(s.name, s.failure)})
 }
 
 // ended reports whether nothing more of the file is to be read, after a part of it ended with err.
 func (s *reading) ended(err error) bool { return s.failure != nil || errors.Is(err, errStopped) }
 
-// sink returns where a decoder sends what it finds in a member, or in the file itself.
-func (s *reading) sink(member string) rowpack.Sink {
-	return func(found rowpack.Found) error {
-		return s.emit(member, Record{ID: found.ID, Expected: found.Expected, Grid: found.Grid, Err: found.Err})
-	}
-}
+// nameOf names a member of the file, or else the file.
+func (s *reading) nameOf(member string) string { return strings.TrimSuffix(s.name+"/"+member, "/") }
 
-func (s *reading) emit(member string, rec Record) error {
-	rec.Source, rec.Member, rec.Index = s.name, member, s.index
+func (s *reading) emit(member string, found rowpack.Found) error {
+	// What a failed read has cut short is no bad content.
+	if s.failure != nil && found.Err != nil && !errors.Is(found.Err, ErrRead) {
+		return nil
+	}
+	rec := Record{Source: s.name, Member: member, Index: s.index, ID: found.ID, Expected: found.Expected, Err: found.Err}
 	s.index++
 	if rec.Err == nil {
-		rec.Grid, rec.Err = transform(rec.Grid, &s.opts)
+		rec.Grid, rec.Err = transform(found.Grid, found.Marks, &s.opts)
 	}
 	if !s.yield(rec) {
 		return errStopped

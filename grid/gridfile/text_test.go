@@ -58,14 +58,10 @@ func expect(t *testing.T, what string, records []Record, want ...string) {
 // check runs cases of an input and its records. In an input, $A and $B stand for two grids as JSON.
 func check(t *testing.T, cases [][]string) {
 	t.Helper()
-	expand := strings.NewReplacer("$A", "[[0,0,1],[0,0,0]]", "$B", "[[0,0],[1,0],[0,0]]")
-	for _, c := range cases {
-		for _, eol := range []string{"\n", "\r\n", "\r"} {
-			text := strings.ReplaceAll(expand.Replace(c[0]), "\n", eol)
-			expect(t, text, readAll(t, strings.NewReader(text), Options{}), c[1:]...)
-		}
-	}
+	checkWith(t, Options{}, cases)
 }
+
+var grids = strings.NewReplacer("$A", "[[0,0,1],[0,0,0]]", "$B", "[[0,0],[1,0],[0,0]]")
 
 const a, b = "001/000", "00/10/00"
 
@@ -246,7 +242,7 @@ func TestMapsAndPlainImages(t *testing.T) {
 		{"P2 3 2 255\n255 206 205\n254 254 254", a},
 		{"P2 3 2 1\n1 1 0 1 1 1", a},
 		{"P2 2 2 9\n1 1 10 1", "!above the header"},
-		{"P6 2 2 255\n", "!not the mark of a PBM or PGM"},
+		{"P1 3 2 001000 P7", a, "!not the mark of a PBM, PGM or PPM"},
 	})
 }
 

@@ -2,8 +2,8 @@ package gridfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"github.com/snakeq/snakeq/grid"
@@ -11,43 +11,70 @@ import (
 )
 
 // A Crop is the window of rows [Top, Bottom) and columns [Left, Right), from 0.
-// A Bottom or Right of 0 means the grid's edge.
+// A Bottom or Right of 0 means the grid's edge, and a negative bound counts from the far edge.
 type Crop struct{ Top, Bottom, Left, Right int }
 
-var cropSyntax = regexp.MustCompile(`^(\d{0,5}):(\d{0,5}), ?(\d{0,5}):(\d{0,5})$`)
+var cropSyntax = rowpack.Pattern(`^(-?\d{1,5})?:(-?\d{1,5})?, ?(-?\d{1,5})?:(-?\d{1,5})?$`)
 
 // ParseCrop reads "R0:R1,C0:C1". A bound left out is the grid's edge.
 func ParseCrop(s string) (Crop, error) {
-	m := cropSyntax.FindStringSubmatch(s)
+	m := cropSyntax().FindStringSubmatch(s)
 	if m == nil {
-		return Crop{}, fmt.Errorf("%q is not R0:R1,C0:C1, such as 1:163,1:339", s)
+		return Crop{}, fmt.Errorf("%q is not R0:R1,C0:C1, such as 1:163,1:339 or 1:-1,1:-1", s)
 	}
 	var n [4]int
 	for i, text := range m[1:] {
 		n[i], _ = strconv.Atoi(text) // empty is 0
-		if i%2 == 1 && text != "" && n[i]-n[i-1] < grid.MinSide {
+		if i%2 == 0 {
+			continue
+		}
+		from, to := n[i-1], n[i]
+		dependsOnGrid := from >= 0 && (to < 0 || text == "") || from < 0 && to > 0
+		if !dependsOnGrid && to-from < grid.MinSide || from == -1 || text != "" && to == 0 {
 			return Crop{}, fmt.Errorf("%q is smaller than 2x2", s)
 		}
 	}
 	return Crop{n[0], n[1], n[2], n[3]}, nil
 }
 
-// transform applies Options.Crop and Options.Invert.
-func transform(g grid.Grid, opts *Options) (grid.Grid, error) {
-	c := opts.Crop
-	if c == (Crop{}) && !opts.Invert {
+// in returns the window's bounds in a grid, all from its top left.
+func (c Crop) in(g grid.Grid) (Crop, error) {
+	at := func(bound, side int) int {
+		if bound < 0 {
+			return side + bound
+		}
+		return bound
+	}
+	w := Crop{at(c.Top, g.Rows()), at(cmp.Or(c.Bottom, g.Rows()), g.Rows()), at(c.Left, g.Cols()), at(cmp.Or(c.Right, g.Cols()), g.Cols())}
+	if min(w.Top, w.Left) < 0 || w.Bottom > g.Rows() || w.Right > g.Cols() || grid.CheckSize(w.Bottom-w.Top, w.Right-w.Left) != nil {
+		return w, fmt.Errorf("the crop %d:%d,%d:%d does not fit a %dx%d grid",
+			c.Top, cmp.Or(c.Bottom, g.Rows()), c.Left, cmp.Or(c.Right, g.Cols()), g.Rows(), g.Cols())
+	}
+	return w, nil
+}
+
+// transform applies a grid's marks, Options.Crop and Options.Invert.
+func transform(g grid.Grid, marks rowpack.Marks, opts *Options) (grid.Grid, error) {
+	isMarked := marks != rowpack.Marks{}
+	if opts.Crop == (Crop{}) && !opts.Invert && !isMarked {
 		return g, nil
 	}
-	c.Bottom, c.Right = cmp.Or(c.Bottom, g.Rows()), cmp.Or(c.Right, g.Cols())
-	rows, cols := c.Bottom-c.Top, c.Right-c.Left
-	if min(c.Top, c.Left) < 0 || c.Bottom > g.Rows() || c.Right > g.Cols() || grid.CheckSize(rows, cols) != nil {
-		return grid.Grid{}, fmt.Errorf("the crop %d:%d,%d:%d does not fit a %dx%d grid",
-			c.Top, c.Bottom, c.Left, c.Right, g.Rows(), g.Cols())
+	c, err := opts.Crop.in(g)
+	if err != nil {
+		return grid.Grid{}, err
+	}
+	if isMarked {
+		marked := Crop{marks.Start.Row - 1, marks.End.Row, marks.Start.Col - 1, marks.End.Col}
+		if marked.Top < c.Top || marked.Bottom > c.Bottom || marked.Left < c.Left || marked.Right > c.Right {
+			return grid.Grid{}, errors.New("the crop leaves out the start or the end that the grid marks")
+		}
+		c = marked
 	}
 	var flip byte
 	if opts.Invert {
 		flip = 0xff
 	}
+	rows, cols := c.Bottom-c.Top, c.Right-c.Left
 	bits := make([]byte, 0, rows*rowpack.RowBytes(cols))
 	for r := c.Top; r < c.Bottom; r++ {
 		src := g.PBM()[len(g.PBM())-(g.Rows()-r)*rowpack.RowBytes(g.Cols())+c.Left/8:]
@@ -58,6 +85,10 @@ func transform(g grid.Grid, opts *Options) (grid.Grid, error) {
 			}
 			bits = append(bits, b^flip)
 		}
+	}
+	if isMarked { // they are free cells, whatever else is inverted
+		bits[0] &^= 0x80
+		bits[len(bits)-1] &^= 0x80 >> ((cols - 1) % 8)
 	}
 	return grid.FromBits(rows, cols, bits)
 }

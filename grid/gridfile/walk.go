@@ -1,9 +1,12 @@
 package gridfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,9 +16,35 @@ import (
 	"github.com/snakeq/snakeq/internal/source"
 )
 
-func (r *Reader) list(name string) error {
+// A listed is a file that a path has led to, before it is known whether it is read.
+type listed struct {
+	Part
+	neighbour
+	beneath string // its path in the folder that was named, if one was
+	folder  *folder
+}
+
+// A folder is one that was named.
+type folder struct {
+	name    string
+	hasFile bool // that is read
+}
+
+// A lister finds the files of some paths.
+type lister struct {
+	*Reader
+	client func() *source.Client
+	found  []*listed
+	// extra are files that were not named, but may describe one that was.
+	extra []*listed
+}
+
+func (l *lister) list(name string) error {
+	if source.IsURL(name) {
+		return l.listURL(name)
+	}
 	if name == "-" {
-		r.add(Part{Source: name, Size: -1})
+		l.found = append(l.found, &listed{Part: Part{Source: name, Size: -1}})
 		return nil
 	}
 	info, err := os.Stat(name)
@@ -23,67 +52,200 @@ func (r *Reader) list(name string) error {
 	case err != nil:
 		return err
 	case info.IsDir():
-		before := len(r.files)
-		r.walk(name, []fs.FileInfo{info})
-		if len(r.files) == before {
-			r.add(Part{Source: name, Err: fmt.Errorf("the folder %w", errNoGrid)})
-		}
+		f := &folder{name: name}
+		l.walk(f, name, "", []fs.FileInfo{info})
+		l.found = append(l.found, &listed{folder: f})
 	case info.Mode().IsRegular():
-		r.add(Part{Source: name, Size: info.Size()})
+		return l.addNamed(Part{Source: name, Size: info.Size()})
 	default:
-		r.add(Part{Source: name, Size: -1})
+		l.found = append(l.found, &listed{Part: Part{Source: name, Size: -1}})
 	}
 	return nil
 }
 
 // listURL treats a prefix as a folder.
-func (r *Reader) listURL(client *source.Client, url string) error {
-	l, err := client.List(r.ctx, url)
+func (l *lister) listURL(url string) error {
+	listing, err := l.client().List(l.ctx, url)
 	switch {
 	case errors.Is(err, source.ErrUnusable), errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s: %w", l.Name, err)
+		return fmt.Errorf("%s: %w", listing.Name, err)
 	case err != nil:
-		return readError(l.Name, err)
+		return readError(listing.Name, err)
+	case listing.Prefix == "":
+		return l.addNamed(partOf(listing.Objects[0]))
 	}
-	before, walked := len(r.files), l.Prefix != ""
-	for _, object := range l.Objects {
-		name := object.Name()
-		if beneath := strings.TrimPrefix(name, l.Prefix); walked && (hidden(beneath) || notGrids(beneath)) {
-			r.skipped.Add(1)
+	f := &folder{name: listing.Name}
+	for _, object := range listing.Objects {
+		l.addWalked(f, partOf(object), strings.TrimPrefix(object.Name(), listing.Prefix))
+	}
+	l.found = append(l.found, &listed{folder: f})
+	return nil
+}
+
+func partOf(object *source.Object) Part {
+	return Part{Source: object.Name(), Size: object.Size, link: source.LinkTo(object)}
+}
+
+// walk follows links, but not back into one of the folders above.
+func (l *lister) walk(f *folder, dir, beneath string, above []fs.FileInfo) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		f.hasFile = true
+		l.found = append(l.found, &listed{Part: Part{Source: dir, Err: readError(dir, err)}})
+	}
+	for _, e := range entries {
+		name, inner := strings.TrimSuffix(dir, string(filepath.Separator))+string(filepath.Separator)+e.Name(), path.Join(beneath, e.Name())
+		info, err := os.Stat(name)
+		switch {
+		case hidden(e.Name()) || l.exclude.match(inner):
+			l.skip(name)
+		case err != nil && e.Type()&fs.ModeSymlink != 0:
+			l.addWalked(f, Part{Source: name, Err: err}, inner) // a link that leads nowhere will do so again
+		case err != nil:
+			l.addWalked(f, Part{Source: name, Err: readError(name, err)}, inner)
+		case info.Mode().IsRegular():
+			l.addWalked(f, Part{Source: name, Size: info.Size()}, inner)
+		case info.IsDir() && !slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
+			l.walk(f, name, inner, append(above, info))
+		default:
+			l.skip(name)
+		}
+	}
+}
+
+func (l *lister) addWalked(f *folder, p Part, beneath string) {
+	p.Walked = p.Err == nil
+	file := l.newListed(p)
+	file.folder, file.beneath = f, beneath
+	if hidden(beneath) || l.exclude.match(beneath) {
+		file.open = nil
+	}
+	l.found = append(l.found, file)
+}
+
+// addNamed also looks for the answers beside a judge's input.
+func (l *lister) addNamed(p Part) error {
+	l.found = append(l.found, l.newListed(p))
+	if !hasEnding(p.Source, ".in") {
+		return nil
+	}
+	base := path.Base(filepath.ToSlash(p.Source))
+	for _, ending := range []string{".out", ".ans"} {
+		name := strings.TrimSuffix(base, path.Ext(base)) + ending
+		if l.exclude.match(name) {
 			continue
 		}
-		r.add(Part{Source: name, Size: object.Size, Walked: walked, link: source.LinkTo(object)})
-	}
-	if len(r.files) == before {
-		r.add(Part{Source: l.Name, Err: fmt.Errorf("the folder %w", errNoGrid)})
+		answers, err := l.beside(p, name)
+		if err == nil {
+			l.extra = append(l.extra, l.newListed(answers))
+		} else if !errors.Is(err, fs.ErrNotExist) && !source.IsDenial(err) {
+			return readError(name, err)
+		}
 	}
 	return nil
 }
 
-// walk follows links, but not back into one of the folders above.
-func (r *Reader) walk(dir string, above []fs.FileInfo) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		r.add(Part{Source: dir, Err: readError(dir, err)})
-	}
-	for _, e := range entries {
-		name := strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator) + e.Name()
-		info, err := os.Stat(name)
-		isDir := err == nil && info.IsDir()
-		switch {
-		case hidden(e.Name()), !isDir && notGrids(e.Name()):
-			r.skipped.Add(1)
-		case err != nil && e.Type()&fs.ModeSymlink != 0:
-			r.add(Part{Source: name, Err: err}) // a link that leads nowhere will do so again
-		case err != nil:
-			r.add(Part{Source: name, Err: readError(name, err)})
-		case info.Mode().IsRegular():
-			r.add(Part{Source: name, Size: info.Size(), Walked: true})
-		case isDir && !slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
-			r.walk(name, append(above, info))
-		default:
-			r.skipped.Add(1)
+// beside finds a file by its path from the folder of another.
+func (l *lister) beside(p Part, name string) (Part, error) {
+	if object := source.Linked(p); object != nil {
+		other, err := object.Beside(l.ctx, name)
+		if err != nil {
+			return Part{}, err
 		}
+		return partOf(other), nil
+	}
+	if !filepath.IsAbs(name) {
+		dir, _ := filepath.Split(p.Source)
+		name = dir + filepath.FromSlash(strings.TrimPrefix(name, "./"))
+	}
+	info, err := os.Stat(name)
+	if err == nil && !info.Mode().IsRegular() {
+		err = fs.ErrNotExist
+	}
+	if err != nil {
+		return Part{}, err
+	}
+	return Part{Source: name, Size: info.Size()}, nil
+}
+
+func (l *lister) newListed(p Part) *listed {
+	file := &listed{Part: p, neighbour: neighbour{name: filepath.ToSlash(p.Source), size: p.Size}}
+	if p.Err == nil && (isAnswerFile(file.name) || isYAML(file.name)) {
+		file.open = func() (io.ReadCloser, error) { return l.openSide(p) }
+	}
+	return file
+}
+
+// openSide reads a small file at once, so that any error is one of reading.
+func (l *lister) openSide(p Part) (io.ReadCloser, error) {
+	var file source.File
+	var err error
+	if object := source.Linked(p); object != nil {
+		file = object.Open(l.ctx)
+	} else if file, err = source.Open(p.Source); err != nil {
+		return nil, readError(p.Source, err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(io.NewSectionReader(file, 0, math.MaxInt64), maxSideFile+1))
+	if err != nil {
+		return nil, readError(p.Source, err)
+	}
+	return io.NopCloser(bytes.NewReader(data)), nil
+}
+
+// settle gives the reader the files that are to be read.
+func (l *lister) settle() {
+	var neighbours []*neighbour
+	for _, file := range slices.Concat(l.found, l.extra) {
+		neighbours = append(neighbours, &file.neighbour)
+	}
+	pairUp(neighbours)
+	l.findPictures()
+	for _, file := range l.found {
+		switch f := file.folder; {
+		case file.Source == "" && !f.hasFile: // the end of a folder
+			l.add(Part{Source: f.name, Err: fmt.Errorf("the folder %w", errNoGrid)})
+		case file.Source != "" && !file.isSide:
+			l.settleFile(file)
+		}
+	}
+}
+
+// findPictures turns each map whose picture has not been listed into that picture.
+func (l *lister) findPictures() {
+	for _, file := range l.found {
+		if !errors.Is(file.err, errNoPicture) {
+			continue
+		}
+		picture, err := l.beside(file.Part, file.picture)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			file.err = fmt.Errorf("the map's picture %.200q is missing", file.picture)
+		case err != nil:
+			file.err = readError(file.picture, err)
+		default:
+			file.Part, file.sides, file.err = picture, []Side{file.side}, nil
+			file.beneath = path.Join(path.Dir(file.beneath), path.Base(file.picture))
+		}
+	}
+}
+
+func (l *lister) settleFile(file *listed) {
+	p := file.Part
+	if file.folder != nil {
+		var isRead bool
+		isBadMap := file.err != nil && isYAML(file.name)
+		if isRead, p.Included = l.chooses(file.beneath, false); !isRead && !isBadMap {
+			l.skip(p.Source)
+			return
+		}
+		file.folder.hasFile = true
+	}
+	if p.Err == nil && file.err != nil {
+		p.Err, p.Size = file.err, 0
+	}
+	for _, p.Side = range file.sidesOrNone() {
+		l.add(p)
 	}
 }
 
@@ -97,35 +259,4 @@ func (r *Reader) add(p Part) {
 	default:
 		r.size += p.End - p.Start
 	}
-}
-
-// hidden reports whether any part of a slash-separated name is hidden.
-func hidden(name string) bool {
-	for part := range strings.SplitSeq(name, "/") {
-		if part == "__MACOSX" || strings.HasPrefix(part, ".") && part != "." && part != ".." {
-			return true
-		}
-	}
-	return false
-}
-
-var (
-	gridExtensions  = strings.Fields(".json .jsonl .ndjson .csv .tsv .txt .map .pbm .pgm .pnm .png .npy .npz")
-	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib")
-	otherStems      = strings.Fields("readme license licence copying notice authors changelog citation makefile requirements")
-)
-
-// notGrids reports whether a file's name says plainly that it holds no grids.
-func notGrids(name string) bool {
-	ext := extension(name)
-	stem, _, _ := strings.Cut(strings.ToLower(path.Base(name)), ".")
-	stem, _, _ = strings.Cut(stem, "-") // LICENSE-MIT
-	prose := ext == ".txt" || !slices.Contains(gridExtensions, ext)
-	return slices.Contains(otherExtensions, ext) || prose && slices.Contains(otherStems, stem)
-}
-
-// extension returns a name's extension in lower case, without that of its compression.
-func extension(name string) string {
-	name = strings.ToLower(name)
-	return path.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst"))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
@@ -93,7 +94,8 @@ type Batch struct {
 
 	// These are a shared batch's.
 	BytesDone int64
-	Skipped   int    // files
+	Skipped   int // files
+	Notes     gridfile.Notes
 	Commits   int    // of pages; it only grows
 	DrainedTo PageID // the page that its reader needs next, if it is Drained
 
@@ -163,6 +165,10 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 			}
 		case "failed":
 			b.Failures[number(which)] = value
+		case skippedNote:
+			b.Notes.Skipped.Add(which)
+		case colouredNote:
+			b.Notes.Coloured.Add(which)
 		case "beat":
 			if beat := millis(value); beat.After(b.lastBeat) {
 				b.lastBeat = beat

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/cache"
 	"github.com/snakeq/snakeq/internal/shard"
 	"github.com/snakeq/snakeq/internal/solve"
@@ -39,6 +40,7 @@ type Job struct {
 type Progress struct {
 	Bytes   int64
 	Skipped int
+	Notes   gridfile.Notes
 }
 
 // A result is a page, whose rows are there once solved is closed.
@@ -46,6 +48,7 @@ type result struct {
 	shard.Progress
 	closing *task.Closing
 	skipped int
+	notes   gridfile.Notes
 
 	solved chan struct{}
 	rows   []byte
@@ -129,7 +132,7 @@ func (r *run) startAll(ctx context.Context, plan shard.Plan) {
 
 // startPage solves a page on a goroutine of its own, so that even one file keeps several cores busy.
 func (r *run) startPage(ctx context.Context, reading *reading, p *shard.Page) error {
-	res := &result{Progress: p.Progress, closing: p.Closing, skipped: p.Skipped, solved: make(chan struct{})}
+	res := &result{Progress: p.Progress, closing: p.Closing, skipped: p.Skipped, notes: p.Notes, solved: make(chan struct{})}
 	if !send(ctx, reading.results, res) || !send(ctx, r.unsolved, struct{}{}) {
 		return ctx.Err()
 	}
@@ -175,7 +178,7 @@ func (r *run) emitAll(ctx context.Context) error {
 type emitter struct {
 	*run
 	offset   shard.Offset
-	progress Progress // at the start of the current shard, but for Skipped
+	progress Progress // at the start of the current shard, but for Skipped and Notes
 	rows     []task.Row
 }
 
@@ -219,7 +222,8 @@ func (e *emitter) emitPage(ctx context.Context, res *result) (err error) {
 	}
 	e.offset.Apply(e.rows)
 	e.progress.Skipped += res.skipped
-	return e.Emit(e.rows, Progress{e.progress.Bytes + res.Bytes, e.progress.Skipped})
+	e.progress.Notes.Add(res.notes)
+	return e.Emit(e.rows, Progress{e.progress.Bytes + res.Bytes, e.progress.Skipped, e.progress.Notes})
 }
 
 // send and receive return false if ctx ends first.

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/solve"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -18,6 +19,7 @@ type Page struct {
 	Closing *task.Closing
 	// Skipped counts the files that were passed over since the page before.
 	Skipped int
+	Notes   gridfile.Notes
 
 	labels              task.Labels
 	gridBytes, rowBytes int

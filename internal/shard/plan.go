@@ -31,7 +31,7 @@ type Plan struct {
 // maxFiles bounds the files of a shard, and so the size of its task.
 const maxFiles = 128
 
-var compressed = []string{".gz", ".tgz", ".zst", ".zip", ".npz", ".png"}
+var compressed = []string{".gz", ".tgz", ".zst", ".zip", ".npz", ".png", ".gif", ".parquet"}
 
 // Weight estimates the work in files, as bytes of plain text.
 func Weight(files ...task.File) (total int64) {
@@ -91,7 +91,8 @@ func (c *cutter) add(ctx context.Context, f task.File) bool {
 
 // inspect sets a file's fingerprint if it is going to be opened more than once, and its layout if it is to be cut.
 func (c *cutter) inspect(ctx context.Context, f *task.File) error {
-	tooLarge := f.Size > c.Size && !c.KeepWhole
+	isParquet := strings.EqualFold(path.Ext(f.Source), ".parquet")
+	tooLarge := (f.Size > c.Size || isParquet && Weight(*f) > c.Size) && !c.KeepWhole
 	if f.Err != nil || c.Root == nil && !tooLarge {
 		return nil
 	}
@@ -113,7 +114,7 @@ func (c *cutter) inspect(ctx context.Context, f *task.File) error {
 
 // cut makes ranges of one size, so that none is a small rest.
 func (c *cutter) cut(f task.File) bool {
-	ranges := (f.Size + c.Size - 1) / c.Size
+	ranges := min((Weight(f)+c.Size-1)/c.Size, f.Size)
 	step := (f.Size + ranges - 1) / ranges
 	last := c.number + int((f.Size-1)/step)
 	for f.Start = 0; f.Start < f.Size; f.Start += step {

@@ -84,7 +84,7 @@ func (r *Reader) readFile(ctx context.Context) error {
 			return readError(r.file, err)
 		}
 	}
-	if r.file.Layout != gridfile.Whole && r.opened != nil {
+	if (r.file.Layout == gridfile.Lines || r.file.Layout == gridfile.Stack) && r.opened != nil {
 		r.opened.Expect(r.file.Start, r.file.End)
 	}
 	var err error
@@ -96,6 +96,7 @@ func (r *Reader) readFile(ctx context.Context) error {
 	}
 	r.progress = Progress{r.progress.Bytes + r.file.Bytes(), r.takesRest()}
 	r.page.Skipped += r.input.Skipped()
+	r.page.Notes.Add(r.input.Notes())
 	r.closing.Lines = r.input.Ending().Lines
 	return r.checkUnchanged()
 }

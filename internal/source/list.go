@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 )
@@ -104,3 +105,16 @@ func (o *Object) stat(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Beside looks up another object, by its path from the folder of this one.
+func (o *Object) Beside(ctx context.Context, name string) (*Object, error) {
+	other := &Object{client: o.client, place: o.place, trusted: o.trusted}
+	if path.IsAbs(name) {
+		return nil, fs.ErrNotExist // it is a file of another machine
+	}
+	other.place.path = strings.TrimPrefix(path.Join("/", path.Dir(o.place.path), o.place.escape(name)), "/")
+	return other, other.stat(ctx)
+}
+
+// IsDenial reports whether a server has refused a request for lack of rights, as some do for what is not there.
+func IsDenial(err error) bool { return hasStatus(err, http.StatusUnauthorized, http.StatusForbidden) }

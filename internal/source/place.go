@@ -100,6 +100,18 @@ func (p place) beneath(root place) (path string, ok bool) {
 	return plain, err == nil && strings.Count(plain, "/") == strings.Count(path, "/") && staysBeneath(plain)
 }
 
+// escape writes a path of files and folders as the place's own.
+func (p place) escape(path string) string {
+	if p.isS3() {
+		return path
+	}
+	parts := strings.Split(path, "/")
+	for i, part := range parts {
+		parts[i] = url.PathEscape(part)
+	}
+	return strings.Join(parts, "/")
+}
+
 // staysBeneath reports whether no server would follow a path upward.
 func staysBeneath(path string) bool {
 	parts := strings.FieldsFunc(path, func(c rune) bool { return c == '/' || c == '\\' || c == ';' })
@@ -126,14 +138,7 @@ func (r *prefix) Open(ctx context.Context, path string, listed Fingerprint) (Fil
 		return nil, fmt.Errorf("it leads to a place outside the data root %s: choose a higher one", r)
 	}
 	file := r.place
-	if !r.isS3() {
-		parts := strings.Split(path, "/")
-		for i, part := range parts {
-			parts[i] = url.PathEscape(part)
-		}
-		path = strings.Join(parts, "/")
-	}
-	file.path = r.asPrefix() + path
+	file.path = r.asPrefix() + r.escape(path)
 	o := &Object{Size: listed.Size, ETag: listed.ETag, client: r.client, place: file, trusted: r.place}
 	return o.Open(ctx), nil
 }

@@ -16,7 +16,7 @@ const (
 	shardMagic   = "SQS"
 	shardVersion = 2
 
-	walkedFlag, etagFlag = 1, 2 // of a file
+	walkedFlag, etagFlag, includedFlag, sideFlag = 1, 2, 4, 8 // of a file
 )
 
 // A Shard is a chunk of a shared batch. It names files for a worker to read: several
@@ -110,12 +110,18 @@ func (s *Shard) appendContent(b []byte) []byte {
 			problem = f.Err.Error()
 		}
 		b = appendBytes(appendBytes(b, f.Path), problem)
-		b = appendBytes(appendInt(b, packFlags(f.Walked, f.ETag != "")), string(f.Layout))
+		flags := packFlags(f.Walked, f.ETag != "") | packFlags(f.Included, !f.Side.IsZero())<<2
+		b = appendBytes(appendInt(b, flags), string(f.Layout))
 		for _, n := range []int64{f.Size, int64(f.Ends), f.Start, f.End} {
 			b = appendInt64(b, n)
 		}
 		if f.ETag != "" {
 			b = appendBytes(b, f.ETag)
+		}
+		if side := f.Side; !side.IsZero() {
+			for _, n := range append([]int{side.Threshold, packFlags(side.Negate, false), len(side.Answers)}, side.Answers...) {
+				b = appendInt(b, n)
+			}
 		}
 	}
 	return b
@@ -136,10 +142,30 @@ func optionWords(o gridfile.Options) (words []string) {
 	if c := o.Crop; c != (gridfile.Crop{}) {
 		words = append(words, "crop", fmt.Sprintf(cropForm, c.Top, c.Bottom, c.Left, c.Right))
 	}
+	for _, option := range textOptions(&o) {
+		if *option.value != "" {
+			words = append(words, option.name, *option.value)
+		}
+	}
 	return words
 }
 
+type textOption struct {
+	name  string
+	value *string
+}
+
+func textOptions(o *gridfile.Options) []textOption {
+	return []textOption{{"key", &o.Key}, {"wall", &o.Wall}, {"free", &o.Free}, {"include", &o.Include}, {"exclude", &o.Exclude}}
+}
+
 func setOption(o *gridfile.Options, name, value string) (err error) {
+	for _, option := range textOptions(o) {
+		if option.name == name {
+			*option.value = value
+			return nil
+		}
+	}
 	switch c := &o.Crop; name {
 	case "input-format":
 		o.Format = value
@@ -179,13 +205,19 @@ func DecodeShard(data []byte) (Shard, error) {
 			f.Err = errors.New(problem)
 		}
 		flags := d.int()
-		if flags&^(walkedFlag|etagFlag) != 0 {
+		if flags&^(walkedFlag|etagFlag|includedFlag|sideFlag) != 0 {
 			d.fail(ErrNewer)
 		}
-		f.Walked, f.Layout = flags&walkedFlag != 0, gridfile.Layout(d.string())
+		f.Walked, f.Included, f.Layout = flags&walkedFlag != 0, flags&includedFlag != 0, gridfile.Layout(d.string())
 		f.Size, f.Ends, f.Start, f.End = d.int64(), uint64(d.int64()), d.int64(), d.int64()
 		if flags&etagFlag != 0 {
 			f.ETag = d.string()
+		}
+		if flags&sideFlag != 0 {
+			f.Side.Threshold, f.Side.Negate = d.size(), d.int() != 0
+			for answers := d.size(); answers > 0 && d.err == nil; answers-- {
+				f.Side.Answers = append(f.Side.Answers, d.int())
+			}
 		}
 		s.Files = append(s.Files, f)
 	}

@@ -65,11 +65,14 @@ func (s *Summary) count(kinds ...solver.Outcome) (n int) {
 	return n
 }
 
+// IsEmpty reports whether there has been no row.
+func (s *Summary) IsEmpty() bool { return s.total == 0 }
+
 // Faulty reports whether some grid was invalid, not cached, or differed from its expected answer.
 func (s *Summary) Faulty() bool { return s.mismatches+s.count(enqueue.Invalid, enqueue.NotCached) > 0 }
 
 // Lines returns the summary's one line, then the mismatches, warnings and a hint, if any.
-func (s *Summary) Lines(skipped int, took time.Duration) []string {
+func (s *Summary) Lines(files Files, took time.Duration) []string {
 	var counts []string
 	for k, n := range s.outcomes {
 		if n > 0 {
@@ -83,7 +86,7 @@ func (s *Summary) Lines(skipped int, took time.Duration) []string {
 	if s.mismatches > 0 {
 		line += ", " + Number(s.mismatches) + " mismatched"
 	}
-	lines := []string{line + Ending(skipped, took)}
+	lines := files.Lines(line, took)
 	for _, mismatch := range s.named {
 		lines = append(lines, "mismatch: "+mismatch)
 	}
@@ -101,15 +104,6 @@ func (s *Summary) Lines(skipped int, took time.Duration) []string {
 			"if 1 means free, add --invert, and to leave out a border, --crop R0:R1,C0:C1")
 	}
 	return lines
-}
-
-// Ending is the end of a summary line.
-func Ending(skipped int, took time.Duration) string {
-	ending := "; " + Duration(took)
-	if skipped > 0 {
-		ending = "; passed over " + Count(skipped, "file") + ending
-	}
-	return ending
 }
 
 // Place names a grid for a person.

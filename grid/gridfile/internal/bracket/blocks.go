@@ -41,6 +41,9 @@ type blockReader struct {
 	ready rowpack.Ready
 	size  int // at most blockSize
 	depth int // how many blocks it reads ahead of the one that it returns
+	// skipsScan leaves every grid to the parser, since 0 and 1 have other meanings.
+	skipsScan bool
+
 	ahead []*block
 	carry []byte // the start of a line, which the next block begins with
 	err   error
@@ -56,9 +59,12 @@ func (r *blockReader) next() *block {
 			break
 		}
 		b := r.fill()
-		if r.err == nil && r.depth > 0 {
+		switch {
+		case r.skipsScan:
+			b.found = b.found[:0]
+		case r.err == nil && r.depth > 0:
 			b.scanned.Go(b.scan)
-		} else {
+		default:
 			b.scan()
 		}
 		r.ahead = append(r.ahead, b)

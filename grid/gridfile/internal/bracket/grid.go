@@ -11,10 +11,7 @@ import (
 func (p *parser) rows(open token) {
 	b := &p.builder
 	var name string // a word between rows, which must turn out to be a type name
-	for !p.cut {
-		if b.Rows > grid.MaxSide && !p.mayBeOtherData() {
-			p.fail(rowpack.TooManyRows)
-		}
+	for !p.cut && p.checkHeight() {
 		switch t := p.tok; {
 		case t.kind == tokEnd && open.char == '(' && b.Rows == 1 && !p.strict:
 			return
@@ -30,6 +27,7 @@ func (p *parser) rows(open token) {
 			p.fields.Parse(&p.row, 0)
 			p.checkWidth()
 			b.Add(&p.row, t.line)
+		case t.kind == tokWord && t.char == ';' && name == "" && p.before.kind == tokClose && !p.strict:
 		case t.kind == tokWord && p.isName():
 			name = rowpack.Excerpt(p.text)
 		case t.kind == tokWord && (string(p.text) == "..." || string(p.text) == "…"):
@@ -56,8 +54,8 @@ func (p *parser) closeGrid(open token) {
 	}
 	// In source code, one row in parentheses is a call: zeros((3, 3)).
 	if p.err == nil && (b.Rows > 1 || open.char != '(' || p.strict) {
-		g, fault := b.Result()
-		p.add(item{Found: rowpack.Found{Grid: g}, line: b.Line, fault: fault, named: p.named})
+		found, fault := b.Result()
+		p.addMatrix(found, b.Line, fault)
 	}
 	p.next()
 }
@@ -70,12 +68,12 @@ func (p *parser) bracketRow() {
 	}
 	p.next()
 	if p.tok.kind == tokOpen || p.tok.kind == tokGrid || p.tok.kind == tokKey ||
-		open.margin && before.line == p.valueLine && before.kind != tokComma && p.oneALine {
+		open.margin && before.line == p.valueLine && before.kind != tokComma && p.lastValue != spread {
 		p.back(open, before)
 		p.breakOff("a grid")
 		return
 	}
-	p.cells(false)
+	p.cells(laterRow)
 	if p.tok.kind == tokClose {
 		p.closeRow(open)
 		p.builder.Add(&p.row, open.line)
@@ -91,7 +89,7 @@ func (p *parser) bracketRow() {
 // packedRow takes a row of single digits straight from the buffer.
 func (p *parser) packedRow() bool {
 	w := p.window()
-	if p.unread || len(w) < 3 || p.builder.Cols < grid.MinSide {
+	if p.unread || len(w) < 3 || p.builder.Cols < grid.MinSide || p.builder.Cols > grid.MaxSide || p.blocks.skipsScan {
 		return false
 	}
 	var sep string
@@ -116,10 +114,30 @@ func (p *parser) packedRow() bool {
 	return true
 }
 
-// cells reads cells and commas into p.row. With probing set the bracket may yet
-// be something else, and cells stops at a string that holds a row or a grid.
-// It returns whether all that it read could be a type name.
-func (p *parser) cells(probing bool) (onlyNames bool) {
+// A rowPlace is where some cells stand, which decides what ends them.
+type rowPlace byte
+
+const (
+	firstInParentheses rowPlace = iota // or braces; this and the next two may yet be something else than a row
+	firstInBrackets
+	firstAssigned // in the brackets after an =
+	laterRow      // in a bracket of its own
+	bareRow       // after a semicolon, or the end of a line
+)
+
+func (p *parser) firstRowPlace() rowPlace {
+	switch {
+	case p.tok.char != '[':
+		return firstInParentheses
+	case p.before.kind == tokWord && p.before.char == '=':
+		return firstAssigned
+	}
+	return firstInBrackets
+}
+
+// cells reads cells and commas into p.row. In a first bracket, it stops at a string that
+// holds a row or a grid. It returns whether all that it read could be a type name.
+func (p *parser) cells(where rowPlace) (onlyNames bool) {
 	p.row.Reset()
 	for onlyNames = true; ; p.next() {
 		switch p.tok.kind {
@@ -128,17 +146,20 @@ func (p *parser) cells(probing bool) (onlyNames bool) {
 				p.row.PushBad(nil)
 			}
 		case tokString:
-			if p.tok.broken || probing && (p.isRowString() || rowpack.HoldsBrackets(p.text)) {
+			if p.tok.broken || where < laterRow && (p.isRowString() || HoldsGrid(p.text, p.rules.Symbols)) {
 				return false
 			}
-			p.row.Add(rowpack.TrimSpace(p.text))
+			p.row.Add(p.text)
 		case tokWord:
+			if (p.tok.first || p.tok.char == ';') && p.endsBareRow(where) {
+				return false
+			}
 			p.row.Add(p.text)
 		default:
 			return onlyNames
 		}
 		onlyNames = onlyNames && p.tok.kind == tokWord && p.isName()
-		if !p.unread && p.tok.kind == tokComma {
+		if !p.unread && p.tok.kind == tokComma && p.rules.Symbols == nil {
 			p.simpleCells()
 		}
 		p.checkWidth()
@@ -147,7 +168,7 @@ func (p *parser) cells(probing bool) (onlyNames bool) {
 
 // simpleCells takes the commonest cells, each with its comma, straight from the buffer.
 func (p *parser) simpleCells() {
-	for p.row.Cells <= grid.MaxSide {
+	for p.row.Cells <= p.mostCells() {
 		w, n := p.skipSpace(), 0
 		switch {
 		case len(w) < len("false,"):
@@ -174,16 +195,31 @@ func (p *parser) simpleCells() {
 	}
 }
 
+// maxOtherData bounds the rows and cells of what may be a record's other data.
+const maxOtherData = 1 << 24
+
+// mostCells returns how long a row or a column may be before the file is given up. Until a
+// record has ended, a matrix in it may turn out to be a list of coordinates, and no grid.
+func (p *parser) mostCells() int {
+	if p.records > 0 && p.rank < underGridKey {
+		return maxOtherData
+	}
+	return grid.MaxSide
+}
+
 func (p *parser) checkWidth() {
-	if p.row.Cells > grid.MaxSide && (p.named || p.records == 0 || p.muted == 0 && p.row.Valid()) {
+	if p.row.Cells > p.mostCells() {
 		p.fail(rowpack.TooManyCols)
 	}
 }
 
-// mayBeOtherData reports whether the matrix being read is likely a record's other
-// data, such as a list of coordinates, which no limit on grids should stop.
-func (p *parser) mayBeOtherData() bool {
-	return !p.named && p.records > 0 && (p.muted > 0 || p.builder.Fault != "")
+// checkHeight reports whether the grid may go on.
+func (p *parser) checkHeight() bool {
+	if p.builder.Rows > p.mostCells() {
+		p.fail(rowpack.TooManyRows)
+		p.tok, p.unread, p.cut = token{line: p.line}, false, true
+	}
+	return !p.cut
 }
 
 func (p *parser) closeRow(open token) {
@@ -220,10 +256,13 @@ func (p *parser) isName() bool {
 
 // isRowString reports whether the current string is a row, such as "0010".
 func (p *parser) isRowString() bool {
-	if len(p.text) < grid.MinSide || !rowpack.IsBit(p.text[0]) && p.text[0] != '#' && p.text[0] != '.' {
+	if len(p.text) < grid.MinSide {
 		return false
 	}
-	var r rowpack.Row
+	if c := p.text[0]; p.rules.Symbols == nil && !rowpack.IsBit(c) && c != '#' && c != '.' && !rowpack.IsMark(c) {
+		return false
+	}
+	r := rowpack.Row{Symbols: p.rules.Symbols}
 	p.fields.Split(p.text)
 	p.fields.Parse(&r, 0)
 	return r.Valid() && r.Cells >= grid.MinSide

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"regexp"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
@@ -46,6 +45,8 @@ type lexer struct {
 	unread bool
 	depth  int
 	err    error // ends the tokens
+
+	statement *statement // nil in JSON
 
 	blocks blockReader
 	block  *block
@@ -164,7 +165,28 @@ func (l *lexer) next() {
 		l.colon()
 	default:
 		l.word()
+		l.unwrapScalar()
 		l.colon()
+	}
+	if l.statement != nil {
+		l.statement.see(l.tok, l.before, l.text)
+	}
+}
+
+var (
+	scalarType  = rowpack.Pattern(`^(np|numpy)\.(u?int\d*|float\d*|bool_?|str_)$`)
+	scalarValue = rowpack.Pattern(`^\('?([^\s()',]{1,32})'?\)`)
+)
+
+// unwrapScalar makes the word 0 of np.int64(0), as NumPy 2 prints a list of its numbers.
+func (l *lexer) unwrapScalar() {
+	if l.tok.char != 'n' || !scalarType().Match(l.text) {
+		return
+	}
+	w := l.window()
+	if m := scalarValue().FindSubmatch(w[:min(len(w), headroom)]); m != nil {
+		l.text, l.tok.char = append(l.text[:0], m[1]...), m[1][0]
+		l.skip(len(m[0]))
 	}
 }
 
@@ -181,8 +203,8 @@ func (l *lexer) takeFound() bool {
 }
 
 var (
-	afterName  = regexp.MustCompile(`^(\[[\w,]*\])+`)            // int[][], g[3][3], int[,]
-	beforeName = regexp.MustCompile(`^(\[[\w.]*\])+[A-Za-z]\w*`) // [][]int, [3][3]int
+	afterName  = rowpack.Pattern(`^(\[[\w,]*\])+`)            // int[][], g[3][3], int[,]
+	beforeName = rowpack.Pattern(`^(\[[\w.]*\])+[A-Za-z]\w*`) // [][]int, [3][3]int
 )
 
 // typeBrackets returns the length of the type or subscript that w begins with.
@@ -192,11 +214,11 @@ func (l *lexer) typeBrackets(w []byte) int {
 	case len(w) < 3 || w[1] == '[':
 		return 0
 	case isLetter(l.behind) || rowpack.IsDigit(l.behind) || l.behind == '_' || l.behind == '>' || w[1] == ']' && l.before.kind == tokWord:
-		return len(afterName.Find(w))
+		return len(afterName().Find(w))
 	case w[2] == ',':
 		return 0
 	}
-	return len(beforeName.Find(w))
+	return len(beforeName().Find(w))
 }
 
 // skipSpace passes white space and comments, and returns the window.
@@ -274,7 +296,7 @@ func (l *lexer) word() {
 		switch {
 		case len(w) > 1 && w[0] == ':' && (w[1] == ':' || w[1] == '='):
 			n = 2
-		case len(l.text) > 0 && (endsWord[w[0]] || endsWord[l.text[0]] || wideSpace(w) > 0):
+		case len(l.text) > 0 && (endsWord[w[0]] || endsWord[l.text[0]] || wideSpace(w) > 0 || bytes.HasPrefix(w, wideColon)):
 			return
 		}
 		l.text = append(l.text, w[:n]...)
@@ -311,11 +333,18 @@ func (l *lexer) quoted(quote byte) {
 	}
 }
 
+// wideColon is that of Chinese text.
+var wideColon = []byte("：")
+
 // colon makes the current token a key if a colon follows it.
 func (l *lexer) colon() {
-	if w := l.skipSpace(); len(w) > 0 && w[0] == ':' && (len(w) == 1 || w[1] != '=' && w[1] != ':') {
+	switch w := l.skipSpace(); {
+	case len(w) > 0 && w[0] == ':' && (len(w) == 1 || w[1] != '=' && w[1] != ':'):
 		l.tok.kind = tokKey
 		l.skip(1)
+	case bytes.HasPrefix(w, wideColon):
+		l.tok.kind = tokKey
+		l.skip(len(wideColon))
 	}
 }
 

@@ -3,12 +3,12 @@
 package bracket
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"math"
 	"runtime"
 
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -19,35 +19,61 @@ const maxDepth = 64
 type parser struct {
 	lexer
 	*queue
+	place
+	rules record.Rules
 	// strict is for JSON, where a value without a grid is a fault. Prose and
 	// source code are full of other brackets, which are passed over.
 	strict bool
-	named  bool // inside the value of a "grid" key
 
 	row     rowpack.Row
 	builder rowpack.Builder
 	form    rowpack.Form
 	fields  rowpack.Fields
 
-	valueLine int  // where the current top-level value began
-	oneALine  bool // the top-level value before it filled one line
-	wholeLine bool // it was whole too, and nothing has followed it
-	paused    bool // a record has been passed on early, because a stream fell silent
+	valueLine int // where the current top-level value began
+	lastValue layout
 	cut       bool // the current top-level value broke off; every level returns
 	lost      int  // brackets that were open at a fault, whose closers may yet come
+
+	paused       bool // a record has been passed on early, because a stream fell silent
+	answersLead  bool // an answer has come before the first grid
+	bestVariable variable
 }
 
+// A place is what the brackets around the current one make of it.
+type place struct {
+	rank         rank
+	variable     variable
+	records      int  // how many are open
+	expectsCells bool // a key has promised a grid, so any bracket of words is one of its rows
+}
+
+// A layout is how a top-level value lay on its lines.
+type layout byte
+
+const (
+	spread     layout = iota // over several lines, or beside other text
+	filledLine               // on one line of its own
+	wholeLine                // and it was whole, and nothing has followed it
+)
+
 // Read reads the grids of a bracketed text, on all cores. If strict, the text is JSON.
-func Read(in io.Reader, ready rowpack.Ready, strict bool, out rowpack.Sink) error {
+func Read(in io.Reader, ready rowpack.Ready, rules record.Rules, strict bool, out rowpack.Sink) error {
 	if !strict {
 		ready = nil // in prose, a grid's answer may stand on any later line
 	}
 	blocks := blockReader{in: in, ready: ready, size: blockSize, depth: min(2*runtime.GOMAXPROCS(0), 16) - 1}
-	return newParser(blocks, strict, out).run()
+	return newParser(blocks, rules, strict, &queue{out: out}).run()
 }
 
-func newParser(blocks blockReader, strict bool, out rowpack.Sink) *parser {
-	return &parser{lexer: newLexer(blocks), queue: &queue{out: out}, strict: strict}
+func newParser(blocks blockReader, rules record.Rules, strict bool, q *queue) *parser {
+	blocks.skipsScan = !rules.Symbols.KeepBits()
+	p := &parser{lexer: newLexer(blocks), queue: q, place: place{rank: anyMatrix}, rules: rules, strict: strict}
+	p.row.Symbols, p.fields.Whole = rules.Symbols, rules.Symbols.HaveSeparator()
+	if !strict {
+		p.statement = &statement{rules: rules}
+	}
+	return p
 }
 
 func (p *parser) run() error {
@@ -65,10 +91,17 @@ func (p *parser) run() error {
 // top reads values up to the end of the input, or of the range.
 func (p *parser) top() {
 	defer p.release()
+	if mark := p.count(); !p.strict {
+		p.holders++
+		defer func() {
+			p.holders--
+			p.drop(mark, func(it item) bool { return it.variable.yieldsTo(p.bestVariable) })
+		}()
+	}
 	for p.next(); p.tok.kind != tokEnd && p.stopped == nil; {
 		switch t := p.tok; t.kind {
 		case tokOpen, tokGrid:
-			if p.strict && p.wholeLine && t.margin {
+			if p.strict && p.lastValue == wholeLine && t.margin {
 				// Between two lines of JSON Lines, nothing is carried over. That is what proves a cut.
 				p.lost = 0
 				if p.flush(0) != nil || t.atCut {
@@ -84,7 +117,11 @@ func (p *parser) top() {
 			p.next()
 			continue
 		}
-		p.wholeLine = false
+		p.lastValue = min(p.lastValue, filledLine)
+		if kind := p.answerLabel(); kind != record.Other {
+			p.answer(kind)
+			continue
+		}
 		switch t := p.tok; t.kind {
 		case tokClose:
 			if p.lost > 0 {
@@ -92,17 +129,11 @@ func (p *parser) top() {
 			} else if t.char != ')' {
 				p.addStray(t.line, fmt.Sprintf("%q closes nothing", t.char))
 			}
-		case tokKey:
-			if bytes.EqualFold(bytes.Trim(p.text, "*"), []byte("output")) {
-				p.output()
-				continue
-			}
-			p.strayText()
 		case tokString:
-			if !p.quoted() {
+			if !p.quoted(false) {
 				p.strayText()
 			}
-		case tokWord:
+		case tokKey, tokWord:
 			p.strayText()
 		}
 		p.next()
@@ -119,25 +150,37 @@ func (p *parser) value() {
 		p.unclosed = 0
 	}
 	p.element(nil)
-	p.oneALine = open.margin && p.before.line == open.line && p.tok.first
-	p.wholeLine = p.oneALine && !p.cut
+	switch {
+	case !open.margin || p.before.line != open.line || !p.tok.first:
+		p.lastValue = spread
+	case p.cut:
+		p.lastValue = filledLine
+	default:
+		p.lastValue = wholeLine
+	}
 	p.cut = false
 }
 
-// strayText reports a line of JSON that is not JSON, and a row of bare cells in
-// any text. A lone number, such as a grid's answer, and a code fence may pass.
-func (p *parser) strayText() {
-	if p.lost > 0 {
+// addMatrix adds a grid, good or bad, unless its key or variable shows that it is none.
+func (p *parser) addMatrix(found rowpack.Found, line int, fault string) {
+	it := item{Found: found, line: line, fault: fault, rank: p.rank}
+	if p.rank < underUsualKey {
+		it.variable = p.variable
+	}
+	if p.rules.Key != "" && p.rank < underGridKey && p.variable < gridVariable || it.variable.yieldsTo(p.bestVariable) {
 		return
 	}
-	isCell := p.tok.kind == tokWord && len(p.text) == 1 && rowpack.IsBit(p.text[0])
-	_, isNumber := rowpack.Integer(p.text)
-	switch {
-	case isCell && p.before.kind == tokWord && p.before.first && !p.tok.first && rowpack.IsBit(p.before.char):
-		p.addStray(p.tok.line, "these cells are outside any bracket")
-	case p.strict && p.tok.first && !isNumber && p.tok.char != '`':
-		p.addStray(p.tok.line, fmt.Sprintf("%q is not a grid", rowpack.Excerpt(p.text)))
+	p.bestVariable = max(p.bestVariable, it.variable)
+	p.add(it)
+}
+
+// addLack notes a value of JSON without a grid. In a list, that is a fault only beside grids.
+func (p *parser) addLack(line int, fault string, inList bool) {
+	it := item{line: line, fault: fault, rank: p.rank}
+	if inList {
+		it.doubt = tentative
 	}
+	p.add(it)
 }
 
 // element reads a bracket at the top level or, with parent set, in a list. It
@@ -145,16 +188,16 @@ func (p *parser) strayText() {
 func (p *parser) element(parent *list) bool {
 	open, joined, mark := p.tok, p.before.kind == tokComma || !p.tok.first, p.count()
 	isRow := p.group()
-	cells := isRow && (p.row.Plausible() || p.named)
+	cells := isRow && (p.row.Plausible() || p.expectsCells)
 	switch {
 	case p.cut || p.count() > mark:
 	case cells && parent != nil && parent.fresh && (open.char != '(' || parent.open.char != '{'):
 		return true
 	case cells && joined && open.char != '(' && p.spoil(open.line, p.row.Cells):
 	case cells && open.char != '(' && p.row.Cells > 1 && (parent == nil && (p.strict || open.first) || parent != nil && parent.rows > 0):
-		p.addStray(open.line, "a row is not part of a grid")
+		p.addStray(open.line, "a row is not part of a grid; if each line is a row of one, add --input-format table")
 	case p.strict && p.lost == 0:
-		p.add(item{line: open.line, fault: "this value holds no grid", named: p.named, tentative: parent != nil})
+		p.addLack(open.line, "this value "+p.rules.NoGrid(), parent != nil)
 	}
 	if cells && parent != nil {
 		parent.rows++
@@ -164,9 +207,11 @@ func (p *parser) element(parent *list) bool {
 
 // group reads one bracket. It returns true for a row, which is then in p.row.
 func (p *parser) group() bool {
-	open := p.tok
+	open, where, outer := p.tok, p.firstRowPlace(), p.variable
+	p.variable = p.variableOf()
+	defer func() { p.variable = outer }()
 	if open.kind == tokGrid {
-		p.add(item{Found: rowpack.Found{Grid: p.grid}, line: open.line, named: p.named})
+		p.addMatrix(rowpack.Found{Grid: p.grid}, open.line, "")
 		p.next()
 		return false
 	}
@@ -176,13 +221,15 @@ func (p *parser) group() bool {
 	}
 	defer func() { p.depth-- }()
 	p.next()
-	onlyNames := p.cells(true)
+	onlyNames := p.cells(where)
 	switch {
 	case p.tok.kind == tokClose:
 		p.closeRow(open)
 		return true
 	case p.tok.kind == tokKey:
 		p.record(open)
+	case p.tok.kind == tokWord:
+		p.bareRows(open)
 	case p.tok.kind == tokString && !p.tok.broken && p.isRowString():
 		p.builder.Reset(open.line)
 		if p.row.Cells > 0 {
@@ -209,7 +256,7 @@ func (p *parser) list(l *list) {
 	for ; !p.cut && p.stopped == nil; l.fresh = false {
 		switch p.tok.kind {
 		case tokOpen, tokGrid:
-			if p.startsLine() && (p.oneALine || p.before.kind == tokClose || p.before.kind == tokGrid) {
+			if p.startsLine() && (p.lastValue != spread || p.before.kind == tokClose || p.before.kind == tokGrid) {
 				p.breakOff("a list")
 			} else if line := p.tok.line; p.element(l) {
 				p.builder.Reset(l.open.line)
@@ -230,10 +277,10 @@ func (p *parser) list(l *list) {
 			}
 			return
 		case tokString:
-			p.quoted()
+			p.quoted(false)
 		case tokWord:
 			if p.strict && string(p.text) == "null" {
-				p.add(item{line: p.tok.line, fault: "null is not a grid", named: p.named, tentative: true})
+				p.addLack(p.tok.line, "null is not a grid", true)
 			}
 		}
 		p.next()

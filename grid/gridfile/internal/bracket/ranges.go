@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -25,9 +26,11 @@ type Range struct {
 const rangeBlockSize = 256 << 10
 
 // ReadRange is Read for a range, on one core. It returns how many lines the range has.
-func ReadRange(in io.Reader, r Range, out rowpack.Sink) (lines int, _ error) {
-	p := newParser(blockReader{in: in, size: int(min(r.Length, rangeBlockSize-headroom)) + headroom}, true, out)
-	p.oneALine, p.wholeLine = r.Continues, r.Continues
+func ReadRange(in io.Reader, r Range, rules record.Rules, out rowpack.Sink) (lines int, _ error) {
+	p := newParser(blockReader{in: in, size: int(min(r.Length, rangeBlockSize-headroom)) + headroom}, rules, true, &queue{out: out})
+	if r.Continues {
+		p.lastValue = wholeLine
+	}
 	p.cutAt, p.overran = r.Length, r.Overran
 	err := p.run()
 	return p.tok.line - 1, err

@@ -1,205 +1,156 @@
 package bracket
 
 import (
-	"bytes"
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
+	"strconv"
 
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
 
-const maxID = 1024
-
-// labels are what a record says about its grid.
-type labels struct {
-	id               string
-	expected, output *int
-	fault            string
+// A key is the name of the field that is being read.
+type key struct {
+	kind   record.Kind
+	quoted bool // an unquoted one may be a program's variable, and demands nothing
+	isOpen bool // its value may still come
 }
 
-// set takes one field. Keys other than these three are the user's own.
-func (l *labels) set(key string, value []byte) {
-	switch n, ok := rowpack.Integer(value); {
-	case key == "id" && len(value) > maxID:
-		l.fault = fmt.Sprintf("the id is longer than %d bytes", maxID)
-	case key == "id":
-		l.id = string(value)
-	case key == "expected" && ok:
-		l.expected = new(n)
-	case key == "expected" && len(value) > 0:
-		l.fault = fmt.Sprintf("expected is %q, not an integer", rowpack.Excerpt(value))
-	case key == "output" && ok:
-		l.output = new(n)
+func (k key) rank() rank {
+	switch k.kind {
+	case record.Grid:
+		return underGridKey
+	case record.UsualGrid:
+		return underUsualKey
 	}
+	return anyMatrix
 }
 
-// apply labels an item, unless a record closer to it already has.
-func (l *labels) apply(it *item) {
-	if it.ID == "" {
-		it.ID = l.id
-	}
-	for _, n := range []*int{l.expected, l.output} {
-		if it.Expected == nil {
-			it.Expected = n
-		}
-	}
-	if it.fault == "" {
-		it.fault = l.fault
-	}
+// An openRecord is a bracket with keys, whose items begin at mark.
+type openRecord struct {
+	record.Labels
+	key  key
+	mark int
 }
 
-// knownKey returns the key in lower case if it means something to us, else "?".
-func knownKey(text []byte) string {
-	for _, key := range [...]string{"grid", "id", "expected", "output"} {
-		if len(text) == len(key) && strings.EqualFold(string(text), key) {
-			return key
-		}
-	}
-	return "?"
-}
-
-// record reads the rest of a bracket that has keys. Under a "grid" key there must
-// be a grid, and beside one, other matrices are not grids. A record's labels go
-// to its grid if it holds exactly one, at any depth.
+// record reads the rest of a bracket that has keys. Beside a key that holds a grid, other
+// matrices are not grids. A record's labels go to its grid if it holds exactly one, at any depth.
 func (p *parser) record(open token) {
-	var (
-		l       labels
-		key     string // empty between fields
-		quoted  bool   // unquoted keys may be a program's variables, and bind nothing
-		hasGrid bool
-		mark    = p.count()
-	)
+	r, outerFloor := openRecord{mark: p.count()}, p.floor
 	p.records++
+	p.holders++
+	defer func() {
+		p.records--
+		p.holders--
+		p.floor = outerFloor
+	}()
 	for !p.cut && p.tok.kind != tokClose && p.stopped == nil {
 		switch t := p.tok; {
 		case t.kind == tokEnd && open.char == '(':
-			p.records--
 			return
-		case t.kind == tokEnd, t.broken && (quoted || p.strict),
-			p.startsLine() && (p.oneALine || key != "grid" && key != "?" && (quoted || p.strict)),
-			t.kind == tokOpen && t.char == '{' && key == "" && p.strict:
-			p.dropUnlabelled(mark)
+		case p.breaksRecord(r.key):
+			p.dropUnlabelled(r.mark)
 			p.breakOff("a record")
 		case t.kind == tokKey:
-			key, quoted = knownKey(p.text), t.char == '"' || t.char == '\''
-			if key == "grid" && quoted && !hasGrid {
-				hasGrid = true
-				p.drop(mark, func(it item) bool { return !it.named })
-				p.muted++
-			}
+			r.key = key{kind: p.rules.KindOf(p.text), quoted: t.char == '"' || t.char == '\'', isOpen: true}
 			p.next()
 		case t.kind == tokComma:
-			key = ""
+			r.key = key{quoted: r.key.quoted}
 			p.next()
 		default:
-			p.field(key, quoted, &l)
-			if quoted {
-				key = ""
+			p.field(&r)
+			if r.key.quoted {
+				r.key = key{quoted: true}
 			}
 		}
 	}
-	p.records--
-	if hasGrid {
-		p.muted--
-	}
-	if slices.ContainsFunc(p.since(mark), func(it item) bool { return it.named }) {
-		p.drop(mark, func(it item) bool { return !it.named && it.fault != "" })
-	}
-	if held := p.since(mark); len(held) == 1 && p.count() == mark+1 && (!p.cut || held[0].stray) {
-		l.apply(&held[0])
-		held[0].labelled = true
-	}
+	p.label(&r, open.line)
 	if !p.cut {
 		p.next()
 	}
 }
 
+// breaksRecord reports whether the current token cannot be part of the record.
+func (p *parser) breaksRecord(k key) bool {
+	isJSON := k.quoted || p.strict
+	switch t := p.tok; {
+	case t.kind == tokEnd || t.broken && isJSON:
+		return true
+	case p.startsLine() && (p.lastValue != spread || isJSON && (!k.isOpen || k.kind.IsLabel())):
+		return true
+	default:
+		return t.kind == tokOpen && t.char == '{' && !k.isOpen && p.strict
+	}
+}
+
 // field reads the value of one key.
-func (p *parser) field(key string, quoted bool, l *labels) {
-	t, mark, outer := p.tok, p.count(), p.named
-	p.named = outer || key == "grid" && quoted
+func (p *parser) field(r *openRecord) {
+	t, k, mark, outer := p.tok, r.key, p.count(), p.place
+	p.rank = max(p.rank, k.rank())
+	p.expectsCells = p.expectsCells || k.quoted && k.rank() > anyMatrix
+	defer func() { p.place = outer }()
+	isNull := t.kind == tokWord && (string(p.text) == "null" || string(p.text) == "None")
+	mustBeGrid := k.quoted && (k.kind == record.Grid || k.kind == record.UsualGrid && isNull)
+	if mustBeGrid {
+		p.raiseFloor(r.mark, k.rank())
+		mark = p.count()
+	}
+
 	switch t.kind {
 	case tokOpen, tokGrid:
 		p.group()
-		if key == "expected" && quoted && p.count() == mark {
-			l.fault = "expected is not an integer"
+		if k.quoted && p.count() == mark && k.kind.IsAnswer() {
+			r.Set(k.kind, []byte("[...]"))
 		}
 	case tokString:
-		l.set(key, p.text)
-		if key == "grid" && quoted && !rowpack.HoldsBrackets(p.text) {
-			p.quotedTable(p.text, t.line)
-		} else if key != "id" {
-			p.quoted()
+		r.Set(k.kind, p.text)
+		if k.kind != record.ID && (!k.kind.IsLabel() || p.rules.Symbols.HoldsBrackets(p.text)) {
+			p.quoted(mustBeGrid)
 		}
 		p.next()
 	default:
-		_, isInteger := rowpack.Integer(p.text)
-		if text := string(p.text); text != "null" && text != "None" && (quoted || isInteger) {
-			l.set(key, p.text)
+		if _, isInteger := rowpack.Integer(p.text); !isNull && (k.quoted || isInteger) {
+			r.Set(k.kind, p.text)
 		}
 		p.next()
 	}
-	if key == "grid" && quoted && p.count() == mark && p.err == nil {
-		p.add(item{line: t.line, fault: `"grid" holds no list of rows`, named: true})
-	}
-	p.named = outer
-}
 
-// output takes "Output: 11", as on the problem's page, for the grid before it.
-func (p *parser) output() {
-	for p.next(); p.tok.kind == tokWord && p.tok.char == '*'; {
-		p.next() // Markdown's bold
-	}
-	n, ok := rowpack.Integer(bytes.Trim(p.text, "`"))
-	switch last := p.last(); {
-	case !ok || p.tok.kind != tokWord:
-	case last == nil && p.paused:
-		p.addStray(p.tok.line, "this output came too late for its grid, which has had its row")
-	case last != nil && !last.labelled:
-		last.Expected, last.labelled = &n, true
-	}
-}
-
-// quoted reads the grids inside the current string, and reports whether it had any.
-func (p *parser) quoted() bool {
-	mark := p.count()
-	if rowpack.HoldsBrackets(p.text) {
-		p.quotedBrackets(p.text, p.tok.line)
-	}
-	return p.count() > mark
-}
-
-func (p *parser) quotedBrackets(text []byte, line int) {
-	inner := parser{lexer: newLexer(blockReader{in: bytes.NewReader(text), size: blockSize}), queue: p.queue, named: p.named}
-	// A string weighs as many brackets, since each level holds its own copy of it.
-	inner.depth = p.depth + maxDepth/4
-	if inner.depth > maxDepth {
-		p.fail("strings nest too deep, over the limit")
-		return
-	}
-	outer := p.quotedAt
-	if outer == 0 {
-		p.quotedAt = line
-	}
-	inner.top()
-	p.quotedAt = outer
-	if inner.err != nil && p.err == nil {
-		p.err = fmt.Errorf("line %d: in a string: %w", line, inner.err)
-	}
-}
-
-func (p *parser) quotedTable(text []byte, line int) {
-	add := func(rec rowpack.Found) error {
-		it := item{Found: rowpack.Found{Grid: rec.Grid}, line: line, named: true}
-		if rec.Err != nil {
-			it.fault = "in a string: " + rec.Err.Error()
+	switch {
+	case p.count() > mark && k.rank() > anyMatrix:
+		p.raiseFloor(r.mark, k.rank())
+	case mustBeGrid && p.err == nil:
+		name := "the grid's key"
+		if k.kind == record.Grid {
+			name = strconv.Quote(cmp.Or(p.rules.Key, "grid"))
 		}
-		p.add(it)
-		return p.stopped
+		p.add(item{line: t.line, fault: name + " holds no list of rows", rank: p.rank})
 	}
-	if err := table.Read(bytes.NewReader(text), add); err != nil && p.stopped == nil {
-		_ = add(rowpack.Found{Err: err}) // the queue keeps its own error
+}
+
+// label ends a record.
+func (p *parser) label(r *openRecord, line int) {
+	best := anyText
+	for _, it := range p.since(r.mark) {
+		best = max(best, it.rank)
+	}
+	p.drop(r.mark, func(it item) bool {
+		return it.rank == anyText && best > anyText && !it.labelled || it.rank < underUsualKey && best >= underUsualKey && it.fault != ""
+	})
+
+	held, count := p.since(r.mark), p.count()-r.mark
+	if count > 1 && !p.cut && r.HasAnswer() && slices.ContainsFunc(held, func(it item) bool { return it.Expected == nil }) {
+		// Grids that have records of their own keep their rows.
+		if slices.ContainsFunc(held, func(it item) bool { return !it.labelled }) {
+			p.drop(r.mark, func(item) bool { return true })
+		}
+		p.add(item{line: line, fault: record.Several(count), rank: max(best, anyMatrix)})
+		held, count = p.since(p.count()-1), 1
+	}
+	if len(held) == 1 && count == 1 && (!p.cut || held[0].doubt == stray) {
+		it := &held[0]
+		if fault := r.Apply(&it.Found); it.fault == "" {
+			it.fault = fault
+		}
+		it.labelled = true
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -27,8 +26,16 @@ const (
 // ErrFlatArray lets the labels that an .npz holds beside its grids be passed over.
 var ErrFlatArray = errors.New("the array has fewer than two dimensions, so it is no grid")
 
+// Rules say how arrays are read.
+type Rules struct {
+	Symbols *rowpack.Symbols
+	// NoChannels means that a short last axis is a grid's columns, and not a picture's colours.
+	NoChannels bool
+}
+
 // An npyArray is a NumPy array whose last two dimensions are rows and columns.
 type npyArray struct {
+	Rules
 	in         *bufio.Reader
 	kind       byte // b, i, u or f
 	width      int
@@ -41,9 +48,9 @@ type npyArray struct {
 }
 
 // Read reads arrays up to the end, since numpy.save may be called again on one file.
-func Read(in *bufio.Reader, out rowpack.Sink) error {
+func Read(in *bufio.Reader, rules Rules, out rowpack.Sink) error {
 	for {
-		a := npyArray{in: in}
+		a := npyArray{Rules: rules, in: in}
 		if err := a.readHeader(); err != nil {
 			return err
 		}
@@ -59,9 +66,9 @@ func Read(in *bufio.Reader, out rowpack.Sink) error {
 }
 
 var (
-	npyType  = regexp.MustCompile(`'descr':\s*'([<>|=]?)(b1|[iu][1248]|f[248])'`)
-	npyOrder = regexp.MustCompile(`'fortran_order':\s*(True|False)`)
-	npyShape = regexp.MustCompile(`'shape':\s*\(([\d, L]*)\)`)
+	npyType  = rowpack.Pattern(`'descr':\s*'([<>|=]?)(b1|[iu][1248]|f[248])'`)
+	npyOrder = rowpack.Pattern(`'fortran_order':\s*(True|False)`)
+	npyShape = rowpack.Pattern(`'shape':\s*\(([\d, L]*)\)`)
 )
 
 func (a *npyArray) readHeader() error {
@@ -81,7 +88,7 @@ func (a *npyArray) readHeader() error {
 	if _, err := io.ReadFull(a.in, header); err != nil {
 		return err
 	}
-	kind, order, shape := npyType.FindSubmatch(header), npyOrder.FindSubmatch(header), npyShape.FindSubmatch(header)
+	kind, order, shape := npyType().FindSubmatch(header), npyOrder().FindSubmatch(header), npyShape().FindSubmatch(header)
 	if order == nil || shape == nil {
 		return errors.New("the array's header is damaged")
 	}
@@ -97,6 +104,10 @@ func (a *npyArray) readHeader() error {
 }
 
 func (a *npyArray) setShape(dims []string) error {
+	shape := strings.Join(dims, ", ")
+	if len(dims) > 2 && dims[len(dims)-1] == "1" { // a picture of one channel
+		dims = dims[:len(dims)-1]
+	}
 	a.count = 1
 	for i, dim := range dims {
 		n, err := strconv.ParseInt(dim, 10, 32)
@@ -114,6 +125,11 @@ func (a *npyArray) setShape(dims []string) error {
 	}
 	if err := rowpack.CheckHeader(a.rows, a.cols); err != nil {
 		return err
+	}
+	const mostChannels = 4
+	if len(a.stack) > 0 && a.cols <= mostChannels && a.rows > mostChannels && !a.NoChannels {
+		return fmt.Errorf("the last axis of the shape (%s) may be a picture's channels: if it is, save one of them, as array[..., 0]; "+
+			"if these are grids of %d columns, add --input-format npy", shape, a.cols)
 	}
 	if a.fortran && (a.count > maxFortranGrids || a.count*a.rows*rowpack.RowBytes(a.cols) > maxFortranBytes) {
 		return rowpack.Limit("a stack in Fortran order is over the size limit (save numpy.ascontiguousarray of it)")
@@ -134,13 +150,17 @@ func (a *npyArray) readGrids(from, to int, out rowpack.Sink) error {
 		row, col int
 		value    uint64
 	}
-	faults := map[int]fault{}
+	faults, one, keepsBits := map[int]fault{}, a.one(), a.Symbols.KeepBits()
 	for first := from; first < to; first += together {
 		clear(bits)
 		clear(faults)
 		err := a.cells(together, func(g, r, c int, value uint64) {
-			if value == a.one() {
-				bits[g*size+r*stride+c/8] |= 0x80 >> (c % 8)
+			cell, found := byte(rowpack.Wall), value == one && keepsBits
+			if !found {
+				cell, found = a.Symbols.Number(a.number(value))
+			}
+			if found {
+				bits[g*size+r*stride+c/8] |= cell << (7 - c%8)
 			} else if _, known := faults[g]; !known {
 				faults[g] = fault{r, c, value}
 			}
@@ -154,7 +174,7 @@ func (a *npyArray) readGrids(from, to int, out rowpack.Sink) error {
 			g := a.storedAt(i)
 			var rec rowpack.Found
 			if f, bad := faults[g]; bad {
-				rec.Err = fmt.Errorf("row %d, cell %d holds %s, not 0 or 1", f.row+1, f.col+1, a.format(f.value))
+				rec.Err = fmt.Errorf("row %d, cell %d holds %v, not 0 or 1; --wall or --free can name it", f.row+1, f.col+1, a.number(f.value))
 			} else {
 				rec.Grid, rec.Err = grid.FromBits(a.rows, a.cols, bits[g*size:][:size])
 			}
@@ -166,20 +186,20 @@ func (a *npyArray) readGrids(from, to int, out rowpack.Sink) error {
 	return nil
 }
 
-// cells reads the cells of some grids, and visits those that are not zero.
+// cells reads the cells of some grids, and visits those that are not simply free.
 func (a *npyArray) cells(grids int, visit func(g, r, c int, value uint64)) error {
 	var sign uint64 // -0.0 is zero too
 	if a.kind == 'f' {
 		sign = 1 << (8*a.width - 1)
 	}
-	g, r, c := 0, 0, 0
+	g, r, c, visitsAll := 0, 0, 0, !a.Symbols.KeepBits()
 	for left := grids * a.rows * a.cols * a.width; left > 0; {
 		raw, err := a.in.Peek(min(left, 4096))
 		if err != nil {
 			return err
 		}
 		for i := 0; i < len(raw); i += a.width {
-			if value := a.load(raw[i : i+a.width]); value&^sign != 0 {
+			if value := a.load(raw[i : i+a.width]); value&^sign != 0 || visitsAll {
 				visit(g, r, c, value)
 			}
 			if a.fortran {
@@ -224,7 +244,7 @@ func (a *npyArray) load(raw []byte) (value uint64) {
 	return value
 }
 
-// one returns the bits of the value 1.
+// one returns the bits of the value 1, which spare most walls a conversion.
 func (a *npyArray) one() uint64 {
 	if a.kind != 'f' {
 		return 1
@@ -232,16 +252,18 @@ func (a *npyArray) one() uint64 {
 	return [...]uint64{2: 0x3c00, 4: 0x3f800000, 8: 0x3ff0000000000000}[a.width]
 }
 
-func (a *npyArray) format(value uint64) string {
+func (a *npyArray) number(value uint64) float64 {
 	switch unused := 64 - 8*a.width; {
+	case a.kind == 'b':
+		return float64(min(value, 1)) // a view of a picture has 255 for true
 	case a.kind == 'i':
-		return fmt.Sprint(int64(value<<unused) >> unused)
+		return float64(int64(value<<unused) >> unused)
 	case a.kind != 'f':
-		return fmt.Sprint(value)
+		return float64(value)
 	case a.width == 8:
-		return fmt.Sprint(math.Float64frombits(value))
+		return math.Float64frombits(value)
 	case a.width == 4:
-		return fmt.Sprint(math.Float32frombits(uint32(value)))
+		return float64(math.Float32frombits(uint32(value)))
 	}
-	return fmt.Sprintf("the float16 %#04x", value)
+	return rowpack.Float16(uint16(value))
 }

@@ -13,14 +13,14 @@ import (
 func (a *npyArray) gridSize() int64 { return int64(a.rows) * int64(a.cols) * int64(a.width) }
 
 // IsStack reports whether a file is one stack in C order and nothing else, so that it can be read by index.
-func IsStack(head []byte, size int64) bool {
-	a := npyArray{in: bufio.NewReader(bytes.NewReader(head))}
+func IsStack(head []byte, size int64, rules Rules) bool {
+	a := npyArray{Rules: rules, in: bufio.NewReader(bytes.NewReader(head))}
 	return a.readHeader() == nil && !a.fortran && a.count > 1 && size == a.headerSize+int64(a.count)*a.gridSize()
 }
 
 // ReadRange reads the grids of a stack that follow its header by start bytes or more, but by less than end.
-func ReadRange(file io.ReaderAt, start, end int64, out rowpack.Sink) error {
-	a := npyArray{in: bufio.NewReader(io.NewSectionReader(file, 0, math.MaxInt64))}
+func ReadRange(file io.ReaderAt, start, end int64, rules Rules, out rowpack.Sink) error {
+	a := npyArray{Rules: rules, in: bufio.NewReader(io.NewSectionReader(file, 0, math.MaxInt64))}
 	if err := a.readHeader(); err != nil {
 		return err
 	}

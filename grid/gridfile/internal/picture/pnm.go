@@ -1,4 +1,3 @@
-// Package picture reads grids from images, in which dark is a wall.
 package picture
 
 import (
@@ -12,40 +11,39 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
-// A pnm reads PBM and PGM images, plain or binary, one after another.
+// A pnm reads PBM, PGM and PPM images, plain or binary, one after another.
 type pnm struct {
 	in        *bufio.Reader
 	ready     rowpack.Ready
-	threshold int
+	shader    shader
 	bits, raw []byte
 	row       rowpack.Row
 }
 
-// ReadPNM reads PBM and PGM images. Greys below the threshold are walls.
-func ReadPNM(in *bufio.Reader, ready rowpack.Ready, threshold int, out rowpack.Sink) error {
-	p := pnm{in: in, ready: ready, threshold: threshold}
+// ReadPNM reads PBM, PGM and PPM images. In a PBM, black is a wall whatever the rules say.
+func ReadPNM(in *bufio.Reader, ready rowpack.Ready, rules Rules, out rowpack.Sink) error {
+	p := pnm{in: in, ready: ready, shader: shader{Rules: rules}}
 	for image := 1; ; image++ {
 		if _, err := p.peek(); errors.Is(err, io.EOF) {
 			return nil
 		}
-		rows, cols, err := p.image()
+		found, size, err := p.image()
 		switch {
 		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 			return fmt.Errorf("image %d: the file ends inside a grid", image)
 		case err != nil:
 			return fmt.Errorf("image %d: %w", image, err)
 		}
-		g, err := grid.FromBits(rows, cols, p.bits)
-		if err != nil {
-			err = fmt.Errorf("image %d: %w", image, err)
+		if found.Err != nil {
+			found.Err = fmt.Errorf("image %d: %w", image, found.Err)
 		}
 		// Anything but the next image after this one means that its header is wrong.
 		if !p.pauses() {
 			if c, end := p.peek(); end == nil && c != 'P' {
-				return fmt.Errorf("image %d: there is more data than the header's %dx%d cells", image, rows, cols)
+				return fmt.Errorf("image %d: there is more data than the header's %dx%d cells", image, size.rows, size.cols)
 			}
 		}
-		if err := out(rowpack.Found{Grid: g, Err: err}); err != nil {
+		if err := out(found); err != nil {
 			return err
 		}
 	}
@@ -62,47 +60,62 @@ func (p *pnm) pauses() bool {
 	return p.ready != nil && !p.ready(rowpack.Pause)
 }
 
-// image reads one image into p.bits.
-func (p *pnm) image() (rows, cols int, err error) {
+type pnmHeader struct {
+	kind              byte // the digit after its P
+	rows, cols, white int
+}
+
+func (p *pnm) header() (h pnmHeader, err error) {
 	magic, err := p.in.Peek(2)
 	if err != nil {
-		return 0, 0, err
+		return h, err
 	}
-	kind := magic[1]
-	if magic[0] != 'P' || kind != '1' && kind != '2' && kind != '4' && kind != '5' {
-		return 0, 0, fmt.Errorf("%q is not the mark of a PBM or PGM image", magic)
+	h.kind, h.white = magic[1], 1
+	if magic[0] != 'P' || h.kind < '1' || h.kind > '6' {
+		return h, fmt.Errorf("%q is not the mark of a PBM, PGM or PPM image", magic)
 	}
 	_, _ = p.in.Discard(2) // they are in the buffer
-	header := []int{0, 0, 1}
-	for i := range header {
-		if i < 2 || kind == '2' || kind == '5' {
-			if header[i], err = p.number(); err != nil {
-				return 0, 0, err
-			}
+	for i, field := range [...]*int{&h.cols, &h.rows, &h.white} {
+		if i == 2 && (h.kind == '1' || h.kind == '4') {
+			break
+		}
+		if *field, err = p.number(); err != nil {
+			return h, err
 		}
 	}
-	cols, rows, white := header[0], header[1], header[2]
-	if err := rowpack.CheckHeader(rows, cols); err != nil {
-		return 0, 0, err
-	} else if white < 1 || white > 0xffff {
-		return 0, 0, fmt.Errorf("the lightest grey is %d, not from 1 to 65535", white)
+	if err := rowpack.CheckHeader(h.rows, h.cols); err != nil {
+		return h, err
+	} else if h.white < 1 || h.white > 0xffff {
+		return h, fmt.Errorf("the lightest grey is %d, not from 1 to 65535", h.white)
 	}
-	if kind >= '4' {
-		if err := p.endHeader(); err != nil {
-			return 0, 0, err
-		}
+	if h.kind >= '4' {
+		err = p.endHeader()
+	}
+	return h, err
+}
+
+func (p *pnm) image() (found rowpack.Found, h pnmHeader, err error) {
+	if h, err = p.header(); err != nil {
+		return found, h, err
 	}
 	p.bits = p.bits[:0]
-	if kind == '4' {
-		return rows, cols, p.packed(rows * rowpack.RowBytes(cols))
-	}
-	for range rows {
-		if err := p.readRow(kind, cols, white); err != nil {
-			return 0, 0, err
+	switch h.kind {
+	case '1':
+		err = p.plainBits(h)
+	case '4':
+		err = p.packed(h.rows * rowpack.RowBytes(h.cols))
+	default:
+		p.shader.reset(h.white, 1)
+		for row := 0; row < h.rows && err == nil; row++ {
+			err = p.readRow(h)
 		}
-		p.bits = append(p.bits, p.row.Bits...)
+		if err == nil {
+			found = p.shader.finish(h.cols)
+		}
+		return found, h, err
 	}
-	return rows, cols, nil
+	found.Grid, found.Err = grid.FromBits(h.rows, h.cols, p.bits)
+	return found, h, err
 }
 
 // packed grows with the data, so that a header alone allocates little.
@@ -118,43 +131,58 @@ func (p *pnm) packed(size int) error {
 	return nil
 }
 
-func (p *pnm) readRow(kind byte, cols, white int) (err error) {
-	p.row.Reset()
-	width := 1 + min(white>>8, 1)
-	if kind == '5' {
-		p.raw = slices.Grow(p.raw[:0], cols*width)[:cols*width]
-		if _, err := io.ReadFull(p.in, p.raw); err != nil {
-			return err
+func (p *pnm) plainBits(h pnmHeader) error {
+	for range h.rows {
+		p.row.Reset()
+		for range h.cols {
+			c, err := p.peek()
+			if err != nil {
+				return err
+			}
+			if !rowpack.IsBit(c) {
+				return fmt.Errorf("a pixel is %q, not 0 or 1", c)
+			}
+			_, _ = p.in.Discard(1) // peek saw it
+			p.row.Push(c & 1)
 		}
-	}
-	for c := range cols {
-		var grey int
-		switch {
-		case kind == '1':
-			grey, err = p.bit()
-		case kind == '2':
-			grey, err = p.number()
-		case width == 1:
-			grey = int(p.raw[c])
-		default:
-			grey = int(p.raw[2*c])<<8 | int(p.raw[2*c+1])
-		}
-		if err != nil {
-			return err
-		} else if grey > white {
-			return fmt.Errorf("a pixel is %d, above the header's %d", grey, white)
-		}
-		p.row.Push(darker(grey, white, p.threshold))
+		p.bits = append(p.bits, p.row.Bits...)
 	}
 	return nil
 }
 
-// darker returns 1 if grey, on a scale up to white, is below a threshold on a scale up to 255.
-func darker(grey, white, threshold int) byte {
-	if grey*255 < threshold*white {
-		return 1
+func (p *pnm) readRow(h pnmHeader) (err error) {
+	channels, width := 1, 1+min(h.white>>8, 1)
+	if h.kind == '3' || h.kind == '6' {
+		channels = 3
 	}
-	return 0
+	if size := h.cols * channels * width; h.kind >= '4' {
+		p.raw = slices.Grow(p.raw[:0], size)[:size]
+		if _, err := io.ReadFull(p.in, p.raw); err != nil {
+			return err
+		}
+	}
+	var pixel [3]int
+	for col := range h.cols {
+		for channel := range channels {
+			value, at := &pixel[channel], col*channels+channel
+			switch {
+			case h.kind < '4':
+				*value, err = p.number()
+			case width == 1:
+				*value = int(p.raw[at])
+			default:
+				*value = int(p.raw[2*at])<<8 | int(p.raw[2*at+1])
+			}
+			if err != nil {
+				return err
+			} else if *value > h.white {
+				return fmt.Errorf("a pixel is %d, above the header's %d", *value, h.white)
+			}
+		}
+		p.shader.add(pixel[0], pixel[channels/2], pixel[channels-1])
+	}
+	p.shader.endRow()
+	return nil
 }
 
 // peek passes white space and comments, and returns the next byte without taking it.
@@ -174,16 +202,6 @@ func (p *pnm) peek() (byte, error) {
 }
 
 func isPNMSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
-
-// bit reads a plain PBM pixel as a grey: 1 is black.
-func (p *pnm) bit() (int, error) {
-	c, err := p.peek()
-	if err == nil && !rowpack.IsBit(c) {
-		return 0, fmt.Errorf("a pixel is %q, not 0 or 1", c)
-	}
-	_, _ = p.in.Discard(1) // peek saw it
-	return int(^c & 1), err
-}
 
 func (p *pnm) number() (int, error) {
 	if c, err := p.peek(); err != nil {

@@ -1,6 +1,8 @@
 package rowpack
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/snakeq/snakeq/grid"
@@ -12,6 +14,7 @@ type Builder struct {
 	Rows, Cols int
 	Line       int // where the grid begins, or where its fault is
 	Fault      string
+	marks      Marks
 }
 
 // Reset begins a grid at a line.
@@ -37,11 +40,18 @@ func (b *Builder) Add(r *Row, line int) {
 	case r.badAt > 0 && r.bad == "":
 		b.Fail(line, fmt.Sprintf("row %d, cell %d is empty", b.Rows, r.badAt))
 	case r.badAt > 0:
-		b.Fail(line, fmt.Sprintf("row %d, cell %d holds %q, which is neither free nor a wall", b.Rows, r.badAt, r.bad))
+		b.Fail(line, fmt.Sprintf("row %d, cell %d holds %q, which is neither free nor a wall; --wall or --free can name it", b.Rows, r.badAt, r.bad))
 	case r.Cells != b.Cols:
 		b.Fail(line, fmt.Sprintf("row %d has %d cells, row 1 has %d", b.Rows, r.Cells, b.Cols))
+	case r.Cells > grid.MaxSide:
+		b.Fail(line, TooManyCols)
+	case b.Rows > grid.MaxSide:
+		b.Fail(line, TooManyRows)
 	default:
 		b.bits = append(b.reserve(), r.Bits...)
+		if fault := b.marks.add(r, b.Rows); fault != "" {
+			b.Fail(line, fault)
+		}
 	}
 }
 
@@ -58,7 +68,7 @@ func (b *Builder) reserve() []byte {
 func (b *Builder) AddPacked(text []byte, f *Form) bool {
 	bits, rows := f.AppendRows(b.reserve(), text, 1)
 	b.Rows += rows
-	if b.Fault == "" {
+	if b.Fault == "" && b.Rows <= grid.MaxSide {
 		b.bits = bits
 	}
 	return rows == 1
@@ -72,19 +82,58 @@ const (
 )
 
 // Result returns the grid, or its fault without the line.
-func (b *Builder) Result() (grid.Grid, string) {
-	if b.Fault != "" {
-		return grid.Grid{}, b.Fault
+func (b *Builder) Result() (Found, string) {
+	if fault := cmp.Or(b.Fault, b.marks.fault()); fault != "" {
+		return Found{}, fault
 	}
 	g, err := grid.FromBits(b.Rows, b.Cols, b.bits)
 	if err != nil {
-		return g, err.Error()
+		return Found{}, err.Error()
 	}
-	return g, ""
+	return Found{Grid: g, Marks: b.marks}, ""
 }
 
 // Record returns the grid, or its fault with the line.
 func (b *Builder) Record() Found {
-	g, fault := b.Result()
-	return Found{Grid: g, Err: AtLine(b.Line, fault)}
+	found, fault := b.Result()
+	found.Err = AtLine(b.Line, fault)
+	return found
+}
+
+// Clone returns a copy that has its own memory.
+func (b *Builder) Clone() Builder {
+	clone := *b
+	clone.bits = bytes.Clone(b.bits)
+	return clone
+}
+
+// Join sets blocks of columns side by side.
+func Join(blocks []Builder) Builder {
+	if len(blocks) == 1 {
+		return blocks[0]
+	}
+	joined := Builder{Line: blocks[0].Line}
+	for _, block := range blocks {
+		if block.Fault != "" {
+			joined.Fail(block.Line, block.Fault)
+		}
+		if block.Rows != blocks[0].Rows {
+			joined.Fail(block.Line, fmt.Sprintf("these columns have %d rows, and the first have %d", block.Rows, blocks[0].Rows))
+		}
+	}
+	var r Row
+	for row := 0; row < blocks[0].Rows && joined.Fault == ""; row++ {
+		r.Reset()
+		for _, block := range blocks {
+			bits := block.bits[row*RowBytes(block.Cols):]
+			for col := range block.Cols {
+				r.Push(bits[col/8] >> (7 - col%8) & 1)
+				if here := (Place{row + 1, col + 1}); here == block.marks.Start || here == block.marks.End {
+					r.marks = append(r.marks, mark{r.Cells, here == block.marks.Start})
+				}
+			}
+		}
+		joined.Add(&r, joined.Line)
+	}
+	return joined
 }

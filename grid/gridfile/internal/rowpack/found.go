@@ -14,6 +14,7 @@ type Found struct {
 	ID       string
 	Expected *int
 	Grid     grid.Grid
+	Marks    Marks
 	Err      error
 }
 
@@ -23,9 +24,9 @@ type Found struct {
 type Sink func(Found) error
 
 // A LimitError ends the reading of a file that is past one of the limits.
-type LimitError struct{ cause string }
+type LimitError struct{ Cause string }
 
-func (e LimitError) Error() string { return e.cause + "; the rest of the file is given up" }
+func (e LimitError) Error() string { return e.Cause + "; the rest of the file is given up" }
 
 // Limit returns a LimitError.
 func Limit(cause string) error { return LimitError{cause} }

@@ -2,27 +2,41 @@ package rowpack
 
 import (
 	"bytes"
-	"regexp"
+	"encoding/binary"
 	"strconv"
 	"strings"
+
+	"github.com/rivo/uniseg"
 
 	"github.com/snakeq/snakeq/grid"
 )
 
 // A Row collects cells, and remembers the first text that was not one.
 type Row struct {
+	Symbols *Symbols
+
 	Bits    []byte
 	Cells   int
 	Digits  int // cells written as numbers or booleans
-	Marks   int // cells written as # or .
+	Art     int // cells written as # or .
+	Own     int // cells written in the user's symbols
 	Numbers int // other numbers
+	marks   []mark
 	badAt   int // from 1; 0 if every cell is good
 	bad     string
 	named   bool // it begins with something that is no number
 }
 
-// Reset empties the row, and keeps its memory.
-func (r *Row) Reset() { *r = Row{Bits: r.Bits[:0]} }
+type mark struct {
+	col     int
+	isStart bool
+}
+
+// maxMarks is enough to show that a row has too many.
+const maxMarks = 3
+
+// Reset empties the row, and keeps its memory and its symbols.
+func (r *Row) Reset() { *r = Row{Symbols: r.Symbols, Bits: r.Bits[:0], marks: r.marks[:0]} }
 
 // Push counts cells past the size limit, but does not store them.
 func (r *Row) Push(wall byte) {
@@ -35,6 +49,22 @@ func (r *Row) Push(wall byte) {
 	r.Cells++
 }
 
+// PushAll is Push for many cells, each Free or Wall.
+func (r *Row) PushAll(cells []byte) {
+	// This moves the low bits of eight bytes into the top one, the first byte's highest.
+	const gather = 0x8040201008040201
+	for len(cells) > 0 {
+		if r.Cells&7 != 0 || len(cells) < 8 || r.Cells >= grid.MaxSide {
+			r.Push(cells[0])
+			cells = cells[1:]
+			continue
+		}
+		r.Bits = append(r.Bits, byte(binary.LittleEndian.Uint64(cells)*gather>>56))
+		r.Cells += 8
+		cells = cells[8:]
+	}
+}
+
 // PushBad counts text as a cell that is neither free nor a wall.
 func (r *Row) PushBad(text []byte) {
 	r.Push(0)
@@ -45,6 +75,14 @@ func (r *Row) PushBad(text []byte) {
 
 // Add reads text as one cell.
 func (r *Row) Add(text []byte) {
+	if r.Symbols != nil {
+		if cell, found := r.Symbols.cell(text); found {
+			r.Own++
+			r.Push(cell)
+			return
+		}
+	}
+	text = TrimSpace(text)
 	if len(text) == 1 {
 		r.addEach(text)
 		return
@@ -61,37 +99,67 @@ func (r *Row) Add(text []byte) {
 	}
 }
 
-// addEach reads each byte of text as a cell.
+// addEach reads each character of text as a cell.
 func (r *Row) addEach(text []byte) {
-	for i, c := range text {
-		switch {
-		case c == '0' || c == '1':
-			r.Digits++
-			r.Push(c & 1)
-		case c == '#' || c == '.':
-			r.Marks++
-			r.Push(c & 1) // '#' is odd, '.' is even
-		case c >= 0x80:
-			r.PushBad(text[i:min(i+4, len(text))])
-		case IsDigit(c):
-			r.Numbers++
-			fallthrough
-		default:
-			r.PushBad(text[i : i+1])
-		}
+	for len(text) > 0 {
+		text = text[r.addFirst(text):]
 	}
 }
 
-// Good is the number of cells in the row's main alphabet.
-func (r *Row) Good() int { return max(r.Digits, r.Marks) }
+// addFirst returns the length of the cell that it has added.
+func (r *Row) addFirst(text []byte) int {
+	if length := r.AddOwn(text); length > 0 {
+		return length
+	}
+	switch c := text[0]; {
+	case c == '0' || c == '1':
+		r.Digits++
+		r.Push(c & 1)
+	case c == '#' || c == '.':
+		r.Art++
+		r.Push(c & 1) // '#' is odd, '.' is even
+	case IsMark(c) && len(r.marks) < maxMarks:
+		r.Push(Free)
+		r.marks = append(r.marks, mark{r.Cells, c == 'S'})
+	case c >= 0x80:
+		character, _, _, _ := uniseg.FirstGraphemeCluster(text, -1)
+		r.PushBad(character)
+		return len(character)
+	case IsDigit(c):
+		r.Numbers++
+		fallthrough
+	default:
+		r.PushBad(text[:1])
+	}
+	return 1
+}
+
+// AddOwn adds the user's symbol that text begins with, and returns its length, or 0.
+func (r *Row) AddOwn(text []byte) int {
+	if r.Symbols == nil {
+		return 0
+	}
+	cell, length := r.Symbols.prefix(text)
+	if length > 0 {
+		r.Own++
+		r.Push(cell)
+	}
+	return length
+}
+
+// IsMark reports whether c marks the start or the end.
+func IsMark(c byte) bool { return c == 'S' || c == 'E' || c == 'F' || c == 'G' }
+
+// Good is the number of cells in the row's main alphabet. Marks do not count, since words have them too.
+func (r *Row) Good() int { return max(r.Digits, r.Art) + r.Own }
 
 // Plausible reports whether the row was meant as cells, unlike "[i32; 3]" or "(r, c)".
 func (r *Row) Plausible() bool { return r.Good() > 0 || r.Numbers > 0 && !r.named }
 
 // Valid reports whether the row has cells, all good and of one alphabet.
-func (r *Row) Valid() bool { return r.Cells > 0 && r.Good() == r.Cells }
+func (r *Row) Valid() bool { return r.Good() > 0 && r.Good()+len(r.marks) == r.Cells }
 
-var typeSuffix = regexp.MustCompile(`(_?[iuf](8|16|32|64|size)|[fFdDlLuU])$`)
+var typeSuffix = Pattern(`(_?[iuf](8|16|32|64|size)|[fFdDlLuU])$`)
 
 // cellValue reads a boolean, or a number as a language or a spreadsheet writes it.
 func cellValue(text []byte) (float64, bool) {
@@ -99,9 +167,9 @@ func cellValue(text []byte) (float64, bool) {
 		return 0, false
 	}
 	switch string(text) {
-	case "0.0", "0.", "false", "False", "FALSE":
+	case "0.0", "0.", "false", "False", "FALSE", "np.False_":
 		return 0, true
-	case "1.0", "1.", "true", "True", "TRUE":
+	case "1.0", "1.", "true", "True", "TRUE", "np.True_":
 		return 1, true
 	}
 	unsigned := bytes.TrimLeft(text, "+-")
@@ -111,7 +179,7 @@ func cellValue(text []byte) (float64, bool) {
 	}
 	value, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {
-		value, err = strconv.ParseFloat(strings.Replace(string(typeSuffix.ReplaceAll(text, nil)), ",", ".", 1), 64)
+		value, err = strconv.ParseFloat(strings.Replace(string(typeSuffix().ReplaceAll(text, nil)), ",", ".", 1), 64)
 	}
 	return value, err == nil
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // MaxToken bounds a string, a word, or a run of spaces and comments.
@@ -13,12 +14,6 @@ const MaxToken = 32 << 20
 
 // BOM is the byte order mark, in UTF-8.
 const BOM = "\xef\xbb\xbf"
-
-// nested finds a bracket that holds a row: a bracket of cells, or a string of them.
-var nested = regexp.MustCompile(`[\[{(]\s*((//|#).*\s*)*(([A-Za-z&][\w!.:<> ]*(\[,*\])*\s*)?[\[{(]\s*\\?["']?(-?\d|(?i:true|false)|[#.]\\?["'])|\\?["'][01#.][01#., ]+\\?["'])`)
-
-// HoldsBrackets reports whether text has what looks like a bracketed grid.
-func HoldsBrackets(text []byte) bool { return bytes.ContainsAny(text, "[{(") && nested.Match(text) }
 
 // IsDigit reports whether c is from 0 to 9.
 func IsDigit(c byte) bool { return c >= '0' && c <= '9' }
@@ -46,3 +41,26 @@ func Integer(text []byte) (int, bool) {
 
 // Excerpt shortens a user's text for an error message.
 func Excerpt(text []byte) string { return strings.ToValidUTF8(string(text[:min(len(text), 24)]), "") }
+
+// Pattern compiles an expression when it is first used, which spares other commands the time.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// Float16 returns the value of a number of half precision.
+func Float16(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
+	value := math.Ldexp(1024+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		value = math.Ldexp(fraction, -24)
+	case exponent == 0x1f && fraction == 0:
+		value = math.Inf(1)
+	case exponent == 0x1f:
+		return math.NaN()
+	}
+	if bits&0x8000 != 0 {
+		return -value
+	}
+	return value
+}

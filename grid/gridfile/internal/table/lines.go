@@ -20,10 +20,11 @@ type lines struct {
 	number       int    // of text
 	ok, aheadOK  bool
 	emptyForLong int // bytes since the last line that was not empty
+	spaceIsCell  bool
 }
 
-func newLines(in io.Reader) *lines {
-	l := &lines{scanner: bufio.NewScanner(in), number: -1}
+func newLines(in io.Reader, symbols *rowpack.Symbols) *lines {
+	l := &lines{scanner: bufio.NewScanner(in), number: -1, spaceIsCell: symbols.HaveSeparator()}
 	l.scanner.Buffer(nil, maxLine)
 	l.scanner.Split(splitLine)
 	l.next()
@@ -41,7 +42,7 @@ func (l *lines) next() {
 	raw := l.scanner.Bytes()
 	l.ahead = append(slices.Grow(l.ahead, len(raw)+rowpack.Slack), bytes.TrimPrefix(raw, []byte(rowpack.BOM))...)
 	l.emptyForLong += len(raw) + 1
-	if !blank(l.ahead) {
+	if !l.isBlank(l.ahead) {
 		l.emptyForLong = 0
 	}
 }
@@ -87,7 +88,7 @@ func splitLine(data []byte, atEOF bool) (int, []byte, error) {
 	return 0, nil, nil
 }
 
-// blank reports whether a line has no content: a spreadsheet saves an empty row as separators.
-func blank(line []byte) bool {
-	return len(line) == 0 || !rowpack.IsDigit(line[0]) && len(bytes.TrimLeft(line, " \t,;\"\x1a\u00a0")) == 0
+// isBlank reports whether a line has no content: a spreadsheet saves an empty row as separators.
+func (l *lines) isBlank(line []byte) bool {
+	return len(line) == 0 || !l.spaceIsCell && !rowpack.IsDigit(line[0]) && len(bytes.TrimLeft(line, " \t,;\"\x1a\u00a0")) == 0
 }

@@ -12,45 +12,58 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
+// A mapHeader has a map's size, and what each of its letters is.
+type mapHeader struct {
+	height, width int
+	cells         [256]letter
+}
+
+type letter byte
+
+const (
+	unknownLetter letter = iota
+	freeLetter
+	wallLetter
+)
+
+func (h *mapHeader) define(letters string, as letter) {
+	for i := range len(letters) {
+		h.cells[letters[i]] = as
+	}
+}
+
 // ReadMovingAI reads maps in the format of the Moving AI Lab's benchmarks.
-func ReadMovingAI(in io.Reader, out rowpack.Sink) error {
+func ReadMovingAI(in io.Reader, symbols *rowpack.Symbols, out rowpack.Sink) error {
 	var b rowpack.Builder
-	var r rowpack.Row
-	l := newLines(in)
+	r := rowpack.Row{Symbols: symbols}
+	l := newLines(in, symbols)
 	for l.ok {
 		b.Reset(l.number)
-		height, width, err := readMapHeader(l)
+		h, err := readMapHeader(l)
 		if err != nil {
 			return err
 		}
 		for ; l.ok && !startsMap(l.text); l.next() {
-			text := bytes.TrimSpace(l.text)
+			text := l.text
+			if !l.spaceIsCell {
+				text = bytes.TrimSpace(text)
+			}
 			if len(text) == 0 {
 				continue
 			} else if b.Rows == grid.MaxSide {
 				return rowpack.PastLimit(l.number, rowpack.TooManyRows)
 			}
-			r.Reset()
-			for i, c := range text {
-				switch c {
-				case '.', 'G', 'S':
-					r.Push(0)
-				case '@', 'O', 'T', 'W':
-					r.Push(1)
-				default:
-					r.PushBad(text[i : i+1])
-				}
-			}
-			if r.Cells != width {
-				b.Fail(l.number, fmt.Sprintf("the header says %d columns, row %d has %d", width, b.Rows+1, r.Cells))
+			h.readRow(&r, text)
+			if r.Cells != h.width {
+				b.Fail(l.number, fmt.Sprintf("the header says %d columns, row %d has %d", h.width, b.Rows+1, r.Cells))
 			}
 			b.Add(&r, l.number)
 		}
 		if err := l.err(); err != nil {
 			return err
 		}
-		if b.Rows != height {
-			b.Fail(b.Line, fmt.Sprintf("the header says %d rows, found %d", height, b.Rows))
+		if b.Rows != h.height {
+			b.Fail(b.Line, fmt.Sprintf("the header says %d rows, found %d", h.height, b.Rows))
 		}
 		if err := out(b.Record()); err != nil {
 			return err
@@ -59,30 +72,59 @@ func ReadMovingAI(in io.Reader, out rowpack.Sink) error {
 	return l.err()
 }
 
+func (h *mapHeader) readRow(r *rowpack.Row, text []byte) {
+	r.Reset()
+	for len(text) > 0 {
+		length := r.AddOwn(text)
+		switch {
+		case length > 0:
+		case h.cells[text[0]] == freeLetter:
+			r.Push(rowpack.Free)
+		case h.cells[text[0]] == wallLetter:
+			r.Push(rowpack.Wall)
+		default:
+			r.PushBad(text[:1])
+		}
+		text = text[max(length, 1):]
+	}
+}
+
 func startsMap(line []byte) bool {
 	word, _, _ := bytes.Cut(line[:min(len(line), 8)], []byte(" "))
 	return bytes.EqualFold(word, []byte("type")) || bytes.EqualFold(word, []byte("height")) || bytes.EqualFold(word, []byte("width"))
 }
 
-func readMapHeader(l *lines) (height, width int, _ error) {
+func readMapHeader(l *lines) (*mapHeader, error) {
+	h := new(mapHeader)
+	h.define(".GS", freeLetter)
+	h.define("@OTW", wallLetter)
 	for ; l.ok; l.next() {
-		words := strings.Fields(strings.ToLower(string(l.text)))
+		words := strings.Fields(string(l.text))
+		if len(words) == 0 {
+			continue
+		}
 		var err error
-		switch {
-		case len(words) == 0 || words[0] == "type":
-		case len(words) == 1 && words[0] == "map" && height > 0 && width > 0:
-			l.next()
-			return height, width, rowpack.CheckHeader(height, width)
-		case len(words) == 2 && words[0] == "height":
-			height, err = strconv.Atoi(words[1])
-		case len(words) == 2 && words[0] == "width":
-			width, err = strconv.Atoi(words[1])
+		switch name := strings.ToLower(words[0]); {
+		case name == "type":
+		case len(words) == 2 && name == "height":
+			h.height, err = strconv.Atoi(words[1])
+		case len(words) == 2 && name == "width":
+			h.width, err = strconv.Atoi(words[1])
+		case len(words) > 1 && name == "free":
+			h.define(strings.Join(words[1:], ""), freeLetter)
+		case len(words) > 1 && (name == "obstacle" || name == "obstacles"):
+			h.define(strings.Join(words[1:], ""), wallLetter)
+		case h.height > 0 && h.width > 0:
+			if name == "map" {
+				l.next()
+			}
+			return h, rowpack.CheckHeader(h.height, h.width)
 		default:
 			err = strconv.ErrSyntax
 		}
 		if err != nil {
-			return 0, 0, rowpack.AtLine(l.number, fmt.Sprintf(`%q stands where a map has "height N", "width N" and "map"`, rowpack.Excerpt(l.text)))
+			return nil, rowpack.AtLine(l.number, fmt.Sprintf(`%q stands where a map has "height N", "width N" and "map"`, rowpack.Excerpt(l.text)))
 		}
 	}
-	return 0, 0, errors.Join(errors.New("the file ends inside a map's header"), l.err())
+	return nil, errors.Join(errors.New("the file ends inside a map's header"), l.err())
 }

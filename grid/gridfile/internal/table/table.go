@@ -2,12 +2,12 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -15,63 +15,62 @@ import (
 // its care goes into never dropping a row as a title, or splitting a grid in two.
 type table struct {
 	*lines
+	rules      record.Rules
 	cur, after tableLine // the current line and the one after it
+	header     header    // of the latest block
 	builder    rowpack.Builder
 	form       rowpack.Form
 	repeated   []byte // the text of cur, while that is a row of the current grid
 }
-
-// A tableLine is a line, read as a row.
-type tableLine struct {
-	rowpack.Fields
-	row rowpack.Row
-}
-
-func (l *tableLine) read(text []byte, skip int) {
-	l.Split(text)
-	l.Parse(&l.row, skip)
-}
-
-// A style is what all rows of one grid share.
-type style struct {
-	sep  byte
-	lead int
-	art  bool
-}
-
-func (l *tableLine) style() style { return style{l.Sep, l.Lead, l.row.Marks > l.row.Digits} }
 
 // A run is a grid that has been read, and what stood above it.
 type run struct {
 	rowpack.Found
 	above      preface
 	rows, cols int
+	isSpaced   bool // an empty line stands between its rows
+	// blocks are the grid's columns, while more of them may follow. Found is then not set yet.
+	blocks []rowpack.Builder
 }
 
 // Read reads grids that have one row to a line.
-func Read(in io.Reader, out rowpack.Sink) error {
-	t := table{lines: newLines(in)}
+func Read(in io.Reader, rules record.Rules, out rowpack.Sink) error {
+	t := table{lines: newLines(in, rules.Symbols), rules: rules, cur: newLine(rules.Symbols), after: newLine(rules.Symbols)}
 	// Each run is held back until the next shows that it is not half of a grid.
 	var held *run
-	sendHeld := func() error {
-		if held == nil {
-			return nil
-		}
-		return out(held.Found)
-	}
 	var gap preface
+	answersLead := false // they stand above their grids, so none is the grid's before it
 	for {
 		above := t.preface(gap)
+		answersLead = answersLead || held == nil && above.labels.HasAnswer()
+		sendHeld := func() error {
+			if held == nil || rules.Key != "" && held.above.variable != "" && rules.KindOf([]byte(held.above.variable)) != record.Grid {
+				return nil
+			}
+			labels := &above.labels
+			if answersLead {
+				labels = &held.above.labels
+			}
+			return out(held.finish(labels, above))
+		}
 		if !t.ok && above.size == nil {
 			return cmp.Or(sendHeld(), t.err())
 		}
+		continues := held != nil && held.blocks != nil && above.header.continues(t.header)
 		r := &run{above: above}
 		var err error
 		if gap, err = t.rows(r); err != nil {
 			return cmp.Or(sendHeld(), err)
 		}
-		if doubt := r.doubt(held); doubt != "" {
-			r.Found = rowpack.Found{Err: rowpack.AtLine(above.line, doubt)}
+		if continues {
+			held.blocks, held.cols = append(held.blocks, r.blocks...), held.cols+r.cols
+			if held.cols > grid.MaxSide {
+				return rowpack.PastLimit(above.line, rowpack.TooManyCols)
+			}
+			continue
+		}
+		if doubt := t.doubt(r, held); doubt != "" {
+			r.Found, r.blocks = rowpack.Found{Err: rowpack.AtLine(above.line, doubt)}, nil
 		} else if err := sendHeld(); err != nil {
 			return err
 		}
@@ -79,121 +78,61 @@ func Read(in io.Reader, out rowpack.Sink) error {
 	}
 }
 
+// finish returns a run's grid, given what stands below it.
+func (r *run) finish(labels *record.Labels, below preface) rowpack.Found {
+	if r.blocks != nil {
+		b := rowpack.Join(r.blocks)
+		if h := r.above.header; h.kind == columnRange && h.first != 1 {
+			b.Fail(b.Line, missingColumns(h))
+		}
+		r.Found = b.Record()
+	}
+	if below.omitted {
+		r.Found = rowpack.Found{Err: rowpack.AtLine(below.line, "R has left rows out: save the matrix with write.csv")}
+	}
+	labels.Apply(&r.Found)
+	return r.Found
+}
+
+func missingColumns(h header) string {
+	return fmt.Sprintf("columns before column %d are missing", h.first)
+}
+
 // doubt says why r may be the rest of the grid before it.
-func (r *run) doubt(before *run) string {
+func (t *table) doubt(r, before *run) string {
 	if before == nil {
 		return ""
 	}
-	above := r.above
-	series := before.above.title != "" && (r.rows == before.rows || sameName(above.title, before.above.title))
+	above, earlier := &r.above, &before.above
+	arePrinted := above.header.kind == printed && earlier.header.kind == printed
+	series := earlier.title != nil && (r.rows == before.rows || sameName(above.title, earlier.title))
 	switch {
-	case r.cols != before.cols || above.size != nil || before.above.size != nil:
+	case above.size != nil || earlier.size != nil || above.labels.HasAnswer():
+	case above.header.kind == columnRange && above.header.first != 1 && before.blocks != nil:
+		return missingColumns(above.header)
+	case r.isSpaced && before.rows == 1 && above.blanks == 1 && above.title == nil:
+		return "the line above may be this grid's first row: mend it, or add a second empty line"
+	case arePrinted && above.title == nil && r.rows == before.rows && above.header.name != earlier.header.name:
+		return "these columns may go on from those above: if they do, save the matrix as CSV; if not, give them a title"
+	case arePrinted && above.firstIndex == earlier.firstIndex, r.cols != before.cols:
 	case above.blanks == 0 && !series:
-		return fmt.Sprintf("%q stands between rows: remove it if this is one grid, or add an empty line if two", above.title)
-	case above.title != "" || above.columns > 0:
+		return fmt.Sprintf("%q stands between rows: remove it if this is one grid, or add an empty line if two", rowpack.Excerpt(above.title))
+	case above.title != nil || above.header.kind != noHeader:
 	case r.rows == 1:
 		return "an empty line comes before the last row: remove it"
 	case above.emptyCells && above.blanks == 1 && r.rows != before.rows:
 		return "a row is empty: fill or remove it if this is one grid, or add a second empty row if two"
+	case t.spaceIsCell && above.blanks == 1 && !before.endsInWall():
+		return "an empty line may be a row of spaces: write them out if this is one grid, or add a second empty line if two"
 	}
 	return ""
 }
 
-// rows reads one grid into r. It returns what it read of the gap after it.
-func (t *table) rows(r *run) (gap preface, _ error) {
-	b, above := &t.builder, &r.above
-	b.Reset(t.number)
-	t.repeated = t.repeated[:0]
-	var first style
-	packed, spaced := false, 0
-	for ; t.ok && b.Rows <= grid.MaxSide; t.next() {
-		if packed && len(t.text) == t.form.Length && b.AddPacked(t.text, &t.form) {
-			continue
-		}
-		// A small archive of one endless grid repeats its rows, and must be refused quickly.
-		if len(t.text) > 0 && above.index == 0 && t.cur.row.Valid() && bytes.Equal(t.text, t.repeated) {
-			b.Add(&t.cur.row, t.number)
-			continue
-		}
-		if blank(t.text) {
-			gap = t.blanks()
-			// One row is no grid, so an empty line after it parts nothing. If that goes
-			// on, the file is double-spaced.
-			t.cur.read(t.text, above.index)
-			stray := spaced == b.Rows-1 && (spaced == 0 || gap.blanks == 1) && !gap.emptyCells
-			if !t.ok || !t.cur.row.Valid() || t.cur.row.Cells != b.Cols || !stray && !above.wantsMore(b) {
-				break
-			}
-			spaced, gap = spaced+1, preface{}
-		}
-		l := &t.cur
-		l.read(t.text, above.index)
-		if l.row.Cells > grid.MaxSide {
-			return gap, rowpack.PastLimit(t.number, rowpack.TooManyCols)
-		}
-		if b.Rows == 0 {
-			first = l.style()
-			packed = above.index == 0 && t.setForm(l)
-		} else if fits := l.row.Valid() && l.row.Cells == b.Cols; !fits && (above.fits(b) || !l.isRow(first.sep, b.Cols)) {
-			break
-		}
-		t.addRow(above, first)
-		t.repeated = append(t.repeated[:0], t.text...)
-	}
-	switch {
-	case b.Rows > grid.MaxSide:
-		return gap, rowpack.PastLimit(t.number-1, rowpack.TooManyRows)
-	case gap.blanks == 0 && t.err() != nil:
-		return gap, t.err() // the grid may have gone on
-	case above.size != nil && !above.fits(b):
-		b.Fail(above.sizeLine, fmt.Sprintf("the size line says %v, but the grid is %dx%d", above.size, b.Rows, b.Cols))
-	case above.columns > 0 && above.columns != b.Cols:
-		b.Fail(b.Line, fmt.Sprintf("the header has %d columns, but the rows have %d", above.columns, b.Cols))
-	}
-	r.Found, r.rows, r.cols = b.Record(), b.Rows, b.Cols
-	return gap, nil
-}
-
-func (t *table) addRow(above *preface, first style) {
-	b, l := &t.builder, &t.cur
-	if l.Lead != first.lead {
-		b.Fail(t.number, fmt.Sprintf("rows 1 and %d begin in different columns: a first cell is empty", b.Rows+1))
-	}
-	b.Add(&l.row, t.number)
-	if l.style() != first || !l.row.Valid() {
-		b.Fail(t.number, fmt.Sprintf("row %d mixes separators or symbols", b.Rows))
-	}
-	if above.index == 0 || len(l.List) == 0 {
-		return
-	}
-	// A numbered index must count up, or this "index" may be the grid's first column.
-	n, numbered := rowpack.Integer(l.List[0])
-	if b.Rows == 1 {
-		above.firstIndex = n
-	} else if numbered && n != above.firstIndex+b.Rows-1 {
-		b.Fail(t.number, "the header is that of a table with an index, but the first column does not count up")
-	}
-}
-
-// setForm prepares the fast path for rows that are written like the current one.
-func (t *table) setForm(l *tableLine) bool {
-	if l.row.Digits != l.row.Cells || l.row.Cells < grid.MinSide || l.Lead > 0 {
-		return false
-	}
-	sep := t.text[1 : 1+min(2, max(0, bytes.IndexAny(t.text[1:], "01")))]
-	t.form.Set(l.row.Cells, string(sep), "")
-	_, rows := t.form.AppendRows(nil, t.text, 1)
-	return rows == 1 && len(t.text) == t.form.Length
-}
-
-// HasRow reports whether any line of text is a row.
-func HasRow(text []byte) bool {
-	var l tableLine
-	for lines := newLines(bytes.NewReader(text)); lines.ok; lines.next() {
-		l.read(lines.text, 0)
-		if l.row.Good() >= grid.MinSide && 2*l.row.Good() > l.row.Cells {
-			return true
+func (r *run) endsInWall() bool {
+	for col := range r.Grid.Cols() {
+		if !r.Grid.Wall(r.rows-1, col) {
+			return false
 		}
 	}
-	return false
+	return true
 }

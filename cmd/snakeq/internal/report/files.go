@@ -1,0 +1,40 @@
+package report
+
+import (
+	"strings"
+	"time"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+)
+
+// Files is what a summary says of a job's files.
+type Files struct {
+	Skipped int
+	gridfile.Notes
+}
+
+// Add counts the files of a reader.
+func (f *Files) Add(r *gridfile.Reader) {
+	f.Skipped += r.Skipped()
+	f.Notes.Add(r.Notes())
+}
+
+// Lines ends a summary's first line, and adds those that name files.
+func (f Files) Lines(first string, took time.Duration) []string {
+	if f.Skipped > 0 {
+		first += "; passed over " + Count(f.Skipped, "file")
+	}
+	lines := []string{first + "; " + Duration(took)}
+	if names := f.Notes.Skipped.List(); len(names) > 0 {
+		line := "passed over: " + Clean(strings.Join(names, ", "))
+		if more := f.Skipped - len(names); more > 0 {
+			line += ", and " + Number(more) + " more"
+		}
+		lines = append(lines, line)
+	}
+	if names := f.Coloured.List(); len(names) > 0 {
+		lines = append(lines, "warning: strong colours were read as greys, as in "+Clean(strings.Join(names, ", "))+
+			"; --wall and --free can name colours, such as #ff0000")
+	}
+	return lines
+}

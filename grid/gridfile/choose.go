@@ -1,0 +1,98 @@
+package gridfile
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// This file chooses by their names which files of a folder, and members of an archive, are read.
+
+type globs []string
+
+// parseGlobs cuts a list at the commas that are outside braces and brackets.
+func parseGlobs(list string) (all globs, _ error) {
+	start, depth := 0, 0
+	for i := 0; i <= len(list) && list != ""; i++ {
+		switch {
+		case i == len(list) || list[i] == ',' && depth == 0:
+			glob := strings.TrimSuffix(strings.TrimPrefix(list[start:i], "./"), "/")
+			if glob == "" || !doublestar.ValidatePattern(glob) {
+				return nil, fmt.Errorf("%q is not a list of globs, such as *.json,train/**", list)
+			}
+			all, start = append(all, glob), i+1
+		case list[i] == '\\' && i+1 < len(list):
+			i++
+		case list[i] == '{' || list[i] == '[':
+			depth++
+		case list[i] == '}' || list[i] == ']':
+			depth--
+		}
+	}
+	return all, nil
+}
+
+// match reports whether a glob fits a path, or a folder on its way. One without a slash need only fit a name.
+func (g globs) match(name string) bool {
+	for name = path.Clean(name); len(g) > 0 && name != "." && name != "/"; name = path.Dir(name) {
+		fits := func(glob string) bool {
+			return doublestar.MatchUnvalidated(glob, name) || !strings.Contains(glob, "/") && doublestar.MatchUnvalidated(glob, path.Base(name))
+		}
+		if slices.ContainsFunc(g, fits) {
+			return true
+		}
+	}
+	return false
+}
+
+// chooses reports whether a file is read, and whether Include has chosen it. Its path is that in its folder or archive.
+func (r *Reader) chooses(name string, inIncluded bool) (isRead, isIncluded bool) {
+	switch {
+	case hidden(name) || r.exclude.match(name):
+		return false, false
+	case r.include.match(name):
+		return !notGrids(name) || r.include.match(path.Base(name)), true
+	}
+	return !notGrids(name) && (len(r.include) == 0 || inIncluded || isArchive(name)), inIncluded
+}
+
+// choosesMembers reports whether the options may leave an archive without a member to read.
+func (r *Reader) choosesMembers() bool { return len(r.include)+len(r.exclude) > 0 }
+
+// hidden reports whether any part of a slash-separated name is hidden.
+func hidden(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "__MACOSX" || strings.HasPrefix(part, ".") && part != "." && part != ".." {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	gridExtensions  = strings.Fields(".json .jsonl .ndjson .csv .tsv .txt .map .pbm .pgm .ppm .pnm .png .npy .npz .parquet")
+	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib .crc")
+	otherStems      = strings.Fields("readme license licence copying notice authors changelog citation makefile requirements _success _metadata _common_metadata")
+)
+
+// notGrids reports whether a file's name says plainly that it holds no grids.
+func notGrids(name string) bool {
+	ext := extension(name)
+	stem, _, _ := strings.Cut(strings.ToLower(path.Base(name)), ".")
+	stem, _, _ = strings.Cut(stem, "-") // LICENSE-MIT
+	prose := ext == ".txt" || !slices.Contains(gridExtensions, ext)
+	return slices.Contains(otherExtensions, ext) || prose && slices.Contains(otherStems, stem)
+}
+
+func isArchive(name string) bool {
+	return slices.Contains([]string{".zip", ".tar", ".tgz", ".npz"}, extension(name))
+}
+
+// extension returns a name's extension in lower case, without that of its compression.
+func extension(name string) string {
+	name = strings.ToLower(name)
+	return path.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst"))
+}

@@ -1,0 +1,164 @@
+package gridfile
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/parquet"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+)
+
+// An entry is a file, or a member of an archive.
+type entry struct {
+	name     string
+	member   string
+	walked   bool // it was not named outright, so it may be passed over
+	included bool // Options.Include has chosen it, with all that it holds
+	side     Side
+	whole    *io.SectionReader // its bytes, if they can be read out of order
+	stream   *stream           // where they come from, if that is a pipe and nothing lies in between
+	layers   int               // how many times it was compressed
+	depth    int               // how many archives it lies in
+}
+
+// headSize is how much of a file is looked at to tell its format.
+const headSize = 64 << 10
+
+var headBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, headSize) }}
+
+// readEntry sends an entry's records, and at least one unless it is passed over.
+// It returns the error that ended the entry early, which it has already reported.
+func (s *reading) readEntry(r io.Reader, e entry) error {
+	first := s.index
+	read := func() error { return s.endEntry(e, first, s.open(r, e)) }
+	if e.walked && mayDescribeDataset(e.name) {
+		return s.unlessWithoutGrid(e, read)
+	}
+	return read()
+}
+
+// endEntry reports how an entry ended, whose records began at the index first.
+func (s *reading) endEntry(e entry, first int, err error) error {
+	switch grids := s.index - first; {
+	case err == nil && grids == 0:
+		err = fmt.Errorf("the file %w%s", errNoGrid, s.noGridAdvice())
+	case err == nil && grids < len(e.side.Answers):
+		err = fmt.Errorf("the file of answers beside this one has %d, but the grids end after %d", len(e.side.Answers), grids)
+	}
+	mustHoldGrid := slices.Contains(gridExtensions, extension(e.name))
+	switch {
+	case err == nil || s.ended(err):
+		return err
+	case e.walked && errors.Is(err, errNoGrid) && isArchive(e.name) && s.choosesMembers():
+		return nil // each of its members has been counted as passed over
+	case e.walked && errors.Is(err, errNoGrid) && !mustHoldGrid, e.depth > 0 && errors.Is(err, npy.ErrFlatArray):
+		s.skip(s.nameOf(e.member))
+		return nil
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = errors.New("the file is cut short")
+	}
+	if stopped := s.emit(e.member, rowpack.Found{Err: err}); stopped != nil {
+		return stopped
+	}
+	return err
+}
+
+func (s *reading) noGridAdvice() string {
+	switch {
+	case s.opts.Key != "":
+		return fmt.Sprintf(" under the name %q", s.opts.Key)
+	case s.opts.Wall == "" && s.opts.Free == "":
+		return "; if its cells are other symbols than 0 and 1, or . and #, name them with --wall and --free"
+	}
+	return ""
+}
+
+var datasetNotes = strings.Fields("dataset_info dataset_infos dataset_dict dataset-metadata state metadata meta info config " +
+	"manifest croissant datapackage package package-lock schema stats splits")
+
+// mayDescribeDataset reports whether a name is one that tools give to a file about a dataset.
+func mayDescribeDataset(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToLower(path.Base(strings.ReplaceAll(name, `\`, "/"))), ".")
+	return slices.Contains(datasetNotes, stem) && slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv", ".txt"}, extension(name))
+}
+
+// unlessWithoutGrid passes an entry over if its first records are all invalid.
+func (s *reading) unlessWithoutGrid(e entry, read func() error) error {
+	const enough = 1000
+	yield, first := s.yield, s.index
+	var held []Record
+	hasGrid := false
+	s.yield = func(rec Record) bool {
+		held = append(held, rec)
+		hasGrid = hasGrid || rec.Err == nil
+		for hasGrid && len(held) > 0 {
+			if !yield(held[0]) {
+				return false
+			}
+			held = held[1:]
+		}
+		return len(held) < enough
+	}
+	err := read()
+	s.yield = yield
+	if hasGrid || s.failure != nil {
+		return err
+	}
+	s.index = first
+	s.skip(s.nameOf(e.member))
+	return nil
+}
+
+// open opens containers, and then decodes what is in them.
+func (s *reading) open(r io.Reader, e entry) error {
+	in := headBuffers.Get().(*bufio.Reader)
+	defer headBuffers.Put(in)
+	in.Reset(&sticky{r: r})
+	head := s.peekHead(in, e)
+	if open := s.container(head); open != nil {
+		return open(in, e)
+	}
+	d := s.newDecoder(e, s.sink(e))
+	if d.binaryFormat(head) == "parquet" {
+		return s.withWhole(in, e, func(whole *io.SectionReader) error { return d.readParquet(whole, 0, whole.Size()) })
+	}
+	var ready rowpack.Ready
+	if e.stream != nil {
+		ready = func(within time.Duration) bool { return in.Buffered() > 0 || e.stream.ready(within) }
+	}
+	return d.decode(in, head, ready)
+}
+
+func (d decoder) openParquet(whole *io.SectionReader) (*parquet.File, error) {
+	return parquet.Open(whole, whole.Size(), d.rules, d.readCell)
+}
+
+func (d decoder) readParquet(whole *io.SectionReader, start, end int64) error {
+	file, err := d.openParquet(whole)
+	if err != nil {
+		return err
+	}
+	return file.Read(start, end, d.out)
+}
+
+// sink returns where a decoder sends what it finds in an entry.
+func (s *reading) sink(e entry) rowpack.Sink {
+	answers := e.side.Answers
+	return func(found rowpack.Found) error {
+		switch {
+		case len(answers) > 0:
+			found.Expected, answers = new(answers[0]), answers[1:]
+		case e.side.Answers != nil && found.Err == nil:
+			found.Err = fmt.Errorf("the file of answers beside this one has only %d", len(e.side.Answers))
+		}
+		return s.emit(e.member, found)
+	}
+}

@@ -1,0 +1,115 @@
+package bracket
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
+)
+
+// This file reads what stands outside brackets, and inside strings.
+
+// answerLabel returns the kind of answer that the current token announces, or Other.
+func (p *parser) answerLabel() record.Kind {
+	isLabel := p.tok.kind == tokKey || p.tok.kind == tokWord && p.tok.first && !p.strict
+	if kind := p.rules.KindOf(bytes.Trim(p.text, "*")); isLabel && kind.IsAnswer() {
+		return kind
+	}
+	return record.Other
+}
+
+// answer takes "Output: 11", as on the problem's page, for the grid before it.
+func (p *parser) answer(kind record.Kind) {
+	hasColon := p.tok.kind == tokKey
+	for p.next(); p.tok.kind == tokWord && len(bytes.Trim(p.text, "*")) == 0; {
+		p.next() // Markdown's bold
+	}
+	n, ok := record.ProseAnswer(p.text)
+	switch last := p.last(); {
+	case !ok || p.tok.kind != tokWord || !hasColon && !p.tok.first:
+	case last == nil && p.paused:
+		p.addStray(p.tok.line, "this output came too late for its grid, which has had its row")
+	case kind != record.Output && !p.strict && (p.count() == 0 || p.answersLead):
+		p.answersLead = true
+		p.addStray(p.tok.line, "an answer stands above its grid: put it below, or in one record with the grid")
+	case last != nil && (!last.labelled || last.answerKind != record.Other && kind > last.answerKind):
+		last.Expected, last.labelled, last.answerKind = &n, true, kind
+	}
+}
+
+// strayText reports a line of JSON that is not JSON, and a row of bare cells in
+// any text. A lone number, such as a grid's answer, and a code fence may pass.
+func (p *parser) strayText() {
+	if p.lost > 0 {
+		return
+	}
+	isCell := p.tok.kind == tokWord && len(p.text) == 1 && rowpack.IsBit(p.text[0])
+	_, isNumber := rowpack.Integer(p.text)
+	switch {
+	case isCell && p.before.kind == tokWord && p.before.first && !p.tok.first && rowpack.IsBit(p.before.char):
+		p.addStray(p.tok.line, "these cells are outside any bracket")
+	case p.strict && p.tok.first && !isNumber && p.tok.char != '`':
+		p.addStray(p.tok.line, fmt.Sprintf("%q is not a grid", rowpack.Excerpt(p.text)))
+	}
+}
+
+// HoldsGrid reports whether a string has what looks like a grid, in brackets or as lines.
+func HoldsGrid(text []byte, symbols *rowpack.Symbols) bool {
+	return symbols.HoldsBrackets(text) || bytes.ContainsAny(text, "\r\n") && table.HasRows(text, 2, symbols)
+}
+
+// quoted reads the grids inside the current string, and reports whether it had any.
+func (p *parser) quoted(mustBeGrid bool) bool {
+	mark, text := p.count(), p.text
+	if rowpack.IsHTML(text) {
+		text = rowpack.FromHTML(text)
+	}
+	switch symbols := p.rules.Symbols; {
+	case symbols.HoldsBrackets(text):
+		p.quotedBrackets(text, p.tok.line)
+	case mustBeGrid || HoldsGrid(text, symbols) || p.expectsCells && bytes.ContainsAny(text, "\r\n"):
+		p.quotedTable(text, p.tok.line)
+	}
+	return p.count() > mark
+}
+
+func (p *parser) quotedBrackets(text []byte, line int) {
+	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, p.rules, false, p.queue)
+	inner.place = p.place
+	// A string weighs as many brackets, since each level holds its own copy of it.
+	inner.depth = p.depth + maxDepth/4
+	if inner.depth > maxDepth {
+		p.fail("strings nest too deep, over the limit")
+		return
+	}
+	outer := p.quotedAt
+	if outer == 0 {
+		p.quotedAt = line
+	}
+	inner.top()
+	p.quotedAt = outer
+	if inner.err != nil && p.err == nil {
+		p.err = fmt.Errorf("line %d: in a string: %w", line, inner.err)
+	}
+}
+
+func (p *parser) quotedTable(text []byte, line int) {
+	outer := p.rank
+	if p.rank == anyMatrix {
+		p.rank = anyText
+	}
+	defer func() { p.rank = outer }()
+	add := func(found rowpack.Found) error {
+		var fault string
+		if found.Err != nil {
+			fault = "in a string: " + found.Err.Error()
+		}
+		p.addMatrix(found, line, fault)
+		return p.stopped
+	}
+	if err := table.Read(bytes.NewReader(text), record.Rules{Symbols: p.rules.Symbols}, add); err != nil && p.stopped == nil {
+		_ = add(rowpack.Found{Err: err}) // the queue keeps its own error
+	}
+}

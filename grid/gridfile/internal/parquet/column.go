@@ -1,0 +1,104 @@
+package parquet
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+)
+
+// windowSize is how many entries have their levels decoded together.
+const windowSize = 4096
+
+// A column hands out the entries of its pages. An entry's repetition level is 0 if it begins
+// a record, and else says which list it adds to. Its definition level says how much of it is there.
+type column struct {
+	*pages
+	// These are of the next entries, and lie in levels.
+	repeated, present []byte
+	levels            [2][windowSize]byte
+	places            [windowSize]uint32
+	cells             [windowSize]byte
+}
+
+// fill makes sure that the window has an entry, unless the column has ended.
+func (c *column) fill() (hasEntry bool, _ error) {
+	if len(c.repeated) > 0 {
+		return true, nil
+	}
+	if err := c.nextPage(); errors.Is(err, io.EOF) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	n := min(c.entries, windowSize)
+	c.entries -= n
+	c.repeated, c.present = c.levels[0][:n], c.levels[1][:n]
+	if len(c.lists) > 0 && !c.repetitions.read(c.repeated) || c.defined > 0 && !c.definitions.read(c.present) {
+		return false, errDamaged
+	}
+	return true, nil
+}
+
+// beginRecord checks that the next entry begins a record.
+func (c *column) beginRecord() error {
+	hasEntry, err := c.fill()
+	if err == nil && (!hasEntry || c.repeated[0] != 0) {
+		return errDamaged
+	}
+	return err
+}
+
+func (c *column) skip(entries int) { c.repeated, c.present = c.repeated[entries:], c.present[entries:] }
+
+// take returns the next entry's text, which is valid until the next call, or false for a null.
+func (c *column) take() (text []byte, isThere bool, _ error) {
+	isThere = c.present[0] == c.defined
+	c.skip(1)
+	if !isThere {
+		return nil, false, nil
+	}
+	if place := c.places[:1]; c.readIndexes(place) && int(place[0]) < c.values.count {
+		return c.values.text(int(place[0])), true, nil
+	}
+	return nil, false, errDamaged
+}
+
+// takeCells adds the window's next entries to a row, as far as they belong to it. It returns how many.
+func (c *column) takeCells(row *rowpack.Row) (int, error) {
+	n := len(c.repeated)
+	for level := len(c.lists) - 1; level >= 0; level-- {
+		if i := bytes.IndexByte(c.repeated[1:n], byte(level)); i >= 0 {
+			n = 1 + i
+		}
+	}
+	if bytes.Count(c.present[:n], []byte{c.defined}) < n {
+		text, isThere, err := c.take()
+		if !isThere {
+			text = []byte("null")
+		}
+		row.Add(text)
+		return 1, err
+	}
+
+	c.skip(n)
+	places, cells, known := c.places[:n], c.cells[:n], c.values.asCells(row.Symbols)
+	if !c.readIndexes(places) {
+		return 0, errDamaged
+	}
+	for i, place := range places {
+		if int(place) >= len(known) {
+			return 0, errDamaged
+		}
+		cells[i] = known[place]
+	}
+	if bytes.IndexByte(cells, notCell) < 0 {
+		row.PushAll(cells)
+		return n, nil
+	}
+	for _, place := range places {
+		row.Add(c.values.text(int(place)))
+	}
+	return n, nil
+}

@@ -1,0 +1,123 @@
+// Package parquet reads one grid from each record of a Parquet file. It reads only the
+// columns that it needs, a page at a time, with parquet-go's metadata and encodings.
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+)
+
+// A File is a Parquet file whose columns have been chosen.
+type File struct {
+	file     io.ReaderAt
+	size     int64
+	rules    record.Rules
+	readCell record.CellReader
+	groups   []rowGroup
+	leaves   []*leaf
+	grid     *leaf
+	labels   []label
+}
+
+// Open reads the footer, and finds the columns.
+func Open(file io.ReaderAt, size int64, rules record.Rules, readCell record.CellReader) (*File, error) {
+	footer, err := readFooter(file, size)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{file: file, size: size, rules: rules, readCell: readCell, groups: footer.Groups}
+	if f.leaves, err = leavesOf(footer.Schema); err != nil || len(f.groups) == 0 {
+		return f, err
+	}
+	if f.grid, err = f.chooseGrid(); err != nil {
+		return nil, err
+	}
+	f.labels, err = f.chooseLabels()
+	return f, err
+}
+
+// Groups returns how many row groups have records.
+func (f *File) Groups() int { return len(f.groups) }
+
+// Read reads the row groups that fall to a range of the file's bytes. They are spread over
+// those evenly, so the ranges that cover a file give its records in order, each once.
+func (f *File) Read(start, end int64, out rowpack.Sink) error {
+	for i := range f.groups {
+		if place := f.size * int64(i) / int64(len(f.groups)); place < start || place >= end {
+			continue
+		}
+		r := groupReader{File: f, out: out}
+		err := r.read(&f.groups[i])
+		if r.stopped != nil {
+			return r.stopped
+		}
+		// Each row group can be read without the others, so even a limit costs only this one.
+		var limit rowpack.LimitError
+		if errors.As(err, &limit) {
+			err = errors.New(limit.Cause)
+		}
+		if err != nil {
+			err = fmt.Errorf("row group %d, record %d of %d: %w; the rest of the row group is given up", i+1, r.records+1, f.groups[i].Rows, err)
+			if err := out(rowpack.Found{Err: err}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type groupReader struct {
+	*File
+	out     rowpack.Sink
+	stopped error
+	records int64
+}
+
+func (r *groupReader) read(group *rowGroup) error {
+	grids, err := r.openGrids(r.grid, group)
+	if err != nil {
+		return err
+	}
+	columns := make([]column, len(r.labels))
+	for i, l := range r.labels {
+		if columns[i].pages, err = r.openPages(l.leaf, group); err != nil {
+			return err
+		}
+	}
+	for ; r.records < group.Rows && r.stopped == nil; r.records++ {
+		found, err := grids.next()
+		if err != nil {
+			return err
+		}
+		if err := r.label(&found, columns); err != nil {
+			return err
+		}
+		r.stopped = r.out(found)
+	}
+	if hasMore, _ := grids.fill(); hasMore || group.Rows < 0 {
+		return errDamaged
+	}
+	return nil
+}
+
+func (r *groupReader) label(found *rowpack.Found, columns []column) error {
+	var labels record.Labels
+	for i := range columns {
+		if err := columns[i].beginRecord(); err != nil {
+			return err
+		}
+		text, isThere, err := columns[i].take()
+		if err != nil {
+			return err
+		}
+		if isThere {
+			labels.Set(r.labels[i].kind, text)
+		}
+	}
+	labels.Label(found)
+	return nil
+}

@@ -1,0 +1,167 @@
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+)
+
+const maxNesting = 64
+
+// A leaf is a column of values.
+type leaf struct {
+	*format.SchemaElement
+	index int
+	path  []string // without the groups that only wrap a list's elements
+	// defined is the definition level of a value that is there, and lists has that of
+	// each list around it when that has an element. Their count is the highest repetition level.
+	defined byte
+	lists   []byte
+}
+
+func (l *leaf) name() string { return strings.Join(l.path, ".") }
+
+func (l *leaf) isBytes() bool { return l.Type.V == format.ByteArray }
+
+// isPicture is for the bytes of a struct of bytes and path, as Hugging Face stores a picture.
+func (l *leaf) isPicture() bool {
+	return l.isBytes() && len(l.lists) == 0 && len(l.path) > 1 && l.path[len(l.path)-1] == "bytes"
+}
+
+// mayHoldGrid goes by the type alone.
+func (l *leaf) mayHoldGrid() bool { return len(l.lists) == 2 || l.isBytes() && len(l.lists) < 2 }
+
+// leavesOf reads a schema, which lists its tree depth first.
+func leavesOf(schema []format.SchemaElement) ([]*leaf, error) {
+	var leaves []*leaf
+	next := 1
+	var walk func(parent leaf, depth int) error
+	walk = func(parent leaf, depth int) error {
+		for range parent.NumChildren.V {
+			if next == len(schema) || depth > maxNesting {
+				return errDamaged
+			}
+			child := parent.child(&schema[next])
+			next++
+			if !child.Type.Valid || child.NumChildren.V > 0 {
+				if err := walk(child, depth+1); err != nil {
+					return err
+				}
+				continue
+			}
+			child.index = len(leaves)
+			leaves = append(leaves, &child)
+		}
+		return nil
+	}
+	if len(schema) == 0 {
+		return nil, errDamaged
+	}
+	err := walk(leaf{SchemaElement: &schema[0]}, 0)
+	return leaves, err
+}
+
+var listWrappers = []string{"list", "element", "item", "array", "bag", "array_element"}
+
+func (l leaf) child(element *format.SchemaElement) leaf {
+	l.SchemaElement = element
+	if element.RepetitionType.V != format.Required {
+		l.defined++
+	}
+	if element.RepetitionType.V == format.Repeated {
+		l.lists = append(slices.Clip(l.lists), l.defined)
+	}
+	if len(l.path) == 0 || len(l.lists) == 0 || !slices.Contains(listWrappers, element.Name) {
+		l.path = append(slices.Clip(l.path), element.Name)
+	}
+	return l
+}
+
+// kindOf returns the best kind among the names that lead to a leaf.
+func kindOf(l *leaf, rules record.Rules) record.Kind {
+	best := record.Other
+	for _, name := range append(slices.Clip(l.path), l.name()) {
+		if kind := rules.KindOf([]byte(name)); !kind.IsLabel() {
+			best = max(best, kind)
+		}
+	}
+	return best
+}
+
+// chooseGrid finds the one column of grids: by its name, or else by what it holds.
+func (f *File) chooseGrid() (*leaf, error) {
+	for _, kind := range []record.Kind{record.Grid, record.UsualGrid, record.Other} {
+		named := slices.DeleteFunc(slices.Clone(f.leaves), func(l *leaf) bool {
+			return kindOf(l, f.rules) != kind || f.rules.KindOf([]byte(l.path[0])).IsLabel()
+		})
+		fitting := slices.DeleteFunc(slices.Clone(named), func(l *leaf) bool { return !l.mayHoldGrid() })
+		if len(fitting) > 1 || kind != record.Grid {
+			fitting = slices.DeleteFunc(fitting, func(l *leaf) bool { return len(l.lists) < 2 && !l.isPicture() && !f.beginsWithGrid(l) })
+		}
+		switch {
+		case len(fitting) == 1:
+			return fitting[0], nil
+		case len(fitting) > 1:
+			return nil, fmt.Errorf("the columns %s may each hold the grids: name one with --key", names(fitting))
+		case len(named) > 0 && kind == record.Grid:
+			return nil, fmt.Errorf("the column %s holds no lists of lists, lists of strings, strings or pictures", names(named))
+		case f.rules.Key != "":
+			return nil, fmt.Errorf("the file has no column %q; it has %s", f.rules.Key, names(f.leaves))
+		}
+	}
+	return nil, errors.New("no column holds a grid, as lists of lists, a list of rows, a text or a picture; the file has " + names(f.leaves))
+}
+
+// beginsWithGrid looks at the first records of a column of strings.
+func (f *File) beginsWithGrid(l *leaf) bool {
+	const records = 16
+	c, err := f.openGrids(l, &f.groups[0])
+	for i := int64(0); i < min(records, f.groups[0].Rows) && err == nil; i++ {
+		var found rowpack.Found
+		if found, err = c.next(); err == nil && (found.Err == nil || c.looksLikeGrid) {
+			return true
+		}
+	}
+	return false
+}
+
+func names(leaves []*leaf) string {
+	const most = 12
+	var quoted []string
+	for _, l := range leaves[:min(len(leaves), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.60q", l.name()))
+	}
+	if len(leaves) > most {
+		quoted = append(quoted, "...")
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// A label is a column of ids or of expected answers.
+type label struct {
+	*leaf
+	kind record.Kind
+}
+
+// chooseLabels takes the columns of the structs around the grid, the outermost first.
+func (f *File) chooseLabels() (labels []label, _ error) {
+	for _, l := range f.leaves {
+		kind, parent := f.rules.KindOf([]byte(l.path[len(l.path)-1])), l.path[:len(l.path)-1]
+		isAround := len(parent) < len(f.grid.path) && slices.Equal(parent, f.grid.path[:len(parent)])
+		switch {
+		case !kind.IsLabel() || !isAround:
+		case len(l.lists) == 0:
+			labels = append(labels, label{l, kind})
+		case kind >= record.ExpectedOutput:
+			return nil, fmt.Errorf("the column %q holds lists, not integers", l.name())
+		}
+	}
+	slices.SortStableFunc(labels, func(a, b label) int { return len(a.path) - len(b.path) })
+	return labels, nil
+}

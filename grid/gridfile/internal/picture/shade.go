@@ -1,0 +1,94 @@
+// Package picture reads grids from images, in which dark is a wall.
+package picture
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+)
+
+// Rules say which pixels are walls.
+type Rules struct {
+	// Threshold is the darkest grey, of 255, that is free.
+	Threshold int
+	// Negate makes a light pixel count as a dark one.
+	Negate bool
+	// Symbols replace both, if they name pixels.
+	Symbols *rowpack.Symbols
+	// OnColour is told of a picture whose strong colours have been read as greys.
+	OnColour func()
+}
+
+// A shader turns the pixels of one picture into a grid.
+type shader struct {
+	Rules
+	white int // the lightest value of a channel
+	// unit is what the file's value 1 has been scaled to, where the decoder has done so.
+	unit int
+
+	row      rowpack.Row
+	bits     []byte
+	rows     int
+	lightest int
+	coloured bool
+	fault    error
+}
+
+func (s *shader) reset(white, unit int) {
+	*s = shader{Rules: s.Rules, white: white, unit: unit, row: s.row, bits: s.bits[:0]}
+	s.row.Reset()
+}
+
+func (s *shader) add(r, g, b int) {
+	grey := r
+	if r != g || g != b {
+		grey = (299*r + 587*g + 114*b) / 1000 // the luma of ITU-R BT.601
+		s.coloured = s.coloured || 3*(max(r, g, b)-min(r, g, b)) > s.white
+	}
+	if s.Symbols.NamePixels() {
+		s.addNamed((grey+s.unit/2)/s.unit, uint32(r*255/s.white<<16|g*255/s.white<<8|b*255/s.white))
+		return
+	}
+	s.lightest = max(s.lightest, grey)
+	if s.Negate {
+		grey = s.white - grey
+	}
+	if grey*255 < s.Threshold*s.white {
+		s.row.Push(rowpack.Wall)
+	} else {
+		s.row.Push(rowpack.Free)
+	}
+}
+
+func (s *shader) addNamed(grey int, colour uint32) {
+	cell, found := s.Symbols.Pixel(grey, colour)
+	s.row.Push(cell)
+	if !found && s.fault == nil {
+		s.fault = fmt.Errorf("row %d, pixel %d is %d (#%06x), which neither --wall nor --free names", s.rows+1, s.row.Cells, grey, colour)
+	}
+}
+
+func (s *shader) endRow() {
+	s.bits = append(s.bits, s.row.Bits...)
+	s.rows++
+	s.row.Reset()
+}
+
+var errMask = errors.New("every pixel is 0 or 1, so the picture is black, or a mask: say which is a wall, as in --wall 1 --free 0")
+
+func (s *shader) finish(cols int) rowpack.Found {
+	byThreshold := !s.Symbols.NamePixels()
+	isAllDark := s.unit*255 < s.Threshold*s.white
+	switch {
+	case s.fault != nil:
+		return rowpack.Found{Err: s.fault}
+	case byThreshold && isAllDark && s.lightest <= s.unit && !s.Negate && s.rows > 0:
+		return rowpack.Found{Err: errMask}
+	case byThreshold && s.coloured:
+		s.OnColour()
+	}
+	g, err := grid.FromBits(s.rows, cols, s.bits)
+	return rowpack.Found{Grid: g, Err: err}
+}
