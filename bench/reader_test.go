@@ -1,53 +1,61 @@
 package bench
 
 import (
-	"bytes"
 	"fmt"
+	"hash/crc32"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/seeded"
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
-// BenchmarkReader reads 100x100 grids from memory, on all cores.
+// BenchmarkReader reads a file of 100x100 grids on all cores, with this tree and testenv.ReleasedCommit in turns.
 func BenchmarkReader(b *testing.B) {
-	const count = 2000
+	old, current := binaries.Program(b, "testdata/readtime/main.go")
+	asText := func(line string, replace ...string) func(grid.Grid) []byte {
+		replacer := strings.NewReplacer(replace...)
+		return func(g grid.Grid) []byte {
+			return fmt.Appendf(nil, line, replacer.Replace(string(seeded.AppendJSON(nil, g))))
+		}
+	}
 	for _, form := range []struct {
-		name, line string
-		replace    []string
+		name  string
+		count int
+		write func(grid.Grid) []byte
 	}{
-		{"compact", "%s\n", nil},
-		{"python", `{"id": "case", "grid": %s}` + "\n", []string{",", ", "}},
-		{"indented", "%s\n", []string{",", ",\n    "}},
-		{"csv", "%s\n\n", []string{"],[", "\n", "[", "", "]", ""}},
+		{"pbm", 200_000, grid.Grid.PBM},
+		{"compact", 20_000, asText("%s\n")},
+		{"python", 10_000, asText(`{"id": "case", "grid": %s}`+"\n", ",", ", ")},
+		{"csv", 10_000, asText("%s\n\n", "],[", "\n", "[", "", "]", "")},
+		{"indented", 1000, asText("%s\n", ",", ",\n    ")},
 	} {
 		b.Run(form.name, func(b *testing.B) {
-			var text []byte
-			var want []grid.Grid
-			for source := seeded.New(1); len(want) < count; {
+			path := filepath.Join(b.TempDir(), "grids")
+			file, source, want := testenv.Must(os.Create(path)), seeded.New(1), uint32(0)
+			for range form.count {
 				g := source.Random(100, 100, 0.1)
-				text = fmt.Appendf(text, form.line, strings.NewReplacer(form.replace...).Replace(string(seeded.AppendJSON(nil, g))))
-				want = append(want, g)
+				testenv.Must(file.Write(form.write(g)))
+				want = crc32.Update(want, crc32.IEEETable, g.PBM())
 			}
-			b.SetBytes(int64(len(text)))
-			for b.Loop() {
-				r, err := gridfile.Open([]string{"-"}, gridfile.Options{Stdin: bytes.NewReader(text)})
-				testenv.Check(b, err)
-				right := 0
-				for rec := range r.All() {
-					if bytes.Equal(rec.Grid.PBM(), want[rec.Index].PBM()) {
-						right++
-					}
+			testenv.Check(b, file.Close())
+			perGrid := func(program string) (nanoseconds float64) {
+				var sum uint32
+				testenv.Must(fmt.Sscan(string(testenv.Must(exec.Command(program, path).Output())), &nanoseconds, &sum))
+				if sum != want {
+					b.Fatalf("%s has misread the grids", program)
 				}
-				if right != count {
-					b.Fatalf("%d grids are right", right)
-				}
+				return nanoseconds / float64(form.count)
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/grid")
+			medians(b, 15, func(record func(string, float64)) {
+				was, is := perGrid(old), perGrid(current)
+				record("ns/grid", is)
+				record("x-release", was/is)
+			})
 		})
 	}
 }

@@ -51,12 +51,13 @@ func (s shell) givesDiskRows(status int, root string, paths ...string) {
 	}
 }
 
-// withSamples gives the shell the folder "samples", with every format, and large.jsonl of 20 MB.
+// withSamples gives the shell the folders "samples" and "reported", with every format, and large.jsonl of 20 MB.
 func withSamples(t *testing.T) (shell, *testenv.Dataset) {
 	s, _ := withRedis(t)
 	d := testenv.NewDataset(t, "large.jsonl", 1000, 100, 1)
 	s.dir = filepath.Dir(d.Path)
 	testenv.Check(t, os.CopyFS(filepath.Join(s.dir, "samples"), os.DirFS("../grid/gridfile/testdata/inputs")))
+	testenv.Check(t, os.CopyFS(filepath.Join(s.dir, "reported"), os.DirFS("../grid/gridfile/testdata/reported")))
 	return s, d
 }
 
@@ -77,7 +78,7 @@ func TestS3GivesTheRowsOfADisk(t *testing.T) {
 
 	s = s.with(s3.Env(s3.Addr)...)
 	d.Verify(t, stdout(s.run(0, "run", bucket+"/large.jsonl")))
-	s.givesDiskRows(1, bucket, "many", "large.jsonl", "samples/")
+	s.givesDiskRows(1, bucket, "many", "large.jsonl", "samples/", "reported")
 	s.fails(0, "get "+bucket+"/many", "1,100 grids", "2 files")
 	contains(t, s.run(0, "show", bucket+"/many/7.json").Out.String(), "7 moves")
 
@@ -90,7 +91,7 @@ func TestS3GivesTheRowsOfADisk(t *testing.T) {
 
 func TestTheWebGivesTheRowsOfADisk(t *testing.T) {
 	s, _ := withSamples(t)
-	paths := []string{"large.jsonl"}
+	paths := []string{"large.jsonl", "reported/lists.parquet", "reported/pictures.parquet"}
 	for _, e := range testenv.Must(os.ReadDir(s.dir + "/samples")) {
 		paths = append(paths, "samples/"+e.Name())
 	}

@@ -155,6 +155,17 @@ func TestSamplesGiveTheSameRowsShared(t *testing.T) {
 	})
 }
 
+func TestParquetAndSideFilesGiveTheSameRowsShared(t *testing.T) {
+	withClient(t, func(_ *testing.T, f fixture) {
+		const root = "../grid/gridfile/testdata"
+		f.startWorker(worker.Options{DataRoot: root})
+		for _, opts := range []gridfile.Options{{}, {Key: "maze", Wall: "*,255", Free: " ", Exclude: "*.py"}, {Include: "*.parquet,*.in", Crop: gridfile.Crop{Top: -3}}} {
+			f.compare(root, root+"/reported", opts, 700)
+		}
+		f.compare(root, root+"/arrow", gridfile.Options{}, 500)
+	})
+}
+
 func TestRoughFilesGiveTheSameRowsShared(t *testing.T) {
 	withClient(t, func(t *testing.T, f fixture) {
 		root := t.TempDir()

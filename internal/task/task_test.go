@@ -67,6 +67,8 @@ const shardV2 = "5351530202620667656e0e06206139653335646137303263383361336180802
 
 const objectV2 = "535153020262000000206233323430626163326235663535313700000002026b00040001000000062265221073333a2f2f622f6b"
 
+const describedV2 = "535153020262000000203666353266393262396535626332656500000c0863726f7010313a2d312c303a30066b6579086d617a650877616c6c06782c32086672656502200e696e636c756465082a2e696e0e6578636c756465066f6c640608312e696e001a000000000000000401160a6d2e70676d001000000000008003020012672e7061727175657400000c67726f757073880e00d804b00908312e696e0a6d2e70676d12672e70617271756574"
+
 func TestVersion2(t *testing.T) {
 	want := Shard{
 		Batch: "b", Generation: "gen", Number: 7, Last: 9, Paths: true, NoCache: true, PageBytes: 1 << 18,
@@ -94,6 +96,18 @@ func TestVersion2(t *testing.T) {
 	object.Digest = object.Pack().Digest
 	if got, err := DecodeShard(unhex(t, objectV2)); err != nil || !reflect.DeepEqual(got, object) {
 		t.Errorf("the shard of an object reads as %+v, %v; it is now written as %x", got, err, object.Pack().Payload)
+	}
+	described := Shard{
+		Batch: "b", Options: gridfile.Options{Key: "maze", Wall: "x,2", Free: " ", Include: "*.in", Exclude: "old", Crop: gridfile.Crop{Top: 1, Bottom: -1}},
+		Files: []File{
+			{Part: gridfile.Part{Source: "1.in", Walked: true, Included: true, Side: gridfile.Side{Answers: []int{-1, 11}}}, Path: "1.in"},
+			{Part: gridfile.Part{Source: "m.pgm", Side: gridfile.Side{Threshold: 192, Negate: true}}, Path: "m.pgm"},
+			{Part: gridfile.Part{Source: "g.parquet", Size: 900, Layout: gridfile.Groups, Start: 300, End: 600}, Path: "g.parquet"},
+		},
+	}
+	described.Digest = described.Pack().Digest
+	if got, err := DecodeShard(unhex(t, describedV2)); err != nil || !reflect.DeepEqual(got, described) {
+		t.Errorf("the shard with side files reads as %+v, %v; it is now written as %x", got, err, described.Pack().Payload)
 	}
 	if got, err := ParseClosing("3 4000 4002 1"); err != nil || got != (Closing{Pages: 3, Rows: 4000, Lines: 4002, Continues: true}) {
 		t.Errorf("the closing reads as %+v, %v", got, err)

@@ -56,10 +56,11 @@ func (b *Binaries) Released(t testing.TB) string {
 func (b *Binaries) Program(t testing.TB, file string) (released, current string) {
 	t.Helper()
 	source := b.releasedSource(t)
-	released = b.once(t, "program-released", func(out string) error {
+	name := filepath.Base(filepath.Dir(file))
+	released = b.once(t, name+"-released", func(out string) error {
 		return cmp.Or(os.WriteFile(filepath.Join(source, "program.go"), Must(os.ReadFile(file)), 0o600), goBuild(source, out, "program.go"))
 	})
-	return released, b.once(t, "program", func(out string) error { return goBuild(".", out, file) })
+	return released, b.once(t, name, func(out string) error { return goBuild(".", out, file) })
 }
 
 // releasedSource needs git and this repository's history.

@@ -79,5 +79,5 @@ func (r Rules) NoGrid() string {
 
 // ProseAnswer reads the number after a label such as "Output:", as Markdown may have it.
 func ProseAnswer(word []byte) (int, bool) {
-	return rowpack.Integer(bytes.TrimRight(bytes.TrimLeft(word, "*` "), "*` .。"))
+	return integer(bytes.TrimRight(bytes.TrimLeft(word, "*` "), "*` .。"))
 }

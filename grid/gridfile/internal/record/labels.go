@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/text/width"
+
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -27,12 +29,21 @@ func (l *Labels) Set(kind Kind, value []byte) {
 	case kind == ID:
 		l.id = string(value)
 	case kind.IsAnswer() && kind >= l.from && len(value) > 0:
-		if n, ok := rowpack.Integer(value); ok {
+		if n, ok := integer(value); ok {
 			l.answer, l.from = new(n), kind
 		} else if kind >= ExpectedOutput {
 			l.fault, l.from = fmt.Sprintf("the expected answer is %q, not an integer", rowpack.Excerpt(value)), kind
 		}
 	}
+}
+
+// integer also reads the wide digits of East Asian keyboards.
+func integer(text []byte) (int, bool) {
+	n, ok := rowpack.Integer(text)
+	if !ok && len(text) < 32 {
+		return rowpack.Integer(width.Fold.Bytes(text))
+	}
+	return n, ok
 }
 
 // HasAnswer reports whether the record says what to expect, however badly.
