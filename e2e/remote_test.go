@@ -35,8 +35,9 @@ var cachedField = regexp.MustCompile(`,"cached":\w+`)
 
 // givesDiskRows checks that paths under a root give the rows that they do in the shell's
 // folder: in one process, by value and shared.
-func (s shell) givesDiskRows(status int, root string, paths ...string) {
+func (s shell) givesDiskRows(root string, paths ...string) {
 	s.t.Helper()
+	const status = 1 // some samples are invalid
 	want := cachedField.ReplaceAllString(s.at("").run(status, append([]string{"run"}, paths...)...).Out.String(), "")
 	var urls []string
 	for _, path := range paths {
@@ -78,12 +79,12 @@ func TestS3GivesTheRowsOfADisk(t *testing.T) {
 
 	s = s.with(s3.Env(s3.Addr)...)
 	d.Verify(t, stdout(s.run(0, "run", bucket+"/large.jsonl")))
-	s.givesDiskRows(1, bucket, "many", "large.jsonl", "samples/", "reported")
+	s.givesDiskRows(bucket, "many", "large.jsonl", "samples/", "reported")
 	s.fails(0, "get "+bucket+"/many", "1,100 grids", "2 files")
 	contains(t, s.run(0, "show", bucket+"/many/7.json").Out.String(), "7 moves")
 
 	flaky := testenv.StartFlaky(t, s3.Addr, 0.2)
-	s.with(s3.Env(flaky.Addr)...).quick().givesDiskRows(1, bucket, "large.jsonl", "samples")
+	s.with(s3.Env(flaky.Addr)...).quick().givesDiskRows(bucket, "large.jsonl", "samples")
 	if flaky.Failed.Load() == 0 || flaky.Cut.Load() == 0 {
 		t.Errorf("the proxy failed %d replies and cut %d", flaky.Failed.Load(), flaky.Cut.Load())
 	}
@@ -97,9 +98,9 @@ func TestTheWebGivesTheRowsOfADisk(t *testing.T) {
 	}
 	for _, directives := range []string{"", "etag off;", "max_ranges 0;", "ssi on; ssi_types *;"} { // the last gives no length
 		addr := testenv.StartNginx(t, s.dir, directives)
-		s.givesDiskRows(1, "http://"+addr, paths...)
+		s.givesDiskRows("http://"+addr, paths...)
 		flaky := testenv.StartFlaky(t, addr, 0.3)
-		s.quick().givesDiskRows(1, "http://"+flaky.Addr, paths...)
+		s.quick().givesDiskRows("http://"+flaky.Addr, paths...)
 		if flaky.Failed.Load() == 0 || flaky.Cut.Load() == 0 {
 			t.Errorf("the proxy failed %d replies and cut %d", flaky.Failed.Load(), flaky.Cut.Load())
 		}

@@ -87,7 +87,8 @@ func (d decoder) readCell(value []byte) (found []rowpack.Found) {
 	defer headBuffers.Put(in)
 	in.Reset(bytes.NewReader(value))
 	err := d.decode(in, value[:min(len(value), headSize)], nil)
-	if err != nil && !(errors.Is(err, errNoGrid) && !slices.Contains(value, 0)) {
+	isOtherText := errors.Is(err, errNoGrid) && !slices.Contains(value, 0)
+	if err != nil && !isOtherText {
 		// One value costs no other its answer.
 		var limit rowpack.LimitError
 		if errors.As(err, &limit) {

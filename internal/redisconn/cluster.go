@@ -96,7 +96,7 @@ var errNoSlots = errors.New("CLUSTERDOWN no node has any slots")
 
 func (c *Conn) findMasters(ctx context.Context) error {
 	client := c.cluster.client
-	ranges, err := client.ClusterSlots(ctx).Result()
+	ranges, err := client.ClusterSlots(ctx).Result() //nolint:staticcheck // Redis 6.2 lacks its successor
 	if err == nil && len(ranges) == 0 {
 		err = errNoSlots
 	}

@@ -78,7 +78,7 @@ func fingerprintOfEnds(file io.ReaderAt, size int64) (Fingerprint, error) {
 	if err == nil {
 		_, err = file.ReadAt(buf[head:head+tail], size-tail)
 	}
-	if err == io.EOF { //nolint:errorlint // only a bare EOF is the end
+	if err == io.EOF { // only a bare EOF is the end
 		err = ErrChanged
 	}
 	return Fingerprint{Size: size, Ends: xxhash.Sum64(buf[:head+tail])}, err

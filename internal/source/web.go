@@ -26,7 +26,7 @@ func (o *Object) getFromWeb(ctx context.Context, header http.Header) (*reply, er
 			password, _ := o.place.user.Password()
 			req.SetBasicAuth(o.place.user.Username(), password)
 		}
-		resp, err := o.client.web.RoundTrip(req) //nolint:bodyclose // the reply's reader closes it
+		resp, err := o.client.web.RoundTrip(req) // the reply's reader closes it
 		if err != nil {
 			return nil, err
 		}

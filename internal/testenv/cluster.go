@@ -114,7 +114,7 @@ func (c *Cluster) Settle() {
 				return false
 			}
 			layout := fmt.Sprint(strings.Count(nodes, "slave"))
-			for _, r := range node.Client.ClusterSlots(ctx).Val() {
+			for _, r := range node.Client.ClusterSlots(ctx).Val() { //nolint:staticcheck // Redis 6.2 lacks its successor
 				layout += fmt.Sprint(" ", r.Start, r.Nodes[0].ID)
 			}
 			layouts[layout] = true

@@ -203,7 +203,7 @@ func (p *pages) takeValues(data []byte, how format.Encoding, entries int) error 
 		p.indexes = runs[uint32]{data: data, width: 1}
 	case isBoolean:
 		return errDamaged
-	case how != format.PlainDictionary && how != format.RLEDictionary:
+	case how != format.PlainDictionary && how != format.RLEDictionary: //nolint:staticcheck // older files have the first
 		p.values, p.next = &p.own, 0
 		return p.own.decode(data, how, entries)
 	case data[0] > 32:
