@@ -69,7 +69,7 @@ linters:
             - {pkg: github.com/redis, desc: these know nothing of Redis}
             - {pkg: github.com/snakeq/snakeq/internal/redisconn, desc: these know nothing of Redis}
         bottom:
-          files: ["**/grid/*", "**/solver/*", "**/internal/source/*"]
+          files: ["**/grid/*", "**/solver/*", "**/internal/{source,field}/*"]
           deny:
             - {pkg: github.com/snakeq/snakeq/grid/gridfile, desc: it is on a line above}
         enqueue:

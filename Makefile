@@ -46,6 +46,7 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags compose ./...
 	go run $(GOLANGCI_LINT) run ./...
 	cd internal/asmgen && go vet . && go run $(GOLANGCI_LINT) run .
+	cd internal/arrowtool && go vet . && go run $(GOLANGCI_LINT) run .
 
 cross: ## Check that it builds for arm64, macOS and Windows
 	GOOS=linux GOARCH=arm64 go build ./...
@@ -56,7 +57,7 @@ generate: ## Write the AVX2 kernel again
 	go generate ./...
 
 fuzz: ## Fuzz each parser for FUZZTIME
-	set -e; for dir in $$(go list ./grid/... ./internal/task); do \
+	set -e; for dir in $$(go list ./grid/... ./internal/task ./cmd/...); do \
 	  for target in $$(go test -list '^Fuzz' $$dir | grep '^Fuzz'); do \
 	    go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$dir; \
 	  done; \

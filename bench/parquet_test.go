@@ -16,7 +16,7 @@ import (
 )
 
 type listRecord struct {
-	Grid [][]int64 `parquet:"grid"`
+	Grid [][]int64 `parquet:"grid,list" parquet-element:",list"`
 }
 
 // BenchmarkParquet reads 100x100 grids from a list<list<int64>> column, in a dictionary and
@@ -55,8 +55,8 @@ func BenchmarkParquet(b *testing.B) {
 func writeLists(b *testing.B, from, to string) {
 	file := testenv.Must(os.Create(to))
 	defer file.Close()
-	schema := parquet.NewSchema("", parquet.Group{"grid": parquet.List(parquet.List(parquet.Encoded(parquet.Int(64), &parquet.RLEDictionary)))})
-	w := parquet.NewGenericWriter[listRecord](file, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(2500))
+	w := parquet.NewGenericWriter[listRecord](file,
+		parquet.DefaultEncodingFor(parquet.Int64, &parquet.RLEDictionary), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(2500))
 	for rec := range testenv.Must(gridfile.Open([]string{from}, gridfile.Options{})).All() {
 		rows := make([][]int64, rec.Grid.Rows())
 		for r := range rows {
@@ -75,8 +75,7 @@ func writeLists(b *testing.B, from, to string) {
 func readGenerically(b *testing.B, path string, check func(grid.Grid)) {
 	file := testenv.Must(os.Open(path))
 	defer file.Close()
-	schema := testenv.Must(parquet.OpenFile(file, testenv.Must(file.Stat()).Size())).Schema()
-	r, records := parquet.NewGenericReader[listRecord](file, schema), make([]listRecord, 16)
+	r, records := parquet.NewGenericReader[listRecord](file), make([]listRecord, 16)
 	defer r.Close()
 	for {
 		n, err := r.Read(records)

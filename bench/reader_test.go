@@ -51,7 +51,7 @@ func BenchmarkReader(b *testing.B) {
 				}
 				return nanoseconds / float64(form.count)
 			}
-			medians(b, 15, func(record func(string, float64)) {
+			medians(b, 31, func(record func(string, float64)) {
 				was, is := perGrid(old), perGrid(current)
 				record("ns/grid", is)
 				record("x-release", was/is)

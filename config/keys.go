@@ -29,7 +29,7 @@ func (s *Settings) keys() []key {
 		{"redis-ca", "", text(&s.Redis.CA), "PEM `FILE` of the authority that signed Redis's certificate"},
 		{"redis-cert", "", text(&s.Redis.Cert), "PEM `FILE` of a client certificate for Redis"},
 		{"redis-key", "", text(&s.Redis.Key), "PEM `FILE` of that certificate's key"},
-		{"format", "", optional(oneOf(&s.Format, "table", "jsonl", "csv")), "output `FORMAT`: table, jsonl or csv (default: table on a terminal, else jsonl)"},
+		{"format", "", optional(oneOf(&s.Format, "table", "jsonl", "csv", "parquet")), "output `FORMAT`: table, jsonl, csv, or for result rows parquet (default: table on a terminal, else jsonl)"},
 
 		{"input-format", "auto", oneOf(&s.Input.Format, gridfile.Formats()...), "read every file as `FORMAT`: " + strings.Join(gridfile.Formats(), ", ")},
 		{"key", "", text(&s.Input.Key), "the only key, column or variable `NAME` that holds the grid (default: grid, else maze, board, map or matrix)"},

@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -51,7 +53,9 @@ func TestWhatTheReleaseStoredOpensWhole(t *testing.T) {
 
 func TestRowsAreThoseOfTheRelease(t *testing.T) {
 	s := newShell(t)
-	samples := abs(t, "../grid/gridfile/testdata/inputs")
+	const samples = "inputs"
+	testenv.Check(t, os.CopyFS(filepath.Join(s.dir, samples), os.DirFS("../grid/gridfile/testdata/inputs")))
+	testenv.Check(t, os.Remove(filepath.Join(s.dir, samples, "expected.tsv"))) // it is no sample
 	// Which of two equal grids comes from the cache depends on where the input is cut.
 	printed := func(s shell, format string) string {
 		return strings.NewReplacer("true", "", "false", "").Replace(s.run(1, "run", "--paths", "--format", format, samples).Out.String())

@@ -21,6 +21,8 @@ type SolveOptions struct {
 	Split int64
 	// OnStatus is called before each emit. Only Done, Bytes, BytesDone, Skipped and Notes are set, and Bytes is 0 for a stream.
 	OnStatus func(Status)
+	// OnRecords is called before each emit with the record of each row, for its grid. Places are those of the rows.
+	OnRecords func([]gridfile.Record)
 }
 
 // Solve does a whole job in this process, on every core and without Redis. It passes the
@@ -29,7 +31,7 @@ type SolveOptions struct {
 func Solve(ctx context.Context, input *gridfile.Reader, opts SolveOptions, emit func([]Row) error) error {
 	job := local.Job{
 		Template: task.Shard{Paths: opts.Paths, Options: input.Options()}, ShardBytes: opts.Split,
-		Engine: solve.NewEngine(slog.New(slog.DiscardHandler)), Cache: new(cache.Memory),
+		Engine: solve.NewEngine(slog.New(slog.DiscardHandler)), Cache: new(cache.Memory), OnRecords: opts.OnRecords,
 	}
 	if opts.NoCache {
 		job.Cache = cache.None{}

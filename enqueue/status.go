@@ -57,13 +57,16 @@ type Status struct {
 	Skipped          int
 	// Notes name some of the files of a shared batch.
 	Notes gridfile.Notes
+	// Mismatched counts the answers that differ from their expected ones. Uncompared counts the
+	// grids that it says nothing of, because a worker of the first release has done them.
+	Mismatched, Uncompared int
 }
 
 func statusOf(b *ledger.Batch, holdup fleet.Holdup) Status {
 	s := Status{
 		Batch: b.Name, State: State(b.State), Total: b.Total, Done: b.Done, Cached: b.Cached, Invalid: b.Invalid,
 		Priority: Priority(b.Priority), Created: b.Created, Error: b.Problem(), Waiting: Holdup(holdup),
-		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull,
+		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull, Mismatched: b.Mismatched, Uncompared: max(b.Done-b.Compared, 0),
 		Shared: b.Format == ledger.Shared, Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped, Notes: b.Notes,
 	}
 	if b.State == ledger.Done {

@@ -60,7 +60,12 @@ func FromBits(rows, cols int, bits []byte) (Grid, error) {
 	var buf [maxHeader]byte
 	header := appendHeader(buf[:0], rows, cols)
 	pbm := bytes.Join([][]byte{header, bits}, nil)
-	if pad := padding(cols); pad != 0 {
+	// The padding is seldom set, and the source is in the cache, where the copy may not be yet.
+	var lastBytes byte
+	for i := stride - 1; i < len(bits); i += stride {
+		lastBytes |= bits[i]
+	}
+	if pad := padding(cols); lastBytes&pad != 0 {
 		for i := len(header) + stride - 1; i < len(pbm); i += stride {
 			pbm[i] &^= pad
 		}

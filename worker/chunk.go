@@ -60,8 +60,8 @@ func (w *worker) solveChunk(ctx context.Context, header task.Header, s *chunkScr
 		return err
 	}
 
-	s.rows = c.AppendRows(s.rows[:0], s.job.Answers)
-	tally := tallyOf(&s.job, c.Count)
+	s.rows = c.Labels().AppendRows(s.rows[:0], s.job.Answers)
+	tally := tallyOf(&s.job, c.Labels())
 	first, err := redisconn.Fetch(ctx, w.conn, func() (bool, error) { return w.ledger.Commit(ctx, c.Header, s.rows, tally) })
 	if first {
 		w.conn.Log.Debug("chunk committed", "batch", c.Batch, "chunk", c.Number, "grids", c.Count, "cached", tally.Cached)
@@ -70,10 +70,10 @@ func (w *worker) solveChunk(ctx context.Context, header task.Header, s *chunkScr
 	return err
 }
 
-// tallyOf counts so many rows, of which those that the job lacks are invalid.
-func tallyOf(job *solve.Job, rows int) *ledger.Tally {
-	t := &ledger.Tally{CacheFailed: job.CacheFailed, CacheFull: job.CacheFull}
-	t.AddInvalid(rows - len(job.Answers))
+// tallyOf counts a row for each label. Those that the job lacks are invalid.
+func tallyOf(job *solve.Job, labels *task.Labels) *ledger.Tally {
+	t := &ledger.Tally{CacheFailed: job.CacheFailed, CacheFull: job.CacheFull, Mismatched: labels.Mismatches(job.Answers)}
+	t.AddInvalid(labels.Count() - len(job.Answers))
 	for i := range job.Answers {
 		t.Add(&job.Answers[i])
 	}

@@ -46,7 +46,7 @@ func (t *shardTask) startPage(ctx context.Context, p *shard.Page, inOrder chan<-
 			return
 		}
 		s.Page = ledger.Page{
-			Number: p.Number, Rows: p.Encode(), Tally: tallyOf(&p.Job, p.Rows()),
+			Number: p.Number, Rows: p.Encode(), Tally: tallyOf(&p.Job, p.Labels()),
 			BytesRead: p.Bytes, TakesRest: p.TakesRest, Closing: p.Closing,
 		}
 		s.Tally.Skipped = p.Skipped

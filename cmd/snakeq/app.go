@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
@@ -27,8 +29,9 @@ type app struct {
 	console  *console
 	log      *slog.Logger
 	began    time.Time
-	started  atomic.Bool  // the command line and the settings are good
-	grace    atomic.Int64 // how long the command may take to stop after a signal
+	started  atomic.Bool                 // the command line and the settings are good
+	grace    atomic.Int64                // how long the command may take to stop after a signal
+	file     atomic.Pointer[output.File] // that the command writes, or nil
 }
 
 func newApp() *app {
@@ -42,7 +45,8 @@ func newApp() *app {
 var (
 	redisKeys  = []string{"redis", "redis-ca", "redis-cert", "redis-key"}
 	inputKeys  = []string{"input-format", "key", "wall", "free", "include", "exclude", "invert", "crop", "threshold", "instance-role"}
-	batchKeys  = []string{"paths", "priority", "backlog", "batch-ttl", "no-cache", "shared", "data-root", "split"}
+	valueKeys  = []string{"paths", "priority", "backlog", "batch-ttl", "no-cache"}
+	sharedKeys = []string{"shared", "data-root", "split"}
 	solveKeys  = []string{"concurrency", "cache-ttl"}
 	logKeys    = []string{"log-format", "log-level"}
 	serveKeys  = []string{"listen", "no-password", "allow-host", "read-only"}
@@ -54,7 +58,7 @@ func withKeys(cmd *cobra.Command, groups ...[]string) *cobra.Command {
 		config.AddFlags(cmd.Flags(), keys...)
 	}
 	for flag, values := range map[string][]string{
-		"format": {report.Table, report.JSONL, report.CSV}, "priority": queue.Priorities, "input-format": gridfile.Formats(),
+		"format": {report.Table, report.JSONL, report.CSV, report.Parquet}, "priority": queue.Priorities, "input-format": gridfile.Formats(),
 	} {
 		// This fails, rightly, for a command without the flag.
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
@@ -85,6 +89,12 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 			if a.settings, err = config.Load(file, cmd.Flags()); err != nil {
 				return err
 			}
+			if cmd.Flags().Lookup("stats") == nil && a.settings.Format == report.Parquet {
+				if cmd.Name() != "gen" && cmd.Flags().Changed("format") {
+					return errors.New("--format: only run, results, label and check write parquet")
+				}
+				a.settings.Format = ""
+			}
 			a.started.Store(true)
 			a.useLogSettings(cmd)
 			for _, name := range a.settings.UnknownVariables {
@@ -99,10 +109,10 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 		return fmt.Errorf("%w\nsee \"%s --help\"", err, cmd.CommandPath())
 	})
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.runCommand(), a.enqueueCommand(), a.workerCommand(), a.resultsCommand(), a.statusCommand(),
+	root.AddCommand(a.runCommand(), a.labelCommand(), a.checkCommand(), a.enqueueCommand(), a.workerCommand(), a.resultsCommand(), a.statusCommand(),
 		a.workersCommand(), a.getCommand(), a.showCommand(), a.genCommand(), a.dashboardCommand())
 	root.AddCommand(a.manageCommands()...)
-	root.AddCommand(a.cacheCommand(), a.healthCommand())
+	root.AddCommand(a.rmCommand(), a.cacheCommand(), a.healthCommand())
 	return root
 }
 
@@ -143,14 +153,12 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) format() string {
-	switch {
-	case a.settings.Format != "":
-		return a.settings.Format
-	case isTerminal(os.Stdout):
-		return report.Table
+func (a *app) stdout() report.Target {
+	format := report.JSONL
+	if isTerminal(os.Stdout) {
+		format = report.Table
 	}
-	return report.JSONL
+	return report.Target{Out: a.console, Format: cmp.Or(a.settings.Format, format), Width: terminalWidth()}
 }
 
 func (a *app) open(ctx context.Context, paths []string) (*gridfile.Reader, error) {

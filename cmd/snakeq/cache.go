@@ -33,7 +33,7 @@ func (a *app) cacheStats(ctx context.Context, c *enqueue.Client) error {
 	if err != nil {
 		return err
 	}
-	w := report.New(a.console, a.format(), "entries", "redis_used_bytes", "redis_limit_bytes", "cache_failed", "cache_full", "warning")
+	w := report.New(a.stdout(), "entries", "redis_used_bytes", "redis_limit_bytes", "cache_failed", "cache_full", "warning")
 	w.Int(stats.Entries)
 	for _, n := range []int{int(stats.RedisUsed), int(stats.RedisLimit), stats.Failed, stats.Full} {
 		w.IntIf(n > 0, n)
@@ -48,7 +48,7 @@ func (a *app) cacheClear(ctx context.Context, c *enqueue.Client) error {
 	if err != nil {
 		return err
 	}
-	w := report.New(a.console, a.format(), "removed")
+	w := report.New(a.stdout(), "removed")
 	w.Int(removed)
 	w.End()
 	return w.Flush()

@@ -25,6 +25,15 @@ type console struct {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+// terminalWidth returns 0 if stdout has none.
+func terminalWidth() int {
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil {
+		return 0
+	}
+	return width
+}
+
 // Write writes to stdout.
 func (c *console) Write(p []byte) (int, error) {
 	if isTerminal(os.Stdout) {

@@ -48,7 +48,7 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 		},
 	}
 	cmd.Flags().StringVar(&id, "batch", "", "name the batch `ID`, or resume the one of that name")
-	return withKeys(cmd, inputKeys, batchKeys)
+	return withKeys(cmd, inputKeys, valueKeys, sharedKeys)
 }
 
 func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id string) error {

@@ -2,30 +2,34 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/gen"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 )
 
 func (a *app) genCommand() *cobra.Command {
 	var d gen.Dataset
-	var output string
+	var name string
 	cmd := &cobra.Command{
 		Use:   "gen",
 		Short: "Write a seeded dataset",
 		Long:  "Gen writes random grids whose start and target are free. The same flags give the same bytes.",
 		Example: `  snakeq gen --count 100000 --size 100 --walls 0.1 -o grids.jsonl
+  snakeq gen --count 500 --size 20:60 --rotations 6:12 --with-answers -o cases.parquet
   snakeq gen --maze --size 24x40 | snakeq show -`,
 		Args: takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !cmd.Flags().Changed("format") && strings.HasSuffix(strings.ToLower(output), ".pbm") {
-				d.Format = "pbm"
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if !cmd.Flags().Changed("format") && name != "" && name != "-" {
+				if d.Format, err = a.datasetFormat(name); err != nil {
+					return err
+				}
 			}
 			if err := d.Check(); err != nil {
 				return usageError{err}
@@ -33,29 +37,49 @@ func (a *app) genCommand() *cobra.Command {
 			if d.Maze && cmd.Flags().Changed("walls") {
 				return usagef("give --walls or --maze, not both")
 			}
-			if output == "" || output == "-" {
-				return a.generate(cmd.Context(), &d, os.Stdout)
-			}
-			return writeFile(output, func(w io.Writer) error { return a.generate(cmd.Context(), &d, w) })
+			return a.generate(cmd.Context(), &d, name)
 		},
 	}
 	flags := cmd.Flags()
 	flags.IntVarP(&d.Count, "count", "n", 1, "write `N` grids")
-	flags.StringVar(&d.Size, "size", "100", "the `SIZE` of each: a side, or ROWSxCOLS")
+	flags.StringVar(&d.Size, "size", "100", "the `SIZE` of each: a side, a range of sides MIN:MAX, or ROWSxCOLS, each of which may be a range")
 	flags.Float64Var(&d.Walls, "walls", 0.1, "the `SHARE` of walls, from 0 to 1")
 	flags.BoolVar(&d.Maze, "maze", false, "carve one twisting route through 60% walls")
+	flags.Var(&d.Rotations, "rotations", "build grids whose best route has `MIN:MAX` rotations; either may be left out")
+	flags.BoolVar(&d.Solvable, "solvable", false, "carve a route through each grid that has none")
+	flags.BoolVar(&d.WithAnswers, "with-answers", false, "write records with id, grid and expected")
 	flags.Uint64Var(&d.Seed, "seed", 1, "the random `SEED`")
-	flags.StringVar(&d.Format, "format", "jsonl", "output `FORMAT`: jsonl or pbm")
-	flags.StringVarP(&output, "output", "o", "", "write to `FILE`, not stdout")
+	flags.StringVar(&d.Format, "format", "jsonl", "output `FORMAT`, unless the file's ending tells it: "+strings.Join(gen.Formats, ", "))
+	flags.StringVarP(&name, "output", "o", "", "write to `FILE`, not stdout; it may also end in .gz or .zst")
 	return cmd
 }
 
-func (a *app) generate(ctx context.Context, d *gen.Dataset, w io.Writer) error {
-	if w == os.Stdout {
-		return d.Write(ctx, w)
+func (a *app) datasetFormat(name string) (string, error) {
+	ending, _ := output.Endings(name)
+	switch format := strings.TrimPrefix(ending, "."); {
+	case slices.Contains(gen.Formats, format):
+		return format, nil
+	case slices.Contains(strings.Fields("npz png pgm ppm bmp gif map tsv zip tar tgz bz2 xz xlsx"), format):
+		return "", usagef("--output: gen cannot write %s, only %s", ending, strings.Join(gen.Formats, ", "))
+	case !slices.Contains([]string{"", "json", "ndjson"}, format):
+		a.log.Warn("the ending " + ending + " names no format, so the file gets JSON Lines")
+	}
+	return report.JSONL, nil
+}
+
+func (a *app) generate(ctx context.Context, d *gen.Dataset, name string) error {
+	if name == "" || name == "-" {
+		return d.Write(ctx, os.Stdout, "")
+	}
+	file, err := a.create(name)
+	if err != nil {
+		return err
 	}
 	a.console.showProgress("writing", func() (int, int) { return d.Written(), d.Count })
-	if err := d.Write(ctx, w); err != nil {
+	if err := d.Write(ctx, file, file.Dir()); err != nil {
+		return err
+	}
+	if err := file.Commit(""); err != nil {
 		return err
 	}
 	a.console.endProgress()

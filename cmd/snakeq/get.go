@@ -1,9 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"os"
-	"regexp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -18,40 +18,58 @@ func (a *app) getCommand() *cobra.Command {
 		Use:   "get HASH|PATH...",
 		Short: "Read answers from the cache only",
 		Long: `Get reads the cache only: it needs no worker and enqueues nothing. 64 hex digits
-are a hash; write ./NAME for a file of such a name.`,
+are a hash; write ./NAME for a file of such a name. A hash's first 12 digits or more
+are enough, but take a pass over all of Redis's keys. "-" has grids, or one hash to a line.`,
 		Example: `  snakeq get examples/corridor.json
-  snakeq get "$(sha256sum < grid.pbm | cut -c1-64)"`,
+  snakeq get fe509bb0d75c
+  sha256sum *.pbm | snakeq get -`,
 		Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.get(cmd.Context(), args) },
 	}, formatKeys, inputKeys, []string{"paths"})
 }
 
-var shortHash = regexp.MustCompile(`^[0-9a-f]{12,}$`)
+func isHash(arg string) bool {
+	_, notWhole := grid.ParseHash(arg)
+	_, missing := os.Stat(arg)
+	return notWhole == nil || missing != nil && hashDigits().MatchString(arg)
+}
 
 func (a *app) get(ctx context.Context, args []string) (err error) {
-	inputs := make([]*gridfile.Reader, len(args)) // nil for a hash
+	var lines *bufio.Reader // of stdin, if it has hashes
+	if slices.Contains(args, "-") {
+		stdin := bufio.NewReaderSize(os.Stdin, maxHashLine)
+		if in := &a.settings.Input; in.Format == "auto" && in.Wall+in.Free == "" && beginsWithHash(stdin) {
+			lines = stdin
+		}
+		a.settings.Input.Stdin = stdin
+	}
+	inputs := make([]*gridfile.Reader, len(args)) // nil for hashes
 	for i, arg := range args {
-		if _, notHash := grid.ParseHash(arg); notHash == nil {
+		if isHash(arg) || arg == "-" && lines != nil {
 			continue
-		} else if _, missing := os.Stat(arg); missing != nil && shortHash.MatchString(arg) {
-			return usagef("%s is no file, and a hash has 64 digits: --format jsonl or csv prints them all", arg)
 		}
 		if inputs[i], err = a.open(ctx, args[i:i+1]); err != nil {
 			return err
 		}
 	}
+	out, err := a.newPrinter(new(writing))
+	if err != nil {
+		return err
+	}
 	return a.withClient(ctx, func(c *enqueue.Client) error {
-		out, opts := a.newPrinter(), enqueue.LookupOptions{Paths: a.settings.Paths}
+		h := hashLookup{client: c, opts: enqueue.LookupOptions{Paths: a.settings.Paths}, emit: out.print}
 		a.console.showProgress("reading", out.progress)
 		for i := 0; i < len(args) && err == nil; i++ {
-			if inputs[i] != nil {
-				err = c.Lookup(ctx, inputs[i].All(), opts, out.print)
-				continue
-			}
-			var row enqueue.Row
-			hash, _ := grid.ParseHash(args[i]) // checked above
-			if row, err = c.LookupHash(ctx, hash, opts); err == nil {
-				err = out.print([]enqueue.Row{row})
+			switch {
+			case inputs[i] != nil:
+				err = c.Lookup(ctx, inputs[i].All(), h.opts, out.print)
+			case args[i] == "-":
+				err = h.readLines(ctx, lines)
+			default:
+				h.waiting = append(h.waiting, wantedHash{digits: args[i]})
+				if i+1 == len(args) || !isHash(args[i+1]) {
+					err = h.flush(ctx)
+				}
 			}
 		}
 		return out.finish(err, slices.DeleteFunc(inputs, func(r *gridfile.Reader) bool { return r == nil })...)

@@ -12,7 +12,7 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile"
 )
 
-// An input is the files of enqueue or run.
+// An input is the files of enqueue or of a job.
 type input struct {
 	*gridfile.Reader
 	shared *enqueue.Shared // nil unless workers are to read them
@@ -37,6 +37,13 @@ func (in *input) bytes() (total int64) {
 		total += max(file.Size, 0)
 	}
 	return total
+}
+
+func (in *input) names() (names []string) {
+	for _, file := range in.Files() {
+		names = append(names, file.Source)
+	}
+	return names
 }
 
 func (in *input) hasStream() bool {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/source"
@@ -58,6 +59,9 @@ func run() int {
 		}
 	}
 	a.console.endProgress()
+	if file := a.file.Load(); file != nil {
+		file.Discard()
+	}
 
 	switch {
 	case err == nil, closedPipe(err):
@@ -69,7 +73,7 @@ func run() int {
 	}
 	a.console.error(err)
 	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, redisconn.ErrSettings) || errors.Is(err, source.ErrUnusable) ||
-		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) {
+		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) || errors.Is(err, output.ErrUnfit) {
 		return exitUsage
 	}
 	return exitIncomplete

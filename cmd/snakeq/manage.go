@@ -20,9 +20,6 @@ func (a *app) manageCommands() []*cobra.Command {
 				return a.withClient(cmd.Context(), func(c *enqueue.Client) error {
 					if err := action(c, cmd.Context(), args[0]); err != nil {
 						return err
-					} else if name == "rm" {
-						a.console.say("removed batch " + args[0])
-						return nil
 					}
 					return a.printStatus(cmd.Context(), c, args[0])
 				})
@@ -32,6 +29,5 @@ func (a *app) manageCommands() []*cobra.Command {
 	return []*cobra.Command{
 		command("cancel", "Stop a batch, and keep the rows that it has", (*enqueue.Client).Cancel),
 		command("retry", "Rerun a batch's failed chunks", (*enqueue.Client).Retry),
-		command("rm", "Delete a batch with its rows and tasks", (*enqueue.Client).Remove),
 	}
 }

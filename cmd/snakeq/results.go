@@ -10,17 +10,22 @@ const drainUsage = "free the rows in Redis once they are printed"
 
 func (a *app) resultsCommand() *cobra.Command {
 	var opts enqueue.ResultsOptions
+	var w writing
 	cmd := &cobra.Command{
 		Use:   "results BATCH",
 		Short: "Print a batch's rows in input order",
 		Example: `  snakeq results --wait maps
-  snakeq results maps --format csv > maps.csv
+  snakeq results maps --only mismatch -o wrong.csv
   snakeq results --wait --drain huge > huge.jsonl`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeBatch,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			out, err := a.newPrinter(&w)
+			if err != nil {
+				return err
+			}
+			out.drains = opts.Discard
 			return a.withClient(cmd.Context(), func(c *enqueue.Client) error {
-				out := a.newPrinter()
 				opts.OnStatus = out.noteStatus
 				a.console.showProgress("solving", out.progress)
 				err := c.Results(cmd.Context(), args[0], opts, out.print)
@@ -30,5 +35,6 @@ func (a *app) resultsCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&opts.Wait, "wait", false, "stream rows until the batch ends")
 	cmd.Flags().BoolVar(&opts.Discard, "drain", false, drainUsage)
+	w.addFlags(cmd)
 	return withKeys(cmd, formatKeys)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,40 +11,64 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/draw"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/source"
 )
 
+// A showing is the flags of show.
+type showing struct {
+	index           uint
+	source, id      string
+	route, output   string
+	hasID, hasRoute bool
+}
+
 func (a *app) showCommand() *cobra.Command {
-	var index uint
-	var output string
+	var s showing
 	cmd := &cobra.Command{
 		Use:   "show PATH",
-		Short: "Draw a grid and its best route",
+		Short: "Draw a grid and its best route, or one that is claimed",
 		Long: `Show draws a grid and its best route, or shades what the snake can reach if there
 is none. It needs no Redis. NO_COLOR turns colour off.`,
 		Example: `  snakeq show examples/corridor.json
-  snakeq show grids.jsonl --index 3 -o route.svg`,
+  snakeq show grids.jsonl --index 3 -o route.svg
+  snakeq show examples --source examples/cases.jsonl --index 1
+  snakeq show examples --id shaft --route VDDR`,
 		Args: takes(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.show(cmd.Context(), args[0], index, output) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s.hasID, s.hasRoute = cmd.Flags().Changed("id"), cmd.Flags().Changed("route")
+			return a.show(cmd.Context(), args[0], s)
+		},
 	}
-	cmd.Flags().UintVar(&index, "index", 0, "draw grid `N` of the input, from 0")
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write an .svg or .png `FILE`")
+	flags := cmd.Flags()
+	flags.UintVar(&s.index, "index", 0, "draw grid `N`, from 0, of those that --source and --id leave")
+	flags.StringVar(&s.source, "source", "", "of a folder, take only the `FILE` that a row gives as its source")
+	flags.StringVar(&s.id, "id", "", "take the grid that has this `ID`")
+	flags.StringVar(&s.route, "route", "", "draw these `LETTERS` in place of the best route, and mark their first illegal move")
+	flags.StringVarP(&s.output, "output", "o", "", "write an .svg or .png `FILE`")
 	return withKeys(cmd, inputKeys)
 }
 
-func (a *app) show(ctx context.Context, path string, index uint, output string) error {
-	encode, known := map[string]func(*draw.Picture, io.Writer) error{
-		".svg": (*draw.Picture).SVG, ".png": (*draw.Picture).PNG,
-	}[strings.ToLower(filepath.Ext(output))]
-	if output != "" && !known {
-		return usagef("--output: %q does not end in .svg or .png", output)
+var imageFormats = map[string]func(*draw.Picture, io.Writer) error{".svg": (*draw.Picture).SVG, ".png": (*draw.Picture).PNG}
+
+func (a *app) show(ctx context.Context, path string, s showing) error {
+	encode, known := imageFormats[strings.ToLower(filepath.Ext(s.output))]
+	if s.output != "" && !known {
+		return usagef("--output: %q does not end in .svg or .png", s.output)
 	}
-	rec, err := a.pick(ctx, path, index)
+	route, err := judge.ParseRoute(s.route)
+	if err != nil || s.hasRoute && route == "" {
+		return usagef("--route: %.40q is not some of the letters R, D, V and H", s.route)
+	}
+	reader, err := a.open(ctx, []string{path})
+	if err != nil {
+		return err
+	}
+	rec, err := a.pick(reader, source.Redact(path), s)
 	if err != nil {
 		return err
 	}
@@ -52,51 +77,65 @@ func (a *app) show(ctx context.Context, path string, index uint, output string) 
 		a.console.say(fmt.Sprintf("invalid: %s: %v", place, rec.Err))
 		return errFaulty
 	}
-	picture := draw.New(rec.Grid)
+	picture, isRight := draw.New(rec.Grid), true
+	if s.hasRoute {
+		isRight = picture.Claim(route) == judge.Correct
+	}
 	caption := place + ": " + picture.Caption()
-	if output != "" {
+	if s.output != "" {
 		a.console.say(caption)
-		err = writeFile(output, func(w io.Writer) error { return encode(picture, w) })
+		err = a.writeImage(s.output, (&input{Reader: reader}).names(), func(w io.Writer) error { return encode(picture, w) })
 	} else {
-		width, _, notTerminal := term.GetSize(int(os.Stdout.Fd()))
-		if notTerminal != nil || width == 0 {
-			width = 128
-		}
-		colour := notTerminal == nil && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		_, err = fmt.Println(picture.Terminal(width, colour) + caption)
+		width := terminalWidth()
+		colour := isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		_, err = fmt.Println(picture.Terminal(cmp.Or(width, 128), colour) + caption)
 	}
 	if moves := picture.Result().Moves; err == nil && rec.Expected != nil && *rec.Expected != moves {
 		a.console.say(fmt.Sprintf("mismatch: %s is %d, expected %d", place, moves, *rec.Expected))
 		return errFaulty
 	}
+	if err == nil && !isRight {
+		return errFaulty
+	}
 	return err
 }
 
-func (a *app) pick(ctx context.Context, path string, index uint) (gridfile.Record, error) {
-	input, err := a.open(ctx, []string{path})
-	if err != nil {
-		return gridfile.Record{}, err
-	}
+func (a *app) pick(input *gridfile.Reader, name string, s showing) (gridfile.Record, error) {
 	var n uint
 	for rec := range input.All() {
+		if s.source != "" && filepath.Clean(rec.Source) != filepath.Clean(s.source) {
+			continue
+		}
 		if errors.Is(rec.Err, gridfile.ErrRead) {
 			return rec, rec.Err
 		}
+		if s.hasID && rec.ID != s.id {
+			continue
+		}
 		n++
-		if n > index {
+		if n > s.index {
 			if input.Notes().Coloured != (gridfile.Names{}) {
 				a.log.Warn("strong colours were read as greys; --wall and --free can name colours, such as #ff0000")
 			}
 			return rec, nil
 		}
 	}
-	return gridfile.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0", index, source.Redact(path), report.Count(int(n), "grid"))
+	switch {
+	case n == 0 && s.hasID:
+		return gridfile.Record{}, usagef("--id: no grid of %s has the id %q", cmp.Or(source.Redact(s.source), name), s.id)
+	case n == 0 && s.source != "":
+		return gridfile.Record{}, usagef("--source: no grid of %s has the source %q", name, source.Redact(s.source))
+	}
+	return gridfile.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0", s.index, cmp.Or(source.Redact(s.source), name), report.Count(int(n), "grid"))
 }
 
-func writeFile(name string, write func(io.Writer) error) error {
-	f, err := os.Create(name)
+func (a *app) writeImage(name string, inputs []string, write func(io.Writer) error) error {
+	file, err := a.create(name, inputs...)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
-	return errors.Join(write(f), f.Close())
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.Commit("")
 }

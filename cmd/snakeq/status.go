@@ -36,8 +36,8 @@ func (a *app) printStatus(ctx context.Context, c *enqueue.Client, id ...string) 
 	} else if len(batches) == 0 {
 		a.console.say("there are no batches")
 	}
-	w := report.New(a.console, a.format(), "batch", "state", "total", "done", "cached", "invalid", "priority", "created", "error",
-		"waiting", "cache_failed", "cache_full", "bytes", "bytes_done")
+	w := report.New(a.stdout(), "batch", "state", "total", "done", "cached", "invalid", "priority", "created", "error",
+		"waiting", "cache_failed", "cache_full", "bytes", "bytes_done", "mismatched", "uncompared")
 	for _, b := range batches {
 		w.Text(b.Batch)
 		w.Text(string(b.State))
@@ -52,6 +52,8 @@ func (a *app) printStatus(ctx context.Context, c *enqueue.Client, id ...string) 
 		w.IntIf(b.CacheFull > 0, b.CacheFull)
 		w.IntIf(b.Shared, int(b.Bytes))
 		w.IntIf(b.Shared, int(b.BytesDone))
+		w.IntIf(b.Mismatched > 0, b.Mismatched)
+		w.IntIf(b.Uncompared > 0, b.Uncompared)
 		w.End()
 	}
 	return w.Flush()

@@ -21,7 +21,7 @@ func (a *app) workersCommand() *cobra.Command {
 				} else if len(workers) == 0 {
 					a.console.say("no worker is alive")
 				}
-				out := report.New(a.console, a.format(), "worker", "host", "pid", "concurrency", "active", "grids", "started", "has_data_root")
+				out := report.New(a.stdout(), "worker", "host", "pid", "concurrency", "active", "grids", "started", "has_data_root")
 				for _, w := range workers {
 					out.Text(w.ID)
 					out.Text(w.Host)

@@ -27,6 +27,7 @@ type decoder struct {
 
 func (s *reading) newDecoder(e entry, out rowpack.Sink) decoder {
 	d := decoder{detector: s.newDetector(e.name), out: out}
+	d.rules.OnFieldsLost = func() { s.note(func(n *Notes) { n.FieldsLost.Add(s.nameOf(e.member)) }) }
 	d.pictures = picture.Rules{
 		Threshold: s.opts.Threshold, Negate: e.side.Negate, Symbols: s.rules.Symbols,
 		OnColour: func() { s.note(func(n *Notes) { n.Coloured.Add(s.nameOf(e.member)) }) },

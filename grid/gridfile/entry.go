@@ -2,6 +2,7 @@ package gridfile
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/parquet"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 // An entry is a file, or a member of an archive.
@@ -75,7 +77,7 @@ func (s *reading) noGridAdvice() string {
 	switch {
 	case s.opts.Key != "":
 		return fmt.Sprintf(" under the name %q", s.opts.Key)
-	case s.opts.Wall == "" && s.opts.Free == "":
+	case s.opts.Wall == "" && s.opts.Free == "" && !s.isBlank:
 		return "; if its cells are other symbols than 0 and 1, or . and #, name them with --wall and --free"
 	}
 	return ""
@@ -123,6 +125,7 @@ func (s *reading) open(r io.Reader, e entry) error {
 	defer headBuffers.Put(in)
 	in.Reset(&sticky{r: r})
 	head := s.peekHead(in, e)
+	s.isBlank = len(bytes.TrimSpace(head)) == 0
 	if open := s.container(head); open != nil {
 		return open(in, e)
 	}
@@ -156,6 +159,9 @@ func (s *reading) sink(e entry) rowpack.Sink {
 		switch {
 		case len(answers) > 0:
 			found.Expected, answers = new(answers[0]), answers[1:]
+			if found.Fields != nil {
+				found.Fields = append(slices.Clip(found.Fields), field.Integer("expected", *found.Expected))
+			}
 		case e.side.Answers != nil && found.Err == nil:
 			found.Err = fmt.Errorf("the file of answers beside this one has only %d", len(e.side.Answers))
 		}

@@ -2,11 +2,15 @@ package gridfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/seeded"
 )
 
@@ -63,5 +67,28 @@ func FuzzSideFiles(f *testing.F) {
 	f.Fuzz(func(t *testing.T, side []byte) {
 		all := append(files("1.in", "$A", "m.pgm", "P2 2 2 9 0 9 9 9"), packed{"1.out", side}, packed{"m.yaml", side})
 		checkWhole(t, readAll(t, bytes.NewReader(tarred(all...)), Options{}))
+	})
+}
+
+// Keeping fields must change no record, and give only JSON.
+func FuzzFields(f *testing.F) {
+	seed(f)
+	for _, name := range must(filepath.Glob("testdata/*/*.parquet")) {
+		f.Add(must(os.ReadFile(name)))
+	}
+	f.Add([]byte(`{"a":{"b":[1,{"maze":[[0,0],[0,0]],'c':(True,)}],"d":"x"},"e":NaN}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		plain, kept := readBytes(t, data, Options{}), readBytes(t, data, withFields())
+		if !bytes.HasPrefix(data, []byte("PAR1")) && !slices.EqualFunc(plain, kept, func(a, b Record) bool { return describe(a) == describe(b) }) {
+			t.Fatalf("the records differ")
+		}
+		for _, rec := range kept {
+			for _, f := range field.Of(rec) {
+				text := strings.NewReplacer("\x00", "0", "NaN", "0", "Infinity", "0").Replace(string(f.JSON))
+				if f.Fault == "" && !json.Valid([]byte(text)) {
+					t.Fatalf("%q is %q", f.Name, f.JSON)
+				}
+			}
+		}
 	})
 }

@@ -27,6 +27,8 @@ type Notes struct {
 	Skipped Names
 	// Coloured have pictures with strong colours, which were read as greys.
 	Coloured Names
+	// FieldsLost have a record of so many grids that its other fields could not be kept for each.
+	FieldsLost Names
 }
 
 // Add joins other notes to these.
@@ -34,6 +36,7 @@ func (n *Notes) Add(other Notes) {
 	for i := range other.Skipped {
 		n.Skipped.Add(other.Skipped[i])
 		n.Coloured.Add(other.Coloured[i])
+		n.FieldsLost.Add(other.FieldsLost[i])
 	}
 }
 

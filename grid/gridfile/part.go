@@ -128,7 +128,7 @@ func (s *reading) readRange(p Part, file watched) error {
 	case Groups:
 		err = d.readParquet(io.NewSectionReader(file, 0, p.Size), p.Start, p.End)
 	default:
-		err = s.readLines(p, file, d.out)
+		err = s.readLines(p, file, d)
 	}
 	if p.Start > 0 && err == nil {
 		return nil // only a file's first range must hold something
@@ -137,7 +137,7 @@ func (s *reading) readRange(p Part, file watched) error {
 }
 
 // readLines reads from the first cut of a range to the first cut after it.
-func (s *reading) readLines(p Part, file watched, out rowpack.Sink) error {
+func (s *reading) readLines(p Part, file watched, d decoder) error {
 	search := watched{file.Reader, s, uncounted}
 	start, found, err := firstLine(p, search)
 	if err != nil || !found {
@@ -151,7 +151,7 @@ func (s *reading) readLines(p Part, file watched, out rowpack.Sink) error {
 	if found {
 		lines.Length = end - start
 	}
-	s.ending.Lines, err = bracket.ReadRange(io.NewSectionReader(file, start, math.MaxInt64-start), lines, s.rules, out)
+	s.ending.Lines, err = bracket.ReadRange(io.NewSectionReader(file, start, math.MaxInt64-start), lines, d.rules, d.out)
 	if errors.As(err, new(rowpack.LimitError)) && found && !s.ending.Overran {
 		s.ending.GaveUp = true
 		s.ending.Lines = bracket.CountLines(io.NewSectionReader(search, start, lines.Length))

@@ -22,6 +22,7 @@ import (
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/source"
 )
 
@@ -34,7 +35,14 @@ type Record struct {
 	Expected *int   // the answer that the input claims, or nil
 	Grid     grid.Grid
 	Err      error // where and what is wrong; Grid is then zero
+
+	kept // its other fields
 }
+
+type (
+	kept = field.Kept
+	wish = field.Wish //nolint:unused // package field reaches it
+)
 
 // ErrRead is in the error of a Record for a file that could not be opened or read to its
 // end. Unlike other errors it says nothing of the content, and may not come again.
@@ -70,6 +78,8 @@ type Options struct {
 	InstanceRole bool
 	// Logger is told when a server keeps the reading waiting. Default: none.
 	Logger *slog.Logger
+
+	wish //nolint:unused // it asks for the fields of records
 }
 
 // Formats returns the values of Options.Format.
@@ -120,7 +130,7 @@ func OpenContext(ctx context.Context, paths []string, opts Options) (*Reader, er
 	if err := cmp.Or(symbolsErr, includeErr, excludeErr); err != nil {
 		return nil, err
 	}
-	r := &Reader{opts: opts, ctx: ctx, rules: record.Rules{Key: opts.Key, Symbols: symbols}, include: include, exclude: exclude}
+	r := &Reader{opts: opts, ctx: ctx, rules: record.Rules{Key: opts.Key, Symbols: symbols, Fields: field.Asked(&opts)}, include: include, exclude: exclude}
 	l := lister{Reader: r, client: sync.OnceValue(func() *source.Client { return source.NewClient(ctx, opts.Logger, opts.InstanceRole) })}
 	for _, path := range paths {
 		if err := l.list(path); err != nil {

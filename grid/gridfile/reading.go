@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/source"
 )
 
@@ -29,9 +30,10 @@ func readError(name string, cause error) error {
 // A reading is the reading of one file.
 type reading struct {
 	*Reader
-	name  string
-	yield func(Record) bool
-	index int
+	name    string
+	yield   func(Record) bool
+	index   int
+	isBlank bool // the latest entry
 	// failure is the first error in getting the file's bytes. It is kept here, since
 	// a decoder may report it as damage of its own, or not at all.
 	failure error
@@ -93,9 +95,13 @@ func (s *reading) emit(member string, found rowpack.Found) error {
 	if s.failure != nil && found.Err != nil && !errors.Is(found.Err, ErrRead) {
 		return nil
 	}
-	rec := Record{Source: s.name, Member: member, Index: s.index, ID: found.ID, Expected: found.Expected, Err: found.Err}
+	rec := Record{Source: s.name, Member: member, Index: s.index, ID: found.ID, Expected: found.Expected, Err: found.Err, kept: field.Keep(found.Fields)}
 	s.index++
-	if rec.Err == nil {
+	switch {
+	case rec.Err != nil:
+	case s.opts.Crop == Crop{} && !s.opts.Invert && found.Marks == rowpack.Marks{}:
+		rec.Grid = found.Grid
+	default:
 		rec.Grid, rec.Err = transform(found.Grid, found.Marks, &s.opts)
 	}
 	if !s.yield(rec) {

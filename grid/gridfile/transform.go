@@ -56,9 +56,6 @@ func (c Crop) in(g grid.Grid) (Crop, error) {
 // transform applies a grid's marks, Options.Crop and Options.Invert.
 func transform(g grid.Grid, marks rowpack.Marks, opts *Options) (grid.Grid, error) {
 	isMarked := marks != rowpack.Marks{}
-	if opts.Crop == (Crop{}) && !opts.Invert && !isMarked {
-		return g, nil
-	}
 	c, err := opts.Crop.in(g)
 	if err != nil {
 		return grid.Grid{}, err

@@ -3,11 +3,13 @@ package cache
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -133,6 +135,37 @@ func (r *Redis) Count(ctx context.Context) (entries int, _ error) {
 		return nil
 	})
 	return entries, err
+}
+
+// MinDigits is how short a hash may be for Complete.
+const MinDigits = 12
+
+// Complete returns the cached hashes that begin with each of some digits in lower case. It takes one pass over all keys.
+func (r *Redis) Complete(ctx context.Context, starts []string) (map[string][]grid.Hash, error) {
+	whole, byFirst := map[string][]grid.Hash{}, map[string][]string{}
+	if len(starts) == 0 {
+		return whole, nil
+	}
+	common := starts[0]
+	for _, start := range starts {
+		byFirst[start[:MinDigits]] = append(byFirst[start[:MinDigits]], start)
+		for !strings.HasPrefix(start, common) {
+			common = common[:len(common)-1]
+		}
+	}
+	err := r.Conn.ScanPrefix(ctx, keyPrefix+common, func(keys []string) error {
+		for _, key := range keys {
+			digits := strings.TrimPrefix(key, keyPrefix)
+			for _, start := range byFirst[digits[:min(len(digits), MinDigits)]] {
+				// A pass may show a key twice.
+				if hash, err := grid.ParseHash(digits); err == nil && strings.HasPrefix(digits, start) && !slices.Contains(whole[start], hash) {
+					whole[start] = append(whole[start], hash)
+				}
+			}
+		}
+		return nil
+	})
+	return whole, err
 }
 
 // Clear deletes the entries, and returns how many there were.

@@ -86,6 +86,7 @@ type Batch struct {
 
 	Total, Done, Cached, Invalid int // grids
 	CacheFailed, CacheFull       int // grids for which the cache failed, or had no room
+	Mismatched, Compared         int // grids whose answer differs from the expected one, and those that a worker has looked at for that
 	Outcomes                     map[solver.Outcome]int
 	Rotations                    map[int]int    // solved grids, by the least rotations of their bucket
 	Failures                     map[int]string // by chunk
@@ -150,7 +151,7 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 		Sealed: meta["sealed"] != "", Drained: meta["drained"] != "",
 		Chunks: count("chunks"), Sent: count("sent"), Committed: count("committed"),
 		Total: count("total"), Done: count("done"), Cached: count("cached"), Invalid: count("invalid"),
-		CacheFailed: count("cache_failed"), CacheFull: count("cache_full"),
+		CacheFailed: count("cache_failed"), CacheFull: count("cache_full"), Mismatched: count("mismatched"), Compared: count("compared"),
 		DrainedTo: parsePageID(meta["drained"], " "), Commits: count("commits"),
 		BytesDone: redisconn.Number(meta["bytes_done"]), Skipped: count("unlisted") + count("skipped"),
 		Outcomes: map[solver.Outcome]int{}, Rotations: map[int]int{}, Failures: map[int]string{},

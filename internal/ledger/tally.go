@@ -15,6 +15,7 @@ import (
 type Tally struct {
 	Done, Cached, Invalid  int
 	CacheFailed, CacheFull int
+	Mismatched             int
 	Skipped                int // files
 	Outcomes               [len(task.Outcomes)]int
 	rotations              map[int]int
@@ -55,6 +56,9 @@ func tallyOf(rows []task.Row) Tally {
 		} else {
 			t.Add(&rows[i].Answer)
 		}
+		if r := &rows[i]; r.Error == "" && r.Expected != nil && *r.Expected != r.Moves {
+			t.Mismatched++
+		}
 	}
 	return t
 }
@@ -76,6 +80,8 @@ func (t *Tally) counters() counters {
 	c := counters{
 		"done": t.Done, "cached": t.Cached, "invalid": t.Invalid, "skipped": t.Skipped,
 		"cache_failed": t.CacheFailed, "cache_full": t.CacheFull, "rotations:0": t.straight,
+		// The first release counts neither, so the second says how many rows the first covers.
+		"mismatched": t.Mismatched, "compared": t.Done,
 	}
 	for code, n := range t.Outcomes {
 		c["outcome:"+string(task.Outcomes[code])] = n

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/cache"
 	"github.com/snakeq/snakeq/internal/shard"
@@ -32,6 +34,8 @@ type Job struct {
 	ShardBytes int64
 	Engine     *solve.Engine
 	Cache      cache.Cache
+	// OnRecords, if set, gets the records of the rows before each Emit.
+	OnRecords func([]gridfile.Record)
 	// Emit gets the rows in order, and must not keep the slice.
 	Emit func(rows []task.Row, p Progress) error
 }
@@ -49,6 +53,8 @@ type result struct {
 	closing *task.Closing
 	skipped int
 	notes   gridfile.Notes
+	records []gridfile.Record
+	weight  int64 // of those
 
 	solved chan struct{}
 	rows   []byte
@@ -61,6 +67,7 @@ type reading struct {
 	results chan *result
 	err     error // why results was closed early
 	stop    context.CancelFunc
+	memory  *semaphore.Weighted // of the records in results
 }
 
 type run struct {
@@ -114,6 +121,7 @@ func (r *run) startAll(ctx context.Context, plan shard.Plan) {
 		}
 		ahead++
 		reading := &reading{Shard: s, err: err, results: make(chan *result, max(maxUnprinted/pageBytes/cap(r.readings), 2))}
+		reading.memory = semaphore.NewWeighted(r.maxRecordBytes())
 		var readingCtx context.Context
 		readingCtx, reading.stop = context.WithCancel(ctx)
 		r.readings <- reading
@@ -122,7 +130,7 @@ func (r *run) startAll(ctx context.Context, plan shard.Plan) {
 			return
 		}
 		go func() {
-			reader := shard.Reader{Shard: s, Emit: func(p *shard.Page) error { return r.startPage(readingCtx, reading, p) }}
+			reader := shard.Reader{Shard: s, KeepsRecords: r.OnRecords != nil, Emit: func(p *shard.Page) error { return r.startPage(readingCtx, reading, p) }}
 			reading.err = reader.Run(readingCtx)
 			close(reading.results)
 			<-r.readers
@@ -130,10 +138,14 @@ func (r *run) startAll(ctx context.Context, plan shard.Plan) {
 	}
 }
 
+// maxRecordBytes is for one reading.
+func (r *run) maxRecordBytes() int64 { return int64(maxUnprinted / cap(r.readings)) }
+
 // startPage solves a page on a goroutine of its own, so that even one file keeps several cores busy.
 func (r *run) startPage(ctx context.Context, reading *reading, p *shard.Page) error {
 	res := &result{Progress: p.Progress, closing: p.Closing, skipped: p.Skipped, notes: p.Notes, solved: make(chan struct{})}
-	if !send(ctx, reading.results, res) || !send(ctx, r.unsolved, struct{}{}) {
+	res.records, res.weight = p.Records, min(int64(p.RecordBytes), r.maxRecordBytes())
+	if reading.memory.Acquire(ctx, res.weight) != nil || !send(ctx, reading.results, res) || !send(ctx, r.unsolved, struct{}{}) {
 		return ctx.Err()
 	}
 	release, err := r.Engine.Hold(ctx, p.GridBytes())
@@ -202,6 +214,7 @@ func (e *emitter) emitShard(ctx context.Context, reading *reading) error {
 		if err := e.emitPage(ctx, res); err != nil {
 			return err
 		}
+		reading.memory.Release(res.weight)
 		if res.closing != nil {
 			e.offset = e.offset.After(*res.closing)
 			e.progress.Bytes += reading.Bytes()
@@ -223,6 +236,9 @@ func (e *emitter) emitPage(ctx context.Context, res *result) (err error) {
 	e.offset.Apply(e.rows)
 	e.progress.Skipped += res.skipped
 	e.progress.Notes.Add(res.notes)
+	if e.OnRecords != nil {
+		e.OnRecords(res.records)
+	}
 	return e.Emit(e.rows, Progress{e.progress.Bytes + res.Bytes, e.progress.Skipped, e.progress.Notes})
 }
 

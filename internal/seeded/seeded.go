@@ -24,10 +24,13 @@ func (g *Generator) Random(rows, cols int, walls float64) grid.Grid {
 	return g.grid()
 }
 
+// MazeWalls is the share of walls around a maze's route.
+const MazeWalls = 0.6
+
 // Maze carves one twisting route through 60% walls: short corridors one cell
 // wide, joined by the 2x2 blocks that the snake needs to rotate.
 func (g *Generator) Maze(rows, cols int) grid.Grid {
-	g.scatter(rows, cols, 0.6)
+	g.scatter(rows, cols, MazeWalls)
 	for r, c := 0, 0; r < rows-1; {
 		// Legs are in proportion to what is left, so the route keeps near the diagonal.
 		down, right := rows-1-r, cols-2-c

@@ -5,6 +5,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/solve"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -20,6 +21,9 @@ type Page struct {
 	// Skipped counts the files that were passed over since the page before.
 	Skipped int
 	Notes   gridfile.Notes
+	// Records has each row's own, if the Reader keeps them. They outlive the page.
+	Records     []gridfile.Record
+	RecordBytes int
 
 	labels              task.Labels
 	gridBytes, rowBytes int
@@ -35,10 +39,16 @@ type Progress struct {
 // gridsPerRows bounds the bytes of a page's grids, but for one that is larger alone, by those of its rows.
 const gridsPerRows = 16
 
+// recordsPerRows does the same for the records that it keeps.
+const recordsPerRows = 4
+
 var pages = sync.Pool{New: func() any { return new(Page) }}
 
 // Rows returns how many records the page has.
 func (p *Page) Rows() int { return p.labels.Count() }
+
+// Labels returns those of its records.
+func (p *Page) Labels() *task.Labels { return &p.labels }
 
 // GridBytes returns the size of its grids.
 func (p *Page) GridBytes() int { return p.gridBytes }
@@ -60,7 +70,7 @@ func (p *Page) Release() {
 
 // hasRoomFor depends only on the records, so that every try cuts the same pages.
 func (p *Page) hasRoomFor(g grid.Grid, maxRowBytes int) bool {
-	return p.Rows() == 0 || p.rowBytes < maxRowBytes && p.gridBytes+len(g.PBM()) <= gridsPerRows*maxRowBytes
+	return p.Rows() == 0 || p.rowBytes < maxRowBytes && p.RecordBytes < recordsPerRows*maxRowBytes && p.gridBytes+len(g.PBM()) <= gridsPerRows*maxRowBytes
 }
 
 func (p *Page) add(label *task.Label, g grid.Grid) {
@@ -71,4 +81,14 @@ func (p *Page) add(label *task.Label, g grid.Grid) {
 	p.Grids = append(p.Grids, g)
 	p.gridBytes += len(g.PBM())
 	p.rowBytes += task.RowSize(g, p.Paths)
+}
+
+// RecordBytes returns about how much memory a record holds.
+func RecordBytes(rec *gridfile.Record) int {
+	const perRecord, perField = 192, 128
+	size := perRecord + len(rec.Grid.PBM()) + len(rec.ID)
+	for _, f := range field.Of(rec) {
+		size += perField + len(f.JSON) + len(f.Stored)
+	}
+	return size
 }

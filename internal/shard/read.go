@@ -20,6 +20,8 @@ type Reader struct {
 	Root source.Root
 	// Emit gets each page, and must release it. An error ends the reading.
 	Emit func(*Page) error
+	// KeepsRecords fills each page's Records.
+	KeepsRecords bool
 
 	flusher  timing.Flusher
 	page     *Page
@@ -151,6 +153,9 @@ func (r *Reader) add(rec *gridfile.Record) error {
 		label.Error = strings.Replace(label.Error, "the rest of the file is", "the rest of this range of the file is", 1)
 	}
 	r.page.add(&label, g)
+	if r.KeepsRecords {
+		r.page.Records, r.page.RecordBytes = append(r.page.Records, *rec), r.page.RecordBytes+RecordBytes(rec)
+	}
 	return r.err
 }
 

@@ -106,3 +106,23 @@ func (l *Label) next(d *decoder) {
 		l.Error = d.string()
 	}
 }
+
+// Mismatches counts the answers that differ from the expected ones. It takes one answer for each label without an error.
+func (l *Labels) Mismatches(answers []Answer) (n int) {
+	d := decoder{rest: l.encoded}
+	var label Label
+	for len(answers) > 0 && len(d.rest) > 0 && d.err == nil {
+		if d.rest[0] == 0 { // most labels say nothing
+			d.rest, answers = d.rest[1:], answers[1:]
+			continue
+		}
+		if label.next(&d); label.Error != "" {
+			continue
+		}
+		if label.Expected != nil && *label.Expected != answers[0].Moves {
+			n++
+		}
+		answers = answers[1:]
+	}
+	return n
+}

@@ -38,10 +38,8 @@ type Answer struct {
 // Rotations returns how often a solved grid's route rotates.
 func (a *Answer) Rotations() int { return a.Moves - (a.Rows + a.Cols - 3) }
 
-// AppendRows encodes the chunk's labels with one answer for each of its Grids.
-func (c *Chunk) AppendRows(b []byte, answers []Answer) []byte {
-	return (&Labels{encoded: c.labels, count: c.Count}).AppendRows(b, answers)
-}
+// Labels returns those of the chunk's records.
+func (c *Chunk) Labels() *Labels { return &Labels{encoded: c.labels, count: c.Count} }
 
 // AppendRows encodes the labels with one answer for each that has no error.
 func (l *Labels) AppendRows(b []byte, answers []Answer) []byte {

@@ -52,7 +52,7 @@ func TestVersion1(t *testing.T) {
 	if err := c.Decode(unhex(t, chunkV1)); err != nil || c.Header != packed.Header || len(c.Grids) != 2 || c.Grids[1].Hash() != want[2].Hash {
 		t.Fatalf("the chunk reads as %+v, %v", c, err)
 	}
-	for _, data := range [][]byte{unhex(t, rowsV1), c.AppendRows(nil, []Answer{want[0].Answer, want[2].Answer})} {
+	for _, data := range [][]byte{unhex(t, rowsV1), c.Labels().AppendRows(nil, []Answer{want[0].Answer, want[2].Answer})} {
 		if got, err := DecodeRows(nil, data); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("the rows read as %+v, %v", got, err)
 		}

@@ -52,6 +52,16 @@ func (b *Binaries) Released(t testing.TB) string {
 	return b.once(t, "snakeq-released", func(out string) error { return goBuild(source, out, command) })
 }
 
+// Arrow returns the path of internal/arrowtool, for a test in a package one folder below the top.
+func (b *Binaries) Arrow(t testing.TB) string {
+	t.Helper()
+	const dir = "../internal/arrowtool"
+	if err := runIn(dir, "go", "list", "-deps", "."); err != nil {
+		Lack(t, "Apache Arrow's module cannot be fetched")
+	}
+	return b.once(t, "arrowtool", func(out string) error { return goBuild(dir, out, ".") })
+}
+
 // Program builds a program of one file against ReleasedCommit, and against this tree.
 func (b *Binaries) Program(t testing.TB, file string) (released, current string) {
 	t.Helper()

@@ -101,7 +101,7 @@ func (s *Site) download(format, contentType string) http.HandlerFunc {
 		}
 		w.Header().Set("Content-Type", contentType)
 		w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s.%s"`, name, format))
-		out := report.NewResults(w, format)
+		out := report.NewResults(report.Target{Out: w, Format: format}, report.DefaultColumns(false))
 		err = s.client.Results(r.Context(), status.Batch, enqueue.ResultsOptions{}, func(rows []enqueue.Row) error {
 			return errors.Join(http.NewResponseController(w).SetWriteDeadline(time.Now().Add(web.RequestTime)), out.Write(rows))
 		})

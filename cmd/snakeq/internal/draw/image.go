@@ -59,6 +59,9 @@ func (p *Picture) layout() layout {
 			l.strokes = append(l.strokes, stroke{[]image.Point{s.Point, s.Point}, max(0.56, 8/l.zoom), colors[rotation]})
 		}
 	}
+	if at := p.obstacle; at != nil {
+		l.strokes = append(l.strokes, stroke{[]image.Point{*at, *at}, max(0.8, 16/l.zoom), colors[illegal]})
+	}
 	return l
 }
 

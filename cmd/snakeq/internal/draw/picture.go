@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"strings"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/solver"
 )
@@ -16,6 +18,10 @@ type Picture struct {
 	result  solver.Result
 	steps   []step   // the tail's cells along the route
 	reached []uint64 // one bit per cell, if there is no route
+
+	// These are for a route that is claimed.
+	ruling   judge.Ruling
+	obstacle *image.Point // of its first illegal move
 }
 
 // A step is a cell of the route, and the move made from it. Rotations share a cell with a shift.
@@ -33,13 +39,32 @@ func New(g grid.Grid) *Picture {
 		p.reached = reach(g)
 		return p
 	}
+	p.follow(p.result.Path + "R") // the last step is to the head
+	return p
+}
+
+func (p *Picture) follow(route string) {
 	var at image.Point
-	for _, move := range []byte(p.result.Path + "R") { // the last step is to the head
+	p.steps = nil
+	for _, move := range []byte(route) {
 		p.steps = append(p.steps, step{at, move})
 		at = at.Add(map[byte]image.Point{'R': {X: 1}, 'D': {Y: 1}}[move])
 	}
-	p.steps = append(p.steps, step{at, 'R'})
-	return p
+	p.steps = append(p.steps, step{at, stop})
+}
+
+// stop is the move of a route's last step.
+const stop = '.'
+
+// Claim draws a route in capital letters in place of the best one, up to its first illegal move.
+func (p *Picture) Claim(route string) judge.Verdict {
+	walk := judge.Replay(p.grid, route)
+	p.ruling, p.reached = judge.Judge(judge.Claim{Route: route}, p.grid, p.result.Moves), nil
+	p.follow(route[:walk.Legal])
+	if walk.Fault != "" {
+		p.obstacle = &image.Point{min(walk.Obstacle.X, p.grid.Cols()-1), min(walk.Obstacle.Y, p.grid.Rows()-1)}
+	}
+	return p.ruling.Verdict
 }
 
 // Result returns the grid's answer, with its route.
@@ -48,6 +73,9 @@ func (p *Picture) Result() solver.Result { return p.result }
 // Caption says what the picture shows.
 func (p *Picture) Caption() string {
 	size := fmt.Sprintf("%dx%d", p.grid.Rows(), p.grid.Cols())
+	if r := p.ruling; r.Verdict != "" {
+		return strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", size, r.Verdict, r.Reason), ": ")
+	}
 	switch p.result.Outcome {
 	case solver.StartBlocked:
 		return size + ", start_blocked: the start has a wall"
@@ -108,6 +136,7 @@ const (
 	onRoute
 	rotation
 	endpoint
+	illegal
 )
 
 // tiles cuts the grid into blocks of w by h cells, and marks what is reached.
@@ -150,6 +179,9 @@ func (p *Picture) markedTiles(w, h int) [][]tile {
 	for _, end := range p.ends() {
 		raise(end, endpoint)
 	}
+	if p.obstacle != nil {
+		raise(*p.obstacle, illegal)
+	}
 	return tiles
 }
 
@@ -161,7 +193,7 @@ func (p *Picture) ends() [4]image.Point {
 
 var (
 	shades = [darkest + 1]color.RGBA{{248, 247, 242, 255}, {203, 206, 208, 255}, {156, 163, 172, 255}, {104, 114, 130, 255}, {52, 62, 82, 255}}
-	colors = [...]color.RGBA{reached: {253, 200, 130, 255}, onRoute: {16, 163, 110, 255}, rotation: {225, 50, 100, 255}, endpoint: {50, 110, 235, 255}}
+	colors = [...]color.RGBA{reached: {253, 200, 130, 255}, onRoute: {16, 163, 110, 255}, rotation: {225, 50, 100, 255}, endpoint: {50, 110, 235, 255}, illegal: {255, 110, 0, 255}}
 )
 
 func (t tile) color() color.RGBA {

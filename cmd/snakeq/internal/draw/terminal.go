@@ -30,15 +30,20 @@ func (p *Picture) Terminal(width int, colour bool) string {
 func (p *Picture) cellByCell(b *strings.Builder, colour bool) {
 	symbols := map[image.Point]string{}
 	for _, s := range p.steps {
-		symbols[s.Point] += map[byte]string{'R': "→", 'D': "↓", 'V': "↻", 'H': "↺"}[s.move]
+		symbols[s.Point] += map[byte]string{'R': "→", 'D': "↓", 'V': "↻", 'H': "↺", stop: "•"}[s.move]
 	}
 	for i, end := range p.ends() {
-		symbols[end] = "SSTT"[i:i+1] + strings.Trim(symbols[end], "→↓") // a rotation stays in sight
+		symbols[end] = "SSTT"[i:i+1] + strings.Trim(symbols[end], "→↓•") // a rotation stays in sight
+	}
+	if p.obstacle != nil {
+		symbols[*p.obstacle] = "✗"
 	}
 	for y, row := range p.markedTiles(1, 1) {
 		for x, t := range row {
 			symbol, marked := symbols[image.Pt(x, y)]
 			switch {
+			case t.mark == illegal && t.shade == darkest:
+				symbol += "█"
 			case t.shade == darkest && marked:
 				symbol, t.mark = symbol+"█", unmarked
 			case t.shade == darkest && !colour:
@@ -62,6 +67,9 @@ func (p *Picture) cellByCell(b *strings.Builder, colour bool) {
 	if p.steps != nil {
 		b.WriteString("S start  T target  →↓ the tail's moves  ↻ to vertical  ↺ to horizontal\n")
 	}
+	if p.obstacle != nil {
+		b.WriteString("✗ where the first illegal move fails\n")
+	}
 }
 
 // halfBlocks draws two square tiles in each character.
@@ -73,8 +81,9 @@ func (p *Picture) halfBlocks(b *strings.Builder, scale int) {
 		}
 		endLine(b, true)
 	}
-	for m, name := range []string{reached: "reached", onRoute: "route", rotation: "rotation", endpoint: "start and target"} {
-		if name != "" && (mark(m) == endpoint || (mark(m) == reached) == (p.steps == nil)) {
+	for m, name := range []string{reached: "reached", onRoute: "route", rotation: "rotation", endpoint: "start and target", illegal: "illegal move"} {
+		isUsed := mark(m) == endpoint || (mark(m) == reached) == (p.steps == nil)
+		if name != "" && isUsed && (mark(m) != illegal || p.obstacle != nil) {
 			b.WriteString(paint(colors[m], colors[m]) + "  \x1b[0m " + name + "  ")
 		}
 	}
@@ -84,12 +93,15 @@ func (p *Picture) shaded(b *strings.Builder, scale int) {
 	for _, row := range p.markedTiles(scale, 2*scale) {
 		for _, t := range row {
 			if t.mark != unmarked {
-				b.WriteByte(" ~*@X"[t.mark])
+				b.WriteByte(" ~*@X!"[t.mark])
 			} else {
 				b.WriteRune([]rune(" ░▒▓█")[t.shade])
 			}
 		}
 		endLine(b, false)
+	}
+	if p.obstacle != nil {
+		b.WriteString("! illegal move  ")
 	}
 	if p.steps != nil {
 		b.WriteString("* route  @ rotation  X start and target  ")

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -41,7 +42,23 @@ func Clean(s string) string {
 	return b.String()
 }
 
-func appendJSON(b []byte, s string) []byte {
+// AppendRawJSON appends JSON, with escapes for what a terminal would act on.
+func AppendRawJSON(b, json []byte) []byte {
+	if !slices.ContainsFunc(json, func(c byte) bool { return c > '~' }) {
+		return append(b, json...)
+	}
+	for _, r := range string(json) {
+		if active(r) {
+			b = fmt.Appendf(b, `\u%04x`, r)
+		} else {
+			b = utf8.AppendRune(b, r)
+		}
+	}
+	return b
+}
+
+// AppendJSON appends a string in the same way.
+func AppendJSON(b []byte, s string) []byte {
 	b = append(b, '"')
 	if plain(s) {
 		return append(append(b, s...), '"')

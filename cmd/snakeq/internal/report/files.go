@@ -36,5 +36,8 @@ func (f Files) Lines(first string, took time.Duration) []string {
 		lines = append(lines, "warning: strong colours were read as greys, as in "+Clean(strings.Join(names, ", "))+
 			"; --wall and --free can name colours, such as #ff0000")
 	}
+	if names := f.FieldsLost.List(); len(names) > 0 {
+		lines = append(lines, "warning: the fields around a list of more than 4 MB of grids were left out, in "+Clean(strings.Join(names, ", ")))
+	}
 	return lines
 }

@@ -1,63 +1,84 @@
 package report
 
 import (
-	"io"
-
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
-// Results writes result rows.
-type Results struct{ *Writer }
+// A Page is some rows. For label and check, it also has the record of each, and for check its ruling.
+type Page struct {
+	Rows    []enqueue.Row
+	Records []gridfile.Record
+	Rulings []judge.Ruling
+}
+
+// A Sink is where the rows of a job go.
+type Sink interface {
+	Add(p *Page, i int) error
+	// Flush comes after each page, and Close after the last.
+	Flush() error
+	Close() error
+}
+
+// Results is the Sink that writes result rows.
+type Results struct {
+	*Writer
+	columns []Column
+}
 
 // NewResults returns a writer of result rows.
-func NewResults(out io.Writer, format string) Results {
-	return Results{New(out, format, "source", "member", "index", "id", "expected",
-		"hash", "rows", "cols", "outcome", "moves", "cached", "path", "error")}
+func NewResults(to Target, columns []Column) *Results {
+	var names []string
+	for _, c := range columns {
+		names = append(names, c.Type().Name)
+	}
+	return &Results{New(to, names...), columns}
 }
 
 const flushBytes = 128 << 10
 
-// Write writes rows and flushes them.
-func (w Results) Write(rows []enqueue.Row) error {
-	for i := range rows {
-		r := &rows[i]
-		w.Text(r.Source)
-		w.Text(r.Member)
-		w.IntIf(r.Source != "", r.Index)
-		w.Text(r.ID)
-		if r.Expected != nil {
-			w.Int(*r.Expected)
-		} else {
-			w.Skip(1)
-		}
-		if r.Outcome != enqueue.Invalid {
+// Add implements Sink.
+func (w *Results) Add(p *Page, i int) error {
+	r := &p.Rows[i]
+	for _, c := range w.columns {
+		switch {
+		case c == hash && hasHash(r):
 			w.hash(&r.Hash)
-		} else {
+		case c == hash:
 			w.Skip(1)
+		case c == cached:
+			w.bool(r.Cached)
+		case c == verdict:
+			w.Text(string(p.Rulings[i].Verdict))
+		case c == reason:
+			w.Text(p.Rulings[i].Reason)
+		case columnTypes[c].Kind == field.Int:
+			n, isThere := c.number(r)
+			w.IntIf(isThere, n)
+		default:
+			w.Text(c.text(r))
 		}
-		w.IntIf(r.Rows > 0, r.Rows)
-		w.IntIf(r.Cols > 0, r.Cols)
-		w.Text(string(r.Outcome))
-		w.IntIf(r.Answered(), r.Moves)
-		w.bool(r.Cached)
-		w.Text(r.Path)
-		w.Text(r.Error)
-		w.End()
-		// The system copies a small buffer while it is still in the core's cache.
-		if len(w.buf) > flushBytes {
-			if err := w.Flush(); err != nil {
-				return err
-			}
+	}
+	w.End()
+	// The system copies a small buffer while it is still in the core's cache.
+	if len(w.buf) > flushBytes {
+		return w.Flush()
+	}
+	return nil
+}
+
+// Write writes rows and flushes them.
+func (w *Results) Write(rows []enqueue.Row) error {
+	p := Page{Rows: rows}
+	for i := range rows {
+		if err := w.Add(&p, i); err != nil {
+			return err
 		}
 	}
 	return w.Flush()
 }
 
-// IntIf writes a number that may be absent.
-func (w *Writer) IntIf(present bool, n int) {
-	if present {
-		w.Int(n)
-	} else {
-		w.Skip(1)
-	}
-}
+// Close implements Sink. A CSV of no rows still has its header.
+func (w *Results) Close() error { return w.Flush() }

@@ -6,19 +6,26 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/solver"
 )
 
 // A Summary counts the rows of a job.
 type Summary struct {
-	total, cached int
-	outcomes      [len(outcomes)]int
-	checked       int // rows with an expected answer
-	mismatches    int
-	named         []string // the first mismatches
+	total, cached   int
+	outcomes        [len(outcomes)]int
+	checked         int // rows with an expected answer
+	mismatches      int
+	named           []string // the first mismatches
+	hasOtherNumbers bool     // than 0 and 1, as cells
 	// Batch is the last status of the job's batch, if it has one.
 	Batch enqueue.Status
+	// Written counts the rows that the filters have taken.
+	Written int
+	// Judges means that the rows have rulings.
+	Judges   bool
+	verdicts map[judge.Verdict]int
 }
 
 var outcomes = [...]solver.Outcome{
@@ -29,7 +36,14 @@ var outcomes = [...]solver.Outcome{
 const MaxNamed = 5
 
 // Add counts rows.
-func (s *Summary) Add(rows []enqueue.Row) {
+func (s *Summary) Add(p *Page) {
+	if s.verdicts == nil {
+		s.verdicts = map[judge.Verdict]int{}
+	}
+	for _, ruling := range p.Rulings {
+		s.verdicts[ruling.Verdict]++
+	}
+	rows := p.Rows
 	s.total += len(rows)
 	for i := range rows {
 		r := &rows[i]
@@ -39,6 +53,7 @@ func (s *Summary) Add(rows []enqueue.Row) {
 				break
 			}
 		}
+		s.hasOtherNumbers = s.hasOtherNumbers || strings.HasSuffix(r.Error, "neither free nor a wall")
 		if r.Cached {
 			s.cached++
 		}
@@ -69,7 +84,28 @@ func (s *Summary) count(kinds ...solver.Outcome) (n int) {
 func (s *Summary) IsEmpty() bool { return s.total == 0 }
 
 // Faulty reports whether some grid was invalid, not cached, or differed from its expected answer.
-func (s *Summary) Faulty() bool { return s.mismatches+s.count(enqueue.Invalid, enqueue.NotCached) > 0 }
+// With rulings, it reports whether some claim is not correct.
+func (s *Summary) Faulty() bool {
+	if s.Judges {
+		return s.verdicts[judge.Correct] < s.total
+	}
+	return s.mismatches+s.count(enqueue.Invalid, enqueue.NotCached) > 0
+}
+
+func (s *Summary) verdictLine() string {
+	correct := s.verdicts[judge.Correct]
+	// The share is rounded down, so that 100% means all.
+	line := fmt.Sprintf("%s of %s correct (%.1f%%)", Number(correct), Number(s.total), float64(1000*correct/max(s.total, 1))/10)
+	for _, v := range judge.Verdicts {
+		if n := s.verdicts[v]; n > 0 && v != judge.Correct {
+			line += fmt.Sprint(", ", Number(n), " ", v)
+		}
+	}
+	if n := s.count(enqueue.Invalid); n > 0 {
+		line += ", " + Number(n) + " not judged, since the grid is invalid"
+	}
+	return line
+}
 
 // Lines returns the summary's one line, then the mismatches, warnings and a hint, if any.
 func (s *Summary) Lines(files Files, took time.Duration) []string {
@@ -86,7 +122,13 @@ func (s *Summary) Lines(files Files, took time.Duration) []string {
 	if s.mismatches > 0 {
 		line += ", " + Number(s.mismatches) + " mismatched"
 	}
+	if s.Written < s.total {
+		line += "; the filters kept " + Number(s.Written)
+	}
 	lines := files.Lines(line, took)
+	if s.Judges {
+		lines = append(lines, s.verdictLine())
+	}
 	for _, mismatch := range s.named {
 		lines = append(lines, "mismatch: "+mismatch)
 	}
@@ -98,6 +140,9 @@ func (s *Summary) Lines(files Files, took time.Duration) []string {
 	}
 	if n := s.Batch.CacheFull; n > 0 {
 		lines = append(lines, "warning: the cache has stopped growing, at half of Redis's memory limit, and did not take "+Count(n, "answer"))
+	}
+	if s.hasOtherNumbers {
+		lines = append(lines, "hint: if a number other than 0 and 1 is a cell, name it with --wall or --free")
 	}
 	if 2*s.count(solver.StartBlocked, solver.TargetBlocked) > s.total {
 		lines = append(lines, "hint: most grids have a wall on the start or the target; "+

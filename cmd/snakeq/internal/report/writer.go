@@ -13,32 +13,39 @@ import (
 
 // The output formats.
 const (
-	Table = "table"
-	JSONL = "jsonl"
-	CSV   = "csv"
+	Table   = "table"
+	JSONL   = "jsonl"
+	CSV     = "csv"
+	Parquet = "parquet" // package output writes it
 )
+
+// A Target is where text goes.
+type Target struct {
+	Out    io.Writer
+	Format string
+	Width  int // that a table must fit; 0 for any
+}
 
 // A Writer takes each row's cells in column order, then End. Nothing is written before Flush.
 type Writer struct {
-	out     io.Writer
-	json    bool
-	table   *table
-	columns []string
-	keys    []string // `,"name":`
-	column  int
-	buf     []byte
-	start   int // of the row in buf
+	out    io.Writer
+	json   bool
+	table  *table
+	keys   []string // `,"name":`
+	column int
+	buf    []byte
+	start  int // of the row in buf
 }
 
 // New returns a writer of the given columns.
-func New(out io.Writer, format string, columns ...string) *Writer {
-	w := &Writer{out: out, json: format == JSONL, columns: columns}
+func New(to Target, columns ...string) *Writer {
+	w := &Writer{out: to.Out, json: to.Format == JSONL}
 	for _, name := range columns {
 		w.keys = append(w.keys, `,"`+name+`":`)
 	}
-	switch format {
+	switch to.Format {
 	case Table:
-		w.table = newTable(columns)
+		w.table = newTable(columns, to.Width)
 	case CSV:
 		w.buf = append([]byte(strings.Join(columns, ",")), '\n')
 		w.start = len(w.buf)
@@ -79,7 +86,7 @@ func (w *Writer) Text(s string) {
 	w.begin()
 	switch {
 	case w.json:
-		w.buf = appendJSON(w.buf, s)
+		w.buf = AppendJSON(w.buf, s)
 	case w.table != nil:
 		w.buf = append(w.buf, Clean(s)...)
 	default:
@@ -91,6 +98,25 @@ func (w *Writer) Text(s string) {
 func (w *Writer) Int(n int) {
 	w.begin()
 	w.buf = strconv.AppendInt(w.buf, int64(n), 10)
+}
+
+// IntIf writes a number that may be absent.
+func (w *Writer) IntIf(present bool, n int) {
+	if present {
+		w.Int(n)
+	} else {
+		w.Skip(1)
+	}
+}
+
+// object writes JSON as it is in JSON Lines, and else as text.
+func (w *Writer) object(json string) {
+	if !w.json {
+		w.Text(json)
+		return
+	}
+	w.begin()
+	w.buf = append(w.buf, json...)
 }
 
 // Time writes a time in UTC. The zero time is absent.
@@ -132,12 +158,16 @@ func (w *Writer) hash(h *grid.Hash) {
 // End ends a row.
 func (w *Writer) End() {
 	switch {
+	case w.json && len(w.buf) == w.start:
+		w.buf = append(w.buf, "{}\n"...)
 	case w.json:
 		w.buf[w.start] = '{'
 		w.buf = append(w.buf, '}', '\n')
 	case w.table != nil:
 		w.table.add(strings.Split(string(w.buf[1:]), "\t"))
 		w.buf = w.buf[:0]
+	case len(w.buf) == w.start: // readers pass over an empty line
+		w.buf = append(w.buf, `""`+"\n"...)
 	default:
 		w.buf = append(w.buf, '\n')
 	}

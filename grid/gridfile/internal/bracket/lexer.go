@@ -33,6 +33,7 @@ type token struct {
 	atCut  bool // at the cut that ends the range
 	broken bool // a string that its line ends inside
 	line   int
+	at     int64 // its offset in the input
 }
 
 // A lexer cuts JSON, and the literals of the usual languages, into tokens.
@@ -47,6 +48,7 @@ type lexer struct {
 	err    error // ends the tokens
 
 	statement *statement // nil in JSON
+	tape      tape
 
 	blocks blockReader
 	block  *block
@@ -89,6 +91,7 @@ func (l *lexer) refill() {
 		if b == nil {
 			return
 		}
+		l.saveToTape()
 		l.offset += int64(len(l.buf) - headroom)
 		l.pos = headroom - len(rest)
 		copy(b.buf[l.pos:], rest)
@@ -133,7 +136,7 @@ func (l *lexer) next() {
 		return
 	}
 	if len(w) == 0 || l.err != nil {
-		l.tok = token{line: l.line}
+		l.tok = token{line: l.line, at: l.offset + int64(l.pos)}
 		if l.err == nil && !errors.Is(l.blocks.err, io.EOF) {
 			l.err = l.blocks.err
 		}
@@ -142,9 +145,10 @@ func (l *lexer) next() {
 	c := w[0]
 	l.tok = token{char: c, line: l.line, first: l.first, margin: l.behind == '\n' || l.behind == '\r'}
 	l.first = false
-	if at := l.offset + int64(l.pos); at == l.cutAt {
+	l.tok.at = l.offset + int64(l.pos)
+	if l.tok.at == l.cutAt {
 		l.tok.atCut = true
-	} else if at > l.cutAt {
+	} else if l.tok.at > l.cutAt {
 		*l.overran = true
 	}
 	switch {
@@ -226,7 +230,7 @@ func (l *lexer) skipSpace() []byte {
 	var until string // what ends the comment that we are in
 	for run := 0; ; run++ {
 		if l.pos == len(l.buf) && l.behind == '\n' && until == "" && l.mayPause() {
-			l.tok, l.unclosed = token{kind: tokPause, line: l.line, first: true}, noPause
+			l.tok, l.unclosed = token{kind: tokPause, line: l.line, first: true, at: l.offset + int64(l.pos)}, noPause
 			return nil
 		}
 		w := l.window()

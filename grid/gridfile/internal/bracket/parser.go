@@ -10,6 +10,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 const maxDepth = 64
@@ -38,6 +39,7 @@ type parser struct {
 	paused       bool // a record has been passed on early, because a stream fell silent
 	answersLead  bool // an answer has come before the first grid
 	bestVariable variable
+	orphans      []field.Field // of the record that has just ended, in case it had no grid
 }
 
 // A place is what the brackets around the current one make of it.
@@ -175,8 +177,8 @@ func (p *parser) addMatrix(found rowpack.Found, line int, fault string) {
 }
 
 // addLack notes a value of JSON without a grid. In a list, that is a fault only beside grids.
-func (p *parser) addLack(line int, fault string, inList bool) {
-	it := item{line: line, fault: fault, rank: p.rank}
+func (p *parser) addLack(line int, fault string, inList bool, fields []field.Field) {
+	it := item{Found: rowpack.Found{Fields: fields}, line: line, fault: fault, rank: p.rank}
 	if inList {
 		it.doubt = tentative
 	}
@@ -188,6 +190,8 @@ func (p *parser) addLack(line int, fault string, inList bool) {
 func (p *parser) element(parent *list) bool {
 	open, joined, mark := p.tok, p.before.kind == tokComma || !p.tok.first, p.count()
 	isRow := p.group()
+	fields := p.orphans
+	p.orphans = nil
 	cells := isRow && (p.row.Plausible() || p.expectsCells)
 	switch {
 	case p.cut || p.count() > mark:
@@ -197,7 +201,7 @@ func (p *parser) element(parent *list) bool {
 	case cells && open.char != '(' && p.row.Cells > 1 && (parent == nil && (p.strict || open.first) || parent != nil && parent.rows > 0):
 		p.addStray(open.line, "a row is not part of a grid; if each line is a row of one, add --input-format table")
 	case p.strict && p.lost == 0:
-		p.addLack(open.line, "this value "+p.rules.NoGrid(), parent != nil)
+		p.addLack(open.line, "this value "+p.rules.NoGrid(), parent != nil, fields)
 	}
 	if cells && parent != nil {
 		parent.rows++
@@ -280,7 +284,7 @@ func (p *parser) list(l *list) {
 			p.quoted(false)
 		case tokWord:
 			if p.strict && string(p.text) == "null" {
-				p.addLack(p.tok.line, "null is not a grid", true)
+				p.addLack(p.tok.line, "null is not a grid", true, nil)
 			}
 		}
 		p.next()

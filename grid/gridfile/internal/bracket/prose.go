@@ -76,7 +76,8 @@ func (p *parser) quoted(mustBeGrid bool) bool {
 }
 
 func (p *parser) quotedBrackets(text []byte, line int) {
-	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, p.rules, false, p.queue)
+	rules := record.Rules{Key: p.rules.Key, Symbols: p.rules.Symbols}
+	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, rules, false, p.queue)
 	inner.place = p.place
 	// A string weighs as many brackets, since each level holds its own copy of it.
 	inner.depth = p.depth + maxDepth/4

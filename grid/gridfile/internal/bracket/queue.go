@@ -18,6 +18,7 @@ type item struct {
 	variable   variable
 	labelled   bool        // a record around it has ended, or an answer has followed it
 	answerKind record.Kind // of such an answer
+	holder     int         // which of the kept fields of the record around it has it, from 1
 }
 
 type doubt byte

@@ -7,6 +7,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 // A key is the name of the field that is being read.
@@ -29,8 +30,9 @@ func (k key) rank() rank {
 // An openRecord is a bracket with keys, whose items begin at mark.
 type openRecord struct {
 	record.Labels
-	key  key
-	mark int
+	key    key
+	mark   int
+	fields []keptField
 }
 
 // record reads the rest of a bracket that has keys. Beside a key that holds a grid, other
@@ -53,7 +55,11 @@ func (p *parser) record(open token) {
 			p.breakOff("a record")
 		case t.kind == tokKey:
 			r.key = key{kind: p.rules.KindOf(p.text), quoted: t.char == '"' || t.char == '\'', isOpen: true}
-			p.next()
+			if p.rules.Fields != field.Dropped && (r.key.quoted || p.strict) {
+				p.keepField(&r)
+			} else {
+				p.next()
+			}
 		case t.kind == tokComma:
 			r.key = key{quoted: r.key.quoted}
 			p.next()
@@ -65,6 +71,9 @@ func (p *parser) record(open token) {
 		}
 	}
 	p.label(&r, open.line)
+	if p.rules.Fields != field.Dropped {
+		p.handOutFields(&r)
+	}
 	if !p.cut {
 		p.next()
 	}

@@ -54,15 +54,24 @@ func (c *column) skip(entries int) { c.repeated, c.present = c.repeated[entries:
 
 // take returns the next entry's text, which is valid until the next call, or false for a null.
 func (c *column) take() (text []byte, isThere bool, _ error) {
+	i, isThere, err := c.takePlace()
+	if !isThere {
+		return nil, false, err
+	}
+	return c.values.text(i), true, nil
+}
+
+// takePlace is take, but returns where the value is in c.values.
+func (c *column) takePlace() (i int, isThere bool, _ error) {
 	isThere = c.present[0] == c.defined
 	c.skip(1)
 	if !isThere {
-		return nil, false, nil
+		return 0, false, nil
 	}
 	if place := c.places[:1]; c.readIndexes(place) && int(place[0]) < c.values.count {
-		return c.values.text(int(place[0])), true, nil
+		return int(place[0]), true, nil
 	}
-	return nil, false, errDamaged
+	return 0, false, errDamaged
 }
 
 // takeCells adds the window's next entries to a row, as far as they belong to it. It returns how many.

@@ -3,12 +3,15 @@
 package parquet
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 // A File is a Parquet file whose columns have been chosen.
@@ -18,8 +21,9 @@ type File struct {
 	rules    record.Rules
 	readCell record.CellReader
 	groups   []rowGroup
+	root     *node
 	leaves   []*leaf
-	grid     *leaf
+	grid     *leaf // nil if only the fields are wanted
 	labels   []label
 }
 
@@ -30,8 +34,15 @@ func Open(file io.ReaderAt, size int64, rules record.Rules, readCell record.Cell
 		return nil, err
 	}
 	f := &File{file: file, size: size, rules: rules, readCell: readCell, groups: footer.Groups}
-	if f.leaves, err = leavesOf(footer.Schema); err != nil || len(f.groups) == 0 {
-		return f, err
+	if f.root, err = treeOf(footer.Schema); err != nil {
+		return nil, err
+	}
+	f.leaves = f.root.leaves
+	if len(f.leaves) == 0 && len(f.groups) > 0 {
+		return nil, errors.New("the file has no columns")
+	}
+	if len(f.groups) == 0 || rules.Fields == field.Alone {
+		return f, nil
 	}
 	if f.grid, err = f.chooseGrid(); err != nil {
 		return nil, err
@@ -75,33 +86,63 @@ type groupReader struct {
 	out     rowpack.Sink
 	stopped error
 	records int64
+
+	grids   *grids     // or nil
+	columns []column   // of the labels
+	fields  *assembler // or nil
 }
 
 func (r *groupReader) read(group *rowGroup) error {
-	grids, err := r.openGrids(r.grid, group)
-	if err != nil {
+	if err := r.open(group); err != nil {
 		return err
 	}
-	columns := make([]column, len(r.labels))
-	for i, l := range r.labels {
-		if columns[i].pages, err = r.openPages(l.leaf, group); err != nil {
-			return err
-		}
-	}
 	for ; r.records < group.Rows && r.stopped == nil; r.records++ {
-		found, err := grids.next()
+		found, err := r.next()
 		if err != nil {
-			return err
-		}
-		if err := r.label(&found, columns); err != nil {
 			return err
 		}
 		r.stopped = r.out(found)
 	}
-	if hasMore, _ := grids.fill(); hasMore || group.Rows < 0 {
+	if r.grids == nil {
+		return nil
+	}
+	if hasMore, _ := r.grids.fill(); hasMore || group.Rows < 0 {
 		return errDamaged
 	}
 	return nil
+}
+
+func (r *groupReader) open(group *rowGroup) (err error) {
+	if r.grid != nil {
+		if r.grids, err = r.openGrids(r.grid, group); err != nil {
+			return err
+		}
+	}
+	r.columns = make([]column, len(r.labels))
+	for i, l := range r.labels {
+		if r.columns[i].pages, err = r.openPages(l.leaf, group); err != nil {
+			return err
+		}
+	}
+	if r.rules.Fields != field.Dropped {
+		r.fields, err = r.openFields(group)
+	}
+	return err
+}
+
+func (r *groupReader) next() (found rowpack.Found, err error) {
+	if r.grids != nil {
+		if found, err = r.grids.next(); err != nil {
+			return found, err
+		}
+	}
+	if r.fields != nil {
+		if found.Fields, err = r.fields.next(); err != nil {
+			return found, err
+		}
+	}
+	err = r.label(&found, r.columns)
+	return found, err
 }
 
 func (r *groupReader) label(found *rowpack.Found, columns []column) error {
@@ -113,6 +154,9 @@ func (r *groupReader) label(found *rowpack.Found, columns []column) error {
 		text, isThere, err := columns[i].take()
 		if err != nil {
 			return err
+		}
+		if isThere && columns[i].isJSON() && json.Valid(text) {
+			text = field.Unquote(bytes.TrimSpace(text))
 		}
 		if isThere {
 			labels.Set(r.labels[i].kind, text)

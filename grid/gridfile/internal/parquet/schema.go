@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
@@ -37,34 +38,45 @@ func (l *leaf) isPicture() bool {
 // mayHoldGrid goes by the type alone.
 func (l *leaf) mayHoldGrid() bool { return len(l.lists) == 2 || l.isBytes() && len(l.lists) < 2 }
 
-// leavesOf reads a schema, which lists its tree depth first.
-func leavesOf(schema []format.SchemaElement) ([]*leaf, error) {
-	var leaves []*leaf
-	next := 1
-	var walk func(parent leaf, depth int) error
-	walk = func(parent leaf, depth int) error {
+func (l *leaf) isConverted(types ...deprecated.ConvertedType) bool {
+	return l.ConvertedType.Valid && slices.Contains(types, l.ConvertedType.V)
+}
+
+// A node is a leaf of the schema, or a group with the levels that a leaf in its place would have.
+type node struct {
+	leaf
+	children []*node
+	leaves   []*leaf // all beneath it, or itself
+}
+
+// treeOf reads a schema, which lists its tree depth first.
+func treeOf(schema []format.SchemaElement) (*node, error) {
+	next, leaves := 1, 0
+	var walk func(parent *node, depth int) error
+	walk = func(parent *node, depth int) error {
 		for range parent.NumChildren.V {
 			if next == len(schema) || depth > maxNesting {
 				return errDamaged
 			}
-			child := parent.child(&schema[next])
+			child := &node{leaf: parent.child(&schema[next])}
 			next++
-			if !child.Type.Valid || child.NumChildren.V > 0 {
-				if err := walk(child, depth+1); err != nil {
-					return err
-				}
-				continue
+			if child.Type.Valid && child.NumChildren.V <= 0 {
+				child.index, child.leaves = leaves, []*leaf{&child.leaf}
+				leaves++
+			} else if err := walk(child, depth+1); err != nil {
+				return err
 			}
-			child.index = len(leaves)
-			leaves = append(leaves, &child)
+			if len(child.leaves) > 0 {
+				parent.children, parent.leaves = append(parent.children, child), append(parent.leaves, child.leaves...)
+			}
 		}
 		return nil
 	}
 	if len(schema) == 0 {
 		return nil, errDamaged
 	}
-	err := walk(leaf{SchemaElement: &schema[0]}, 0)
-	return leaves, err
+	root := &node{leaf: leaf{SchemaElement: &schema[0]}}
+	return root, walk(root, 0)
 }
 
 var listWrappers = []string{"list", "element", "item", "array", "bag", "array_element"}

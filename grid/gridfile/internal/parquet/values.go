@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go/deprecated"
@@ -43,7 +42,10 @@ type values struct {
 	buf   []byte
 }
 
-const notCell = 2
+const (
+	notCell   = 2
+	int96Size = 12
+)
 
 // decode takes at most so many values.
 func (v *values) decode(data []byte, how format.Encoding, most int) (err error) {
@@ -83,6 +85,9 @@ func (v *values) decode(data []byte, how format.Encoding, most int) (err error) 
 	case format.FixedLenByteArray:
 		v.bytes, err = e.DecodeFixedLenByteArray(v.bytes, data, int(v.TypeLength.V))
 		v.count = len(v.bytes) / int(v.TypeLength.V)
+	case format.Int96:
+		v.bytes, err = e.DecodeFixedLenByteArray(v.bytes, data, int96Size)
+		v.count = len(v.bytes) / int96Size
 	default:
 		return errDamaged
 	}
@@ -135,10 +140,6 @@ func skipDeltas(data []byte) (count uint64, rest []byte, ok bool) {
 	return count, data, true
 }
 
-func (v *values) isConverted(types ...deprecated.ConvertedType) bool {
-	return v.ConvertedType.Valid && slices.Contains(types, v.ConvertedType.V)
-}
-
 // text returns a value as a file of text would have it. It is valid until the next call. NaN is empty, as for pandas.
 func (v *values) text(i int) []byte {
 	if v.isConverted(deprecated.Decimal) {
@@ -170,7 +171,11 @@ func (v *values) raw(i int) []byte {
 	if v.isBytes() {
 		return v.bytes[v.offsets[i]:v.offsets[i+1]]
 	}
-	return v.bytes[i*int(v.TypeLength.V):][:v.TypeLength.V]
+	size := int(v.TypeLength.V)
+	if v.Type.V == format.Int96 {
+		size = int96Size
+	}
+	return v.bytes[i*size:][:size]
 }
 
 // fixed writes a UUID in its usual form.
@@ -237,9 +242,4 @@ func (v *values) asCells(symbols *rowpack.Symbols) []byte {
 		v.cells = append(v.cells, cell)
 	}
 	return v.cells
-}
-
-func (v *values) isHalf() bool {
-	_, isHalf := v.LogicalType.Value.(*format.Float16Type)
-	return isHalf && v.Type.V == format.FixedLenByteArray && v.TypeLength.V == 2
 }

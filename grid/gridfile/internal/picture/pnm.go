@@ -98,6 +98,12 @@ func (p *pnm) image() (found rowpack.Found, h pnmHeader, err error) {
 	if h, err = p.header(); err != nil {
 		return found, h, err
 	}
+	if size := h.rows * rowpack.RowBytes(h.cols); h.kind == '4' && size <= p.in.Buffered() {
+		bits, _ := p.in.Peek(size) // they are in the buffer, which spares a copy
+		found.Grid, found.Err = grid.FromBits(h.rows, h.cols, bits)
+		_, err = p.in.Discard(size)
+		return found, h, err
+	}
 	p.bits = p.bits[:0]
 	switch h.kind {
 	case '1':

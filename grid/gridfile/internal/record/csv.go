@@ -10,12 +10,14 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 // A Header begins a CSV file that has one record to a line, with its grid in a column.
 type Header struct {
 	rules        Rules
 	sep          rune
+	names        []string
 	kinds        []Kind
 	start, lines int // of the text above it
 }
@@ -56,9 +58,9 @@ func (h *Header) readNames(line []byte) bool {
 	if h.sep == ' ' {
 		h.sep = ','
 	}
-	names, _ := h.newReader(bytes.NewReader(line)).Read() // an error leaves too few names
+	h.names, _ = h.newReader(bytes.NewReader(line)).Read() // an error leaves too few names
 	h.kinds = h.kinds[:0]
-	for _, name := range names {
+	for _, name := range h.names {
 		h.kinds = append(h.kinds, h.rules.KindOf(bytes.TrimSpace([]byte(name))))
 	}
 	return slices.ContainsFunc(h.kinds, func(k Kind) bool { return k != Other })
@@ -121,7 +123,7 @@ func (h *Header) Read(in *bufio.Reader, head []byte, readCell CellReader, out ro
 		}
 		for _, f := range found {
 			if f.Err != nil {
-				f = rowpack.Found{ID: f.ID, Expected: f.Expected, Err: rowpack.AtLine(line, f.Err.Error())}
+				f = rowpack.Found{ID: f.ID, Expected: f.Expected, Fields: f.Fields, Err: rowpack.AtLine(line, f.Err.Error())}
 			}
 			if err := out(f); err != nil {
 				return err
@@ -142,33 +144,56 @@ func (h *Header) record(values []string, readCell CellReader) []rowpack.Found {
 	for i, kind := range h.kinds {
 		labels.Set(kind, []byte(values[i]))
 	}
-	found := h.grids(values, readCell)
+	found, column := h.grids(values, readCell)
+	if len(found) != 1 || h.kinds[column] == Other {
+		column = -1 // under just any name, a value may say more than its grid, so it stays
+	}
 	switch {
 	case len(found) == 0:
 		found = []rowpack.Found{{Err: errors.New("the record " + h.rules.NoGrid())}}
 	case len(found) > 1 && labels.HasAnswer():
 		found = []rowpack.Found{{Err: errors.New(Several(len(found)))}}
-	case len(found) > 1:
-		return found
 	}
-	labels.Label(&found[0])
+	if len(found) == 1 {
+		labels.Label(&found[0])
+	}
+	h.keepFields(found, values, column)
 	return found
 }
 
-// grids reads the columns of the best kind that has any.
-func (h *Header) grids(values []string, readCell CellReader) (found []rowpack.Found) {
+func (h *Header) keepFields(found []rowpack.Found, values []string, gridColumn int) {
+	if h.rules.Fields == field.Dropped {
+		return
+	}
+	fields := make([]field.Field, len(h.names))
+	for i, name := range h.names {
+		fields[i] = field.Field{Name: name, JSON: field.Grid}
+		if i != gridColumn {
+			fields[i] = field.Text(name, field.Unguard(values[i]))
+		}
+	}
+	for i := range found {
+		found[i].Fields = fields
+	}
+}
+
+// grids reads the columns of the best kind that has any. It also returns the last of them that had a grid.
+func (h *Header) grids(values []string, readCell CellReader) (found []rowpack.Found, column int) {
 	for _, wanted := range []Kind{Grid, UsualGrid, Other} {
 		isEmpty := false
 		for i, kind := range h.kinds {
 			if kind == wanted && (kind == Grid || values[i] == "" || HasSeveralParts([]byte(values[i]))) {
-				found, isEmpty = append(found, readCell([]byte(values[i]))...), isEmpty || kind == UsualGrid && values[i] == ""
+				if more := readCell([]byte(values[i])); len(more) > 0 {
+					found, column = append(found, more...), i
+				}
+				isEmpty = isEmpty || kind == UsualGrid && values[i] == ""
 			}
 		}
 		if len(found) > 0 || isEmpty || h.rules.Key != "" || slices.Contains(h.kinds, Grid) {
 			break
 		}
 	}
-	return found
+	return found, column
 }
 
 // crToLF is for lines that end in CR alone, which encoding/csv does not know.

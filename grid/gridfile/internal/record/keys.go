@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 // A Kind is what a name stands for.
@@ -42,6 +43,9 @@ type Rules struct {
 	// Key is the only name that holds a grid, if it is set.
 	Key     string
 	Symbols *rowpack.Symbols
+	// Fields says whether a record's fields are kept. OnFieldsLost is told if some cannot be.
+	Fields       field.Mode
+	OnFieldsLost func()
 }
 
 // KindOf does not mind a name's letter case, nor in a label, its spaces, hyphens and underscores.

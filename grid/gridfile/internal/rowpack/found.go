@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 // A Found is one grid, or one place where a grid could not be read.
@@ -15,6 +16,7 @@ type Found struct {
 	Expected *int
 	Grid     grid.Grid
 	Marks    Marks
+	Fields   []field.Field // of its record, if the rules ask for them
 	Err      error
 }
 

@@ -60,6 +60,9 @@ func (t *table) preface(p preface) preface {
 			break
 		}
 		t.cur.read(t.text, 0)
+		if l := &t.cur; p.header.kind == noHeader && len(l.List) > 3 && l.row.Digits == l.row.Cells {
+			break // so many 0 and 1 are no header and no size, whatever follows
+		}
 		t.after.read(t.ahead, 0)
 		if p.header.kind != noHeader {
 			if p.header.kind != columnRange && len(t.cur.List) == p.header.columns+1 {

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/source"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	j := &job{needsRecords: true, writing: writing{withRulings: true}}
+	var answers string
+	cmd := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Judge a program's or a model's answers and routes",
+		Long: `Check judges claims: moves, a path in the letters R, D, V and H, or both. They come
+from the file of answers, or else from the input's own records. That file has records,
+which are joined by id, or lines in input order. The exit status is 1 unless all are correct.`,
+		Example: `  snakeq check cases.jsonl --answers model.jsonl
+  ./solution < cases.txt | snakeq check cases.txt --answers - --only wrong_answer`,
+		Args: takes(1, -1),
+		RunE: func(cmd *cobra.Command, paths []string) error { return a.check(cmd.Context(), j, paths, answers) },
+	}
+	cmd.Flags().StringVar(&answers, "answers", "", "take the claims from a `FILE`, or - for stdin: JSON, CSV, Parquet, or one to a line")
+	j.addFlags(cmd)
+	return withKeys(cmd, formatKeys, inputKeys, valueKeys, solveKeys)
+}
+
+func (a *app) check(ctx context.Context, j *job, paths []string, answersName string) error {
+	j.needsFields = answersName == ""
+	if answersName == "-" && slices.Contains(paths, "-") {
+		return usagef("stdin cannot be both the grids and the answers")
+	}
+	in, err := a.openJob(ctx, j, paths)
+	if err != nil {
+		return err
+	}
+	out, err := a.newPrinter(&j.writing, append(in.names(), answersName)...)
+	if err != nil {
+		return err
+	}
+	out.summary.Judges = true
+	claimFor := func(p *report.Page, i int) judge.Claim { return judge.ClaimOf(field.Of(p.Records[i])) }
+	if answersName != "" {
+		file, err := openAnswers(answersName)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		problems := report.Problems{Of: "answers"}
+		answers := judge.ReadAnswers(file, problems.Add)
+		claimFor = func(p *report.Page, i int) judge.Claim { return answers.For(p.Rows[i].ID) }
+		out.conclude = func() []string {
+			answers.Finish()
+			return problems.Lines()
+		}
+	}
+	out.rule = func(p *report.Page) {
+		p.Rulings = p.Rulings[:0]
+		for i := range p.Rows {
+			var ruling judge.Ruling
+			if claim := claimFor(p, i); p.Rows[i].Answered() {
+				ruling = judge.Judge(claim, p.Records[i].Grid, p.Rows[i].Moves)
+			}
+			p.Rulings = append(p.Rulings, ruling)
+		}
+	}
+	return a.solve(ctx, j, in, out)
+}
+
+func openAnswers(name string) (*os.File, error) {
+	if name == "-" {
+		return os.Stdin, nil
+	}
+	if source.IsURL(name) {
+		return nil, usagef("--answers takes a file of this machine, or - for stdin")
+	}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		return nil, usagef("--answers: %s is a folder", name)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, usagef("--answers: %w", err)
+	}
+	return file, nil
+}

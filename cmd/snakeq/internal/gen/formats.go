@@ -1,0 +1,73 @@
+package gen
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/field"
+)
+
+// Formats are those that a dataset can have.
+var Formats = []string{report.JSONL, report.CSV, report.Parquet, "pbm", "npy"}
+
+type writer struct {
+	add   func(index int, g grid.Grid, moves int) error
+	close func() error
+}
+
+func (d *Dataset) newWriter(w io.Writer, dir string) (writer, error) {
+	switch {
+	case d.Format == "pbm":
+		out := bufio.NewWriterSize(w, 256<<10)
+		add := func(_ int, g grid.Grid, _ int) error {
+			_, err := out.Write(g.PBM())
+			return err
+		}
+		return writer{add, out.Flush}, nil
+	case d.Format == "npy":
+		return d.newStack(bufio.NewWriterSize(w, 256<<10))
+	case d.Format == report.JSONL && !d.WithAnswers:
+		out := output.NewLines(w)
+		return writer{func(_ int, g grid.Grid, _ int) error { return out.AddGrid(g) }, out.Close}, nil
+	}
+	out, err := output.NewRecords(w, d.Format, dir)
+	if err != nil {
+		return writer{}, err
+	}
+	add := func(index int, g grid.Grid, moves int) error {
+		fields := []field.Field{{Name: "grid", JSON: field.Grid}}
+		if d.WithAnswers {
+			fields = []field.Field{field.Text("id", fmt.Sprintf("seed%d-%d", d.Seed, index)), fields[0], field.Integer("expected", moves)}
+		}
+		return out.Add(fields, g)
+	}
+	return writer{add, out.Close}, nil
+}
+
+// newStack writes one NumPy array of bytes.
+func (d *Dataset) newStack(out *bufio.Writer) (writer, error) {
+	const magic, alignment = "\x93NUMPY\x01\x00", 64
+	header := fmt.Sprintf("{'descr': '|u1', 'fortran_order': False, 'shape': (%d, %d, %d), }", d.Count, d.rows.Min, d.cols.Min)
+	header += strings.Repeat(" ", alignment-1-(len(magic)+2+len(header))%alignment) + "\n"
+	_, err := out.Write(append(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(header))), header...))
+	row := make([]byte, d.cols.Min)
+	add := func(_ int, g grid.Grid, _ int) (err error) {
+		for r := 0; r < g.Rows() && err == nil; r++ {
+			for c := range row {
+				row[c] = 0
+				if g.Wall(r, c) {
+					row[c] = 1
+				}
+			}
+			_, err = out.Write(row)
+		}
+		return err
+	}
+	return writer{add, out.Flush}, err
+}

@@ -1,0 +1,127 @@
+// Package judge judges the answers and routes that a program or a model claims.
+package judge
+
+import (
+	"fmt"
+	"image"
+
+	"github.com/snakeq/snakeq/grid"
+)
+
+// A Verdict is the first of Verdicts that holds for a claim.
+type Verdict string
+
+// The verdicts.
+const (
+	Unanswered  Verdict = "unanswered"
+	IllegalMove Verdict = "illegal_move"
+	OffTarget   Verdict = "off_target"
+	NotShortest Verdict = "not_shortest"
+	WrongAnswer Verdict = "wrong_answer"
+	Correct     Verdict = "correct"
+)
+
+// Verdicts lists them.
+var Verdicts = []Verdict{Unanswered, IllegalMove, OffTarget, NotShortest, WrongAnswer, Correct}
+
+// A Ruling is a verdict, and its reason unless it is Correct. An invalid grid has none.
+type Ruling struct {
+	Verdict Verdict
+	Reason  string
+}
+
+// Judge rules on a claim for a grid whose answer is best.
+func Judge(c Claim, g grid.Grid, best int) Ruling {
+	switch {
+	case c.Fault != "":
+		return Ruling{Unanswered, c.Fault}
+	case c.Moves == nil && c.Route == "":
+		return Ruling{Unanswered, "there is no claim"}
+	}
+	if c.Route != "" {
+		walk := Replay(g, c.Route)
+		switch {
+		case walk.Fault != "":
+			return Ruling{IllegalMove, walk.Fault}
+		case walk.isVertical || walk.tail != image.Pt(g.Cols()-2, g.Rows()-1):
+			return Ruling{OffTarget, fmt.Sprintf("the route ends on %s and %s, and the target is %s and %s",
+				cell(walk.tail), cell(walk.head()), cell(image.Pt(g.Cols()-2, g.Rows()-1)), cell(image.Pt(g.Cols()-1, g.Rows()-1)))}
+		case len(c.Route) > best:
+			return Ruling{NotShortest, fmt.Sprintf("the route has %d moves, and the best has %d", len(c.Route), best)}
+		}
+	}
+	if c.Moves != nil && *c.Moves != best {
+		return Ruling{WrongAnswer, fmt.Sprintf("the claim is %d, and the answer is %d", *c.Moves, best)}
+	}
+	return Ruling{Verdict: Correct}
+}
+
+// A Walk is how far a route has been played.
+type Walk struct {
+	Legal int    // moves, before the first that is not
+	Fault string // of that one, or empty
+	// Obstacle is the cell in its way, which may lie outside the grid. For a letter that cannot be played at all, it is the tail.
+	Obstacle image.Point
+
+	tail       image.Point
+	isVertical bool
+}
+
+var right, down = image.Pt(1, 0), image.Pt(0, 1)
+
+func (w *Walk) head() image.Point {
+	if w.isVertical {
+		return w.tail.Add(down)
+	}
+	return w.tail.Add(right)
+}
+
+func cell(p image.Point) string { return fmt.Sprintf("(%d,%d)", p.Y, p.X) }
+
+// Replay plays a route in capital letters, up to its first illegal move.
+func Replay(g grid.Grid, route string) (w Walk) {
+	for ; w.Legal < len(route); w.Legal++ {
+		letter := route[w.Legal]
+		if why := w.move(g, letter); why != "" {
+			w.Fault = fmt.Sprintf("move %d (%c) %s", w.Legal+1, letter, why)
+			break
+		}
+	}
+	return w
+}
+
+// move makes a move, or says why it cannot.
+func (w *Walk) move(g grid.Grid, letter byte) string {
+	next := *w
+	w.Obstacle = w.tail
+	switch {
+	case letter == 'R':
+		next.tail = w.tail.Add(right)
+	case letter == 'D':
+		next.tail = w.tail.Add(down)
+	case letter == 'V' && w.isVertical:
+		return "rotates a snake at " + cell(w.tail) + " that is vertical already"
+	case letter == 'H' && !w.isVertical:
+		return "rotates a snake at " + cell(w.tail) + " that is horizontal already"
+	case letter == 'V' || letter == 'H':
+		next.isVertical = !w.isVertical
+	default:
+		return "is none of R, D, V and H"
+	}
+	// The snake's own cells are among these because the start may have a wall.
+	needed := [...]image.Point{w.tail, w.head(), next.tail, next.head(), next.head()}
+	if next.isVertical != w.isVertical {
+		needed[4] = w.tail.Add(right).Add(down)
+	}
+	for _, p := range needed {
+		w.Obstacle = p
+		if p.X >= g.Cols() || p.Y >= g.Rows() {
+			return "leaves the grid at " + cell(p)
+		}
+		if g.Wall(p.Y, p.X) {
+			return "meets the wall at " + cell(p)
+		}
+	}
+	*w = next
+	return ""
+}

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/span"
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/grid"
+)
+
+// A Filter chooses the rows that are printed. The zero value takes all.
+type Filter struct {
+	Only      []string // outcomes, verdicts or mismatch, of which one must hold
+	Rotations span.Span
+	Unique    bool
+
+	seen map[grid.Hash]struct{}
+}
+
+const mismatch = "mismatch"
+
+// Check returns an error if Only has a word that no row could have.
+func (f *Filter) Check(withRulings bool) error {
+	var known []string
+	for _, o := range outcomes {
+		if o != enqueue.NotCached {
+			known = append(known, string(o))
+		}
+	}
+	known = append(known, mismatch)
+	for _, v := range judge.Verdicts {
+		if withRulings {
+			known = append(known, string(v))
+		}
+	}
+	for _, word := range f.Only {
+		if !slices.Contains(known, word) {
+			return fmt.Errorf("--only: %q is not one of %s", word, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// Takes must see each row once, in order.
+func (f *Filter) Takes(p *Page, i int) bool {
+	r := &p.Rows[i]
+	holds := func(word string) bool {
+		return word == string(r.Outcome) || word == mismatch && r.Mismatch() || p.Rulings != nil && word == string(p.Rulings[i].Verdict)
+	}
+	if len(f.Only) > 0 && !slices.ContainsFunc(f.Only, holds) {
+		return false
+	}
+	if n, isSolved := rotationsOf(r); f.Rotations.IsGiven() && (!isSolved || !f.Rotations.Has(n)) {
+		return false
+	}
+	if !f.Unique || !hasHash(r) {
+		return true
+	}
+	if f.seen == nil {
+		f.seen = map[grid.Hash]struct{}{}
+	}
+	before := len(f.seen)
+	f.seen[r.Hash] = struct{}{}
+	return len(f.seen) > before
+}

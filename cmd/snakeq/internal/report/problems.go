@@ -1,0 +1,24 @@
+package report
+
+// Problems are faults of one kind, of which a summary names the first few.
+type Problems struct {
+	Of    string
+	count int
+	lines []string
+}
+
+// Add counts one.
+func (p *Problems) Add(problem string) {
+	p.count++
+	if p.count <= MaxNamed {
+		p.lines = append(p.lines, p.Of+": "+problem)
+	}
+}
+
+// Lines returns the summary's lines.
+func (p *Problems) Lines() []string {
+	if more := p.count - len(p.lines); more > 0 {
+		return append(p.lines[:MaxNamed:MaxNamed], p.Of+": and "+Number(more)+" more")
+	}
+	return p.lines
+}

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/worker"
+)
+
+// A job is what run, label and check share: from files to rows, in this process or through a Redis.
+type job struct {
+	writing
+	drain bool
+	// needsRecords gives the printer each row's record, and needsFields gives those their fields.
+	needsRecords, needsFields bool
+}
+
+func (j *job) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&j.drain, "drain", false, drainUsage)
+	j.writing.addFlags(cmd)
+}
+
+func (a *app) openJob(ctx context.Context, j *job, paths []string) (*input, error) {
+	a.grace.Store(int64(5 * time.Second))
+	s := a.settings
+	s.Paths = s.Paths || slices.Contains(j.fields, "path")
+	if j.needsRecords && s.Shared {
+		a.log.Warn("the setting shared is passed over, since this command needs every grid itself")
+		s.Shared = false
+	}
+	if j.needsFields {
+		field.Ask(&s.Input, field.BesideGrid)
+	}
+	return a.openInput(ctx, paths)
+}
+
+// nearBacklog is small because a job waits for its rows anyway, and a store that
+// keeps reusing the same memory is faster. A slow link needs more in flight.
+const nearBacklog = 8 << 20
+
+func (a *app) solve(ctx context.Context, j *job, in *input, out *printer) error {
+	s := a.settings
+	if s.Redis.URL == "" {
+		return a.solveAlone(ctx, j, in, out)
+	}
+	err := a.withConn(ctx, func(conn *redisconn.Conn) error {
+		if !conn.IsFar(ctx) {
+			s.Backlog = min(s.Backlog, nearBacklog)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return a.withClient(ctx, func(c *enqueue.Client) error { return a.solveAsBatch(ctx, c, j, in, out) })
+}
+
+// solveAlone needs no store, since nobody else is going to look at the job.
+func (a *app) solveAlone(ctx context.Context, j *job, in *input, out *printer) error {
+	s := a.settings
+	a.console.showProgress("solving", out.progress)
+	opts := enqueue.SolveOptions{Paths: s.Paths, NoCache: s.NoCache, Split: s.Split, OnStatus: out.noteStatus}
+	if j.needsRecords {
+		opts.OnRecords = out.noteRecords
+	}
+	return out.finish(enqueue.Solve(ctx, in.Reader, opts, out.print))
+}
+
+func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *input, out *printer) error {
+	out.drains = j.drain
+	workerOpts := a.workerOptions()
+	workerOpts.Logger = slog.New(warnings{a.console})
+	if in.shared != nil {
+		workerOpts.DataRoot = cmp.Or(a.settings.DataRoot, ".")
+		a.console.showProgress("solving", out.progress)
+	} else {
+		a.console.showProgress("solving", func() (int, int) { return int(out.printed.Load()), in.estimate() })
+	}
+
+	group, working := errgroup.WithContext(ctx)
+	solving, solved := context.WithCancel(working)
+	defer solved()
+	// Other workers may finish the job while this one is starting.
+	group.Go(func() error { return unlessStopped(solving, worker.Run(solving, workerOpts)) })
+	if in.shared != nil {
+		awaitWorker(working, c) // the size of the shards depends on the workers
+	}
+	batchOpts := a.batchOptions("", in)
+	batchOpts.Eager = in.hasStream() || j.needsRecords
+	batch, err := c.Open(working, batchOpts)
+	if err != nil {
+		solved()
+		return cmp.Or(group.Wait(), err)
+	}
+	see, emit := func(*gridfile.Record) {}, out.print
+	if j.needsRecords {
+		room := newWaitingRoom()
+		see = func(rec *gridfile.Record) { room.add(working, rec) }
+		emit = func(rows []enqueue.Row) error {
+			out.noteRecords(room.take(working, out.page.Records[:0], len(rows)))
+			return out.print(rows)
+		}
+	}
+	group.Go(func() error { return in.submit(working, batch, see) })
+	group.Go(func() error {
+		defer solved()
+		return c.Results(working, batch.ID(), enqueue.ResultsOptions{Wait: true, Discard: j.drain, OnStatus: out.noteStatus}, emit)
+	})
+	err = group.Wait()
+	canBeResumed := errors.Is(err, enqueue.ErrIncomplete) || errors.Is(err, enqueue.ErrFull) || errors.Is(err, gridfile.ErrRead)
+	if err != nil && !canBeResumed {
+		// Nobody waits for the rest, so its tasks should not stay in a shared Redis.
+		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		_ = c.Cancel(leaving, batch.ID()) // err is the one to report
+	}
+	if in.shared != nil {
+		err = out.finish(err)
+	} else {
+		err = out.finish(err, in.Reader)
+	}
+	if !j.needsRecords && (err == nil || errors.Is(err, errFaulty)) {
+		a.suggestSharing(ctx, c, in)
+	}
+	return err
+}
+
+// awaitWorker waits a moment for a worker that takes shared work to be listed.
+func awaitWorker(ctx context.Context, c *enqueue.Client) {
+	for start := time.Now(); time.Since(start) < time.Second && timing.Sleep(ctx, time.Millisecond) == nil; {
+		workers, _ := c.Workers(ctx) // opening the batch meets any error
+		if slices.ContainsFunc(workers, func(w enqueue.Worker) bool { return w.HasDataRoot }) {
+			return
+		}
+	}
+}

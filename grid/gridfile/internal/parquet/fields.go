@@ -1,0 +1,174 @@
+package parquet
+
+import (
+	"slices"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
+)
+
+// maxKeptColumns bounds the columns that are read side by side, each with its page.
+const maxKeptColumns = 1000
+
+// An assembler puts the values of a row group's columns together again, as the fields of its records.
+type assembler struct {
+	shapes  []shape
+	types   []field.Type
+	columns map[*leaf]*column
+	value   // that is being written
+	err     error
+}
+
+func (f *File) openFields(group *rowGroup) (*assembler, error) {
+	if len(f.leaves) > maxKeptColumns {
+		return nil, rowpack.Limit("the file has more than 1000 columns, over the limit for keeping them")
+	}
+	a := &assembler{columns: map[*leaf]*column{}}
+	// A string under just any name may say more than its grid, so it stays.
+	replacesGrid := f.grid != nil && (len(f.grid.lists) > 0 || f.grid.isPicture() || kindOf(f.grid, f.rules) != record.Other)
+	for _, n := range f.root.children {
+		s := shapeOf(n)
+		if replacesGrid {
+			s.markGrid(f.grid)
+		}
+		for _, l := range s.leaves {
+			pages, err := f.openPages(l, group)
+			if err != nil {
+				return nil, err
+			}
+			a.columns[l] = &column{pages: pages}
+		}
+		a.shapes, a.types = append(a.shapes, s), append(a.types, s.fieldType())
+	}
+	return a, nil
+}
+
+func (a *assembler) next() ([]field.Field, error) {
+	for _, c := range a.columns {
+		if err := c.beginRecord(); err != nil {
+			return nil, err
+		}
+	}
+	fields := make([]field.Field, len(a.shapes))
+	for i := range a.shapes {
+		a.value = value{shown: a.shown[:0], stored: a.stored[:0]}
+		a.assemble(&a.shapes[i])
+		fields[i] = field.Field{Name: a.shapes[i].name, JSON: slices.Clone(a.shown), Type: &a.types[i], Binary: a.isBinary, Infinite: a.isInfinite}
+		if a.differs {
+			fields[i].Stored = slices.Clone(a.stored)
+		}
+	}
+	return fields, a.err
+}
+
+// peek returns a leaf's column, or nil if it has no more entries.
+func (a *assembler) peek(l *leaf) *column {
+	c := a.columns[l]
+	hasEntry, err := c.fill()
+	if a.err == nil {
+		a.err = err
+	}
+	if !hasEntry || a.err != nil {
+		return nil
+	}
+	return c
+}
+
+func (a *assembler) mustPeek(l *leaf) *column {
+	c := a.peek(l)
+	if c == nil && a.err == nil {
+		a.err = errDamaged
+	}
+	return c
+}
+
+// passIfBelow takes the one entry that each leaf has for a null or an empty list.
+func (a *assembler) passIfBelow(s *shape, level byte) bool {
+	if len(s.leaves) == 0 {
+		return false
+	}
+	if c := a.mustPeek(s.leaves[0]); c != nil && c.present[0] >= level {
+		return false
+	}
+	for _, l := range s.leaves {
+		if c := a.mustPeek(l); c != nil {
+			c.skip(1)
+		}
+	}
+	return true
+}
+
+func (a *assembler) assemble(s *shape) {
+	switch {
+	case s.kind == field.Cells:
+		a.write(string(field.Grid))
+	case a.passIfBelow(s, s.present):
+		a.write("null")
+	case s.kind == field.Struct:
+		a.assembleStruct(s)
+	case s.kind == field.List:
+		a.write("[")
+		a.repeat(s, func() { a.assemble(&s.items[0]) })
+		a.write("]")
+	case s.kind == field.Map:
+		a.assembleMap(s)
+	case len(s.leaves) == 0:
+		a.write("null")
+	default:
+		c := a.columns[s.leaves[0]]
+		if i, isThere, err := c.takePlace(); err != nil || !isThere {
+			a.err = errDamaged
+		} else {
+			a.writeLeaf(c.values, i, s.kind)
+		}
+	}
+}
+
+func (a *assembler) assembleStruct(s *shape) {
+	a.write("{")
+	for i := range s.items {
+		if i > 0 {
+			a.write(",")
+		}
+		a.write(string(field.AppendText(nil, s.items[i].name)) + ":")
+		a.assemble(&s.items[i])
+	}
+	a.write("}")
+}
+
+// assembleMap shows a map as an object if its keys are strings, and else as it is stored.
+func (a *assembler) assembleMap(s *shape) {
+	open, before, between, after, end := "[", "[", ",", "]", "]"
+	if s.items[0].kind == field.String {
+		open, before, between, after, end = "{", "", ":", "", "}"
+	}
+	a.writeBoth(open, "[")
+	a.repeat(s, func() {
+		a.writeBoth(before, "[")
+		if c := a.peek(s.leaves[0]); c == nil || c.present[0] < s.items[0].present {
+			a.err = errDamaged // a key is never null
+		}
+		a.assemble(&s.items[0])
+		a.writeBoth(between, ",")
+		a.assemble(&s.items[1])
+		a.writeBoth(after, "]")
+	})
+	a.writeBoth(end, "]")
+}
+
+func (a *assembler) repeat(s *shape, item func()) {
+	if len(s.leaves) == 0 || a.passIfBelow(s, s.filled) {
+		return
+	}
+	for {
+		item()
+		if len(a.shown) > field.MaxBytes && a.err == nil {
+			a.err = rowpack.Limit("a field " + field.TooLong)
+		}
+		if c := a.peek(s.leaves[0]); c == nil || c.repeated[0] != s.again {
+			return
+		}
+		a.write(",")
+	}
+}
