@@ -13,11 +13,19 @@ import (
 
 // These tests keep the promise that what a release has stored opens whole in every later one.
 
+// copySamples returns a folder of the samples, without the table of their answers.
+func (s shell) copySamples() string {
+	const dir = "inputs"
+	testenv.Check(s.t, os.CopyFS(filepath.Join(s.dir, dir), os.DirFS("../grid/gridfile/testdata/inputs")))
+	testenv.Check(s.t, os.Remove(filepath.Join(s.dir, dir, "expected.tsv")))
+	return dir
+}
+
 func TestWhatTheReleaseStoredOpensWhole(t *testing.T) {
 	s, r := withRedis(t)
 	old := s.released()
 	d := testenv.NewDataset(t, "g.pbm", 40_000, 16, 1)
-	samples := abs(t, "../grid/gridfile/testdata/inputs")
+	samples := s.copySamples()
 
 	w := old.worker()
 	old.run(1, "enqueue", "--batch", "done", "--paths", samples)
@@ -34,7 +42,9 @@ func TestWhatTheReleaseStoredOpensWhole(t *testing.T) {
 		t.Error("the rows of a finished batch, or the cached answers, read differently")
 	}
 	for _, batch := range []string{"done", "cancelled"} {
-		if was, is := old.status(batch), s.status(batch); was != is {
+		was, is := old.status(batch), s.status(batch)
+		was.Uncompared = was.Done // its workers count no mismatches, and the status says so
+		if was != is {
 			t.Errorf("the status %+v reads as %+v", was, is)
 		}
 	}
@@ -53,9 +63,7 @@ func TestWhatTheReleaseStoredOpensWhole(t *testing.T) {
 
 func TestRowsAreThoseOfTheRelease(t *testing.T) {
 	s := newShell(t)
-	const samples = "inputs"
-	testenv.Check(t, os.CopyFS(filepath.Join(s.dir, samples), os.DirFS("../grid/gridfile/testdata/inputs")))
-	testenv.Check(t, os.Remove(filepath.Join(s.dir, samples, "expected.tsv"))) // it is no sample
+	samples := s.copySamples()
 	// Which of two equal grids comes from the cache depends on where the input is cut.
 	printed := func(s shell, format string) string {
 		return strings.NewReplacer("true", "", "false", "").Replace(s.run(1, "run", "--paths", "--format", format, samples).Out.String())

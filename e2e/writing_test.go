@@ -132,6 +132,8 @@ not json
 		s.run(0, "label", "g.csv", "--paths", "-o", "l"+ending)
 		s.fails(0, "check l"+ending, "50 of 50 correct")
 	}
+	s.run(0, "run", abs(t, "../examples"), "-o", "some-ids.jsonl")
+	s.fails(0, "check --answers some-ids.jsonl "+abs(t, "../examples"), "6 of 6 correct")
 	s.fails(1, "check g.csv", "50 unanswered")
 	s.fails(2, "check g.csv --answers missing.txt", "--answers")
 }

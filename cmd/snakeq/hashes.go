@@ -100,7 +100,8 @@ func (h *hashLookup) readLines(ctx context.Context, in *bufio.Reader) error {
 				}
 				return fmt.Errorf("reading hashes from stdin, where a line may have 64 KB: %w", lines.Err())
 			}
-			if h.waiting = append(h.waiting, w); len(h.waiting) < maxHashes {
+			h.waiting = append(h.waiting, w)
+			if len(h.waiting) < maxHashes {
 				continue
 			}
 		case <-pause.C:

@@ -116,7 +116,8 @@ func (l *Labels) Mismatches(answers []Answer) (n int) {
 			d.rest, answers = d.rest[1:], answers[1:]
 			continue
 		}
-		if label.next(&d); label.Error != "" {
+		label.next(&d)
+		if label.Error != "" {
 			continue
 		}
 		if label.Expected != nil && *label.Expected != answers[0].Moves {

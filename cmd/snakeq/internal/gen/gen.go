@@ -39,7 +39,8 @@ type Dataset struct {
 // Check must pass before Write. Its error names the flag.
 func (d *Dataset) Check() error {
 	rows, cols, isRectangle := strings.Cut(strings.ToLower(d.Size), "x")
-	if d.isSquare = !isRectangle; d.isSquare {
+	d.isSquare = !isRectangle
+	if d.isSquare {
 		cols = rows
 	}
 	badSize := cmp.Or(d.rows.Set(rows), d.cols.Set(cols), grid.CheckSize(d.rows.Min, d.cols.Min), grid.CheckSize(d.rows.Max, d.cols.Max))

@@ -9,11 +9,11 @@ import (
 	"slices"
 )
 
-// Answers hands out the claims of a file: by id if its first record has one, and else in order.
+// Answers hands out the claims of a file: by id if its first claim has one, and else in order.
 type Answers struct {
 	report func(problem string)
 	byID   map[string]kept // nil if they are handed out in order
-	ahead  []entry
+	ahead  []entry         // that have been read, and are handed out in order
 	next   func() (entry, bool)
 	stop   func()
 }
@@ -63,8 +63,9 @@ func ReadAnswers(file io.Reader, report func(problem string)) *Answers {
 		a.ahead = append(a.ahead, e)
 		if e.id != "" {
 			a.index()
+			break
 		}
-		if e.isRecord || e.Moves != nil || e.Route != "" || len(a.ahead) > mostUnreadable {
+		if e.Moves != nil || e.Route != "" || len(a.ahead) > mostUnreadable {
 			break
 		}
 	}
@@ -82,10 +83,12 @@ func (a *Answers) take() (entry, bool) {
 
 func (a *Answers) index() {
 	a.byID = map[string]kept{}
+	var withoutID []entry // they are for the grids that have none
+	defer func() { a.ahead = withoutID }()
 	for e, ok := a.take(); ok; e, ok = a.take() {
 		switch _, isKnown := a.byID[e.id]; {
-		case e.id == "" && e.Fault == "" && e.Claim != Claim{}:
-			a.report(e.place + ": the claim has no id, as the first one has")
+		case e.id == "" && e.isRecord:
+			withoutID = append(withoutID, e)
 		case e.id == "":
 		case isKnown:
 			a.report(fmt.Sprintf("%s: the id %.60q has come before, and its first claim counts", e.place, e.id))
@@ -97,14 +100,11 @@ func (a *Answers) index() {
 
 // For returns the claim for the next record of the input.
 func (a *Answers) For(id string) Claim {
-	if a.byID == nil {
-		e, _ := a.take()
-		return e.Claim
+	if a.byID == nil || id == "" {
+		return a.nextInOrder(id)
 	}
 	k, isKnown := a.byID[id]
 	switch {
-	case id == "":
-		return Claim{Fault: "the answers have ids, and this grid has none"}
 	case !isKnown:
 		return Claim{}
 	case k.isUsed:
@@ -115,6 +115,19 @@ func (a *Answers) For(id string) Claim {
 	return k.claim()
 }
 
+func (a *Answers) nextInOrder(id string) Claim {
+	switch e, ok := a.take(); {
+	case !ok && a.byID != nil:
+		return Claim{Fault: "the answers have ids, and this grid has none"}
+	case e.id != "" && e.id != id:
+		fault := fmt.Sprintf("%s: the claims are taken in order, since the first has no id, but this one has %.60q and its grid %.60q", e.place, e.id, id)
+		a.report(fault)
+		return Claim{Fault: fault}
+	default:
+		return e.Claim
+	}
+}
+
 // Finish reports the claims that no grid has taken.
 func (a *Answers) Finish() {
 	defer a.stop()
@@ -122,7 +135,9 @@ func (a *Answers) Finish() {
 	for _, id := range slices.SortedFunc(maps.Keys(a.byID), func(x, y string) int { return cmp.Compare(a.byID[x].number, a.byID[y].number) }) {
 		a.report(fmt.Sprintf("the id %.60q is unknown: no grid has it", id))
 	}
-	if e, ok := a.take(); ok {
+	if e, ok := a.take(); ok && a.byID != nil {
+		a.report(e.place + ": the claim has no id, and no grid without one is left for it")
+	} else if ok {
 		a.report(e.place + ": the claims go on after the last grid, so they may be out of step")
 	}
 }

@@ -92,7 +92,8 @@ var plainClaim = regexp.MustCompile(`^(-?\d+(?:\.0+)?)?((?i:[\s,RDVHUL]*))$`)
 
 // claimOfLine reads a number, a route, or both.
 func claimOfLine(line string) (c Claim) {
-	if line = strings.TrimSpace(line); line == "null" {
+	line = strings.TrimSpace(line)
+	if line == "null" {
 		return c
 	}
 	m := plainClaim.FindStringSubmatch(withoutList(strings.Trim(line, `"`)))

@@ -145,7 +145,8 @@ func readLines(in *bufio.Reader, out sink) error {
 		if err != nil && !isLast {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			empty++
 		} else if !bytes.HasPrefix(line, []byte("```")) {
 			amongRecords = amongRecords || line[0] == '{'
@@ -242,6 +243,8 @@ func readCSV(in *bufio.Reader, comma rune, above int, out sink) error {
 			e = entry{Claim: unreadable("%v", syntax.Err), place: fmt.Sprint("line ", lines+syntax.StartLine)}
 		case err != nil:
 			return err
+		case len(names) > 1 && len(values) == 1 && strings.TrimSpace(values[0]) == "":
+			continue
 		default:
 			line, _ := r.FieldPos(0)
 			e = entryOfRow(fmt.Sprint("line ", lines+line), names, values)

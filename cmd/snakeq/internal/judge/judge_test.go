@@ -103,6 +103,8 @@ func TestFilesOfAnswers(t *testing.T) {
 		{`[{"moves":1},{"moves":2},{"mov`, "1|2|", "record 3"},
 		{"[3, -1, 7]", "3|-1|7", ""},
 		{"sep=;\nID;Moves;path\nb;2;\"R, D\"\na;1;", "1|2RD|", ""},
+		{"id,moves\n,(count)\n \nb,2\na,1", "1|2|", "line 2: the claim has no id"},
+		{"id,moves\n,1\nc,3\nc,3", "1|!|3", `this one has "c" and its grid "b"`},
 		{"id,path\na,R,D\nb,RD", "!|RD|", "needs quotes"},
 		{"moves\n1\n\"\"\n3", "1||3", ""},
 		{"\xff\xd8\xff\x00", "||", "binary"},

@@ -18,7 +18,8 @@ import (
 // Endings returns a name's ending in lower case, and after that the one of its compression or "".
 func Endings(name string) (format, packing string) {
 	name = strings.ToLower(name)
-	if packing = filepath.Ext(name); packing != ".gz" && packing != ".zst" {
+	packing = filepath.Ext(name)
+	if packing != ".gz" && packing != ".zst" {
 		return packing, ""
 	}
 	return filepath.Ext(strings.TrimSuffix(name, packing)), packing

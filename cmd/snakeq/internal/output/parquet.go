@@ -15,22 +15,21 @@ import (
 )
 
 const (
-	// maxParquetCells is there because the writer takes a record whole, at 24 bytes a cell.
-	maxParquetCells = 4096 * 4096
+	// maxParquetCells is there because the writer takes a record whole, and keeps several copies at 24 bytes a cell.
+	maxParquetCells = 2048 * 2048
 	// groupBytes bounds a row group, which waits in memory.
 	groupBytes = 32 << 20
 )
 
 // A parquetTable takes each record apart, into the entries of its leaves.
 type parquetTable struct {
-	writer  *parquet.GenericWriter[any] // it is given only rows
+	writer  *parquet.GenericWriter[any] // it is given only the values of columns
 	columns []field.Type
 	leaves  []parquet.Kind
 	size    int // of the row group so far
 
 	// These are of the current record.
 	entries [][]parquet.Value // by leaf
-	row     parquet.Row
 	grid    grid.Grid
 	isUnfit bool
 }
@@ -46,7 +45,7 @@ func newParquet(out io.Writer, columns []field.Type) (*parquetTable, error) {
 }
 
 func (t *parquetTable) add(values [][]byte, g grid.Grid) error {
-	t.grid, t.row = g, t.row[:0]
+	t.grid = g
 	leaf := 0
 	for i, value := range values {
 		leaf = t.shred(&t.columns[i], value, place{leaf: leaf})
@@ -55,13 +54,14 @@ func (t *parquetTable) add(values [][]byte, g grid.Grid) error {
 		}
 		t.size += len(value) + 8
 	}
-	for i, entries := range t.entries {
-		t.row, t.entries[i] = append(t.row, entries...), entries[:0]
+	for i, column := range t.writer.ColumnWriters() {
+		if _, err := column.WriteRowValues(t.entries[i]); err != nil {
+			return err
+		}
+		t.entries[i] = t.entries[i][:0]
 	}
-	if _, err := t.writer.WriteRows([]parquet.Row{t.row}); err != nil {
-		return err
-	}
-	if t.size += 2 * len(g.PBM()); t.size < groupBytes {
+	t.size += 2 * len(g.PBM())
+	if t.size < groupBytes {
 		return nil
 	}
 	t.size = 0
@@ -138,17 +138,26 @@ func (t *parquetTable) shredItem(of *field.Type, item []byte, at place) {
 }
 
 func (t *parquetTable) shredGrid(at place) {
-	free, wall := parquet.Int32Value(0), parquet.Int32Value(1)
-	t.entries[at.leaf] = slices.Grow(t.entries[at.leaf], t.grid.Rows()*t.grid.Cols())
+	entries := slices.Grow(t.entries[at.leaf], t.grid.Rows()*t.grid.Cols())
+	cell := func(at place, wall int32) parquet.Value {
+		return parquet.Int32Value(wall).Level(at.repetition, at.definition+1, at.leaf)
+	}
+	later := at.inside(0).inside(1)
 	for r := range t.grid.Rows() {
+		first := at.inside(r).inside(0)
+		free, wall := cell(first, 0), cell(first, 1)
 		for c := range t.grid.Cols() {
-			cell, value := at.inside(r).inside(c), free
-			if t.grid.Wall(r, c) {
-				value = wall
+			if c == 1 {
+				free, wall = cell(later, 0), cell(later, 1)
 			}
-			t.put(value, at.leaf, cell.repetition, cell.definition+1)
+			if t.grid.Wall(r, c) {
+				entries = append(entries, wall)
+			} else {
+				entries = append(entries, free)
+			}
 		}
 	}
+	t.entries[at.leaf] = entries
 }
 
 // leafValue reads a value whose form its type has been checked against.

@@ -71,12 +71,7 @@ func (s *spool) Add(fields []field.Field, g grid.Grid) error {
 		if f.HoldsGrid() {
 			s.holders[place] = true
 		}
-		value := f.JSON
-		if s.format == report.CSV {
-			err = checkCSV(f)
-		} else if err = s.widen(place, f, g); f.Stored != nil {
-			value = f.Stored
-		}
+		value, err := s.take(place, f, g)
 		if err != nil {
 			return err
 		}
@@ -87,6 +82,17 @@ func (s *spool) Add(fields []field.Field, g grid.Grid) error {
 	}
 	s.count++
 	return s.encoder.Encode(&s.record)
+}
+
+// take returns the form of a value that the format needs.
+func (s *spool) take(place int, f *field.Field, g grid.Grid) ([]byte, error) {
+	switch {
+	case s.format == report.CSV:
+		return f.JSON, checkCSV(f)
+	case f.Stored != nil:
+		return f.Stored, s.widen(place, f, g)
+	}
+	return f.JSON, s.widen(place, f, g)
 }
 
 func (s *spool) placeOf(name string) (int, error) {

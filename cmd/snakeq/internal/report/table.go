@@ -26,7 +26,7 @@ const (
 	gap      = 2
 )
 
-// These move first. A heading stands above its rows, and only when it changes.
+// These move first, then the hash, and then the widest. A heading stands above its rows, and only when it changes.
 var notes, headings = []string{"error", "reason", "warning", "path"}, []string{"source", "member"}
 
 func newTable(names []string, limit int) *table {
@@ -62,7 +62,7 @@ func (t *table) fit() {
 		if total <= t.limit {
 			return
 		}
-		for _, name := range slices.Backward(slices.Concat(notes, headings)) {
+		for _, name := range slices.Backward(slices.Concat(notes, headings, []string{"hash"})) {
 			if i := slices.Index(t.names, name); i >= 0 && t.widths[i] > 0 {
 				widest = i
 			}

@@ -62,7 +62,7 @@ func (p *parser) keepField(r *openRecord) {
 		f.holding = inRecord
 	}
 	r.fields = append(r.fields, f)
-	r.key = key{quoted: r.key.quoted}
+	r.endValue()
 }
 
 // handOutFields gives the fields of a record that has ended to its grids.

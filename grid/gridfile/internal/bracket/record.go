@@ -65,9 +65,7 @@ func (p *parser) record(open token) {
 			p.next()
 		default:
 			p.field(&r)
-			if r.key.quoted {
-				r.key = key{quoted: true}
-			}
+			r.endValue()
 		}
 	}
 	p.label(&r, open.line)
@@ -76,6 +74,13 @@ func (p *parser) record(open token) {
 	}
 	if !p.cut {
 		p.next()
+	}
+}
+
+// endValue leaves an unquoted key open, since a program may write several words after it.
+func (r *openRecord) endValue() {
+	if r.key.quoted {
+		r.key = key{quoted: true}
 	}
 }
 
