@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,6 +36,7 @@ func BenchmarkWorkers(b *testing.B) {
 		{"value", "one plain file, by value", d.Path, "", 1},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			settle(b, c.path)
 			figures := medians(b, 3, func(record func(string, float64)) {
 				var one float64
 				for _, workers := range workerCounts {
@@ -55,6 +57,16 @@ func BenchmarkWorkers(b *testing.B) {
 	}
 	if path := os.Getenv("PLOT"); path != "" {
 		testenv.Check(b, os.WriteFile(path, plot(curves), 0o644))
+	}
+}
+
+// settle writes a new file out and reads it once, so that the system does neither while hosts are timed.
+func settle(b *testing.B, path string) {
+	file := testenv.Must(os.Open(path))
+	defer file.Close()
+	testenv.Check(b, file.Sync())
+	if testenv.Must(file.Stat()).Mode().IsRegular() {
+		testenv.Must(io.Copy(io.Discard, file))
 	}
 }
 

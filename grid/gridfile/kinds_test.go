@@ -26,6 +26,7 @@ func TestALineThatCouldBeARowIsNoTitle(t *testing.T) {
 		cases = append(cases, []string{"0,0,1\n0,0,0\n" + row, "!line 3"}, []string{row + "\n0,0,1\n0,0,0", "!line "})
 	}
 	check(t, append(cases, [][]string{
+		{"....\n..#.\n███..", "!line 3"}, {"....\n..#.\n██", "!line 3"}, {"⬛⬜⬜⬜⬜\n000\n000", "!line 1"},
 		{"001\n000\n\n░█░\n░░█", a, "!line 4"},
 		{"Hello\n=====\n0,0,1\n0,0,0", a},
 		{"Maze\n0010\n0000\nwith a note", "0010/0000"},
@@ -133,7 +134,8 @@ func TestExpectedAnswers(t *testing.T) {
 		{"Maze;Answer\n$A;2\n;\n$B;2", two, b + " want=2"}, {"sep=,\nMy cases\nid, grid, expected_output\nx, \"$A\", 2", a + " id=x want=2"},
 		{"start,board,expected\n\"[[0,0],[0,1]]\",\"$A\",2", two}, {"a,b,expected\n\"$A\",\"$B\",2", "!2 matrices"}, {"input,output\n$A,2", "!needs quotes"},
 		{"map,cells,answer\nBerlin,\"$A\",2", two}, {"maze\texpected\n\"0 0 1\n0 0 0\"\t2", two}, {"id,data\n1,$A", a},
-		{"输入：grid = $A\n输出：2\n解释：略", two}, {"**输入：** $A\n**输出：**2", two}, {"輸入: $A 輸出: 2。", two}, {"Input\ngrid =\n$A\nOutput\n9\nExpected\n2", two},
+		{"输入：grid = $A\n输出：2\n解释：略", two}, {"**输入：** $A\n**输出：**2", two}, {"輸入: $A 輸出: 2。", two}, {"入力: $A\n出力: 2", two},
+		{"Input\ngrid =\n$A\nOutput\n9\nExpected\n2", two},
 		{"<b>Input:</b> $A<br><b>Output</b>: <code>2</code>", two}, {"grid = $A\nExpected output: `2`", two}, {"Answer: 2\ngrid = $A", "!stands above", a},
 		{"Input:\n0 0 1\n0 0 0\nOutput: 2\nInput:\n0 0 1\n0 0 0\nOutput:\n-1", two, a + " want=-1"}, {"Expected: 2\n001\n000\n\nExpected: 7\n00\n10\n00", two, b + " want=7"},
 	})

@@ -34,7 +34,8 @@ func (k Kind) IsAnswer() bool { return k >= Output }
 
 var kinds = map[string]Kind{
 	"grid": Grid, "maze": UsualGrid, "board": UsualGrid, "map": UsualGrid, "matrix": UsualGrid, "id": ID,
-	"output": Output, "输出": Output, "輸出": Output, "answer": Answer, "答案": Answer,
+	"output": Output, "输出": Output, "輸出": Output, "出力": Output, "출력": Output, "Вывод": Output,
+	"answer": Answer, "答案": Answer,
 	"expectedoutput": ExpectedOutput, "expectedanswer": ExpectedOutput, "expected": Expected,
 }
 

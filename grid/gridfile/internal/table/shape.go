@@ -48,12 +48,17 @@ func (l *tableLine) isRow(beside shape) bool { return l.hasCellsOf(beside) || l.
 // cutRow finds a row in a bracket that is never closed.
 var cutRow = rowpack.Pattern(`^\s*[\[({][\s'"]*([01#.]|(?i:true|false))[^\])}]*$`)
 
+// blockRow finds a row of any width that has blocks or squares, and else only cells.
+var blockRow = rowpack.Pattern(`^[\s01#.]*([\x{2580}-\x{25A1}\x{2B1B}\x{2B1C}\x{1F7E5}-\x{1F7EB}]\x{FE0F}?[\s01#.]*)+$`)
+
 func (l *tableLine) hasCellsOf(s shape) bool {
 	n, good := l.row.Cells, l.row.Good()
 	switch {
 	case n == 0: // an index and nothing else
 		return len(l.List) == 0 || rowpack.IsDigit(l.List[0][0])
 	case l.isMostlyCells() || cutRow().Match(l.text):
+		return true
+	case s.sep == 0 && s.width > 0 && blockRow().Match(l.text):
 		return true
 	case s.sep == 0 && l.Sep != 0: // a good row with a word or a space beside it
 		return slices.ContainsFunc(l.List, func(field []byte) bool {
