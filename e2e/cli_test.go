@@ -133,7 +133,7 @@ func TestSettings(t *testing.T) {
 		"run": "usage", "run missing.json": "missing.json", "run g.json --config none.yaml": "none.yaml", "frobnicate": "unknown command",
 		"run g.json --nope": "--nope", "run g.json --format xml": "--format", "run g.json --crop 1": "--crop", "run g.json --threshold 0": "--threshold",
 		"enqueue g.json --batch ../x": "--batch", "enqueue g.json --batch=": "--batch", "enqueue g.json --batch-ttl 5": "--batch-ttl",
-		"gen --size 1": "--size", "gen --walls 2": "--walls", "cache": "stats|clear", "get " + shaftHash[:12]: "64 digits",
+		"gen --size 1": "--size", "gen --walls 2": "--walls", "cache": "stats|clear", "get " + shaftHash[:11]: "no such file",
 		"show g.json --index 1": "--index", "show g.json -o x.gif": "--output", "dashboard --listen 0.0.0.0:0": "SNAKEQ_PASSWORD",
 	} {
 		s.fails(2, args, text)

@@ -142,6 +142,10 @@ func (c *Conn) unreachable(err error) error {
 		advice = "every master must be reachable at the address that it announces"
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errNoAnswer
+	case mentions(err, "connection reset", "broken pipe"):
+		// A server at its limit says so and closes, and the reset may overtake its words.
+		err = errors.New("it closed the connection at once")
+		advice = "if it is at its client limit, raise its maxclients; if it wants TLS, use rediss://"
 	case errors.As(err, &syscall):
 		err = syscall.Err
 	case mentions(err, "AUTH"):

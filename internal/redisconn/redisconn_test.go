@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -131,4 +133,11 @@ func TestScriptsPassOnlyStringsToRedis(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestAResetAtFirstContactNamesItsLikelyCauses(t *testing.T) {
+	reset := &net.OpError{Op: "read", Net: "tcp", Err: os.NewSyscallError("read", syscall.ECONNRESET)}
+	if err := (&Conn{Addr: "host:1"}).unreachable(reset); !strings.Contains(err.Error(), "maxclients") {
+		t.Errorf("the error is %q", err)
+	}
 }
