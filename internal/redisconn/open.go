@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"time"
@@ -142,7 +143,7 @@ func (c *Conn) unreachable(err error) error {
 		advice = "every master must be reachable at the address that it announces"
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errNoAnswer
-	case mentions(err, "connection reset", "broken pipe"):
+	case errors.Is(err, io.EOF) || mentions(err, "connection reset", "broken pipe"):
 		// A server at its limit says so and closes, and the reset may overtake its words.
 		err = errors.New("it closed the connection at once")
 		advice = "if it is at its client limit, raise its maxclients; if it wants TLS, use rediss://"

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -136,8 +135,17 @@ func TestScriptsPassOnlyStringsToRedis(t *testing.T) {
 }
 
 func TestAResetAtFirstContactNamesItsLikelyCauses(t *testing.T) {
-	reset := &net.OpError{Op: "read", Net: "tcp", Err: os.NewSyscallError("read", syscall.ECONNRESET)}
-	if err := (&Conn{Addr: "host:1"}).unreachable(reset); !strings.Contains(err.Error(), "maxclients") {
-		t.Errorf("the error is %q", err)
+	listener := testenv.Must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.AcceptTCP(); err == nil; conn, err = listener.AcceptTCP() {
+			_, _ = conn.Read(make([]byte, 1)) // the rest stays unread, so closing resets
+			_ = conn.SetLinger(0)
+			conn.Close()
+		}
+	}()
+	_, err := redisconn.Open(t.Context(), redisconn.Redis{URL: listener.Addr().String()}, nil)
+	if err == nil || !strings.Contains(err.Error(), "maxclients") {
+		t.Errorf("the error is %v", err)
 	}
 }
