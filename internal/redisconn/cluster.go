@@ -81,8 +81,9 @@ func (c *Conn) joinCluster(ctx context.Context, client *redis.ClusterClient) err
 	if err != nil {
 		return err
 	}
+	interval := 2 * c.Timings.Beat
 	go func() {
-		for timing.Sleep(watching, 2*c.Timings.Beat) == nil {
+		for timing.Sleep(watching, interval) == nil {
 			_ = c.findMasters(watching) // commands meet any trouble themselves
 		}
 	}()
