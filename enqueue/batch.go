@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/queue"
 )
@@ -97,7 +98,7 @@ func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
 		case b.record.State == ledger.Cancelled:
 			return errCancelledForGood
 		case describe(b.record.Params) != describe(params):
-			return fmt.Errorf("%w: it began with %s, and this has %s", ErrMismatch, describe(b.record.Params), describe(params))
+			return otherOptions(b.record.Params, params)
 		}
 		return b.takeUp(ctx, b.record)
 	})
@@ -118,7 +119,17 @@ func (b *Batch) takeUp(ctx context.Context, now *ledger.Batch) error {
 	return b.client.ledger.Heartbeat(ctx, now.Ref, b.enqueuer, 0)
 }
 
-// describe names the options on which a resume must agree.
+func otherOptions(first, now ledger.Params) error {
+	what := "how it is read"
+	if first.Paths != now.Paths {
+		what = "whether it asks for paths"
+	} else if first.Format != now.Format {
+		what = "whether it is shared"
+	}
+	return fault.Advise(fmt.Errorf("%w, in %s", ErrMismatch, what), fmt.Sprintf("it began with %s, and this has %s", describe(first), describe(now)))
+}
+
+// describe names the options on which a resume must agree, as flags.
 func describe(p ledger.Params) string {
 	if p.Paths {
 		p.Input += " --paths"

@@ -2,6 +2,7 @@ package enqueue
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/snakeq/snakeq/internal/ledger"
@@ -11,17 +12,21 @@ import (
 // Rows returns up to limit rows of a batch, from the one at offset, and stops at the
 // first that is not there. It reads little else, however large the batch is.
 func (c *Client) Rows(ctx context.Context, id string, offset, limit int) ([]Row, error) {
-	b, err := c.ledger.Batch(ctx, id)
-	if err != nil {
-		return nil, inBatch(id, err)
+	var found []Row
+	err := c.Results(ctx, id, ResultsOptions{NoGaps: true, Offset: max(offset, 0)}, func(rows []Row) error {
+		found = append(found, rows[:min(len(rows), max(limit-len(found), 0))]...)
+		if len(found) >= limit {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) || errors.Is(err, ErrIncomplete) {
+		return found, nil
 	}
-	read := c.chunkRowsFrom
-	if b.Format == ledger.Shared {
-		read = c.pageRowsFrom
-	}
-	rows, err := read(ctx, b, max(offset, 0), max(limit, 0))
-	return appendRows(nil, rows), inBatch(id, err)
+	return found, err
 }
+
+var errEnough = errors.New("there are enough rows")
 
 // InvalidRows returns up to limit of the first invalid rows that a batch has so far.
 func (c *Client) InvalidRows(ctx context.Context, id string, limit int) ([]Row, error) {
@@ -37,41 +42,42 @@ func (c *Client) InvalidRows(ctx context.Context, id string, limit int) ([]Row, 
 	return appendRows(nil, rows[:min(len(rows), limit)]), inBatch(id, err)
 }
 
-func (c *Client) chunkRowsFrom(ctx context.Context, b *ledger.Batch, offset, limit int) ([]task.Row, error) {
-	chunk, firstRow, err := c.ledger.Locate(ctx, b, offset)
-	if err != nil {
-		return nil, err
-	}
-	var rows []task.Row
-	for skip := offset - firstRow; chunk < b.Chunks && len(rows) < limit; chunk, skip = chunk+1, 0 {
-		more, err := c.chunkRows(ctx, b, chunk)
-		if err != nil || len(more) <= skip {
-			return rows, err
-		}
-		rows = append(rows, more[skip:min(len(more), skip+limit-len(rows))]...)
-	}
-	return rows, nil
-}
-
-func (c *Client) invalidChunkRows(ctx context.Context, b *ledger.Batch, limit int) ([]task.Row, error) {
+func (c *Client) invalidChunkRows(ctx context.Context, b *ledger.Batch, limit int) (rows []task.Row, _ error) {
 	chunks, err := c.ledger.InvalidChunks(ctx, b.Ref, limit)
-	var rows []task.Row
 	for i := 0; err == nil && i < len(chunks) && len(rows) < limit; i++ {
-		var all []task.Row
-		all, err = c.chunkRows(ctx, b, chunks[i])
-		rows = append(rows, onlyInvalid(all)...)
+		var some []task.Row
+		some, err = onlyInvalid(c.ledger.Rows(ctx, b.Ref, chunks[i:i+1]))
+		rows = append(rows, some...)
 	}
 	return rows, err
 }
 
-func onlyInvalid(rows []task.Row) []task.Row {
-	return slices.DeleteFunc(rows, func(r task.Row) bool { return r.Error == "" })
+func (c *Client) invalidPageRows(ctx context.Context, b *ledger.Batch, limit int) (rows []task.Row, _ error) {
+	ids, err := c.ledger.InvalidPages(ctx, b.Ref, limit)
+	if err != nil {
+		return nil, err
+	}
+	for s, err := range c.placedShards(ctx, b) {
+		if err != nil || len(ids) == 0 {
+			return rows, err
+		}
+		for ; len(ids) > 0 && ids[0].Shard == s.number && len(rows) < limit; ids = ids[1:] {
+			some, err := onlyInvalid(c.ledger.Pages(ctx, b.Ref, ids[:1]))
+			if err != nil {
+				return nil, err
+			}
+			s.offset.Apply(some)
+			rows = append(rows, some...)
+		}
+	}
+	return rows, nil
 }
 
-func (c *Client) chunkRows(ctx context.Context, b *ledger.Batch, chunk int) ([]task.Row, error) {
-	found, err := c.ledger.Rows(ctx, b.Ref, []int{chunk})
+// onlyInvalid takes the result of reading one value of rows, which may be gone.
+func onlyInvalid(found [][]byte, err error) ([]task.Row, error) {
 	if err != nil || found[0] == nil {
 		return nil, err
 	}
-	return task.DecodeRows(nil, found[0])
+	rows, err := task.DecodeRows(nil, found[0])
+	return slices.DeleteFunc(rows, func(r task.Row) bool { return r.Error == "" }), err
 }

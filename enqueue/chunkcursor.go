@@ -13,7 +13,12 @@ type chunkCursor struct {
 	early map[int][]byte // chunks that were read before their turn
 }
 
-// advance stops at the first chunk that is not committed, but in the last pass goes on after it.
+func (c *chunkCursor) seek(ctx context.Context, b *ledger.Batch, row int) (passed int, err error) {
+	c.next, passed, err = c.ledger.Locate(ctx, b, row)
+	return passed, err
+}
+
+// advance stops at the first chunk that is not committed, but in the last pass may go on after it.
 func (c *chunkCursor) advance(ctx context.Context, b *ledger.Batch, lastPass bool) error {
 	if !lastPass && b.Committed <= c.next+len(c.early) {
 		return nil
@@ -25,7 +30,7 @@ func (c *chunkCursor) advance(ctx context.Context, b *ledger.Batch, lastPass boo
 		}
 		for ; c.next < end; c.next++ {
 			data, committed := c.early[c.next]
-			if !committed && !lastPass {
+			if !committed && (!lastPass || c.opts.NoGaps) {
 				return nil
 			}
 			if !committed {

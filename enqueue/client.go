@@ -4,8 +4,6 @@ package enqueue
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 
 	"github.com/snakeq/snakeq/internal/cache"
@@ -14,22 +12,6 @@ import (
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/room"
-)
-
-// Errors that callers may want to tell apart, with [errors.Is].
-var (
-	// ErrUnknown is for a batch that does not exist, or no longer does.
-	ErrUnknown = ledger.ErrUnknown
-	// ErrCancelled is for a submission to a cancelled batch.
-	ErrCancelled = ledger.ErrCancelled
-	// ErrMismatch is for a resume with other grids or options than the batch began with.
-	ErrMismatch = ledger.ErrMismatch
-	// ErrOptions is for a [BatchOptions] value that cannot be used.
-	ErrOptions = errors.New("bad batch option")
-	// ErrFull is for a Redis that has no room for the batch's next chunk.
-	ErrFull = errors.New("there is no room in Redis")
-	// ErrIncomplete is for a batch that does not have all its rows.
-	ErrIncomplete = errors.New("rows are missing")
 )
 
 // Redis is [github.com/snakeq/snakeq/config.Redis], for programs that read no settings.
@@ -69,11 +51,3 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 func (c *Client) Close() error { return c.conn.Close() }
 
 func (c *Client) cache() *cache.Redis { return &cache.Redis{Conn: c.conn} }
-
-// inBatch names the batch in an error.
-func inBatch(id string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("batch %q: %w", id, err)
-}

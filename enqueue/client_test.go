@@ -144,7 +144,7 @@ func TestSubmitAgainAfterAFailedRead(t *testing.T) {
 			f.finish(enqueue.ResultsOptions{})
 		}
 		err := batch.Submit(f.Ctx, slices.Values(append(f.records, f.records[0])))
-		if !errors.Is(err, enqueue.ErrMismatch) || !strings.Contains(err.Error(), "snakeq rm b") {
+		if !errors.Is(err, enqueue.ErrMismatch) || !strings.Contains(err.Error(), "from chunk") {
 			t.Errorf("a longer input gave %v", err)
 		}
 	})

@@ -1,8 +1,10 @@
 package enqueue
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -23,6 +25,9 @@ type Detail struct {
 	// Backlog is the bytes in Redis that wait for a worker, and BacklogAge how long the oldest have waited.
 	Backlog    int64
 	BacklogAge time.Duration
+
+	ref       ledger.Ref
+	goodUntil time.Time // by this process's clock; zero unless the batch has ended
 }
 
 // A Bucket counts the grids whose routes rotate from Least to Most times.
@@ -50,8 +55,56 @@ func (c *Client) Details(ctx context.Context) ([]Detail, error) {
 	return c.details(ctx, batches...)
 }
 
+// RefreshDetails is [Client.Details] for a caller that asks often. Give it nil, and then what it last returned.
+// It reads only the batches that are new or unfinished, and each of the others every ten minutes or so.
+// The lists share their details, which must not be changed.
+func (c *Client) RefreshDetails(ctx context.Context, earlier []*Detail) ([]*Detail, error) {
+	now := time.Now()
+	places := make(map[ledger.Ref]int, len(earlier))
+	for i, d := range earlier {
+		if now.Before(d.goodUntil) {
+			places[d.ref] = i
+		}
+	}
+	kept := make([]*Detail, len(earlier))
+	batches, err := c.ledger.BatchesExcept(ctx, func(ref ledger.Ref) bool {
+		i, isKnown := places[ref]
+		if isKnown {
+			kept[i] = earlier[i]
+		}
+		return isKnown
+	})
+	if err != nil {
+		return nil, err
+	}
+	fresh, err := c.details(ctx, batches...)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.DeleteFunc(kept, func(d *Detail) bool { return d == nil })
+	for _, d := range fresh {
+		all = append(all, &d)
+	}
+	slices.SortFunc(all, func(a, b *Detail) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Batch, b.Batch)) })
+	return all, nil
+}
+
+// shelfLife is how long the detail of a batch that has ended is trusted. Before its time is up, only damage
+// or an eviction can change it. The lives differ, so that many batches are not due at once.
+func shelfLife(b *ledger.Batch) time.Duration {
+	life := 5*time.Minute + rand.N(10*time.Minute)
+	if b.TTL > 0 {
+		return min(life, b.Finished.Add(b.TTL).Sub(b.Now))
+	}
+	return life
+}
+
 func (c *Client) details(ctx context.Context, batches ...*ledger.Batch) ([]Detail, error) {
 	statuses, err := c.statuses(ctx, batches...)
+	if err != nil {
+		return nil, err
+	}
+	waitingSince, err := c.ledger.WaitingSince(ctx, batches)
 	if err != nil {
 		return nil, err
 	}
@@ -59,19 +112,16 @@ func (c *Client) details(ctx context.Context, batches ...*ledger.Batch) ([]Detai
 	for i, b := range batches {
 		d := Detail{
 			Status: statuses[i], AsOf: b.Now, Finished: b.Finished, Backlog: b.Backlog,
-			Outcomes: map[solver.Outcome]int{Invalid: b.Invalid}, Rotations: buckets(b.Rotations),
+			Outcomes: map[solver.Outcome]int{Invalid: b.Invalid}, Rotations: buckets(b.Rotations), ref: b.Ref,
 		}
 		for _, outcome := range task.Outcomes {
 			d.Outcomes[outcome] = b.Outcomes[outcome]
 		}
-		if b.Backlog > 0 {
-			open, err := c.ledger.OpenChunks(ctx, b.Ref)
-			if err != nil {
-				return nil, err
-			}
-			if len(open) > 0 {
-				d.BacklogAge = b.Now.Sub(open[0].Admitted)
-			}
+		if !waitingSince[i].IsZero() {
+			d.BacklogAge = b.Now.Sub(waitingSince[i])
+		}
+		if b.Ended() {
+			d.goodUntil = time.Now().Add(shelfLife(b))
 		}
 		details[i] = d
 	}

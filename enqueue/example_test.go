@@ -2,91 +2,245 @@ package enqueue_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/snakeq/snakeq/embedded"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/embedded"
 	"github.com/snakeq/snakeq/worker"
 )
 
-func check(err error) {
+// Grids from memory, to rows as the commands print them. The example brings its own store and
+// worker. A program would name its server, as in enqueue.Redis{URL: "localhost:6379"}.
+func Example() {
+	ctx := context.Background()
+	redis, stopStore, err := embedded.Start()
 	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func printRows(rows []enqueue.Row) error {
-	for _, row := range rows {
-		fmt.Println(row.ID, row.Outcome, row.Moves)
+	defer stopStore()
+	working, stopWorker := context.WithCancel(ctx)
+	defer stopWorker()
+	go func() { _ = worker.Run(working, worker.Options{Redis: redis}) }()
+	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
+	if err != nil {
+		log.Fatal(err)
 	}
-	return nil
-}
-
-func Example() {
-	// The example brings its own store and worker. A program would name its
-	// server, as in enqueue.Redis{URL: "localhost:6379"}.
-	ctx, stopWorker := context.WithCancel(context.Background())
-	redis, stopStore, err := embedded.Start()
-	check(err)
-	defer stopStore()
-	defer stopWorker()
-	go func() { _ = worker.Run(ctx, worker.Options{Redis: redis}) }()
-
-	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
-	check(err)
 	defer client.Close()
 
-	input, err := gridfile.Open([]string{"-"}, gridfile.Options{Stdin: strings.NewReader(`
-		{"id": "open", "grid": [[0,0,0], [0,0,0]]}
-		{"id": "shut", "grid": [[0,0,1], [1,0,0]]}`)})
-	check(err)
+	g, err := grid.FromCells([][]int{{0, 0, 0}, {0, 0, 0}})
+	if err != nil {
+		log.Fatal(err)
+	}
 	batch, err := client.Open(ctx, enqueue.BatchOptions{})
-	check(err)
-	check(batch.Submit(ctx, input.All()))
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = batch.SubmitGrids(ctx, g)
+	if err != nil {
+		log.Fatal(err)
+	}
 
-	check(client.Results(ctx, batch.ID(), enqueue.ResultsOptions{Wait: true}, printRows))
+	out := json.NewEncoder(os.Stdout)
+	err = client.Results(ctx, batch.ID(), enqueue.ResultsOptions{Wait: true}, func(rows []enqueue.Row) error {
+		for _, row := range rows {
+			if err := out.Encode(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
 	// Output:
-	// open solved 2
-	// shut no_route -1
+	// {"source":"memory","index":0,"hash":"65e2cdf9558f2a4ef10519e8e5db48c700268bd753aac4c11e4376579a2580e4","rows":2,"cols":3,"outcome":"solved","moves":2,"cached":false}
 }
 
-func ExampleShare() {
-	// The example brings its own store and worker. Each worker of a fleet names
-	// the folder in which it finds the same files.
-	ctx, stopWorker := context.WithCancel(context.Background())
+// Any io.Reader can be submitted, in any input format. gridfile.Open does the same for files, folders and URLs.
+func ExampleBatch_Submit() {
+	ctx := context.Background()
 	redis, stopStore, err := embedded.Start()
-	check(err)
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer stopStore()
+	working, stopWorker := context.WithCancel(ctx)
 	defer stopWorker()
-	go func() { _ = worker.Run(ctx, worker.Options{Redis: redis, DataRoot: "../examples"}) }()
-
+	go func() { _ = worker.Run(working, worker.Options{Redis: redis}) }()
 	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
-	check(err)
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer client.Close()
 
-	input, err := gridfile.Open([]string{"../examples/cases.jsonl"}, gridfile.Options{})
-	check(err)
-	shared, err := enqueue.Share(input, enqueue.ShareOptions{DataRoot: "../examples"})
-	check(err)
-	batch, err := client.Open(ctx, enqueue.BatchOptions{Shared: shared})
-	check(err)
-	check(batch.SubmitShared(ctx))
-	check(client.Results(ctx, batch.ID(), enqueue.ResultsOptions{Wait: true}, printRows))
+	text := strings.NewReader(`
+		{"id": "open", "grid": [[0,0,0], [0,0,0]]}
+		{"id": "shut", "grid": [[0,0,1], [1,0,0]]}`)
+	input, err := gridfile.OpenReader("cases.jsonl", text, gridfile.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	batch, err := client.Open(ctx, enqueue.BatchOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = batch.Submit(ctx, input.All())
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	err = client.Results(ctx, batch.ID(), enqueue.ResultsOptions{Wait: true}, func(rows []enqueue.Row) error {
+		for _, row := range rows {
+			fmt.Println(row.Index, row.ID, row.Outcome, row.Moves)
+		}
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
 	// Output:
-	// open solved 3
-	// shaft solved 7
-	// walled-off no_route -1
+	// 0 open solved 2
+	// 1 shut no_route -1
 }
 
-func ExampleSolve() {
-	input, err := gridfile.Open([]string{"../examples/cases.jsonl"}, gridfile.Options{})
-	check(err)
-	check(enqueue.Solve(context.Background(), input, enqueue.SolveOptions{}, printRows))
+// A producer that fails leaves the batch interrupted, and the next submission resumes it.
+func ExampleBatch_SubmitFunc() {
+	ctx := context.Background()
+	redis, stopStore, err := embedded.Start()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer stopStore()
+	working, stopWorker := context.WithCancel(ctx)
+	defer stopWorker()
+	go func() { _ = worker.Run(working, worker.Options{Redis: redis}) }()
+	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	batch, err := client.Open(ctx, enqueue.BatchOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	failure := errors.New("the database went away")
+	produce := func(add func(gridfile.Record) error) error {
+		for side := 2; side <= 4; side++ {
+			if side == 4 && failure != nil {
+				return failure
+			}
+			g, err := grid.FromBits(side, side, make([]byte, side))
+			if err != nil {
+				return err
+			}
+			if err := add(gridfile.Record{ID: fmt.Sprint("empty-", side), Grid: g}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err = batch.SubmitFunc(ctx, produce)
+	fmt.Println(errors.Is(err, failure), errors.Is(err, enqueue.ErrNeedsResume))
+
+	failure = nil
+	err = batch.SubmitFunc(ctx, produce)
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = client.Results(ctx, batch.ID(), enqueue.ResultsOptions{Wait: true}, func(rows []enqueue.Row) error {
+		for _, row := range rows {
+			fmt.Println(row.Index, row.ID, row.Moves)
+		}
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
 	// Output:
-	// open solved 3
-	// shaft solved 7
-	// walled-off no_route -1
+	// true true
+	// 0 empty-2 1
+	// 1 empty-3 3
+	// 2 empty-4 5
+}
+
+// Workers read a shared batch's files for themselves. Each names the folder in which it finds them.
+func ExampleShare() {
+	folder, err := os.MkdirTemp("", "grids")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	err = os.WriteFile(filepath.Join(folder, "floor.csv"), []byte("0,0,1\n0,0,0\n0,0,0\n"), 0o600)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	ctx := context.Background()
+	redis, stopStore, err := embedded.Start()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer stopStore()
+	working, stopWorker := context.WithCancel(ctx)
+	defer stopWorker()
+	go func() { _ = worker.Run(working, worker.Options{Redis: redis, DataRoot: folder}) }()
+	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+
+	input, err := gridfile.Open([]string{folder}, gridfile.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	shared, err := enqueue.Share(input, enqueue.ShareOptions{DataRoot: folder})
+	if err != nil {
+		log.Fatal(err)
+	}
+	batch, err := client.Open(ctx, enqueue.BatchOptions{Shared: shared})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = batch.SubmitShared(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = client.Results(ctx, batch.ID(), enqueue.ResultsOptions{Wait: true}, func(rows []enqueue.Row) error {
+		for _, row := range rows {
+			fmt.Println(filepath.Base(row.Source), row.Outcome, row.Moves)
+		}
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: floor.csv solved 3
+}
+
+// Solve needs neither a store nor a worker.
+func ExampleSolve() {
+	input, err := gridfile.OpenReader("drawing.txt", strings.NewReader("..#\n...\n...\n"), gridfile.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = enqueue.Solve(context.Background(), input, enqueue.SolveOptions{}, func(rows []enqueue.Row) error {
+		for _, row := range rows {
+			fmt.Println(row.Source, row.Outcome, row.Moves)
+		}
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: drawing.txt solved 3
 }

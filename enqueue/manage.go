@@ -25,7 +25,7 @@ func (c *Client) Remove(ctx context.Context, id string) error {
 }
 
 // Retry mends a damaged batch, and reruns the failed chunks whose grids Redis still has.
-// If the batch needs its input again, the error is [ErrIncomplete] and says to resume.
+// If the batch needs its input again, the error is [ErrIncomplete] and [ErrNeedsResume].
 func (c *Client) Retry(ctx context.Context, id string) error { return c.manage(ctx, id, c.retry) }
 
 func (c *Client) manage(ctx context.Context, id string, action func(context.Context, *ledger.Batch) error) error {
@@ -60,7 +60,7 @@ func (c *Client) retry(ctx context.Context, b *ledger.Batch) error {
 	}
 	for _, chunk := range open {
 		if b.Failures[chunk.Number] != "" && after.Failures[chunk.Number] != "" {
-			return fmt.Errorf("%w: Redis no longer has the grids of chunk %d\n%s", ErrIncomplete, chunk.Number, resumeAdvice(b))
+			return needsResume(fmt.Errorf("%w: Redis no longer has the grids of chunk %d", ErrIncomplete, chunk.Number), "", b)
 		}
 	}
 	if after.State == ledger.Interrupted {
@@ -79,10 +79,4 @@ func (c *Client) repair(ctx context.Context, b *ledger.Batch) (*ledger.Batch, er
 		return nil, err
 	}
 	return c.ledger.Reread(ctx, b.Ref)
-}
-
-var errCancelledForGood = fmt.Errorf("%w\nremove it with \"snakeq rm\" to use its name again", ErrCancelled)
-
-func resumeAdvice(b *ledger.Batch) string {
-	return fmt.Sprintf("resume it with \"snakeq enqueue --batch %s\" and the same input", b.Name)
 }

@@ -2,6 +2,7 @@ package enqueue
 
 import (
 	"context"
+	"iter"
 
 	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/shard"
@@ -16,6 +17,22 @@ type pageCursor struct {
 	offset   shard.Offset   // of next's shard
 	closings []task.Closing // of that shard and those after it, as far as they are closed
 	changes  int            // commits of pages and of shards, at the last pass
+}
+
+func (c *pageCursor) seek(ctx context.Context, b *ledger.Batch, row int) (int, error) {
+	var holder placedShard
+	for s, err := range c.placedShards(ctx, b) {
+		if err != nil {
+			return 0, err
+		}
+		holder = s
+		if s.closing == nil || row < s.firstRow+s.closing.Rows {
+			break
+		}
+	}
+	page, firstRow, err := c.ledger.LocatePage(ctx, b.Ref, holder.number, row-holder.firstRow)
+	c.next, c.offset = ledger.PageID{Shard: holder.number, Page: page}, holder.offset
+	return holder.firstRow + firstRow, err
 }
 
 func (c *pageCursor) advance(ctx context.Context, b *ledger.Batch, lastPass bool) error {
@@ -48,7 +65,11 @@ func (c *pageCursor) step(ctx context.Context, b *ledger.Batch) (err error) {
 		}
 	}
 	before := c.next
-	c.pass(b.DrainedTo)
+	if c.opts.NoGaps {
+		c.pass(ledger.PageID{})
+	} else {
+		c.pass(b.DrainedTo)
+	}
 	ids := c.wanted()
 	pages, err := call(ctx, c.reader, func() ([][]byte, error) { return c.ledger.Pages(ctx, b.Ref, ids) })
 	if err != nil {
@@ -106,12 +127,38 @@ func (c *pageCursor) emitPage(data []byte) error {
 	c.offset.Apply(c.stored)
 	c.next.Page++
 	c.pass(ledger.PageID{})
-	if len(c.stored) == 0 {
-		return nil
-	}
 	return c.emitStored()
 }
 
 func (c *pageCursor) drain(ctx context.Context, ref ledger.Ref, ids []ledger.PageID) error {
 	return c.conn.Retry(ctx, func() error { return c.ledger.DrainPages(ctx, ref, ids, c.next) })
+}
+
+// A placedShard is a shard whose place in its batch is known, because all before it are closed.
+type placedShard struct {
+	number, firstRow int
+	offset           shard.Offset
+	closing          *task.Closing // nil for the last one, if that is open
+}
+
+func (c *Client) placedShards(ctx context.Context, b *ledger.Batch) iter.Seq2[placedShard, error] {
+	const perRequest = 1024
+	return func(yield func(placedShard, error) bool) {
+		var s placedShard
+		for s.number < b.Chunks {
+			count := min(b.Chunks-s.number, perRequest)
+			closings, err := c.ledger.Closings(ctx, b.Ref, s.number, count)
+			for i := range closings {
+				s.closing = &closings[i]
+				if !yield(s, nil) {
+					return
+				}
+				s = placedShard{number: s.number + 1, firstRow: s.firstRow + s.closing.Rows, offset: s.offset.After(*s.closing)}
+			}
+			if len(closings) < count {
+				yield(s, err)
+				return
+			}
+		}
+	}
 }

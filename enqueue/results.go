@@ -20,11 +20,21 @@ type ResultsOptions struct {
 	Discard bool
 	// OnStatus is called with each status that is read on the way.
 	OnStatus func(Status)
+	// NoGaps stops at the first row that is missing. Default: a batch that was sent by value
+	// also gives the rows that it has after such a gap.
+	NoGaps bool
+	// Offset is how many rows to leave out at the start. Few of them are read, however many they
+	// are. It turns NoGaps on, and cannot be used with Discard.
+	Offset int
 }
 
 // Results passes a batch's rows to emit, in input order, some at a time. emit must
 // not keep the slice. Unless that was every row, the error is [ErrIncomplete].
 func (c *Client) Results(ctx context.Context, id string, opts ResultsOptions, emit func([]Row) error) error {
+	if opts.Offset < 0 || opts.Offset > 0 && opts.Discard {
+		return fmt.Errorf("%w: an offset must not be negative, and cannot be used with Discard", ErrOptions)
+	}
+	opts.NoGaps = opts.NoGaps || opts.Offset > 0
 	r := &reader{Client: c, opts: opts, emit: emit}
 	return inBatch(id, r.run(ctx, id))
 }
@@ -36,7 +46,7 @@ type reader struct {
 	emit func([]Row) error
 
 	interrupted time.Time // since when the batch has read so
-	emitted     int
+	passed      int       // rows that were emitted, or left out for the offset
 	ahead       readAhead
 	stored      []task.Row
 	rows        []Row
@@ -44,6 +54,8 @@ type reader struct {
 
 // A cursor is a reader's place in a batch.
 type cursor interface {
+	// seek moves from the start to a row or shortly before it, and returns how many rows it has passed.
+	seek(ctx context.Context, b *ledger.Batch, row int) (int, error)
 	// advance emits the rows that are next in order. In the last pass, no more will come.
 	advance(ctx context.Context, b *ledger.Batch, lastPass bool) error
 }
@@ -66,6 +78,11 @@ func (r *reader) run(ctx context.Context, id string) error {
 	if b.Format == ledger.Shared {
 		place = &pageCursor{reader: r}
 	}
+	if r.opts.Offset > 0 {
+		if r.passed, err = call(ctx, r, func() (int, error) { return place.seek(ctx, b, r.opts.Offset) }); err != nil {
+			return err
+		}
+	}
 	w := waiter{client: r.Client}
 	if !r.opts.Discard {
 		w.began = time.Now() // no worker waits for this reader, so it can spare Redis some polls
@@ -76,16 +93,18 @@ func (r *reader) run(ctx context.Context, id string) error {
 		}
 		r.ahead.far = r.conn.IsFar(ctx)
 		// The status is read before the rows, so in the last pass a gap is a real gap.
-		last, before := r.isLastPass(b), r.emitted
+		last, before := r.isLastPass(b), r.passed
 		if err := place.advance(ctx, b, last); err != nil {
 			return err
 		}
 		switch {
-		case last && b.State == ledger.Done && r.emitted == b.Total:
+		case last && b.State == ledger.Done && r.passed == b.Total:
 			return nil
+		case last && r.meetsDrained(b):
+			return fmt.Errorf("%w: another reader drains them", ErrIncomplete)
 		case last:
 			return incomplete(b)
-		case r.emitted > before:
+		case r.passed > before:
 			w.progress()
 		}
 		if err := w.pause(ctx, b, false); err != nil {
@@ -107,7 +126,12 @@ func (r *reader) isLastPass(b *ledger.Batch) bool {
 	case time.Since(r.interrupted) > timings.Grace: // an enqueuer that was cut off may be heard again
 		return true
 	}
-	return !r.opts.Wait || b.Ended() || b.State == ledger.Failed
+	return !r.opts.Wait || b.Ended() || b.State == ledger.Failed || r.meetsDrained(b)
+}
+
+// meetsDrained reports whether the next row may never come, however long the reader waits.
+func (r *reader) meetsDrained(b *ledger.Batch) bool {
+	return r.opts.NoGaps && !r.opts.Discard && b.Drained && !b.Ended()
 }
 
 // decode reads stored rows into r.stored.
@@ -119,8 +143,12 @@ func (r *reader) decode(chunk int, data []byte) (err error) {
 }
 
 func (r *reader) emitStored() error {
-	r.rows = appendRows(r.rows[:0], r.stored)
-	r.emitted += len(r.rows)
+	unwanted := min(max(r.opts.Offset-r.passed, 0), len(r.stored))
+	r.passed += len(r.stored)
+	r.rows = appendRows(r.rows[:0], r.stored[unwanted:])
+	if len(r.rows) == 0 {
+		return nil
+	}
 	return r.emit(r.rows)
 }
 
@@ -148,24 +176,4 @@ func (a *readAhead) values() int {
 		bytes = farAheadBytes
 	}
 	return min(max(bytes/a.largest, 1), maxAheadValues)
-}
-
-// incomplete says why a batch lacks rows, and what to do.
-func incomplete(b *ledger.Batch) error {
-	why := fmt.Sprintf("it is still %s, with %d of %d grids done\nadd --wait to stream the rest", b.State, b.Done, b.Total)
-	switch {
-	case b.State == ledger.Done && b.Drained:
-		why = "it is done, but an earlier reader has drained some"
-	case b.State == ledger.Done:
-		why = "it is done, but they were removed or evicted from Redis"
-	case b.State == ledger.Cancelled:
-		why = fmt.Sprintf("it was cancelled with %d of %d grids done", b.Done, b.Total)
-	case b.State == ledger.Interrupted:
-		why = fmt.Sprintf("it was interrupted after %d grids\n%s", b.Total, resumeAdvice(b))
-	case b.Damage != "":
-		why = fmt.Sprintf("it failed (%s)\nto mend it, %s", b.Problem(), resumeAdvice(b))
-	case b.State == ledger.Failed:
-		why = fmt.Sprintf("it failed (%s)\ntry \"snakeq retry %s\"", b.Problem(), b.Name)
-	}
-	return fmt.Errorf("%w: %s", ErrIncomplete, why)
 }

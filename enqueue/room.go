@@ -6,16 +6,14 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/ledger"
-	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/room"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
 // maxOpen bounds a batch's open chunks, which a worker reads every second.
 const maxOpen = 4096
-
-const freeAdvice = `free some with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory; the batch can then be resumed`
 
 // An admission is the first of some chunks, which the ledger has taken.
 type admission struct {
@@ -51,8 +49,8 @@ func (s *submission) admit(ctx context.Context, chunks []task.Packed) (admission
 		case lastHope.IsZero() || memory.WillFit(chunks[0]) || s.readerMayMakeRoom(ctx, b):
 			lastHope = time.Now()
 		case time.Since(lastHope) > s.conn.Timings.Grace: // Redis has had time to shrink its buffers
-			return a, fmt.Errorf("%w: %s of %s are in use or owed to rows\n%s",
-				ErrFull, megabytes(memory.Used+memory.Growth), megabytes(memory.Limit), freeAdvice)
+			return a, fault.Advise(fmt.Errorf("%w: %s of %s are in use or owed to rows",
+				ErrFull, megabytes(memory.Used+memory.Growth), megabytes(memory.Limit)), freeAdvice)
 		}
 		if err := s.waiter.pause(ctx, b, memory != nil && b.Open() == 0); err != nil {
 			return a, err
@@ -131,14 +129,6 @@ func (s *submission) readerMayMakeRoom(ctx context.Context, b *ledger.Batch) boo
 	}
 	last, err := s.ledger.Rows(ctx, b.Ref, []int{b.Chunks - 1})
 	return err != nil || last[0] != nil
-}
-
-// explainFull is for a Redis that hides its limit, or that others have filled.
-func explainFull(err error) error {
-	if redisconn.IsFull(err) {
-		return fmt.Errorf("%w: it is at its maxmemory\n%s, with a smaller --backlog", ErrFull, freeAdvice)
-	}
-	return err
 }
 
 func megabytes(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/(1<<20)) }

@@ -33,6 +33,8 @@ type Worker struct {
 	Grids       int // done so far
 	Started     time.Time
 	HasDataRoot bool // it takes shared work
+	// Seen is when it last told of itself, by Redis's clock.
+	Seen time.Time
 }
 
 // Workers lists the live workers, oldest first.
@@ -42,7 +44,7 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 	for i, w := range live {
 		workers[i] = Worker{
 			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.Tasks),
-			Grids: w.Grids, Started: w.Started, HasDataRoot: w.Shards > 0,
+			Grids: w.Grids, Started: w.Started, HasDataRoot: w.Shards > 0, Seen: w.Seen,
 		}
 	}
 	return workers, err

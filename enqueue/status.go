@@ -25,6 +25,9 @@ const (
 	Unreadable = State(ledger.Unreadable)
 )
 
+// Ended reports whether a batch in this state will never change again.
+func (s State) Ended() bool { return s == Done || s == Cancelled }
+
 // A Holdup is something other than work that keeps a batch from going on.
 type Holdup string
 
@@ -102,7 +105,7 @@ func (c *Client) statuses(ctx context.Context, batches ...*ledger.Batch) ([]Stat
 	var survey *fleet.Survey
 	if slices.ContainsFunc(batches, func(b *ledger.Batch) bool { return !b.Ended() }) {
 		var err error
-		if survey, err = c.fleet.Survey(ctx); err != nil {
+		if survey, err = c.fleet.Survey(ctx, batches...); err != nil {
 			return nil, err
 		}
 		c.conn.Observe(survey.Refusal)

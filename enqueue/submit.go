@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/internal/timing"
@@ -68,10 +69,12 @@ func (b *Batch) submit(ctx context.Context, produce func(context.Context, *chunk
 	_ = s.ledger.Leave(leaving, b.record.Ref, b.enqueuer, int(s.sent.Load())) // if this fails, the beat lapses
 	switch {
 	case errors.Is(err, ErrMismatch):
-		err = fmt.Errorf("%w, from chunk %d on\ngive the same input, or another batch id\n"+
-			`if the first input was cut short or has changed, start again after "snakeq rm %s"`, err, s.sent.Load(), b.ID())
+		err = fault.Advise(fmt.Errorf("%w, from chunk %d on", err, s.sent.Load()), "give the same input, or another batch id\n"+
+			`if the first input was cut short or has changed, start again after "snakeq rm `+b.ID()+`"`)
 	case errors.Is(err, gridfile.ErrRead):
-		err = fmt.Errorf("%w\nwhen it can be read again, %s", err, resumeAdvice(b.record))
+		err = needsResume(err, "when it can be read again, ", b.record)
+	case errors.Is(err, ledger.ErrLostWrite):
+		err = fault.Advise(fault.Mark(err, ErrNeedsResume), "run the same command again to resume")
 	}
 	return inBatch(b.ID(), explainFull(err))
 }

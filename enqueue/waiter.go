@@ -54,7 +54,7 @@ func (w *waiter) survey(ctx context.Context, b *ledger.Batch, needsRoom bool) {
 	conn := w.client.conn
 	w.surveyed = time.Now()
 	w.client.ledger.KeepListed(ctx, b)
-	survey, err := w.client.fleet.Survey(ctx)
+	survey, err := w.client.fleet.Survey(ctx, b)
 	if err != nil {
 		return // the caller's next read meets the error
 	}

@@ -4,25 +4,44 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"slices"
 
+	"github.com/snakeq/snakeq/embedded"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/embedded"
 	"github.com/snakeq/snakeq/solver"
 	"github.com/snakeq/snakeq/worker"
 )
 
+// The example brings its own store, with one grid in it. A program would name its server, as in
+// worker.Redis{URL: "localhost:6379"}, and end the context on a signal.
 func ExampleRun() {
-	// The example brings its own store. A program would name its server, as in
-	// worker.Redis{URL: "localhost:6379"}, and end ctx on a signal.
-	redis, stopStore := storeWithOneGrid()
+	ctx := context.Background()
+	redis, stopStore, err := embedded.Start()
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer stopStore()
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
+	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	g, err := grid.FromCells([][]int{{0, 0}, {0, 0}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	batch, err := client.Open(ctx, enqueue.BatchOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = batch.SubmitGrids(ctx, g)
+	if err != nil {
+		log.Fatal(err)
+	}
 
-	err := worker.Run(ctx, worker.Options{
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	err = worker.Run(working, worker.Options{
 		Redis: redis,
 		OnChunk: func(c worker.Chunk) {
 			fmt.Println("solved:", c.Outcomes[solver.Solved])
@@ -33,24 +52,4 @@ func ExampleRun() {
 	// Output:
 	// solved: 1
 	// error: <nil>
-}
-
-func storeWithOneGrid() (worker.Redis, func()) {
-	check := func(err error) {
-		if err != nil {
-			log.Fatal(err)
-		}
-	}
-	ctx := context.Background()
-	redis, stop, err := embedded.Start()
-	check(err)
-	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
-	check(err)
-	defer client.Close()
-	g, err := grid.FromCells([][]int{{0, 0}, {0, 0}})
-	check(err)
-	batch, err := client.Open(ctx, enqueue.BatchOptions{})
-	check(err)
-	check(batch.Submit(ctx, slices.Values([]gridfile.Record{{Grid: g}})))
-	return redis, stop
 }

@@ -28,6 +28,16 @@ import (
 // Redis is [github.com/snakeq/snakeq/config.Redis], for programs that read no settings.
 type Redis = redisconn.Redis
 
+// The errors with which [Run] refuses to start. They are those of package enqueue.
+var (
+	// ErrSettings is for a [Redis] value that cannot be used.
+	ErrSettings = redisconn.ErrSettings
+	// ErrUnavailable is for a Redis that cannot be reached, or cannot serve for now. Waiting may cure it.
+	ErrUnavailable = redisconn.ErrUnavailable
+	// ErrRefused is for a Redis that answers, but refuses the password or a command, or might evict tasks.
+	ErrRefused = redisconn.ErrRefused
+)
+
 // Options configure a worker. The zero value is the default.
 type Options struct {
 	// Redis is the server to work for. Default: localhost:6379.

@@ -129,7 +129,7 @@ func (a *app) useLogSettings(cmd *cobra.Command) {
 	if cmd.Flags().Lookup("log-format") == nil {
 		return
 	}
-	opts := &slog.HandlerOptions{Level: a.settings.LogLevel}
+	opts := &slog.HandlerOptions{Level: a.settings.LogLevel, ReplaceAttr: withAdvice}
 	a.log = slog.New(slog.NewTextHandler(os.Stderr, opts))
 	if a.settings.LogFormat == "json" {
 		a.log = slog.New(slog.NewJSONHandler(os.Stderr, opts))

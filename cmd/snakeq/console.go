@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // A console keeps rows, messages and the progress bar from writing over each other.
@@ -61,7 +62,7 @@ func (c *console) say(lines ...string) {
 }
 
 func (c *console) error(err error) {
-	c.say(strings.Split(strings.ReplaceAll(strings.TrimSpace("snakeq: "+err.Error()), "\n\t", "\n  "), "\n")...)
+	c.say(strings.Split(strings.ReplaceAll(strings.TrimSpace("snakeq: "+fault.Explain(err)), "\n\t", "\n  "), "\n")...)
 }
 
 // showProgress draws a bar on a terminal, if the work lasts. measure returns
@@ -120,7 +121,7 @@ func (c *console) WithGroup(string) slog.Handler                    { return c }
 func (c *console) Handle(_ context.Context, r slog.Record) error {
 	line := "snakeq: " + r.Message
 	for attr := range r.Attrs {
-		line += " " + attr.String()
+		line += " " + withAdvice(nil, attr).String()
 	}
 	c.say(line)
 	return nil
@@ -130,3 +131,11 @@ func (c *console) Handle(_ context.Context, r slog.Record) error {
 type warnings struct{ slog.Handler }
 
 func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+// withAdvice makes a log say what to do about an error.
+func withAdvice(_ []string, attr slog.Attr) slog.Attr {
+	if err, isError := attr.Value.Any().(error); isError {
+		return slog.String(attr.Key, fault.Explain(err))
+	}
+	return attr
+}

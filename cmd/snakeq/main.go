@@ -15,7 +15,6 @@ import (
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/source"
 )
 
@@ -72,7 +71,7 @@ func run() int {
 		return exitInterrupted
 	}
 	a.console.error(err)
-	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, redisconn.ErrSettings) || errors.Is(err, source.ErrUnusable) ||
+	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, enqueue.ErrSettings) || errors.Is(err, source.ErrUnusable) ||
 		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) || errors.Is(err, output.ErrUnfit) {
 		return exitUsage
 	}

@@ -64,7 +64,7 @@ func (a *app) removeFinished(ctx context.Context, c *enqueue.Client) error {
 	}
 	var ids []string
 	for _, b := range batches {
-		if b.State == enqueue.Done || b.State == enqueue.Cancelled {
+		if b.State.Ended() {
 			ids = append(ids, b.Batch)
 		}
 	}

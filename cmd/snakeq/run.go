@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/internal/embedded"
+	"github.com/snakeq/snakeq/embedded"
 )
 
 func (a *app) runCommand() *cobra.Command {

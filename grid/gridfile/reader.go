@@ -79,6 +79,8 @@ type Options struct {
 	// Logger is told when a server keeps the reading waiting. Default: none.
 	Logger *slog.Logger
 
+	stdinName string // the Source that stands for Stdin, after OpenReader
+
 	wish //nolint:unused // it asks for the fields of records
 }
 
@@ -138,6 +140,18 @@ func OpenContext(ctx context.Context, paths []string, opts Options) (*Reader, er
 		}
 	}
 	l.settle()
+	return r, nil
+}
+
+// OpenReader is [Open] for the one file that content holds. It opens nothing: name is only the
+// Source of the records, and its ending helps to tell the format, as a file's would. It may be empty.
+func OpenReader(name string, content io.Reader, opts Options) (*Reader, error) {
+	opts.Stdin, opts.stdinName = content, cmp.Or(name, "-")
+	r, err := Open(nil, opts)
+	if err != nil {
+		return nil, err
+	}
+	r.add(Part{Source: opts.stdinName, Size: -1})
 	return r, nil
 }
 

@@ -1,6 +1,7 @@
 package gridfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -49,7 +50,7 @@ func (s *reading) readFile(p Part, object source.File) error {
 	case object != nil:
 		defer object.Close()
 		return s.finish(s.readOpened(p, io.NewSectionReader(object, 0, math.MaxInt64)))
-	case p.Source == "-":
+	case p.Source == cmp.Or(s.opts.stdinName, "-"):
 		return s.finish(s.readOpened(p, s.opts.Stdin))
 	}
 	file, err := os.Open(p.Source)
@@ -68,7 +69,7 @@ func (s *reading) readOpened(p Part, file io.Reader) error {
 		return s.readRange(p, in)
 	case p.Size >= 0:
 		e.whole = io.NewSectionReader(in, 0, p.Size)
-	case mayPause(file):
+	case s.opts.stdinName == "" && mayPause(file): // the records of OpenReader never depend on timing
 		e.stream = startStream(file)
 		defer e.stream.stop()
 		in.Reader = e.stream

@@ -56,6 +56,7 @@ type Worker struct {
 	Grids       int       `json:"grids"`
 	Tasks       []string  `json:"tasks"`  // the IDs of those that it is working on
 	Shards      int       `json:"shards"` // how many it can hold; 0 without a data root
+	Seen        time.Time `json:"-"`      // when it told this, by Redis's clock
 }
 
 // announce tells that a worker is alive, and returns the formats that it is to sweep.
@@ -90,7 +91,8 @@ func (f *Fleet) Workers(ctx context.Context) ([]Worker, error) {
 	for _, entry := range entries.Val() {
 		var w Worker
 		beat, data, _ := strings.Cut(entry, " ")
-		alive := now.Sub(time.UnixMilli(redisconn.Number(beat))) < f.conn.Timings.WorkerLife
+		w.Seen = time.UnixMilli(redisconn.Number(beat))
+		alive := now.Sub(w.Seen) < f.conn.Timings.WorkerLife
 		if alive && json.Unmarshal([]byte(data), &w) == nil {
 			workers = append(workers, w)
 		}

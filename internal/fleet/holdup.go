@@ -33,8 +33,8 @@ type Survey struct {
 	workers []Worker
 }
 
-// Survey looks at Redis, the queues and the workers.
-func (f *Fleet) Survey(ctx context.Context) (*Survey, error) {
+// Survey looks at Redis, the queues and the workers, as far as that can matter to some batches.
+func (f *Fleet) Survey(ctx context.Context, batches ...*ledger.Batch) (*Survey, error) {
 	s := &Survey{ledger: f.ledger}
 	// Any other refusal is for a user who may only read.
 	refusal := f.conn.ProbeWrite(ctx)
@@ -46,14 +46,21 @@ func (f *Fleet) Survey(ctx context.Context) (*Survey, error) {
 	if s.paused, err = f.queue.Paused(ctx, slices.Concat(queue.Chunks.Queues(), queue.Shards.Queues())); redisconn.Passes(err) {
 		return nil, err
 	}
-	if s.reading, err = f.gauge.Read(ctx); err != nil {
-		return nil, err
+	// A reading takes a look at every unfinished batch.
+	if slices.ContainsFunc(batches, mayLackRoom) {
+		if s.reading, err = f.gauge.Read(ctx); err != nil {
+			return nil, err
+		}
 	}
 	s.workers, err = f.Workers(ctx)
 	return s, err
 }
 
-// Holdup returns what holds a batch up, or "".
+func mayLackRoom(b *ledger.Batch) bool {
+	return b.State == ledger.Submitting && b.Open() == 0 || b.Format == ledger.Shared && b.Runnable()
+}
+
+// Holdup returns what holds up one of the survey's batches, or "".
 func (s *Survey) Holdup(ctx context.Context, b *ledger.Batch) Holdup {
 	switch {
 	case s.full && (b.Runnable() || b.State == ledger.Submitting):

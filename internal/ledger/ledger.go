@@ -16,7 +16,7 @@ var (
 	ErrUnknown    = errors.New("there is no such batch")
 	ErrCancelled  = errors.New("the batch was cancelled")
 	ErrMismatch   = errors.New("the input differs from what was submitted")
-	ErrLostWrite  = errors.New("Redis has lost part of the batch, as it can in a failover: run the same command again to resume") //nolint:staticcheck // Redis is a name
+	ErrLostWrite  = errors.New("Redis has lost part of the batch, as it can in a failover") //nolint:staticcheck // Redis is a name
 	ErrUnreadable = errors.New("cannot read the batch")
 )
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -40,12 +42,35 @@ func parseOpen(chunk int, entry string) OpenChunk {
 // OpenChunks lists a batch's open chunks in order.
 func (l *Ledger) OpenChunks(ctx context.Context, ref Ref) ([]OpenChunk, error) {
 	entries, err := l.conn.HGetAll(ctx, ref.key("open")).Result()
+	return parseAllOpen(entries), err
+}
+
+func parseAllOpen(entries map[string]string) []OpenChunk {
 	open := make([]OpenChunk, 0, len(entries))
 	for chunk, entry := range entries {
 		open = append(open, parseOpen(number(chunk), entry))
 	}
 	slices.SortFunc(open, func(a, b OpenChunk) int { return a.Number - b.Number })
-	return open, err
+	return open
+}
+
+// WaitingSince returns when the first open chunk of each batch was admitted, or the zero time if it has no backlog.
+func (l *Ledger) WaitingSince(ctx context.Context, batches []*Batch) ([]time.Time, error) {
+	pipe := l.conn.Pipeline()
+	cmds := map[int]*redis.MapStringStringCmd{}
+	for i, b := range batches {
+		if b.Backlog > 0 {
+			cmds[i] = pipe.HGetAll(ctx, b.key("open"))
+		}
+	}
+	_, err := pipe.Exec(ctx)
+	times := make([]time.Time, len(batches))
+	for i, cmd := range cmds {
+		if open := parseAllOpen(cmd.Val()); len(open) > 0 {
+			times[i] = open[0].Admitted
+		}
+	}
+	return times, err
 }
 
 // Kind returns the kind of the batch's tasks.

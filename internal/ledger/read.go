@@ -1,16 +1,17 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -38,80 +39,9 @@ func (l *Ledger) Reread(ctx context.Context, ref Ref) (*Batch, error) {
 	case batches[0] == nil:
 		return nil, ErrUnknown
 	case batches[0].State == Unreadable:
-		return nil, fmt.Errorf("%w: %s", ErrUnreadable, batches[0].Damage)
+		return nil, fault.Advise(fmt.Errorf("%w: %s", ErrUnreadable, batches[0].Damage), `"snakeq rm `+ref.Name+`" removes it`)
 	}
 	return batches[0], nil
-}
-
-// Batches reads every batch, oldest first. One that cannot be read is listed as Unreadable.
-func (l *Ledger) Batches(ctx context.Context) ([]*Batch, error) {
-	return l.list(ctx, allBatches, Formats)
-}
-
-// Unfinished is Batches without those that have ended, and only of some formats.
-func (l *Ledger) Unfinished(ctx context.Context, formats ...Format) ([]*Batch, error) {
-	return l.list(ctx, unfinishedBatches, formats)
-}
-
-func (l *Ledger) list(ctx context.Context, set string, formats []Format) ([]*Batch, error) {
-	refs, keys, err := l.members(ctx, set, formats)
-	if err != nil || len(refs) == 0 {
-		return nil, err
-	}
-	read, err := l.read(ctx, refs)
-	if err != nil {
-		return nil, err
-	}
-	var batches []*Batch
-	pruning := l.conn.Pipeline()
-	for i, b := range read {
-		if b == nil || set == unfinishedBatches && b.Ended() {
-			pruning.SRem(ctx, keys[i], refs[i].member())
-		} else {
-			batches = append(batches, b)
-		}
-	}
-	_, _ = pruning.Exec(ctx) // a reader who may not write leaves this to others
-	slices.SortFunc(batches, func(a, b *Batch) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) })
-	return batches, nil
-}
-
-// members returns the batches in a set of each format, with the key that lists each.
-func (l *Ledger) members(ctx context.Context, set string, formats []Format) (refs []Ref, keys []string, _ error) {
-	pipe := l.conn.Pipeline()
-	cmds := make([]*redis.StringSliceCmd, len(formats))
-	for i, format := range formats {
-		cmds[i] = pipe.SMembers(ctx, format.set(set))
-	}
-	_, err := pipe.Exec(ctx)
-	for i, format := range formats {
-		for _, member := range cmds[i].Val() {
-			name, generation, _ := strings.Cut(member, " ")
-			refs, keys = append(refs, Ref{name, generation}), append(keys, format.set(set))
-		}
-	}
-	return refs, keys, err
-}
-
-// enlist puts a batch in its format's sets.
-func enlist(ctx context.Context, pipe redis.Pipeliner, b *Batch) {
-	pipe.SAdd(ctx, b.Format.set(allBatches), b.member())
-	pipe.SAdd(ctx, b.Format.set(unfinishedBatches), b.member())
-}
-
-func (l *Ledger) enlist(ctx context.Context, b *Batch) error {
-	pipe := l.conn.Pipeline()
-	enlist(ctx, pipe, b)
-	_, err := pipe.Exec(ctx)
-	return err
-}
-
-// KeepListed makes sure that an unfinished batch is swept. In a Cluster its record and the sets
-// lie on different masters, and a failover can set one back without the other.
-func (l *Ledger) KeepListed(ctx context.Context, b *Batch) {
-	if l.conn.IsCluster() && !b.Ended() {
-		_ = l.enlist(ctx, b) // a reader who may not write leaves this to others
-	}
 }
 
 // A snapshot is the commands that read one batch. They are no transaction, which a full
@@ -154,6 +84,7 @@ func (l *Ledger) readOnce(ctx context.Context, refs []Ref) ([]*Batch, error) {
 		return nil, err
 	}
 	silence := l.conn.Timings.Silence
+	justStarted := sync.OnceValue(func() bool { return l.conn.StartedWithin(ctx, silence) })
 	batches := make([]*Batch, len(refs))
 	for i, ref := range refs {
 		now, err := snapshots[i].clock()
@@ -162,7 +93,7 @@ func (l *Ledger) readOnce(ctx context.Context, refs []Ref) ([]*Batch, error) {
 		}
 		b := snapshots[i].batch(ref, now, silence)
 		// Redis may have been up too briefly to blame an enqueuer for its silence.
-		if b != nil && b.State == Interrupted && !b.lastBeat.IsZero() && l.conn.StartedWithin(ctx, silence) {
+		if b != nil && b.State == Interrupted && !b.lastBeat.IsZero() && justStarted() {
 			b.State = Submitting
 		}
 		batches[i] = b
@@ -175,7 +106,7 @@ func (s snapshot) batch(ref Ref, now time.Time, silence time.Duration) *Batch {
 	unreadable := func(why string) *Batch {
 		return &Batch{Ref: ref, State: Unreadable, Now: now, Created: millis(meta["created"]), Damage: why}
 	}
-	damaged := fmt.Sprintf(`its record is damaged; "snakeq rm %s" removes it`, ref.Name)
+	const damaged = "its record is damaged, so it can only be removed"
 	switch generation := meta["generation"]; {
 	case errors.Join(s.meta.Err(), s.open.Err(), s.digests.Err()) != nil:
 		return unreadable(damaged)

@@ -51,10 +51,10 @@ func (l *Ledger) RemoveUnreadable(ctx context.Context, name string) error {
 	if err := l.deleteByPrefix(ctx, meta+":"); err != nil {
 		return err
 	}
-	refs, _, err := l.members(ctx, allBatches, Formats)
-	for _, ref := range refs {
-		if err == nil && ref.Name == name {
-			err = l.unlist(ctx, ref)
+	listings, err := l.members(ctx, allBatches, Formats)
+	for _, entry := range listings {
+		if err == nil && entry.Name == name {
+			err = l.unlist(ctx, entry.Ref)
 		}
 	}
 	if err != nil {

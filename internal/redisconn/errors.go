@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // Errors are told apart by their text, because asynq flattens those that it wraps,
@@ -22,6 +24,12 @@ var awayWords = []string{
 	"LOADING ", "BUSY ", "MASTERDOWN ", "MOVED ", "a node that is not online",
 }
 
+// The kinds of trouble with a server.
+var (
+	ErrUnavailable = errors.New("Redis is unavailable") //nolint:staticcheck // Redis is a name
+	ErrRefused     = errors.New("Redis cannot be used") //nolint:staticcheck // Redis is a name
+)
+
 var errNoAnswer = errors.New("no answer in time")
 
 // A cause is a known reason for which Redis refuses a command.
@@ -29,7 +37,7 @@ type cause struct {
 	word   string
 	passes bool // a failover, or the server's operator, may end it while a job waits
 	name   string
-	advice string
+	advice string // for a command to print
 }
 
 const (
@@ -71,8 +79,16 @@ type refusal struct {
 	err error
 }
 
-func (r *refusal) Error() string { return r.name + " (" + r.err.Error() + ")\n" + r.advice }
+func (r *refusal) Error() string { return r.name + " (" + r.err.Error() + ")" }
 func (r *refusal) Unwrap() error { return r.err }
+
+func (c cause) refuse(err error) error {
+	kind := ErrRefused
+	if c.passes {
+		kind = ErrUnavailable
+	}
+	return fault.Advise(fault.Mark(&refusal{c, err}, kind), c.advice)
+}
 
 // explain adds the meaning to an error that has a known one.
 func explain(err error) error {
@@ -80,7 +96,7 @@ func explain(err error) error {
 		return err
 	}
 	if c, known := causeOf(err); known {
-		return &refusal{c, err}
+		return c.refuse(err)
 	}
 	return err
 }

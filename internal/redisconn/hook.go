@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // A hook sees every command of a Conn, asynq's too.
@@ -53,11 +55,14 @@ func (h hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessP
 
 func (h hook) failed(ctx context.Context, err error) error {
 	if mentions(err, "unknown command") && h.conn.isSentinel(ctx) {
-		return &refusal{sentinelCause, err}
+		return sentinelCause.refuse(err)
 	}
 	// After a failover behind one host name, only a new connection reaches the new master.
 	if mentions(err, readOnlyWord) {
 		h.conn.sockets.closeAll()
+	}
+	if ctx.Err() == nil && IsAway(err) {
+		return fault.Mark(err, ErrUnavailable)
 	}
 	return explain(err)
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // Memory is what Redis tells of its memory. Fields are zero where it does not.
@@ -152,8 +154,8 @@ func (m Memory) Unsafe() error {
 	if m.master != "" {
 		server = "the master " + m.master
 	}
-	return fmt.Errorf("%s has a memory limit and the policy %s, so it could silently drop tasks\n"+
-		"set its maxmemory-policy to noeviction", server, m.Policy)
+	return fault.Mark(fmt.Errorf("%s has a memory limit and the policy %s, so it could silently drop tasks\n"+
+		"set its maxmemory-policy to noeviction", server, m.Policy), ErrRefused)
 }
 
 // StartedWithin reports whether a master says that it has run for less than d.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/timing"
 )
 
@@ -132,13 +133,14 @@ func (c *Conn) Answers(ctx context.Context) bool {
 
 // unreachable says what to do about a first contact that failed.
 func (c *Conn) unreachable(err error) error {
+	kind := ErrUnavailable
 	advice := `start one with "docker compose up -d", name another with --redis, or use "snakeq run", which needs none`
 	var syscall *os.SyscallError
 	switch {
 	case errors.As(err, new(*refusal)):
 		return fmt.Errorf("cannot use Redis at %s: %w", c.Addr, err)
 	case mentions(err, "tls:", "x509:"):
-		advice = "check --redis-ca, --redis-cert and --redis-key"
+		kind, advice = ErrRefused, "check --redis-ca, --redis-cert and --redis-key"
 	case c.IsCluster():
 		advice = "every master must be reachable at the address that it announces"
 	case errors.Is(err, context.DeadlineExceeded):
@@ -150,7 +152,7 @@ func (c *Conn) unreachable(err error) error {
 	case errors.As(err, &syscall):
 		err = syscall.Err
 	case mentions(err, "AUTH"):
-		advice = passwordAdvice
+		kind, advice = ErrRefused, passwordAdvice
 	}
-	return fmt.Errorf("cannot reach Redis at %s: %w\n%s", c.Addr, err, advice)
+	return fault.Advise(fault.Mark(fmt.Errorf("cannot reach Redis at %s: %w", c.Addr, err), kind), advice)
 }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // Redis says how to reach a Redis server. The public packages have it as an alias.
@@ -47,8 +49,8 @@ const (
 )
 
 // The parsers' own errors quote the URL, password and all.
-var errURL = errors.New("the address is not host:port or redis[s]://[user:password@]host[:port][/db][?options]; " +
-	"percent-encode special characters in a password, or give it in SNAKEQ_REDIS_PASSWORD")
+var errURL = fault.Advise(errors.New("the address is not host:port or redis[s]://[user:password@]host[:port][/db][?options]; "+
+	"percent-encode special characters in a password"), "or give the password in SNAKEQ_REDIS_PASSWORD")
 
 // An address is a URL, which may name several nodes of a Cluster.
 type address struct {

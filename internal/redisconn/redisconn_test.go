@@ -15,6 +15,7 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
 
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/testenv"
 )
@@ -53,7 +54,7 @@ func TestWhichErrorsPassAndWhatTheyMean(t *testing.T) {
 		})
 		err := s.Conn.ProbeWrite(s.Ctx)
 		flattened := fmt.Errorf("UNKNOWN: redis eval error: %s", err.Error()) // as asynq passes it on
-		if redisconn.Passes(err) != c.passes || redisconn.Passes(flattened) != c.passes || !strings.Contains(err.Error(), c.advice) {
+		if redisconn.Passes(err) != c.passes || redisconn.Passes(flattened) != c.passes || !strings.Contains(fault.Explain(err), c.advice) {
 			t.Errorf("%q became %q, which passes: %v", c.reply, err, redisconn.Passes(err))
 		}
 	}
@@ -145,7 +146,7 @@ func TestAResetAtFirstContactNamesItsLikelyCauses(t *testing.T) {
 		}
 	}()
 	_, err := redisconn.Open(t.Context(), redisconn.Redis{URL: listener.Addr().String()}, nil)
-	if err == nil || !strings.Contains(err.Error(), "maxclients") {
+	if err == nil || !strings.Contains(fault.Explain(err), "maxclients") {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/timing"
 )
 
@@ -28,7 +29,7 @@ func (c *Conn) Retry(ctx context.Context, op func() error) error {
 			return err
 		}
 		if time.Since(start) > c.Timings.Patience {
-			return fmt.Errorf("gave up on Redis at %s after %v: %w", c.Addr, c.Timings.Patience, err)
+			return fault.Mark(fmt.Errorf("gave up on Redis at %s after %v: %w", c.Addr, c.Timings.Patience, err), ErrUnavailable)
 		}
 		if err := timing.Sleep(ctx, pause); err != nil {
 			return err

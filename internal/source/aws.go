@@ -79,7 +79,7 @@ func (s *s3Settings) findKeys(p profile, instanceRole bool) error {
 		s.keys, s.keysOrigin, s.renews = credentials.New(role), "the keys of the instance role", true
 	default:
 		s.keys = credentials.NewStatic("", "", "", credentials.SignatureAnonymous)
-		s.keysOrigin = "no keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, AWS_PROFILE or --instance-role"
+		s.keysOrigin = "no keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, or allow an instance role"
 		return nil
 	}
 	if _, err := s.keys.GetWithContext(nil); err != nil {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/embedded"
+	"github.com/snakeq/snakeq/embedded"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/timing"
 )

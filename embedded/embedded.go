@@ -1,5 +1,9 @@
-// Package embedded runs a Redis stand-in inside the process, so that a job
-// without a server takes the same path as a fleet. It keeps nothing.
+// Package embedded runs a stand-in for Redis inside the process, so that a program or a
+// test can use clients and workers without a server.
+//
+// It keeps nothing after it stops. It has no memory limit, and nothing in it expires, so remove
+// the batches that you are done with. Its cache takes about 8 MB, unless workers have a CacheTTL.
+// To solve files in one process, [github.com/snakeq/snakeq/enqueue.Solve] is faster.
 package embedded
 
 import (
@@ -18,13 +22,16 @@ const (
 	entryMemory = 320 // beyond its key and value
 )
 
+// Redis says how to reach a store. It is the type that the options of a client and of a worker take.
+type Redis = redisconn.Redis
+
 // Start starts a store on loopback, behind a random password.
-func Start() (settings redisconn.Redis, stop func(), _ error) {
+func Start() (settings Redis, stop func(), _ error) {
 	m := miniredis.NewMiniRedis()
 	password := rand.Text()
 	m.RequireAuth(password)
 	if err := m.Start(); err != nil {
-		return redisconn.Redis{}, nil, err
+		return Redis{}, nil, err
 	}
 	var cache atomic.Int64
 	// Only the cache is written with these commands, and it may drop what it is given.
@@ -41,5 +48,5 @@ func Start() (settings redisconn.Redis, stop func(), _ error) {
 		}
 		return false
 	})
-	return redisconn.Redis{URL: m.Addr(), Password: password}, m.Close, nil
+	return Redis{URL: m.Addr(), Password: password}, m.Close, nil
 }

@@ -1,0 +1,49 @@
+// Package fault adds two things to an error without changing its text: a kind that callers
+// can match, and advice about snakeq's commands. Only a command prints that advice, since it
+// would mislead the user of another program.
+package fault
+
+import (
+	"slices"
+	"strings"
+)
+
+// Mark returns an error that reads as err, and is both err and kind.
+func Mark(err, kind error) error { return &marked{err, kind} }
+
+type marked struct{ err, kind error }
+
+func (m *marked) Error() string        { return m.err.Error() }
+func (m *marked) Unwrap() error        { return m.err }
+func (m *marked) Is(target error) bool { return target == m.kind }
+
+// Advise returns an error that reads as err, and has advice for [Explain].
+func Advise(err error, advice string) error { return &advised{err, advice} }
+
+type advised struct {
+	err    error
+	advice string
+}
+
+func (a *advised) Error() string { return a.err.Error() }
+func (a *advised) Unwrap() error { return a.err }
+
+// Explain returns an error's text, and then each piece of its advice on a line of its own.
+func Explain(err error) string { return strings.Join(addAdvice([]string{err.Error()}, err), "\n") }
+
+func addAdvice(lines []string, err error) []string {
+	switch e := err.(type) { //nolint:errorlint // this walks the whole tree
+	case *advised:
+		lines = addAdvice(lines, e.err)
+		if e.advice != "" && !slices.Contains(lines, e.advice) {
+			lines = append(lines, e.advice)
+		}
+	case interface{ Unwrap() error }:
+		lines = addAdvice(lines, e.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, part := range e.Unwrap() {
+			lines = addAdvice(lines, part)
+		}
+	}
+	return lines
+}
