@@ -1,11 +1,14 @@
 # docker compose up -d --scale worker=4
 # The variables are listed in docs/operations.md.
 
+x-build: &build
+  context: .
+  args:
+    GO_IMAGE: ${GO_IMAGE:-golang:1.26}
+
 x-snakeq: &snakeq
-  build:
-    context: .
-    args:
-      GO_IMAGE: ${GO_IMAGE:-golang:1.26}
+  image: ${COMPOSE_PROJECT_NAME:-snakeq}:local
+  pull_policy: never
   environment:
     SNAKEQ_REDIS: redis:6379
   depends_on:
@@ -30,24 +33,32 @@ services:
 
   worker:
     <<: *snakeq
+    build: *build
     command: [worker, --data-root, /data]
     volumes: ["${DATA_DIR:-.}:/data:ro"]
     stop_grace_period: 30s
     restart: unless-stopped
 
+  # It has the worker's image. Two builds of one name at once can fail.
   dashboard:
     <<: *snakeq
     # No password, because the port is published on loopback only.
     command: [dashboard, --listen, ":8080", --no-password, --allow-host, dashboard]
     ports: ["127.0.0.1:${DASHBOARD_PORT:-8080}:8080"]
+    volumes: [/tmp] # for an uploaded zip or Parquet file
     restart: unless-stopped
 
   # docker compose run --rm -T cli enqueue --shared --batch first examples
   cli:
     <<: *snakeq
     profiles: [cli]
+    build: *build
+    # It starts as root only to become the folder's owner, to whom its -o files then belong.
+    user: "0"
+    cap_add: [SETUID, SETGID]
+    entrypoint: [/snakeq, --as-owner]
     command: [--help]
-    volumes: ["${DATA_DIR:-.}:/data:ro"]
+    volumes: ["${DATA_DIR:-.}:/data"]
     tmpfs: ["/tmp:mode=1777"] # for a zip that comes through stdin
 
 volumes:

@@ -58,6 +58,11 @@ type Settings struct {
 	NoPassword   bool
 	AllowedHosts []string
 	ReadOnly     bool
+	BasePath     string // empty, or like "/snakeq"
+
+	MaxUploadSize int64
+	MaxUploads    int
+	UploadIdle    time.Duration // 0 for no limit
 
 	// UnknownVariables are SNAKEQ_* variables that name no key. They are no
 	// error, since Kubernetes and others set such variables of their own.
@@ -79,6 +84,16 @@ func AddFlags(flags *pflag.FlagSet, names ...string) {
 		}
 		flags.Lookup(name).Annotations = map[string][]string{isKey: nil}
 	}
+}
+
+// Set gives one key a value, which is written as for its flag.
+func (s *Settings) Set(name, value string) error {
+	for _, k := range s.keys() {
+		if k.name == name {
+			return k.set(value)
+		}
+	}
+	return fmt.Errorf("%q is no setting", name)
 }
 
 // listKeys take a list in the file, and may be repeated as flags.

@@ -63,6 +63,10 @@ func (s *Settings) keys() []key {
 		{"no-password", "false", boolean(&s.NoPassword), "serve beyond loopback without SNAKEQ_PASSWORD"},
 		{"allow-host", "", s.setHosts, "also answer to these host `NAMES`, parted by commas"},
 		{"read-only", "false", boolean(&s.ReadOnly), "disable every action of the dashboard"},
+		{"base-path", "", s.setBasePath, "the `PREFIX`, such as /snakeq, under which a proxy shows the dashboard"},
+		{"max-upload-size", "16GB", size(&s.MaxUploadSize), "refuse an upload of more than this `SIZE`"},
+		{"max-uploads", "4", number(&s.MaxUploads, 1, 4096), "take `N` uploads at once, and as many look-ups"},
+		{"upload-idle", "1m", duration(&s.UploadIdle), "give up an upload that sends nothing for this `TIME`; 0 is never"},
 	}
 }
 
@@ -88,6 +92,16 @@ func (s *Settings) setLogLevel(value string) error {
 
 func (s *Settings) setHosts(value string) error {
 	s.AllowedHosts = strings.Fields(strings.ReplaceAll(strings.ToLower(value), ",", " "))
+	return nil
+}
+
+var basePathSyntax = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*$`)
+
+func (s *Settings) setBasePath(value string) error {
+	s.BasePath = strings.TrimSuffix(value, "/")
+	if !basePathSyntax.MatchString(s.BasePath) {
+		return fmt.Errorf("%q is not a path of letters, digits and ._~-, such as /snakeq", value)
+	}
 	return nil
 }
 

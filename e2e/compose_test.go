@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -94,6 +96,8 @@ func TestCompose(t *testing.T) {
 	redis, dashboard := testenv.FreeAddr(t), testenv.FreeAddr(t)
 	dataDir := t.TempDir()
 	testenv.Check(t, os.Chmod(dataDir, 0o755))
+	owner := cmp.Or(os.Getuid(), 1234)
+	testenv.Check(t, os.Chown(dataDir, owner, -1))
 	testenv.Check(t, os.CopyFS(filepath.Join(dataDir, "examples"), os.DirFS("../examples")))
 	s.env = []string{
 		"DATA_DIR=" + dataDir,
@@ -105,7 +109,8 @@ func TestCompose(t *testing.T) {
 		if t.Failed() {
 			t.Log(s.do("logs --tail 30"))
 		}
-		s.do("--profile cli down --volumes --rmi local --timeout 1")
+		s.do("--profile cli down --volumes --timeout 1")
+		s.run("docker", "rmi", "--force", s.name+":local")
 	})
 	host := shell{t: t, binary: binaries.Current(t), dir: t.TempDir()}.at(redis)
 	scale := func(n int) []string {
@@ -116,6 +121,9 @@ func TestCompose(t *testing.T) {
 
 	// The batch's input arrives in steps, so each fault falls inside it.
 	first := scale(1)[0]
+	if got := s.do("run --rm -T cli workers --format csv"); !strings.HasPrefix(got, "worker,host") {
+		t.Errorf("the first run of cli printed\n%s", got)
+	}
 	data, err := os.ReadFile(d.Path)
 	testenv.Check(t, err)
 	input, feed := io.Pipe()
@@ -164,6 +172,13 @@ func TestCompose(t *testing.T) {
 	again := scale(1)[0]
 	d.Verify(t, strings.NewReader(s.do("run --rm -T cli results b")))
 	contains(t, s.do("run --rm -T cli run examples/cases.jsonl"), `"id":"shaft"`)
+	s.do("run --rm -T cli label examples/cases.jsonl -o labelled.parquet")
+	if got := s.run("stat", "-c", "%u", filepath.Join(dataDir, "labelled.parquet")); got != strconv.Itoa(owner) {
+		t.Errorf("cli's file belongs to user %s", got)
+	}
+	api := newAPIClient(t, "http://"+dashboard)
+	api.send("POST /batches?batch=up", bytes.NewReader(testenv.Must(os.ReadFile(filepath.Join(dataDir, "labelled.parquet")))), 201)
+	api.do("GET /batches/up/rows?wait=true", 200, shaftHash)
 	contains(t, fetch(t, http.MethodGet, "http://"+dashboard+"/", http.StatusOK), "200,000")
 	contains(t, s.do("port redis 6379")+" "+s.do("port dashboard 8080"), redis+" "+dashboard)
 	testenv.Eventually(t, "the worker is healthy", func() bool {

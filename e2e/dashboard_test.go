@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -94,7 +95,7 @@ func TestDashboardPagesAndMetrics(t *testing.T) {
 func TestDashboardGuards(t *testing.T) {
 	s, r, _ := queued(t)
 	_, url := s.serve("dashboard", "--allow-host", "snakeq.test")
-	actions := []string{"/batches/b/cancel", "/batches/b/retry", "/asynq/api/queues/snakeq-normal:pause"}
+	actions := []string{"/batches/b/cancel", "/batches/b/retry", "/batches/b/delete", "/asynq/api/queues/snakeq-normal:pause"}
 	fetch(t, http.MethodGet, url+"/asynq/", http.StatusForbidden, "Host", "other.test")
 	fetch(t, http.MethodGet, url+"/", http.StatusOK, "Host", "snakeq.test:80")
 	fetch(t, http.MethodPost, url+"/lookup", http.StatusRequestEntityTooLarge, "Body", "q="+strings.Repeat("0", 2<<20+1))
@@ -104,7 +105,8 @@ func TestDashboardGuards(t *testing.T) {
 		fetch(t, http.MethodPost, url+action, http.StatusForbidden, "Origin", "http://other.test")
 		fetch(t, http.MethodPost, readOnly+action, http.StatusForbidden)
 	}
-	lacks(t, get(t, readOnly+"/batches/b"), "Cancel")
+	lacks(t, get(t, readOnly+"/batches/b"), "Cancel", "Delete")
+	lacks(t, get(t, readOnly+"/"), "Drop")
 	if queue, err := inspector(r).GetQueueInfo("snakeq-normal"); err != nil || queue.Paused || s.status("b").State != "running" {
 		t.Errorf("a refused action took effect: %+v, %v", queue, err)
 	}
@@ -151,5 +153,32 @@ func TestRunServesTheDashboardUntilCtrlC(t *testing.T) {
 	p.Signal(os.Interrupt)
 	if len(rows(t, p.Expect(0))) != 6 {
 		t.Error("the rows were not printed")
+	}
+}
+
+func TestListsArePaged(t *testing.T) {
+	s, r := withRedis(t)
+	_, url := s.serve("dashboard")
+	api := newAPIClient(t, url)
+	for i := range 230 {
+		api.send(fmt.Sprintf("POST /batches?batch=b%03d", i), strings.NewReader(shaft), 201)
+	}
+	// So many unfinished batches are read in the background.
+	testenv.Eventually(t, "all are listed", func() bool { return strings.Contains(get(t, url+"/metrics"), "snakeq_backlog_grids 230\n") })
+	api.do("GET /batches?offset=200", 200, `[{"batch":"b200"`, `"total":230`, `"as_of"`)
+	second := get(t, url+"/?page=2")
+	contains(t, second, "Page 2 of 5", "as they were", "b179", "b130")
+	lacks(t, second, "b180", "b129")
+
+	w := s.worker()
+	testenv.Eventually(t, "all are done", func() bool { return strings.Contains(get(t, url+"/metrics"), `snakeq_batches{state="done"} 230`) })
+	w.Kill()
+	api.send("POST /batches?batch=late", strings.NewReader(shaft), 201)
+	contains(t, get(t, url+"/"), "Show the 1 unfinished")
+	lacks(t, get(t, url+"/?unfinished"), "b229", "as they were")
+	r.Client.ConfigResetStat(t.Context())
+	get(t, url+"/")
+	if commands, _ := strconv.Atoi(r.Info(t, "total_commands_processed")); commands > 100 {
+		t.Errorf("a page took %d commands, so it has read batches that have ended", commands)
 	}
 }

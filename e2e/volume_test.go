@@ -3,8 +3,12 @@
 package e2e
 
 import (
+	"bytes"
+	"fmt"
+	"io"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,4 +41,31 @@ func (s steady) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return s.pipe.Read(p)
+}
+
+func TestAGigabyteThroughTheAPI(t *testing.T) {
+	s, _ := withRedis(t, "--maxmemory", "256mb")
+	s.worker()
+	server, url := s.serve("dashboard")
+	api := newAPIClient(t, url)
+	d := testenv.NewDataset(t, "g.jsonl", 1000, 100, 1)
+	data := testenv.Must(os.ReadFile(d.Path))
+	var copies []io.Reader
+	for size := 0; size < 1<<30; size += len(data) {
+		copies = append(copies, bytes.NewReader(data))
+	}
+	times := len(copies)
+
+	api.send("POST /batches?batch=big", io.MultiReader(copies...), 201, fmt.Sprint(`"total":`, 1000*times))
+	d.VerifyRepeated(t, strings.NewReader(api.do("GET /batches/big/rows?wait=true", 200).text), times)
+	api.do("GET /batches/big", 200, `"done"`)
+	api.do("GET /grids/"+d.Hashes[999].String(), 200, fmt.Sprint(`"moves":`, d.Moves[999], ","))
+	api.do("DELETE /batches/big", 204)
+	api.do("GET /batches/big", 404)
+
+	peak := server.Memory("VmHWM")
+	t.Logf("the server took %.0f MB", peak)
+	if peak > 150 {
+		t.Error("that is more than 150 MB")
+	}
 }

@@ -49,7 +49,7 @@ var (
 	sharedKeys = []string{"shared", "data-root", "split"}
 	solveKeys  = []string{"concurrency", "cache-ttl"}
 	logKeys    = []string{"log-format", "log-level"}
-	serveKeys  = []string{"listen", "no-password", "allow-host", "read-only"}
+	serveKeys  = []string{"listen", "no-password", "allow-host", "read-only", "base-path", "max-upload-size", "max-uploads", "upload-idle"}
 	formatKeys = []string{"format"}
 )
 
@@ -68,6 +68,7 @@ func withKeys(cmd *cobra.Command, groups ...[]string) *cobra.Command {
 
 func (a *app) root() *cobra.Command {
 	var file string
+	var asOwner bool
 	root := &cobra.Command{
 		Use:   "snakeq",
 		Short: "Solve snake-in-a-grid puzzles in bulk, through a Redis job queue",
@@ -85,6 +86,11 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if isHelp(cmd) {
 				return nil
+			}
+			if asOwner {
+				if err := becomeOwner(); err != nil {
+					return fmt.Errorf("--as-owner: %w", err)
+				}
 			}
 			if a.settings, err = config.Load(file, cmd.Flags()); err != nil {
 				return err
@@ -104,6 +110,7 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 		},
 	}
 	root.PersistentFlags().StringVar(&file, "config", "", "settings `FILE` (default snakeq.yaml, if there is one)")
+	root.PersistentFlags().BoolVar(&asOwner, "as-owner", false, "if started as root, as in a container, become the owner of the current folder")
 	config.AddFlags(root.PersistentFlags(), redisKeys...)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee \"%s --help\"", err, cmd.CommandPath())

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,9 +14,9 @@ import (
 func (a *app) dashboardCommand() *cobra.Command {
 	return withKeys(&cobra.Command{
 		Use:   "dashboard",
-		Short: "Serve the web pages",
-		Long: `Dashboard serves batch pages, asynqmon under /asynq/, /metrics and /healthz.
-Beyond loopback it needs SNAKEQ_PASSWORD, or --no-password.`,
+		Short: "Serve the web pages and the HTTP API",
+		Long: `Dashboard serves batch pages, the HTTP API under /api/v1/, asynqmon under /asynq/,
+/metrics and /healthz. Beyond loopback it needs SNAKEQ_PASSWORD, or --no-password.`,
 		Example: `  snakeq dashboard
   SNAKEQ_PASSWORD=... snakeq dashboard --listen :8080 --allow-host snakeq.internal --read-only`,
 		Args: takes(0, 0),
@@ -27,7 +28,7 @@ Beyond loopback it needs SNAKEQ_PASSWORD, or --no-password.`,
 			}
 			return unlessStopped(cmd.Context(), err)
 		},
-	}, serveKeys, logKeys)
+	}, serveKeys, []string{"backlog", "batch-ttl"}, logKeys)
 }
 
 // startDashboard serves until ctx ends. wait returns when it has.
@@ -44,7 +45,7 @@ func (a *app) startDashboard(ctx context.Context) (wait func() error, _ error) {
 		site.Close()
 		return nil, usagef("--listen: %w", err)
 	}
-	a.log.Info("serving the dashboard", "url", url)
+	a.log.Info("serving the dashboard", "url", strings.TrimSuffix(url, "/")+a.settings.BasePath+"/")
 	return func() error {
 		defer site.Close()
 		return served()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/options"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
@@ -52,7 +53,7 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 }
 
 func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id string) error {
-	batch, err := c.Open(ctx, a.batchOptions(id, in))
+	batch, err := c.Open(ctx, options.Batch(a.settings, id, in.shared))
 	if err != nil {
 		return err
 	}

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/hashes"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
@@ -31,21 +31,17 @@ are enough, but take a pass over all of Redis's keys. "-" has grids, or one hash
 func isHash(arg string) bool {
 	_, notWhole := grid.ParseHash(arg)
 	_, missing := os.Stat(arg)
-	return notWhole == nil || missing != nil && hashDigits().MatchString(arg)
+	return notWhole == nil || missing != nil && hashes.IsHash(arg)
 }
 
 func (a *app) get(ctx context.Context, args []string) (err error) {
-	var lines *bufio.Reader // of stdin, if it has hashes
+	stdinHasHashes := false
 	if slices.Contains(args, "-") {
-		stdin := bufio.NewReaderSize(os.Stdin, maxHashLine)
-		if in := &a.settings.Input; in.Format == "auto" && in.Wall+in.Free == "" && beginsWithHash(stdin) {
-			lines = stdin
-		}
-		a.settings.Input.Stdin = stdin
+		a.settings.Input.Stdin, stdinHasHashes = hashes.Detect(os.Stdin, a.settings.Input)
 	}
 	inputs := make([]*gridfile.Reader, len(args)) // nil for hashes
 	for i, arg := range args {
-		if isHash(arg) || arg == "-" && lines != nil {
+		if isHash(arg) || arg == "-" && stdinHasHashes {
 			continue
 		}
 		if inputs[i], err = a.open(ctx, args[i:i+1]); err != nil {
@@ -57,18 +53,18 @@ func (a *app) get(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	return a.withClient(ctx, func(c *enqueue.Client) error {
-		h := hashLookup{client: c, opts: enqueue.LookupOptions{Paths: a.settings.Paths}, emit: out.print}
+		h := hashes.Lookup{Client: c, Options: enqueue.LookupOptions{Paths: a.settings.Paths}, Emit: out.print}
 		a.console.showProgress("reading", out.progress)
 		for i := 0; i < len(args) && err == nil; i++ {
 			switch {
 			case inputs[i] != nil:
-				err = c.Lookup(ctx, inputs[i].All(), h.opts, out.print)
+				err = c.Lookup(ctx, inputs[i].All(), h.Options, out.print)
 			case args[i] == "-":
-				err = h.readLines(ctx, lines)
+				err = h.ReadLines(ctx, a.settings.Input.Stdin)
 			default:
-				h.waiting = append(h.waiting, wantedHash{digits: args[i]})
+				h.Add(args[i])
 				if i+1 == len(args) || !isHash(args[i+1]) {
-					err = h.flush(ctx)
+					err = h.Flush(ctx)
 				}
 			}
 		}

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/snakeq/snakeq/enqueue"
@@ -81,29 +79,5 @@ func (a *app) suggestSharing(ctx context.Context, c *enqueue.Client, in *input) 
 	if workers, _ := c.Workers(ctx); len(workers) > 1 { // a hint is not worth an error
 		a.console.say(fmt.Sprintf("hint: %d workers are alive, but every grid went through this process and Redis; "+
 			"with --shared, they read the files themselves", len(workers)))
-	}
-}
-
-func (a *app) batchOptions(id string, in *input) enqueue.BatchOptions {
-	s := a.settings
-	var flags []string
-	if s.Input.Invert {
-		flags = append(flags, "--invert")
-	}
-	if c := s.Input.Crop; c != (gridfile.Crop{}) {
-		flags = append(flags, fmt.Sprintf("--crop %d:%d,%d:%d", c.Top, c.Bottom, c.Left, c.Right))
-	}
-	if s.Input.Threshold != gridfile.DefaultThreshold {
-		flags = append(flags, fmt.Sprint("--threshold ", s.Input.Threshold))
-	}
-	for _, option := range [][2]string{{"key", s.Input.Key}, {"wall", s.Input.Wall}, {"free", s.Input.Free}, {"include", s.Input.Include}, {"exclude", s.Input.Exclude}} {
-		if option[1] != "" {
-			flags = append(flags, fmt.Sprintf("--%s %q", option[0], option[1]))
-		}
-	}
-	return enqueue.BatchOptions{
-		ID: id, Paths: s.Paths, Input: strings.Join(flags, " "),
-		Priority: enqueue.Priority(s.Priority), Backlog: s.Backlog, TTL: cmp.Or(s.BatchTTL, -1),
-		NoCache: s.NoCache, Shared: in.shared,
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/options"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/field"
@@ -97,7 +98,7 @@ func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *i
 	if in.shared != nil {
 		awaitWorker(working, c) // the size of the shards depends on the workers
 	}
-	batchOpts := a.batchOptions("", in)
+	batchOpts := options.Batch(a.settings, "", in.shared)
 	batchOpts.Eager = in.hasStream() || j.needsRecords
 	batch, err := c.Open(working, batchOpts)
 	if err != nil {

@@ -36,27 +36,7 @@ func (a *app) printStatus(ctx context.Context, c *enqueue.Client, id ...string) 
 	} else if len(batches) == 0 {
 		a.console.say("there are no batches")
 	}
-	w := report.New(a.stdout(), "batch", "state", "total", "done", "cached", "invalid", "priority", "created", "error",
-		"waiting", "cache_failed", "cache_full", "bytes", "bytes_done", "mismatched", "uncompared")
-	for _, b := range batches {
-		w.Text(b.Batch)
-		w.Text(string(b.State))
-		for _, n := range []int{b.Total, b.Done, b.Cached, b.Invalid} {
-			w.Int(n)
-		}
-		w.Text(string(b.Priority))
-		w.Time(b.Created)
-		w.Text(b.Error)
-		w.Text(string(b.Waiting))
-		w.IntIf(b.CacheFailed > 0, b.CacheFailed)
-		w.IntIf(b.CacheFull > 0, b.CacheFull)
-		w.IntIf(b.Shared, int(b.Bytes))
-		w.IntIf(b.Shared, int(b.BytesDone))
-		w.IntIf(b.Mismatched > 0, b.Mismatched)
-		w.IntIf(b.Uncompared > 0, b.Uncompared)
-		w.End()
-	}
-	return w.Flush()
+	return report.WriteStatuses(a.stdout(), batches...)
 }
 
 // completeBatch offers the ids of batches, if Redis answers.

@@ -21,18 +21,7 @@ func (a *app) workersCommand() *cobra.Command {
 				} else if len(workers) == 0 {
 					a.console.say("no worker is alive")
 				}
-				out := report.New(a.stdout(), "worker", "host", "pid", "concurrency", "active", "grids", "started", "has_data_root")
-				for _, w := range workers {
-					out.Text(w.ID)
-					out.Text(w.Host)
-					for _, n := range []int{w.PID, w.Concurrency, w.Active, w.Grids} {
-						out.Int(n)
-					}
-					out.Time(w.Started)
-					out.TrueIf(w.HasDataRoot)
-					out.End()
-				}
-				return out.Flush()
+				return report.WriteWorkers(a.stdout(), workers...)
 			})
 		},
 	}, formatKeys)

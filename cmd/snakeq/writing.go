@@ -53,7 +53,7 @@ func (w *writing) check(hasFields, hasOnly bool) error {
 		return usagef("--fields names a field twice")
 	}
 	if err := w.Check(w.withRulings); err != nil {
-		return usageError{err}
+		return usagef("--only: %w", err)
 	}
 	return nil
 }
@@ -83,32 +83,11 @@ func (w *writing) format(setting, byDefault string) (string, error) {
 	return format, nil
 }
 
-// columns returns those of a result row.
-func (w *writing) columns() ([]report.Column, error) {
-	usual := report.DefaultColumns(w.withRulings)
-	if w.fields == nil {
-		return usual, nil
-	}
-	var chosen []report.Column
-	for _, name := range w.fields {
-		c, found := report.ColumnNamed(name)
-		if !found || c.IsRuling() && !w.withRulings {
-			var names []string
-			for _, c := range usual {
-				names = append(names, c.Type().Name)
-			}
-			return nil, usagef("--fields: %q is not one of %s, rotations", name, strings.Join(names, ", "))
-		}
-		chosen = append(chosen, c)
-	}
-	return chosen, nil
-}
-
 // newSink returns the writer of result rows, or of their counts.
 func (w *writing) newSink(to report.Target) (report.Sink, error) {
-	columns, err := w.columns()
+	columns, err := report.ChooseColumns(w.fields, w.withRulings)
 	if err != nil {
-		return nil, err
+		return nil, usagef("--fields: %w", err)
 	}
 	types := report.StatsColumns(w.withRulings)
 	if !w.stats {

@@ -30,9 +30,9 @@ func describe(_ string, payload []byte) string {
 	return fmt.Sprintf("batch %.64s, chunk %d, %s, %.1f KB", h.Batch, h.Number, report.Count(h.Count, "grid"), float64(h.Size)/1024)
 }
 
-func asynqmonHandler(client redis.UniversalClient, readOnly bool) http.Handler {
+func asynqmonHandler(client redis.UniversalClient, root string, readOnly bool) http.Handler {
 	mon := asynqmon.New(asynqmon.Options{
-		RootPath:         "/asynq",
+		RootPath:         root,
 		RedisConnOpt:     shared{client},
 		PayloadFormatter: asynqmon.PayloadFormatterFunc(describe),
 		ReadOnly:         readOnly,

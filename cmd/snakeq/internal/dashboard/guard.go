@@ -10,10 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/api"
 	"github.com/snakeq/snakeq/config"
 )
-
-const maxBody = 2 << 20
 
 // CheckExposure refuses an address beyond loopback that nothing protects.
 func CheckExposure(s *config.Settings) error {
@@ -25,29 +24,47 @@ func CheckExposure(s *config.Settings) error {
 
 func hostname(address string) string { return strings.ToLower((&url.URL{Host: address}).Hostname()) }
 
-// guard stands before every route, asynqmon's too, which has no checks of its own.
+// guard stands before every route: the API's and asynqmon's too, which have no checks of their own.
 func guard(s *config.Settings, next http.Handler) http.Handler {
-	next = http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(next, maxBody))
+	origins := http.NewCrossOriginProtection()
 	names := append([]string{"localhost", hostname(s.Listen)}, s.AllowedHosts...)
-	want := sha256.Sum256([]byte(s.Password))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Cache-Control", "no-store")
-		_, password, _ := r.BasicAuth()
-		got := sha256.Sum256([]byte(password))
+		path := strings.TrimPrefix(r.URL.Path, s.BasePath)
+		refuse := func(status int, why string) {
+			if strings.HasPrefix(path, api.Root+"/") {
+				api.Refuse(w, status, why)
+			} else {
+				http.Error(w, why, status)
+			}
+		}
+		onlyReads := r.Method == http.MethodGet || r.Method == http.MethodHead || path == "/lookup" || path == api.Root+"/lookup"
 		// Another site can point its own name at this server, but not an address.
 		switch host := hostname(r.Host); {
 		case net.ParseIP(host) == nil && !slices.Contains(names, host):
-			http.Error(w, "unknown host name: add it with --allow-host", http.StatusForbidden)
-		case s.Password != "" && r.URL.Path != "/healthz" && subtle.ConstantTimeCompare(got[:], want[:]) != 1:
+			refuse(http.StatusForbidden, "unknown host name: add it with --allow-host")
+		case s.Password != "" && path != "/healthz" && !hasPassword(r, s.Password):
 			header.Set("WWW-Authenticate", `Basic realm="snakeq", charset="UTF-8"`)
-			http.Error(w, "a password is needed, with any user name", http.StatusUnauthorized)
-		case s.ReadOnly && r.Method != http.MethodGet && r.Method != http.MethodHead && r.URL.Path != "/lookup":
-			http.Error(w, "the dashboard is read-only", http.StatusForbidden)
+			header.Add("WWW-Authenticate", `Bearer realm="snakeq"`)
+			refuse(http.StatusUnauthorized, "a password is needed, with any user name or as a bearer token")
+		case s.ReadOnly && !onlyReads:
+			refuse(http.StatusForbidden, "the dashboard is read-only")
+		case origins.Check(r) != nil:
+			refuse(http.StatusForbidden, "a page of another origin may not send this; if a proxy is in between, it must pass the Host header on")
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+func hasPassword(r *http.Request, password string) bool {
+	_, given, _ := r.BasicAuth()
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		given = token
+	}
+	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(password))
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }

@@ -3,58 +3,70 @@ package dashboard
 import (
 	"context"
 	"net/http"
-	"slices"
+	"time"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/census"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
-const maxBatchesShown = 100
-
 type overview struct {
-	Batches []progress
-	Hidden  int // older batches
-	Workers []enqueue.Worker
-	Memory  redisconn.Memory // of all masters
-	Unsafe  error
-	Waiting int   // grids
-	Unread  int64 // bytes of shared batches
-	Rate    int
-	Holdups []enqueue.Holdup // each once
+	census.Totals
+	Memory redisconn.Memory // of all masters
+	Unsafe error
+	Chart  chart
+	AsOf   time.Time // of the batches, if they may be some seconds old
+
+	Listed          []progress // newest first
+	BatchPager      pager
+	All, Unfinished int
+	OnlyUnfinished  bool
+
+	Workers     []workerRow
+	WorkerPager pager
+	Alive       int
 }
 
-func (s *Site) overview(ctx context.Context, _ *http.Request) (page, error) {
-	details, err := s.client.Details(ctx)
+type workerRow struct {
+	enqueue.Worker
+	share
+}
+
+func (s *Site) overview(ctx context.Context, r *http.Request) (page, error) {
+	list, err := s.batches.List(ctx)
 	if err != nil {
 		return page{}, err
 	}
-	o := &overview{}
-	if o.Workers, err = s.client.Workers(ctx); err != nil {
+	workers, err := s.client.Workers(ctx)
+	if err != nil {
 		return page{}, err
 	}
 	tightest, err := s.conn.Memory(ctx)
 	if err != nil {
 		return page{}, err
 	}
-	o.Unsafe = tightest.Unsafe()
+	o := &overview{Totals: list.Totals(), Unsafe: tightest.Unsafe(), Chart: newChart(s.throughput.recent(), time.Now())}
 	if o.Memory, err = s.conn.TotalMemory(ctx); err != nil {
 		return page{}, err
 	}
-	for _, d := range slices.Backward(details) {
-		p := s.rates.progress(d)
-		if p.Ended() && len(o.Batches) >= maxBatchesShown {
-			o.Hidden++
-			continue
-		}
-		o.Batches = append(o.Batches, p)
-		if !p.Ended() {
-			o.Waiting += d.Total - d.Done
-			o.Unread += d.Bytes - d.BytesDone
-			o.Rate += p.Rate
-		}
-		if d.Waiting != "" && !slices.Contains(o.Holdups, d.Waiting) {
-			o.Holdups = append(o.Holdups, d.Waiting)
-		}
+	if list.IsLagging() {
+		o.AsOf = list.Taken
+	}
+
+	o.All, o.Unfinished, o.OnlyUnfinished = len(list.Batches), len(list.Unfinished), r.URL.Query().Has("unfinished")
+	batches := list.Batches
+	if o.OnlyUnfinished {
+		batches = list.Unfinished
+	}
+	o.BatchPager = newPager(r, "page", "batch-list", len(batches))
+	for i := len(batches) - 1 - o.BatchPager.start(); i >= 0 && len(o.Listed) < itemsAPage; i-- {
+		o.Listed = append(o.Listed, s.rates.progress(*batches[i]))
+	}
+
+	o.Alive, o.WorkerPager = len(workers), newPager(r, "workers", "worker-list", len(workers))
+	workers = workers[o.WorkerPager.start():]
+	for _, w := range workers[:min(len(workers), itemsAPage)] {
+		o.Workers = append(o.Workers, workerRow{w, o.Chart.shares[w.ID]})
 	}
 	return page{Title: "Batches", Live: true, Overview: o}, nil
 }

@@ -7,17 +7,17 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
-// templates are parsed when first used, which spares every other command the time.
-var templates = sync.OnceValue(func() *template.Template {
+func parseTemplates(basePath string) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
+		"base":     func() string { return basePath },
 		"number":   report.Number,
 		"clean":    report.Clean,
 		"duration": report.Duration,
@@ -25,7 +25,10 @@ var templates = sync.OnceValue(func() *template.Template {
 		"size":     report.Size,
 		"since":    func(t time.Time) string { return max(time.Since(t), 0).Round(time.Second).String() },
 	}).ParseFS(files, "templates/*.html"))
-})
+}
+
+// pageTime is how long a page waits for Redis.
+const pageTime = 4 * time.Second
 
 // A page has exactly one of its parts.
 type page struct {
@@ -37,12 +40,14 @@ type page struct {
 	Batch    *batchPage
 	Lookup   *lookup
 	Problem  string
+	// Unreadable names the batch of a Problem, if it can only be deleted.
+	Unreadable string
 }
 
 // page serves what build returns, or a page that says what went wrong.
 func (s *Site) page(build func(context.Context, *http.Request) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), 4*time.Second)
+		ctx, cancel := context.WithTimeout(r.Context(), pageTime)
 		defer cancel()
 		p, err := build(ctx, r)
 		if err != nil {
@@ -54,12 +59,16 @@ func (s *Site) page(build func(context.Context, *http.Request) (page, error)) ht
 }
 
 func (s *Site) problem(w http.ResponseWriter, r *http.Request, err error) {
-	p, status := page{Problem: err.Error(), Live: r.Method == http.MethodGet}, http.StatusServiceUnavailable
+	p, status := page{Problem: fault.Explain(err), Live: r.Method == http.MethodGet}, http.StatusServiceUnavailable
 	switch {
 	case errors.Is(err, enqueue.ErrUnknown):
 		p.Title, p.Problem, status = "No such batch", "It may have been removed, or have expired.", http.StatusNotFound
+	case errors.Is(err, errFilter):
+		p.Title, p.Live, status = "That is no filter", false, http.StatusBadRequest
 	case errors.Is(err, enqueue.ErrIncomplete) || errors.Is(err, enqueue.ErrCancelled):
 		p.Title, status = "That was not enough", http.StatusConflict
+	case errors.Is(err, enqueue.ErrUnreadable):
+		p.Title, p.Unreadable, status = "This batch cannot be read", r.PathValue("id"), http.StatusConflict
 	case errors.As(err, new(*http.MaxBytesError)):
 		p.Title, p.Problem, status = "That is too large", `The limit here is 2 MB. Draw larger grids with "snakeq show".`, http.StatusRequestEntityTooLarge
 	case redisconn.IsAway(err):
@@ -73,7 +82,7 @@ func (s *Site) problem(w http.ResponseWriter, r *http.Request, err error) {
 func (s *Site) render(w http.ResponseWriter, status int, p page) {
 	p.ReadOnly = s.settings.ReadOnly
 	var html bytes.Buffer
-	if err := templates().ExecuteTemplate(&html, "layout.html", p); err != nil {
+	if err := s.templates.ExecuteTemplate(&html, "layout.html", p); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}

@@ -17,9 +17,6 @@ type progress struct {
 	Took time.Duration // 0 until it ends
 }
 
-// Ended reports whether the batch will never change again.
-func (p progress) Ended() bool { return p.State == enqueue.Done || p.State == enqueue.Cancelled }
-
 // InBytes reports whether the number of the batch's grids is not known yet.
 func (p progress) InBytes() bool { return p.Shared && p.State != enqueue.Done }
 
@@ -47,7 +44,7 @@ type sample struct {
 func (r *rates) progress(d enqueue.Detail) progress {
 	p := progress{Detail: d}
 	from, now := sample{at: d.Created}, sample{d.AsOf, d.Done, d.BytesDone}
-	if !p.Ended() {
+	if !p.State.Ended() {
 		earlier := r.record(life{d.Batch, d.Created.UnixMilli()}, now)
 		if now.at.Sub(earlier.at) > time.Second/2 {
 			from = earlier

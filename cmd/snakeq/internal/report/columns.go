@@ -2,8 +2,10 @@ package report
 
 import (
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/field"
@@ -57,13 +59,38 @@ func DefaultColumns(withRulings bool) (columns []Column) {
 	return columns
 }
 
+// ChooseColumns returns the columns of some names, or the default ones for nil.
+func ChooseColumns(names []string, withRulings bool) ([]Column, error) {
+	usual := DefaultColumns(withRulings)
+	if names == nil {
+		return usual, nil
+	}
+	var chosen []Column
+	for _, name := range names {
+		c, found := ColumnNamed(name)
+		if !found || c.IsRuling() && !withRulings {
+			var known []string
+			for _, c := range usual {
+				known = append(known, c.Type().Name)
+			}
+			return nil, fmt.Errorf("%q is not one of %s, rotations", name, strings.Join(known, ", "))
+		}
+		if slices.Contains(chosen, c) {
+			return nil, fmt.Errorf("%q comes twice", name)
+		}
+		chosen = append(chosen, c)
+	}
+	return chosen, nil
+}
+
 // IsRuling reports whether only check has the column.
 func (c Column) IsRuling() bool { return c == verdict || c == reason }
 
 // Type has the column's name and kind.
 func (c Column) Type() *field.Type { return &columnTypes[c] }
 
-func rotationsOf(r *enqueue.Row) (n int, isThere bool) {
+// RotationsOf returns how often the best route of a solved grid rotates.
+func RotationsOf(r *enqueue.Row) (n int, isThere bool) {
 	return r.Moves - (r.Rows + r.Cols - 3), r.Outcome == solver.Solved
 }
 
@@ -78,7 +105,7 @@ func (c Column) number(r *enqueue.Row) (n int, isThere bool) {
 	case moves:
 		return r.Moves, r.Answered()
 	case rotations:
-		return rotationsOf(r)
+		return RotationsOf(r)
 	}
 	if r.Expected == nil {
 		return 0, false

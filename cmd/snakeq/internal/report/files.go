@@ -24,7 +24,11 @@ func (f Files) Lines(first string, took time.Duration) []string {
 	if f.Skipped > 0 {
 		first += "; passed over " + Count(f.Skipped, "file")
 	}
-	lines := []string{first + "; " + Duration(took)}
+	return append([]string{first + "; " + Duration(took)}, f.Remarks()...)
+}
+
+// Remarks name the files that were passed over, or may have been misread.
+func (f Files) Remarks() (lines []string) {
 	if names := f.Notes.Skipped.List(); len(names) > 0 {
 		line := "passed over: " + Clean(strings.Join(names, ", "))
 		if more := f.Skipped - len(names); more > 0 {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
-	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/field"
 )
 
@@ -22,10 +21,8 @@ type Stats struct {
 // StatsColumns are the fields of that record.
 func StatsColumns(withRulings bool) (columns []field.Type) {
 	names := []string{"grids"}
-	for _, o := range outcomes {
-		if o != enqueue.NotCached {
-			names = append(names, string(o))
-		}
+	for _, o := range BatchOutcomes {
+		names = append(names, string(o))
 	}
 	names = append(names, "cached", "mismatched")
 	for _, v := range judge.Verdicts {
@@ -58,7 +55,7 @@ func (s *Stats) Add(p *Page, i int) error {
 	if p.Rulings != nil {
 		s.counts[string(p.Rulings[i].Verdict)]++
 	}
-	if n, isSolved := rotationsOf(r); isSolved {
+	if n, isSolved := RotationsOf(r); isSolved {
 		s.rotations[n]++
 	}
 	return nil

@@ -10,8 +10,8 @@ import (
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
-// RequestTime bounds the reading of a request, and each stretch of an answer.
-const RequestTime = 30 * time.Second
+// requestTime bounds the reading of a request, and each stretch of an answer.
+const requestTime = 30 * time.Second
 
 // Serve serves h on addr until ctx ends. wait returns when the server has stopped.
 func Serve(ctx context.Context, addr string, h http.Handler) (url string, wait func() error, _ error) {
@@ -21,7 +21,8 @@ func Serve(ctx context.Context, addr string, h http.Handler) (url string, wait f
 	}
 	server := &http.Server{
 		Handler: h, MaxHeaderBytes: 32 << 10,
-		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: RequestTime, WriteTimeout: RequestTime, IdleTimeout: time.Minute,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: requestTime, WriteTimeout: requestTime, IdleTimeout: time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx }, // so that an upload has time to say that it has stopped
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -1,5 +1,6 @@
 // Refreshes a live page in place. The server renders it again, and only the
 // sections that changed are swapped, so a form being filled in is left alone.
+// So is a section with data-keep, which a script writes to.
 const main = document.querySelector("main");
 const offline = document.getElementById("offline");
 
@@ -14,7 +15,8 @@ async function refresh() {
       main.replaceChildren(...sections);
     } else {
       sections.forEach((section, i) => {
-        if (!section.isEqualNode(main.children[i])) main.children[i].replaceWith(section);
+        const old = main.children[i];
+        if (!old.hasAttribute("data-keep") && !section.isEqualNode(old)) old.replaceWith(section);
       });
     }
     main.toggleAttribute("data-live", fresh.hasAttribute("data-live"));

@@ -1,0 +1,49 @@
+package api
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+)
+
+const maxInMemory, maxSpooled = 1 << 20, 1 << 30
+
+// A spool holds a reply until it is whole: its start in memory, and the rest in a temporary file. The zero value is empty.
+type spool struct {
+	start []byte
+	rest  *os.File
+	size  int64
+}
+
+func (s *spool) Write(p []byte) (_ int, err error) {
+	s.size += int64(len(p))
+	switch {
+	case s.size > maxSpooled:
+		return 0, problemf(http.StatusRequestEntityTooLarge, "too_large", "the rows of one look-up may have %s; send fewer grids", report.Size(maxSpooled))
+	case s.size <= maxInMemory:
+		s.start = append(s.start, p...)
+		return len(p), nil
+	case s.rest == nil:
+		if s.rest, err = os.CreateTemp("", "snakeq-lookup-"); err != nil {
+			return 0, err
+		}
+	}
+	return s.rest.Write(p)
+}
+
+func (s *spool) content() io.Reader {
+	if s.rest == nil {
+		return bytes.NewReader(s.start)
+	}
+	return io.MultiReader(bytes.NewReader(s.start), io.NewSectionReader(s.rest, 0, s.size))
+}
+
+func (s *spool) remove() {
+	if s.rest != nil {
+		s.rest.Close()
+		os.Remove(s.rest.Name())
+	}
+}

@@ -1,0 +1,35 @@
+package dashboard
+
+import (
+	"maps"
+	"testing"
+	"time"
+
+	"github.com/snakeq/snakeq/enqueue"
+)
+
+func TestRatesAndSharesComeFromTheWorkersCounts(t *testing.T) {
+	start := time.Unix(1000, 0)
+	at := func(seconds int) time.Time { return start.Add(time.Duration(seconds) * time.Second) }
+	worker := func(id string, started, seen, grids int) enqueue.Worker {
+		return enqueue.Worker{ID: id, Started: at(started), Seen: at(seen), Grids: grids}
+	}
+	var history throughput
+	history.record([]enqueue.Worker{worker("a", -500, 0, 1e6)}, at(0)) // what it did before is in no interval
+	history.record([]enqueue.Worker{worker("a", -500, 1, 1e6+100)}, at(2))
+	history.record([]enqueue.Worker{worker("a", -500, 4, 1e6+400), worker("b", 3, 4, 200)}, at(4))
+	history.record([]enqueue.Worker{worker("b", 3, 6, 600)}, at(6))
+
+	c := newChart(history.recent(), at(6))
+	if want := (map[string]share{"a": {1, 0, 40}, "b": {2, 200, 60}}); c.Rate != 200 || c.Peak != 200 || !maps.Equal(c.shares, want) {
+		t.Errorf("the chart is %+v", c)
+	}
+	if want := "M1400 100.0H1450v-100.0H1400zM1450 200.0H1500v-200.0H1450z"; c.Layers[1].Path != want {
+		t.Errorf("the second layer is %s", c.Layers[1].Path)
+	}
+
+	history.record(nil, at(400))
+	if c := newChart(history.recent(), at(400)); c.Peak != 0 || c.Minutes() != 5 {
+		t.Errorf("long after, the chart is %+v", c)
+	}
+}

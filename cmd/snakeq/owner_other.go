@@ -1,0 +1,6 @@
+//go:build !unix
+
+package main
+
+// becomeOwner has nothing to do where there is no root.
+func becomeOwner() error { return nil }
