@@ -116,12 +116,13 @@ func TestInABrowser(t *testing.T) {
 	s.until("named", "is done", func(got status) bool { return got.State == "done" })
 	do(chromedp.Navigate(url+"/batches/named"), chromedp.WaitVisible(chromedp.CSS("#invalid")))
 	contains(t, eval("document.body.innerText"), markup+".jsonl", "<b>bold</b>", `holds "<i>"`)
-	if got := eval(`document.querySelectorAll("main img, main b, main i").length + document.title`); got != "0named · snakeq" {
+	if got := eval(`document.querySelectorAll("main img, td b, td i").length + document.title`); got != "0named · snakeq" {
 		t.Errorf("the markup took effect: %s", got)
 	}
 }
 
 func TestAJobInABrowser(t *testing.T) {
+	t.Parallel()
 	manual := string(testenv.Must(os.ReadFile("../docs/dashboard.md")))
 	location := regexp.MustCompile("(?s)```nginx\n(.*?)```").FindStringSubmatch(manual)[1]
 	for name, upstreamPath := range map[string]string{"direct": "", "under a prefix": "", "under a prefix that the proxy takes off": "/"} {
@@ -166,8 +167,8 @@ func (s shell) jobInABrowser(url string) {
 
 	t.Log("see its task in asynqmon")
 	b.click(`nav a[href$="/asynq/"]`)
-	b.click(`td a[href$="/queues/snakeq-normal"]`)
-	b.until(`document.body.innerText.includes("pending")`)
+	b.click(`th a[href$="/queues/snakeq-normal"]`)
+	b.until(`location.pathname.endsWith("/snakeq-normal")`)
 	b.do(chromedp.Navigate(b.eval("location.href") + "?status=pending"))
 	b.until(`document.body.innerText.includes("chunk 0, 62 grids")`)
 	contains(t, b.eval("location.href"), url+"/asynq/queues/")

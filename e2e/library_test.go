@@ -22,7 +22,10 @@ import (
 // Each example is taken as Go's documentation shows it: a program of its own.
 func TestExamplesRunInAnotherModule(t *testing.T) {
 	s := newShell(t)
-	s.write("go.mod", "module elsewhere\n\nrequire github.com/snakeq/snakeq v0.0.0\n\nreplace github.com/snakeq/snakeq => "+strconv.Quote(abs(t, "..")))
+	// It starts with all our requirements, so that Go need not look any module up.
+	ours := string(testenv.Must(os.ReadFile("../go.mod")))
+	s.write("go.mod", strings.Replace(ours, "module github.com/snakeq/snakeq", "module elsewhere", 1)+
+		"require github.com/snakeq/snakeq v0.0.0\nreplace github.com/snakeq/snakeq => "+strconv.Quote(abs(t, "..")))
 	s.write("go.sum", string(testenv.Must(os.ReadFile("../go.sum"))))
 	outputs := map[string]string{}
 	for _, file := range append(testenv.Must(filepath.Glob("../*/example*_test.go")), testenv.Must(filepath.Glob("../grid/*/example*_test.go"))...) {
@@ -39,7 +42,7 @@ func TestExamplesRunInAnotherModule(t *testing.T) {
 	if len(outputs) < 7 {
 		t.Fatalf("only %d examples were found", len(outputs))
 	}
-	build := exec.Command("go", "build", "-mod=mod", "-ldflags=-s -w", "-o", "bin/", "./...")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", "bin/", "./...")
 	build.Dir, build.Env = s.dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
 	if text, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, text)
