@@ -108,7 +108,11 @@ func TestSharedPriorityCancelAndExpiry(t *testing.T) {
 
 // heldAt starts a worker that gets as far as looking up one grid.
 func heldAt(s shell, r *testenv.Redis, d *testenv.Dataset, row int) (*testenv.Process, *testenv.Proxy) {
-	proxy := testenv.StartProxy(s.t, r.Addr, testenv.Faults{Hold: d.Hashes[row].String()})
+	return heldAtKey(s, r, d.Hashes[row].String())
+}
+
+func heldAtKey(s shell, r *testenv.Redis, part string) (*testenv.Process, *testenv.Proxy) {
+	proxy := testenv.StartProxy(s.t, r.Addr, testenv.Faults{Hold: part})
 	w := s.at(proxy.Addr).worker("--concurrency", "1")
 	testenv.Eventually(s.t, "the worker is held", func() bool { return proxy.Counts().Held > 0 })
 	return w, proxy
@@ -130,7 +134,7 @@ func TestAFileThatChangesFailsTheBatchByName(t *testing.T) {
 			s = s.quick()
 			original, other := testenv.Must(os.ReadFile(d.Path)), testenv.Must(os.ReadFile(testenv.NewDataset(t, "g.jsonl", 60_000, 8, 2).Path))
 			s.share("--split", "5MB", "g.jsonl")
-			_, proxy := heldAt(s, r, d, 1)
+			_, proxy := heldAtKey(s, r, "snakeq:v1:grid:") // either of the two shards may come first
 			testenv.Check(t, change(d.Path, other))
 			proxy.Set(testenv.Faults{})
 			p := s.fails(3, "results --wait b", "failed", "g.jsonl", "on "+testenv.Must(os.Hostname()))

@@ -2,12 +2,14 @@ package worker
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/shard"
+	"github.com/snakeq/snakeq/internal/source"
 )
 
 // pagesAhead is how many pages of a shard may be solved while one waits for its commit.
@@ -69,6 +71,8 @@ func (t *shardTask) finishPage(ctx context.Context, p *solvingPage) error {
 		return err
 	case result == ledger.ShardClosed:
 		return errClosed
+	case result == ledger.FileChanged:
+		return fmt.Errorf("%s: %w", t.Describe(), source.ErrChanged)
 	case result == ledger.PagesLost:
 		return errPagesLost
 	case result == ledger.PageStored:

@@ -63,6 +63,9 @@ func (t *shardTask) conclude(ctx context.Context, err error) error {
 	err = fmt.Errorf("on %s: %w", t.host, err)
 	if errors.Is(err, source.ErrChanged) {
 		// Another try could find the same ends, and would then add rows of the new content.
+		if err := t.conn.Retry(ctx, func() error { return t.ledger.MarkChanged(ctx, &t.Shard) }); err != nil {
+			return err
+		}
 		if failed, _ := t.ledger.Fail(ctx, t.ref, me, err.Error()); failed {
 			t.conn.Log.Error("a chunk has failed", "batch", t.Batch, "chunk", t.Number, "cause", err)
 			return nil

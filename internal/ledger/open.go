@@ -139,6 +139,11 @@ func (l *Ledger) Revive(ctx context.Context, b *Batch, c OpenChunk) error {
 		return err
 	}
 	_, failed := b.Failures[c.Number]
+	if failed && b.Format == Shared {
+		if err := l.do(ctx, changedScript, b.Ref, ""); err != nil {
+			return err
+		}
+	}
 	switch state := states[0]; {
 	case c.Place == Parked && !failed: // the sweeper sees to it
 	case state == queue.Missing && c.Place != Parked, state == queue.Waiting && failed:

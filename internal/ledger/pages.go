@@ -77,10 +77,17 @@ type PageResult string
 // The results of a commit.
 const (
 	PageStored  PageResult = "first"
-	PageKnown   PageResult = "known"  // another try has stored it
-	ShardClosed PageResult = "closed" // or void, or its batch is cancelled or gone
-	PagesLost   PageResult = "gap"    // Redis has lost the pages before it
+	PageKnown   PageResult = "known"   // another try has stored it
+	ShardClosed PageResult = "closed"  // or void, or its batch is cancelled or gone
+	PagesLost   PageResult = "gap"     // Redis has lost the pages before it
+	FileChanged PageResult = "changed" // see MarkChanged
 )
+
+// MarkChanged refuses further pages from every range of a shard's file, until a failed shard is revived.
+// A range that opens the file after an edit in its middle cannot see that edit for itself.
+func (l *Ledger) MarkChanged(ctx context.Context, s *task.Shard) error {
+	return l.do(ctx, changedScript, Ref{s.Batch, s.Generation}, s.Last)
+}
 
 // CommitPage stores a shard's next page and moves the counters, exactly once.
 func (l *Ledger) CommitPage(ctx context.Context, s *task.Shard, p Page) (PageResult, error) {
@@ -95,7 +102,7 @@ func (l *Ledger) CommitPage(ctx context.Context, s *task.Shard, p Page) (PageRes
 	args := func(rows []byte, key string) []any {
 		return []any{
 			ref.Generation, s.Number, s.Digest, p.Number, rows, p.Tally.Invalid > 0, p.Tally.counters().String(),
-			p.BytesRead, lastVoid, closing, p.Needed, key,
+			p.BytesRead, lastVoid, closing, p.Needed, key, s.Last,
 		}
 	}
 	// The rows go beside the script, which only renames them: through Lua they would cost Redis

@@ -81,6 +81,23 @@ func TestARangeThatTakesTheRestMakesTheLaterOnesVoid(t *testing.T) {
 	})
 }
 
+func TestNoRangeOfAChangedFileCommitsUntilARetry(t *testing.T) {
+	withShards(t, func(t *testing.T, f fixture) {
+		testenv.Check(t, f.MarkChanged(f.ctx, &task.Shard{Batch: "b", Generation: "gen", Last: 33}))
+		f.page(0, Page{}, PageStored)
+
+		witness := testenv.Must(task.DecodeShard(f.chunks[1].Payload))
+		testenv.Check(t, f.MarkChanged(f.ctx, &witness))
+		testenv.Must(f.Fail(f.ctx, f.ref, OpenChunk{Number: 1}, "it changed"))
+		f.page(0, Page{Number: 1}, FileChanged)
+		f.page(2, Page{}, FileChanged)
+		f.expectShared(0, 2, 50)
+
+		testenv.Check(t, f.Revive(f.ctx, f.now(), OpenChunk{Number: 1}))
+		f.page(0, Page{Number: 1}, PageStored)
+	})
+}
+
 func TestATornPageIsSeenAndMended(t *testing.T) {
 	withShards(t, func(t *testing.T, f fixture) {
 		f.page(0, Page{}, PageStored)

@@ -22,6 +22,7 @@ var (
 	drainScript      = batchScript("drain")
 	pageScript       = batchScript("shards", "page")
 	drainPagesScript = batchScript("shards", "drainpages")
+	changedScript    = batchScript("shards", "changed")
 	noteScript       = batchScript("note")
 	parkScript       = batchScript("park")
 	requeueScript    = batchScript("requeue")

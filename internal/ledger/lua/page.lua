@@ -2,10 +2,10 @@
 -- ARGV     the shard, its digest, the page's number, its rows or '', whether some are invalid,
 --          its tally, how many bytes of the shard have been read; the last shard that this
 --          one makes void, or ''; the shard's closing, or ''; whether to write even to a full
---          Redis; the key that holds the rows, if they are not given
+--          Redis; the key that holds the rows, if they are not given; the last shard of its file
 -- Returns  'first' if this call stored the page, 'known' if an earlier one did, 'closed' if
 --          the shard takes no more, 'gap' if Redis has lost the pages before it, 'nodata' if
---          the key is not there
+--          the key is not there, 'changed' if a worker has seen its file change
 if get('cancelled') then return {'cancelled'} end
 local shard, page, closing = tonumber(ARGV[2]), tonumber(ARGV[4]), ARGV[10]
 local entry = openEntry(shard)
@@ -13,6 +13,7 @@ if not entry or not hasDigest(shard, ARGV[3]) or call('HEXISTS', rows, shard) ==
 local tally = readTally(shard)
 if page < tally.pages then return {'ok', 'known'} end
 if page > tally.pages then return {'ok', 'gap'} end
+if hasChanged(ARGV[13]) then return {'ok', 'changed'} end
 if ARGV[5] == '' and call('EXISTS', ARGV[12]) == 0 then return {'ok', 'nodata'} end
 
 -- After a delete, Redis lets a script write even when it is full.

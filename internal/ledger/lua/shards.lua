@@ -34,3 +34,6 @@ local function markVoid(shard, bytes)
 	add('bytes_done', bytes)
 end
 
+
+-- hasChanged is for the file whose last shard this is.
+local function hasChanged(last) return string.find(get('changed') or '', ' ' .. last .. ' ', 1, true) ~= nil end
