@@ -46,16 +46,7 @@ func (c *Client) Detail(ctx context.Context, id string) (Detail, error) {
 	return details[0], nil
 }
 
-// Details returns the detail of every batch, oldest first.
-func (c *Client) Details(ctx context.Context) ([]Detail, error) {
-	batches, err := c.ledger.Batches(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.details(ctx, batches...)
-}
-
-// RefreshDetails is [Client.Details] for a caller that asks often. Give it nil, and then what it last returned.
+// RefreshDetails returns the detail of every batch, oldest first. Give it nil, and then what it last returned.
 // It reads only the batches that are new or unfinished, and each of the others every ten minutes or so.
 // The lists share their details, which must not be changed.
 func (c *Client) RefreshDetails(ctx context.Context, earlier []*Detail) ([]*Detail, error) {

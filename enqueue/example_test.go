@@ -23,7 +23,7 @@ func Example() {
 	ctx := context.Background()
 	redis, stopStore, err := embedded.Start()
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer stopStore()
 	working, stopWorker := context.WithCancel(ctx)
@@ -31,21 +31,21 @@ func Example() {
 	go func() { _ = worker.Run(working, worker.Options{Redis: redis}) }()
 	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer client.Close()
 
 	g, err := grid.FromCells([][]int{{0, 0, 0}, {0, 0, 0}})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	batch, err := client.Open(ctx, enqueue.BatchOptions{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	err = batch.SubmitGrids(ctx, g)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	out := json.NewEncoder(os.Stdout)
@@ -58,7 +58,7 @@ func Example() {
 		return nil
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	// Output:
 	// {"source":"memory","index":0,"hash":"65e2cdf9558f2a4ef10519e8e5db48c700268bd753aac4c11e4376579a2580e4","rows":2,"cols":3,"outcome":"solved","moves":2,"cached":false}
@@ -69,7 +69,7 @@ func ExampleBatch_Submit() {
 	ctx := context.Background()
 	redis, stopStore, err := embedded.Start()
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer stopStore()
 	working, stopWorker := context.WithCancel(ctx)
@@ -77,7 +77,7 @@ func ExampleBatch_Submit() {
 	go func() { _ = worker.Run(working, worker.Options{Redis: redis}) }()
 	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer client.Close()
 
@@ -86,15 +86,15 @@ func ExampleBatch_Submit() {
 		{"id": "shut", "grid": [[0,0,1], [1,0,0]]}`)
 	input, err := gridfile.OpenReader("cases.jsonl", text, gridfile.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	batch, err := client.Open(ctx, enqueue.BatchOptions{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	err = batch.Submit(ctx, input.All())
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	err = client.Results(ctx, batch.ID(), enqueue.ResultsOptions{Wait: true}, func(rows []enqueue.Row) error {
@@ -104,7 +104,7 @@ func ExampleBatch_Submit() {
 		return nil
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	// Output:
 	// 0 open solved 2
@@ -116,7 +116,7 @@ func ExampleBatch_SubmitFunc() {
 	ctx := context.Background()
 	redis, stopStore, err := embedded.Start()
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer stopStore()
 	working, stopWorker := context.WithCancel(ctx)
@@ -124,12 +124,12 @@ func ExampleBatch_SubmitFunc() {
 	go func() { _ = worker.Run(working, worker.Options{Redis: redis}) }()
 	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer client.Close()
 	batch, err := client.Open(ctx, enqueue.BatchOptions{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	failure := errors.New("the database went away")
@@ -154,7 +154,7 @@ func ExampleBatch_SubmitFunc() {
 	failure = nil
 	err = batch.SubmitFunc(ctx, produce)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	err = client.Results(ctx, batch.ID(), enqueue.ResultsOptions{Wait: true}, func(rows []enqueue.Row) error {
 		for _, row := range rows {
@@ -163,7 +163,7 @@ func ExampleBatch_SubmitFunc() {
 		return nil
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	// Output:
 	// true true
@@ -176,18 +176,18 @@ func ExampleBatch_SubmitFunc() {
 func ExampleShare() {
 	folder, err := os.MkdirTemp("", "grids")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer os.RemoveAll(folder)
 	err = os.WriteFile(filepath.Join(folder, "floor.csv"), []byte("0,0,1\n0,0,0\n0,0,0\n"), 0o600)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	ctx := context.Background()
 	redis, stopStore, err := embedded.Start()
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer stopStore()
 	working, stopWorker := context.WithCancel(ctx)
@@ -195,25 +195,25 @@ func ExampleShare() {
 	go func() { _ = worker.Run(working, worker.Options{Redis: redis, DataRoot: folder}) }()
 	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer client.Close()
 
 	input, err := gridfile.Open([]string{folder}, gridfile.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	shared, err := enqueue.Share(input, enqueue.ShareOptions{DataRoot: folder})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	batch, err := client.Open(ctx, enqueue.BatchOptions{Shared: shared})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	err = batch.SubmitShared(ctx)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	err = client.Results(ctx, batch.ID(), enqueue.ResultsOptions{Wait: true}, func(rows []enqueue.Row) error {
 		for _, row := range rows {
@@ -222,7 +222,7 @@ func ExampleShare() {
 		return nil
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	// Output: floor.csv solved 3
 }
@@ -231,7 +231,7 @@ func ExampleShare() {
 func ExampleSolve() {
 	input, err := gridfile.OpenReader("drawing.txt", strings.NewReader("..#\n...\n...\n"), gridfile.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	err = enqueue.Solve(context.Background(), input, enqueue.SolveOptions{}, func(rows []enqueue.Row) error {
 		for _, row := range rows {
@@ -240,7 +240,7 @@ func ExampleSolve() {
 		return nil
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	// Output: drawing.txt solved 3
 }

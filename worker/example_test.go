@@ -18,25 +18,25 @@ func ExampleRun() {
 	ctx := context.Background()
 	redis, stopStore, err := embedded.Start()
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer stopStore()
 	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer client.Close()
 	g, err := grid.FromCells([][]int{{0, 0}, {0, 0}})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	batch, err := client.Open(ctx, enqueue.BatchOptions{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	err = batch.SubmitGrids(ctx, g)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	working, stop := context.WithCancel(ctx)

@@ -25,25 +25,25 @@ type advised struct {
 	advice string
 }
 
-func (a *advised) Error() string { return a.err.Error() }
-func (a *advised) Unwrap() error { return a.err }
+func (a *advised) Error() string  { return a.err.Error() }
+func (a *advised) Unwrap() error  { return a.err }
+func (a *advised) Advice() string { return a.advice }
 
 // Explain returns an error's text, and then each piece of its advice on a line of its own.
+// Any error in its tree that has a method Advice gives a piece.
 func Explain(err error) string { return strings.Join(addAdvice([]string{err.Error()}, err), "\n") }
 
 func addAdvice(lines []string, err error) []string {
 	switch e := err.(type) { //nolint:errorlint // this walks the whole tree
-	case *advised:
-		lines = addAdvice(lines, e.err)
-		if e.advice != "" && !slices.Contains(lines, e.advice) {
-			lines = append(lines, e.advice)
-		}
 	case interface{ Unwrap() error }:
 		lines = addAdvice(lines, e.Unwrap())
 	case interface{ Unwrap() []error }:
 		for _, part := range e.Unwrap() {
 			lines = addAdvice(lines, part)
 		}
+	}
+	if e, has := err.(interface{ Advice() string }); has && e.Advice() != "" && !slices.Contains(lines, e.Advice()) {
+		lines = append(lines, e.Advice())
 	}
 	return lines
 }

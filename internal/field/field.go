@@ -6,7 +6,7 @@ import "bytes"
 // A Field is a key or a column of a record, with its value.
 type Field struct {
 	Name string
-	// JSON is compact, and may hold GridMark, NaN and Infinity. It is nil for a field that is absent.
+	// JSON is compact, and may hold gridMark, NaN and Infinity. It is nil for a field that is absent.
 	JSON []byte
 	// Fault says why no output can hold the value.
 	Fault string
@@ -18,14 +18,14 @@ type Field struct {
 	Binary, Infinite bool // it holds bytes that are no text, or a number that is not finite
 }
 
-// GridMark stands in a value for the record's grid. No JSON has this byte.
-const GridMark = 0
+// gridMark stands in a value for the record's grid. No JSON has this byte.
+const gridMark = 0
 
 // Grid is the value of a field that is the grid itself.
-var Grid = []byte{GridMark}
+var Grid = []byte{gridMark}
 
 // HoldsGrid reports whether the record's grid is in the field, at any depth.
-func (f *Field) HoldsGrid() bool { return bytes.IndexByte(f.JSON, GridMark) >= 0 }
+func (f *Field) HoldsGrid() bool { return bytes.IndexByte(f.JSON, gridMark) >= 0 }
 
 // MaxBytes bounds a value, and TooLong is the Fault of a longer one.
 const (

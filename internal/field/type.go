@@ -49,7 +49,7 @@ func typeOf(value []byte, depth int) Type {
 	switch {
 	case IsNull(value):
 		return Type{}
-	case value[0] == GridMark:
+	case value[0] == gridMark:
 		return Type{Kind: Cells}
 	case value[0] == '"':
 		return Type{Kind: String}

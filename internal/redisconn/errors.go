@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
-
-	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // Errors are told apart by their text, because asynq flattens those that it wraps,
@@ -26,8 +24,8 @@ var awayWords = []string{
 
 // The kinds of trouble with a server.
 var (
-	ErrUnavailable = errors.New("Redis is unavailable") //nolint:staticcheck // Redis is a name
-	ErrRefused     = errors.New("Redis cannot be used") //nolint:staticcheck // Redis is a name
+	ErrUnavailable = errors.New("Redis is unavailable")
+	ErrRefused     = errors.New("Redis cannot be used")
 )
 
 var errNoAnswer = errors.New("no answer in time")
@@ -73,21 +71,22 @@ func causeOf(err error) (cause, bool) {
 	return causes[i], true
 }
 
-// A refusal is an error of Redis's with its meaning, and what to do.
+// A refusal is an error of Redis's with its meaning, and what to do. It is a single layer,
+// because go-redis unwraps the error of a new connection once.
 type refusal struct {
 	cause
 	err error
 }
 
-func (r *refusal) Error() string { return r.name + " (" + r.err.Error() + ")" }
-func (r *refusal) Unwrap() error { return r.err }
+func (r *refusal) Error() string  { return r.name + " (" + r.err.Error() + ")" }
+func (r *refusal) Unwrap() error  { return r.err }
+func (r *refusal) Advice() string { return r.advice }
 
-func (c cause) refuse(err error) error {
-	kind := ErrRefused
-	if c.passes {
-		kind = ErrUnavailable
+func (r *refusal) Is(kind error) bool {
+	if r.passes {
+		return kind == ErrUnavailable
 	}
-	return fault.Advise(fault.Mark(&refusal{c, err}, kind), c.advice)
+	return kind == ErrRefused
 }
 
 // explain adds the meaning to an error that has a known one.
@@ -96,7 +95,7 @@ func explain(err error) error {
 		return err
 	}
 	if c, known := causeOf(err); known {
-		return c.refuse(err)
+		return &refusal{c, err}
 	}
 	return err
 }

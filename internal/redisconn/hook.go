@@ -55,7 +55,7 @@ func (h hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessP
 
 func (h hook) failed(ctx context.Context, err error) error {
 	if mentions(err, "unknown command") && h.conn.isSentinel(ctx) {
-		return sentinelCause.refuse(err)
+		return &refusal{sentinelCause, err}
 	}
 	// After a failover behind one host name, only a new connection reaches the new master.
 	if mentions(err, readOnlyWord) {

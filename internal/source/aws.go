@@ -26,6 +26,7 @@ type s3Settings struct {
 	transport  http.RoundTripper
 	keys       *credentials.Credentials
 	keysOrigin string // for messages
+	keysAdvice string // for a command, if they are refused
 	renews     bool   // new keys can be had when these expire
 }
 
@@ -79,7 +80,8 @@ func (s *s3Settings) findKeys(p profile, instanceRole bool) error {
 		s.keys, s.keysOrigin, s.renews = credentials.New(role), "the keys of the instance role", true
 	default:
 		s.keys = credentials.NewStatic("", "", "", credentials.SignatureAnonymous)
-		s.keysOrigin = "no keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, or allow an instance role"
+		s.keysOrigin = "no keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+		s.keysAdvice = "to use the role of this machine or container, add --instance-role"
 		return nil
 	}
 	if _, err := s.keys.GetWithContext(nil); err != nil {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // s3Clients has a client for each bucket, since their regions may differ.
@@ -89,6 +91,7 @@ func (s *s3Settings) explain(refusal minio.ErrorResponse) error {
 		return &passingError{cause: e}
 	case e.status == http.StatusForbidden:
 		e.detail += ", with " + s.keysOrigin
+		return fault.Advise(e, s.keysAdvice)
 	}
 	return e
 }

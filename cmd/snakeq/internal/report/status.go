@@ -39,7 +39,7 @@ func WriteWorkers(to Target, workers ...enqueue.Worker) error {
 			out.Int(n)
 		}
 		out.Time(w.Started)
-		out.TrueIf(w.HasDataRoot)
+		out.trueIf(w.HasDataRoot)
 		out.End()
 	}
 	return out.Flush()

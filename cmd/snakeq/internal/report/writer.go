@@ -128,8 +128,8 @@ func (w *Writer) Time(t time.Time) {
 	w.Text(t.UTC().Format(time.RFC3339))
 }
 
-// TrueIf writes true, or a cell that is absent.
-func (w *Writer) TrueIf(b bool) {
+// trueIf writes true, or a cell that is absent.
+func (w *Writer) trueIf(b bool) {
 	if b {
 		w.bool(b)
 	} else {
