@@ -53,10 +53,10 @@ func newChart(intervals []interval, now time.Time) chart {
 			if grids[id] == 0 {
 				workers = append(workers, id)
 			}
-			grids[id] += i.rates[id] * i.to.Sub(i.from).Seconds()
+			grids[id] += float64(i.grids[id])
+			allGrids += float64(i.grids[id])
 			rate += i.rates[id]
 		}
-		allGrids += rate * i.to.Sub(i.from).Seconds()
 		peak, c.Rate = max(peak, rate), int(math.Round(rate))
 	}
 	c.Peak = int(math.Ceil(peak))

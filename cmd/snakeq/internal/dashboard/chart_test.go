@@ -33,3 +33,13 @@ func TestRatesAndSharesComeFromTheWorkersCounts(t *testing.T) {
 		t.Errorf("long after, the chart is %+v", c)
 	}
 }
+
+func TestEqualCountsAreEqualShares(t *testing.T) {
+	at := func(seconds int64) time.Time { return time.Unix(1000+seconds, 0) }
+	var history throughput
+	history.record([]enqueue.Worker{{ID: "a", Seen: at(0)}, {ID: "b", Seen: at(0)}}, at(0))
+	history.record([]enqueue.Worker{{ID: "a", Seen: at(1), Grids: 500}, {ID: "b", Seen: at(2), Grids: 500}}, at(2))
+	if c := newChart(history.recent(), at(2)); c.shares["a"].Percent != 50 || c.shares["b"].Percent != 50 {
+		t.Errorf("the shares are %+v", c.shares)
+	}
+}

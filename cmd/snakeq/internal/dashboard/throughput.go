@@ -20,7 +20,8 @@ const (
 // An interval is the time between two looks at the workers.
 type interval struct {
 	from, to time.Time
-	rates    map[string]float64 // grids a second, by the worker's ID
+	grids    map[string]int     // by the worker's ID
+	rates    map[string]float64 // grids a second
 }
 
 // throughput remembers how fast each worker has been. Redis holds only their running counts.
@@ -46,7 +47,7 @@ func (t *throughput) record(workers []enqueue.Worker, now time.Time) {
 	if t.seen == nil {
 		t.seen = map[string]enqueue.Worker{}
 	}
-	last := interval{from: t.lastLook, to: now, rates: map[string]float64{}}
+	last := interval{from: t.lastLook, to: now, grids: map[string]int{}, rates: map[string]float64{}}
 	for _, w := range workers {
 		// A worker tells its count once a second, so the times of those reports give the truer rate.
 		before, isKnown := t.seen[w.ID]
@@ -55,7 +56,8 @@ func (t *throughput) record(workers []enqueue.Worker, now time.Time) {
 			took = max(now.Sub(t.lastLook), w.Seen.Sub(w.Started))
 		}
 		if w.Grids > before.Grids && took > 0 {
-			last.rates[w.ID] = float64(w.Grids-before.Grids) / took.Seconds()
+			last.grids[w.ID] = w.Grids - before.Grids
+			last.rates[w.ID] = float64(last.grids[w.ID]) / took.Seconds()
 		}
 		t.seen[w.ID] = w
 	}

@@ -182,7 +182,7 @@ func Size(bytes int64) string {
 	switch {
 	case bytes < 1<<20:
 		return fmt.Sprintf("%.1f KB", float64(bytes)/(1<<10))
-	case bytes < 10<<30:
+	case bytes < 1<<30:
 		return fmt.Sprintf("%.1f MB", float64(bytes)/(1<<20))
 	}
 	return fmt.Sprintf("%.1f GB", float64(bytes)/(1<<30))
