@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/queue"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/task"
 )
 

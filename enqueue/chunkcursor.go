@@ -3,7 +3,7 @@ package enqueue
 import (
 	"context"
 
-	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 )
 
 // A chunkCursor reads a batch that was sent by value, whose chunks each have one value of rows.

@@ -6,12 +6,12 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/snakeq/snakeq/internal/batch/fleet"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/fleet"
-	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/room"
 )
 
 // Redis is [github.com/snakeq/snakeq/config.Redis], for programs that read no settings.

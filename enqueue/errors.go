@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"iter"
 
-	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/shard"
 	"github.com/snakeq/snakeq/internal/task"
 )

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/ledger"
-	"github.com/snakeq/snakeq/internal/room"
 	"github.com/snakeq/snakeq/internal/task"
 )
 

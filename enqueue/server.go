@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/room"
 	"github.com/snakeq/snakeq/internal/task"
 )
 

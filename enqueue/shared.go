@@ -8,11 +8,11 @@ import (
 	"io/fs"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/room"
 	"github.com/snakeq/snakeq/internal/shard"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -29,7 +29,7 @@ type ShareOptions struct {
 // A Shared is input that workers read for themselves, so that more of them make a batch faster.
 type Shared struct {
 	input *gridfile.Reader
-	root  source.Root
+	root  storage.Root
 	files []task.File
 	split int64
 }
@@ -37,7 +37,7 @@ type Shared struct {
 // Share finds the files of a reader under a data root. Give the result to [Client.Open] in
 // [BatchOptions], and then call [Batch.SubmitShared]. A file outside the root, or a stream, is an [ErrOptions].
 func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
-	root, err := source.NewRoot(cmp.Or(opts.DataRoot, "."), nil) // an object is opened as it was listed
+	root, err := storage.NewRoot(cmp.Or(opts.DataRoot, "."), nil) // an object is opened as it was listed
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOptions, err)
 	}
@@ -46,7 +46,7 @@ func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
 		if errors.Is(part.Err, gridfile.ErrRead) {
 			return nil, part.Err
 		}
-		if part.Size < 0 && source.Linked(part) == nil {
+		if part.Size < 0 && storage.Linked(part) == nil {
 			return nil, fmt.Errorf("%w: %s is a stream, which workers cannot read: save it to a file, or send it by value", ErrOptions, part.Source)
 		}
 		path, err := root.Relative(part.Source)

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/fleet"
-	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/batch/fleet"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 )
 
 // A State is where a batch is in its life.

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/internal/timing"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/fleet"
-	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/batch/fleet"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/timing"
 )
 

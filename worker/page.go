@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/shard"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // pagesAhead is how many pages of a shard may be solved while one waits for its commit.
@@ -72,7 +72,7 @@ func (t *shardTask) finishPage(ctx context.Context, p *solvingPage) error {
 	case result == ledger.ShardClosed:
 		return errClosed
 	case result == ledger.FileChanged:
-		return fmt.Errorf("%s: %w", t.Describe(), source.ErrChanged)
+		return fmt.Errorf("%s: %w", t.Describe(), storage.ErrChanged)
 	case result == ledger.PagesLost:
 		return errPagesLost
 	case result == ledger.PageStored:

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/ledger"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/shard"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -61,7 +61,7 @@ func (t *shardTask) conclude(ctx context.Context, err error) error {
 		return t.conn.Retry(ctx, func() error { return t.ledger.HandBack(ctx, t.ref, me) })
 	}
 	err = fmt.Errorf("on %s: %w", t.host, err)
-	if errors.Is(err, source.ErrChanged) {
+	if errors.Is(err, storage.ErrChanged) {
 		// Another try could find the same ends, and would then add rows of the new content.
 		if err := t.conn.Retry(ctx, func() error { return t.ledger.MarkChanged(ctx, &t.Shard) }); err != nil {
 			return err

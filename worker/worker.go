@@ -13,14 +13,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/batch/fleet"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/fleet"
-	"github.com/snakeq/snakeq/internal/ledger"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/room"
 	"github.com/snakeq/snakeq/internal/solve"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
 )
@@ -79,7 +79,7 @@ type worker struct {
 	claims claims
 
 	host     string
-	root     source.Root
+	root     storage.Root
 	pool     *queue.Pool
 	crowd    crowd
 	stopping <-chan struct{}
@@ -96,10 +96,10 @@ func Run(ctx context.Context, opts Options) error {
 	w.host, _ = os.Hostname() // it is only shown
 	if opts.DataRoot != "" {
 		var err error
-		if w.root, err = source.NewRoot(opts.DataRoot, source.NewClient(ctx, opts.Logger, opts.InstanceRole)); err != nil {
+		if w.root, err = storage.NewRoot(opts.DataRoot, storage.NewClient(ctx, opts.Logger, opts.InstanceRole)); err != nil {
 			return err
 		}
-		if err := source.CheckSettings(w.root); err != nil {
+		if err := storage.CheckSettings(w.root); err != nil {
 			return err
 		}
 	}

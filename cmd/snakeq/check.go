@@ -10,7 +10,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/field"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -78,7 +78,7 @@ func openAnswers(name string) (*os.File, error) {
 	if name == "-" {
 		return os.Stdin, nil
 	}
-	if source.IsURL(name) {
+	if storage.IsURL(name) {
 		return nil, usagef("--answers takes a file of this machine, or - for stdin")
 	}
 	if info, err := os.Stat(name); err == nil && info.IsDir() {

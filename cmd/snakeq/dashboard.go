@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/dashboard"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/web"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server/dashboard"
 )
 
 func (a *app) dashboardCommand() *cobra.Command {
@@ -40,7 +40,7 @@ func (a *app) startDashboard(ctx context.Context) (wait func() error, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	url, served, err := web.Serve(ctx, a.settings.Listen, site)
+	url, served, err := server.Serve(ctx, a.settings.Listen, site)
 	if err != nil {
 		site.Close()
 		return nil, usagef("--listen: %w", err)

@@ -16,8 +16,8 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/ledger"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 func (a *app) enqueueCommand() *cobra.Command {
@@ -130,7 +130,7 @@ func withoutSecrets(arg string) string {
 	} else {
 		flag += "="
 	}
-	public := source.Redact(url)
+	public := storage.Redact(url)
 	if strings.Count(public, "@") < strings.Count(url, "@") {
 		public = strings.Replace(public, "://", "://USER:PASSWORD@", 1)
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // The exit statuses.
@@ -71,7 +71,7 @@ func run() int {
 		return exitInterrupted
 	}
 	a.console.error(err)
-	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, enqueue.ErrSettings) || errors.Is(err, source.ErrUnusable) ||
+	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, enqueue.ErrSettings) || errors.Is(err, storage.ErrUnusable) ||
 		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) || errors.Is(err, output.ErrUnfit) {
 		return exitUsage
 	}

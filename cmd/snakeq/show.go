@@ -16,7 +16,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // A showing is the flags of show.
@@ -68,7 +68,7 @@ func (a *app) show(ctx context.Context, path string, s showing) error {
 	if err != nil {
 		return err
 	}
-	rec, err := a.pick(reader, source.Redact(path), s)
+	rec, err := a.pick(reader, storage.Redact(path), s)
 	if err != nil {
 		return err
 	}
@@ -122,11 +122,11 @@ func (a *app) pick(input *gridfile.Reader, name string, s showing) (gridfile.Rec
 	}
 	switch {
 	case n == 0 && s.hasID:
-		return gridfile.Record{}, usagef("--id: no grid of %s has the id %q", cmp.Or(source.Redact(s.source), name), s.id)
+		return gridfile.Record{}, usagef("--id: no grid of %s has the id %q", cmp.Or(storage.Redact(s.source), name), s.id)
 	case n == 0 && s.source != "":
-		return gridfile.Record{}, usagef("--source: no grid of %s has the source %q", name, source.Redact(s.source))
+		return gridfile.Record{}, usagef("--source: no grid of %s has the source %q", name, storage.Redact(s.source))
 	}
-	return gridfile.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0", s.index, cmp.Or(source.Redact(s.source), name), report.Count(int(n), "grid"))
+	return gridfile.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0", s.index, cmp.Or(storage.Redact(s.source), name), report.Count(int(n), "grid"))
 }
 
 func (a *app) writeImage(name string, inputs []string, write func(io.Writer) error) error {

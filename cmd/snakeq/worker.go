@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/metrics"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/web"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server/metrics"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/worker"
 )
 
@@ -40,7 +40,7 @@ func (a *app) work(ctx context.Context) error {
 	opts := a.workerOptions()
 	opts.DataRoot = a.settings.DataRoot
 	if opts.DataRoot != "" {
-		if _, err := source.NewRoot(opts.DataRoot, nil); err != nil {
+		if _, err := storage.NewRoot(opts.DataRoot, nil); err != nil {
 			return usageError{err}
 		}
 	}
@@ -52,10 +52,10 @@ func (a *app) work(ctx context.Context) error {
 		opts.OnChunk = own.Observe
 		mux := http.NewServeMux()
 		mux.Handle("GET /metrics", own)
-		mux.Handle("GET /healthz", web.Health(conn))
+		mux.Handle("GET /healthz", server.Health(conn))
 		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 		defer stop()
-		url, wait, err := web.Serve(serving, a.settings.Metrics, mux)
+		url, wait, err := server.Serve(serving, a.settings.Metrics, mux)
 		if err != nil {
 			return usagef("--metrics: %w", err)
 		}

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/picture"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
@@ -73,10 +73,10 @@ func (d decoder) decode(in *bufio.Reader, head []byte, ready rowpack.Ready) erro
 	return table.Read(in, d.rules, d.out)
 }
 
-// readCell is a record.CellReader.
+// readCell is a keyed.CellReader.
 func (d decoder) readCell(value []byte) (found []rowpack.Found) {
 	const enough = 1000
-	d.detector = detector{rules: record.Rules{Symbols: d.rules.Symbols}, isCell: true}
+	d.detector = detector{rules: keyed.Rules{Symbols: d.rules.Symbols}, isCell: true}
 	d.out = func(f rowpack.Found) error {
 		found = append(found, f)
 		if len(found) > enough {

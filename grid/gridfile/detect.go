@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/parquet"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/picture"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
@@ -21,7 +21,7 @@ func isPNM(format string) bool { return format == "pbm" || format == "pgm" || fo
 type detector struct {
 	forced string // or empty
 	ext    string
-	rules  record.Rules
+	rules  keyed.Rules
 	isCell bool // it is one value of a record, and holds no records itself
 }
 
@@ -129,9 +129,9 @@ func (d detector) proseFormat(head []byte) string {
 	return "table"
 }
 
-func (d detector) recordHeader(head []byte) (record.Header, bool) {
+func (d detector) recordHeader(head []byte) (keyed.Header, bool) {
 	if d.isCell {
-		return record.Header{}, false
+		return keyed.Header{}, false
 	}
-	return record.FindHeader(head, d.rules, func(value []byte) bool { return bracket.HoldsGrid(value, d.rules.Symbols) })
+	return keyed.FindHeader(head, d.rules, func(value []byte) bool { return bracket.HoldsGrid(value, d.rules.Symbols) })
 }

@@ -42,7 +42,7 @@ func (s *reading) readEntry(r io.Reader, e entry) error {
 	first := s.index
 	read := func() error { return s.endEntry(e, first, s.open(r, e)) }
 	if e.walked && mayDescribeDataset(e.name) {
-		return s.unlessWithoutGrid(e, read)
+		return s.skipIfNoValidGrid(e, read)
 	}
 	return read()
 }
@@ -92,8 +92,8 @@ func mayDescribeDataset(name string) bool {
 	return slices.Contains(datasetNotes, stem) && slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv", ".txt"}, extension(name))
 }
 
-// unlessWithoutGrid passes an entry over if its first records are all invalid.
-func (s *reading) unlessWithoutGrid(e entry, read func() error) error {
+// skipIfNoValidGrid passes an entry over if its first records are all invalid.
+func (s *reading) skipIfNoValidGrid(e entry, read func() error) error {
 	const enough = 1000
 	yield, first := s.yield, s.index
 	var held []Record

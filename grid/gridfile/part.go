@@ -11,7 +11,7 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // A Layout says whether a file can be read in ranges, and how.
@@ -44,7 +44,7 @@ type Part struct {
 	link // to its object, if it is in S3 or on the web
 }
 
-type link = source.Link
+type link = storage.Link
 
 func (p *Part) entry() entry {
 	return entry{name: p.Source, walked: p.Walked, included: p.Included, side: p.Side}

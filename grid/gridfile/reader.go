@@ -20,10 +20,10 @@ import (
 	"sync/atomic"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // A Record is one grid, or one place where a grid could not be read.
@@ -100,7 +100,7 @@ type Reader struct {
 	read    atomic.Int64
 	skipped atomic.Int64
 
-	rules            record.Rules
+	rules            keyed.Rules
 	include, exclude globs
 
 	noting sync.Mutex
@@ -132,8 +132,8 @@ func OpenContext(ctx context.Context, paths []string, opts Options) (*Reader, er
 	if err := cmp.Or(symbolsErr, includeErr, excludeErr); err != nil {
 		return nil, err
 	}
-	r := &Reader{opts: opts, ctx: ctx, rules: record.Rules{Key: opts.Key, Symbols: symbols, Fields: field.Asked(&opts)}, include: include, exclude: exclude}
-	l := lister{Reader: r, client: sync.OnceValue(func() *source.Client { return source.NewClient(ctx, opts.Logger, opts.InstanceRole) })}
+	r := &Reader{opts: opts, ctx: ctx, rules: keyed.Rules{Key: opts.Key, Symbols: symbols, Fields: field.Asked(&opts)}, include: include, exclude: exclude}
+	l := lister{Reader: r, client: sync.OnceValue(func() *storage.Client { return storage.NewClient(ctx, opts.Logger, opts.InstanceRole) })}
 	for _, path := range paths {
 		if err := l.list(path); err != nil {
 			return nil, err
@@ -158,7 +158,7 @@ func OpenReader(name string, content io.Reader, opts Options) (*Reader, error) {
 // All streams the records in input order. They stay valid afterwards.
 func (r *Reader) All() iter.Seq[Record] {
 	return func(yield func(Record) bool) {
-		objects := source.Lookahead{Count: len(r.files), Open: r.openObject}
+		objects := storage.Lookahead{Count: len(r.files), Open: r.openObject}
 		defer objects.Close()
 		for _, f := range r.files {
 			src := reading{Reader: r, name: f.Source, yield: yield}
@@ -171,8 +171,8 @@ func (r *Reader) All() iter.Seq[Record] {
 }
 
 // openObject returns nil for a file that is no object, or that the caller has opened.
-func (r *Reader) openObject(i int) (source.File, error) {
-	if object := source.Linked(r.files[i]); object != nil && r.opened == nil {
+func (r *Reader) openObject(i int) (storage.File, error) {
+	if object := storage.Linked(r.files[i]); object != nil && r.opened == nil {
 		return object.Open(r.ctx), nil
 	}
 	return nil, nil

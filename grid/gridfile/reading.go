@@ -11,7 +11,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 var (
@@ -41,7 +41,7 @@ type reading struct {
 }
 
 // readFile closes object, which is nil for a file of this machine.
-func (s *reading) readFile(p Part, object source.File) error {
+func (s *reading) readFile(p Part, object storage.File) error {
 	switch {
 	case p.Err != nil:
 		return s.emit("", rowpack.Found{Err: p.Err})

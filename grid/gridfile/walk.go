@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // A listed is a file that a path has led to, before it is known whether it is read.
@@ -33,14 +33,14 @@ type folder struct {
 // A lister finds the files of some paths.
 type lister struct {
 	*Reader
-	client func() *source.Client
+	client func() *storage.Client
 	found  []*listed
 	// extra are files that were not named, but may describe one that was.
 	extra []*listed
 }
 
 func (l *lister) list(name string) error {
-	if source.IsURL(name) {
+	if storage.IsURL(name) {
 		return l.listURL(name)
 	}
 	if name == "-" {
@@ -67,7 +67,7 @@ func (l *lister) list(name string) error {
 func (l *lister) listURL(url string) error {
 	listing, err := l.client().List(l.ctx, url)
 	switch {
-	case errors.Is(err, source.ErrUnusable), errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, storage.ErrUnusable), errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%s: %w", listing.Name, err)
 	case err != nil:
 		return readError(listing.Name, err)
@@ -82,8 +82,8 @@ func (l *lister) listURL(url string) error {
 	return nil
 }
 
-func partOf(object *source.Object) Part {
-	return Part{Source: object.Name(), Size: object.Size, link: source.LinkTo(object)}
+func partOf(object *storage.Object) Part {
+	return Part{Source: object.Name(), Size: object.Size, link: storage.LinkTo(object)}
 }
 
 // walk follows links, but not back into one of the folders above.
@@ -138,7 +138,7 @@ func (l *lister) addNamed(p Part) error {
 		answers, err := l.beside(p, name)
 		if err == nil {
 			l.extra = append(l.extra, l.newListed(answers))
-		} else if !errors.Is(err, fs.ErrNotExist) && !source.IsDenial(err) {
+		} else if !errors.Is(err, fs.ErrNotExist) && !storage.IsDenial(err) {
 			return readError(name, err)
 		}
 	}
@@ -147,7 +147,7 @@ func (l *lister) addNamed(p Part) error {
 
 // beside finds a file by its path from the folder of another.
 func (l *lister) beside(p Part, name string) (Part, error) {
-	if object := source.Linked(p); object != nil {
+	if object := storage.Linked(p); object != nil {
 		other, err := object.Beside(l.ctx, name)
 		if err != nil {
 			return Part{}, err
@@ -178,11 +178,11 @@ func (l *lister) newListed(p Part) *listed {
 
 // openSide reads a small file at once, so that any error is one of reading.
 func (l *lister) openSide(p Part) (io.ReadCloser, error) {
-	var file source.File
+	var file storage.File
 	var err error
-	if object := source.Linked(p); object != nil {
+	if object := storage.Linked(p); object != nil {
 		file = object.Open(l.ctx)
-	} else if file, err = source.Open(p.Source); err != nil {
+	} else if file, err = storage.Open(p.Source); err != nil {
 		return nil, readError(p.Source, err)
 	}
 	defer file.Close()

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 )
 
 func (s *reading) readZip(in *bufio.Reader, e entry) error {
@@ -68,26 +68,26 @@ func (s *reading) membersOf(archive *zip.Reader, e entry) (members []*member) {
 }
 
 // wantedArrays returns the kind of name that the grids of an .npz have, whose members are its keys.
-func (s *reading) wantedArrays(archive *zip.Reader, e entry) record.Kind {
+func (s *reading) wantedArrays(archive *zip.Reader, e entry) keyed.Kind {
 	isOther := func(f *zip.File) bool { return path.Ext(f.Name) != ".npy" || strings.Contains(f.Name, "/") }
 	switch {
 	case extension(e.name) == ".zip" || slices.ContainsFunc(archive.File, isOther):
-		return record.Other
+		return keyed.Other
 	case s.opts.Key != "":
-		return record.Grid
+		return keyed.Grid
 	case len(s.include) > 0 && !e.included:
-		return record.Other
+		return keyed.Other
 	}
-	best := record.Other
+	best := keyed.Other
 	for _, f := range archive.File {
 		best = max(best, s.kindOfArray(f))
 	}
 	return best
 }
 
-func (s *reading) kindOfArray(f *zip.File) record.Kind {
+func (s *reading) kindOfArray(f *zip.File) keyed.Kind {
 	if kind := s.rules.KindOf([]byte(strings.TrimSuffix(f.Name, ".npy"))); !kind.IsLabel() {
 		return kind
 	}
-	return record.Other
+	return keyed.Other
 }

@@ -74,7 +74,7 @@ func (b *bell) listen(ctx context.Context) {
 		case err == nil:
 			b.ring()
 		case ctx.Err() != nil:
-		case redisconn.Passes(err):
+		case redisconn.IsTransient(err):
 			_ = timing.Sleep(ctx, conn.Timings.Beat) // the loop checks ctx
 		default:
 			conn.Log.Warn("cannot listen for new tasks, so polling for them", "channel", channel, "error", err)

@@ -54,7 +54,7 @@ func onEach(masters []master, ask func(i int, m *master) error) error {
 	asking.Wait()
 	var first error
 	for _, err := range errs {
-		if first == nil || err != nil && Passes(first) && !Passes(err) {
+		if first == nil || err != nil && IsTransient(first) && !IsTransient(err) {
 			first = err
 		}
 	}

@@ -32,10 +32,10 @@ var errNoAnswer = errors.New("no answer in time")
 
 // A cause is a known reason for which Redis refuses a command.
 type cause struct {
-	word   string
-	passes bool // a failover, or the server's operator, may end it while a job waits
-	name   string
-	advice string // for a command to print
+	word        string
+	isTransient bool // a failover, or the server's operator, may end it while a job waits
+	name        string
+	advice      string // for a command to print
 }
 
 const (
@@ -83,7 +83,7 @@ func (r *refusal) Unwrap() error  { return r.err }
 func (r *refusal) Advice() string { return r.advice }
 
 func (r *refusal) Is(kind error) bool {
-	if r.passes {
+	if r.isTransient {
 		return kind == ErrUnavailable
 	}
 	return kind == ErrRefused
@@ -116,10 +116,10 @@ func IsAway(err error) bool {
 // IsFull reports whether Redis refused a command for lack of memory.
 func IsFull(err error) bool { return mentions(err, fullWord) }
 
-// Passes reports whether waiting may cure err. An error that is not listed here does not pass.
-func Passes(err error) bool {
+// IsTransient reports whether waiting may cure err. An error that is not listed here is permanent.
+func IsTransient(err error) bool {
 	c, _ := causeOf(err)
-	return c.passes || IsAway(err)
+	return c.isTransient || IsAway(err)
 }
 
 func mentions(err error, words ...string) bool {

@@ -125,7 +125,7 @@ func (c *Conn) memoryOf(ctx context.Context, server *master) (Memory, error) {
 }
 
 // isDenial reports whether the server itself has refused a command, and would do so again.
-func isDenial(err error) bool { return errors.As(err, new(redis.Error)) && !Passes(err) }
+func isDenial(err error) bool { return errors.As(err, new(redis.Error)) && !IsTransient(err) }
 
 // MostKeys returns how many keys the master with the most of them has. One that does not tell has none.
 func (c *Conn) MostKeys(ctx context.Context) (most int64) {

@@ -27,10 +27,10 @@ func scripted(t *testing.T, answer func(peer *server.Peer, command string) bool)
 	return testenv.Connect(t, redisconn.Redis{URL: "redis://" + m.Addr() + "?max_retries=-1"})
 }
 
-func TestWhichErrorsPassAndWhatTheyMean(t *testing.T) {
+func TestWhichErrorsAreTransientAndWhatTheyMean(t *testing.T) {
 	for _, c := range []struct {
 		reply, advice string
-		passes        bool
+		isTransient   bool
 	}{
 		{"LOADING Redis is loading the dataset in memory", "", true},
 		{"BUSY Redis is busy running a script", "", true},
@@ -54,8 +54,8 @@ func TestWhichErrorsPassAndWhatTheyMean(t *testing.T) {
 		})
 		err := s.Conn.ProbeWrite(s.Ctx)
 		flattened := fmt.Errorf("UNKNOWN: redis eval error: %s", err.Error()) // as asynq passes it on
-		if redisconn.Passes(err) != c.passes || redisconn.Passes(flattened) != c.passes || !strings.Contains(fault.Explain(err), c.advice) {
-			t.Errorf("%q became %q, which passes: %v", c.reply, err, redisconn.Passes(err))
+		if redisconn.IsTransient(err) != c.isTransient || redisconn.IsTransient(flattened) != c.passes || !strings.Contains(fault.Explain(err), c.advice) {
+			t.Errorf("%q became %q, which passes: %v", c.reply, err, redisconn.IsTransient(err))
 		}
 	}
 	for err, away := range map[error]bool{io.EOF: true, errors.New("redis eval error: dial tcp: lookup x"): true, errors.New("it is damaged"): false} {
@@ -65,7 +65,7 @@ func TestWhichErrorsPassAndWhatTheyMean(t *testing.T) {
 	}
 }
 
-func TestRetryWaitsOnlyForErrorsThatPass(t *testing.T) {
+func TestRetryWaitsOnlyForTransientErrors(t *testing.T) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		start, final := time.Now(), errors.New("no")
 		err := s.Conn.Retry(s.Ctx, func() error {

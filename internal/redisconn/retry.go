@@ -17,7 +17,7 @@ type outage struct {
 	said            string // the last message about this outage
 }
 
-// Retry calls op until it ends without an error that passes, with growing pauses.
+// Retry calls op until it ends without a transient error, with growing pauses.
 func (c *Conn) Retry(ctx context.Context, op func() error) error {
 	start := time.Now()
 	for pause := c.Timings.Beat / 50; ; pause = min(2*pause, c.Timings.Beat) {
@@ -47,12 +47,12 @@ func Fetch[T any](ctx context.Context, c *Conn, op func() (T, error)) (T, error)
 	return result, err
 }
 
-// Observe reports whether err is one that passes, and logs when an outage begins and ends.
+// Observe reports whether err is transient, and logs when an outage begins and ends.
 func (c *Conn) Observe(err error) bool {
 	o := &c.outage
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !Passes(err) {
+	if !IsTransient(err) {
 		// A Redis that refuses only writes answers reads in between, and is not back yet.
 		stillRefusing := o.said != unreachableMessage && time.Since(o.lastSeen) < 2*c.Timings.Beat
 		if o.said != "" && stillRefusing {

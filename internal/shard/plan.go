@@ -11,14 +11,14 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
 // A Plan says how files become shards. The same plan gives the same shards of the same files.
 type Plan struct {
 	// Root is where the files' paths lead from. Without one, the shards are for this process only.
-	Root  source.Root
+	Root  storage.Root
 	Files []task.File
 	// Template has all of a shard but its numbers and files.
 	Template task.Shard
@@ -140,12 +140,12 @@ func (c *cutter) send(files []task.File, last int) bool {
 }
 
 // open uses a file's own URL in the process that has listed it, since that has its credentials.
-func open(ctx context.Context, root source.Root, f *task.File) (file source.File, err error) {
-	switch object := source.Linked(f); {
+func open(ctx context.Context, root storage.Root, f *task.File) (file storage.File, err error) {
+	switch object := storage.Linked(f); {
 	case object != nil:
 		file = object.Open(ctx)
 	case root == nil:
-		file, err = source.Open(f.Source)
+		file, err = storage.Open(f.Source)
 	default:
 		file, err = root.Open(ctx, f.Path, f.Fingerprint())
 	}

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/internal/timing"
 )
@@ -17,7 +17,7 @@ import (
 type Reader struct {
 	Shard task.Shard
 	// Root is where a worker finds the files. It is nil for shards that this process has planned for itself.
-	Root source.Root
+	Root storage.Root
 	// Emit gets each page, and must release it. An error ends the reading.
 	Emit func(*Page) error
 	// KeepsRecords fills each page's Records.
@@ -28,7 +28,7 @@ type Reader struct {
 	closing  task.Closing
 	progress Progress // of the files before the current one
 	file     *task.File
-	opened   source.File // nil if gridfile opens it
+	opened   storage.File // nil if gridfile opens it
 	input    *gridfile.Reader
 	reads    atomic.Int64
 	err      error // of a page that the flusher sent
@@ -41,7 +41,7 @@ func (r *Reader) Reads() int64 { return r.reads.Load() }
 // an error that is gridfile.ErrRead; no page holds anything that was read after it changed.
 func (r *Reader) Run(ctx context.Context) error {
 	r.newPage()
-	files := source.Lookahead{Count: len(r.Shard.Files), Open: func(i int) (source.File, error) { return r.open(ctx, &r.Shard.Files[i]) }}
+	files := storage.Lookahead{Count: len(r.Shard.Files), Open: func(i int) (storage.File, error) { return r.open(ctx, &r.Shard.Files[i]) }}
 	defer files.Close()
 	for i := range r.Shard.Files {
 		r.file = &r.Shard.Files[i]
@@ -67,8 +67,8 @@ func (r *Reader) hasFingerprint(f *task.File) bool {
 }
 
 // open returns nil for a file that gridfile opens, which may be a stream.
-func (r *Reader) open(ctx context.Context, f *task.File) (source.File, error) {
-	if !r.hasFingerprint(f) && source.Linked(f) == nil {
+func (r *Reader) open(ctx context.Context, f *task.File) (storage.File, error) {
+	if !r.hasFingerprint(f) && storage.Linked(f) == nil {
 		return nil, nil
 	}
 	return open(ctx, r.Root, f)
@@ -82,7 +82,7 @@ func (r *Reader) readFile(ctx context.Context) error {
 		file = r
 	}
 	if r.hasFingerprint(r.file) {
-		if err := source.Check(r.opened, r.file.Fingerprint()); err != nil {
+		if err := storage.Check(r.opened, r.file.Fingerprint()); err != nil {
 			return readError(r.file, err)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/source"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 const (
@@ -43,8 +43,8 @@ type File struct {
 }
 
 // Fingerprint returns what the file must still be.
-func (f *File) Fingerprint() source.Fingerprint {
-	return source.Fingerprint{Size: f.Size, Ends: f.Ends, ETag: f.ETag}
+func (f *File) Fingerprint() storage.Fingerprint {
+	return storage.Fingerprint{Size: f.Size, Ends: f.Ends, ETag: f.ETag}
 }
 
 // Bytes returns how much of the file is the shard's.

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/internal/field"
 )
 
@@ -45,7 +45,7 @@ func (p *parser) keepField(r *openRecord) {
 		held[i].holder, hasGrid = len(r.fields)+1, true
 	}
 	f.isGone = p.sent > r.mark
-	if hasGrid && r.key.kind == record.Grid {
+	if hasGrid && r.key.kind == keyed.Grid {
 		p.dropTaping() // nothing can displace this grid, so its text is not needed
 		f.JSON = field.Grid
 	} else if text := p.stopTaping(); text == nil {

@@ -8,7 +8,7 @@ import (
 	"math"
 	"runtime"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
 )
@@ -21,7 +21,7 @@ type parser struct {
 	lexer
 	*queue
 	place
-	rules record.Rules
+	rules keyed.Rules
 	// strict is for JSON, where a value without a grid is a fault. Prose and
 	// source code are full of other brackets, which are passed over.
 	strict bool
@@ -60,7 +60,7 @@ const (
 )
 
 // Read reads the grids of a bracketed text, on all cores. If strict, the text is JSON.
-func Read(in io.Reader, ready rowpack.Ready, rules record.Rules, strict bool, out rowpack.Sink) error {
+func Read(in io.Reader, ready rowpack.Ready, rules keyed.Rules, strict bool, out rowpack.Sink) error {
 	if !strict {
 		ready = nil // in prose, a grid's answer may stand on any later line
 	}
@@ -68,7 +68,7 @@ func Read(in io.Reader, ready rowpack.Ready, rules record.Rules, strict bool, ou
 	return newParser(blocks, rules, strict, &queue{out: out}).run()
 }
 
-func newParser(blocks blockReader, rules record.Rules, strict bool, q *queue) *parser {
+func newParser(blocks blockReader, rules keyed.Rules, strict bool, q *queue) *parser {
 	blocks.skipsScan = !rules.Symbols.KeepBits()
 	p := &parser{lexer: newLexer(blocks), queue: q, place: place{rank: anyMatrix}, rules: rules, strict: strict}
 	p.row.Symbols, p.fields.Whole = rules.Symbols, rules.Symbols.HaveSeparator()
@@ -120,7 +120,7 @@ func (p *parser) top() {
 			continue
 		}
 		p.lastValue = min(p.lastValue, filledLine)
-		if kind := p.answerLabel(); kind != record.Other {
+		if kind := p.answerLabel(); kind != keyed.Other {
 			p.answer(kind)
 			continue
 		}

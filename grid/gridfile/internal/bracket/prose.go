@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
@@ -12,29 +12,29 @@ import (
 // This file reads what stands outside brackets, and inside strings.
 
 // answerLabel returns the kind of answer that the current token announces, or Other.
-func (p *parser) answerLabel() record.Kind {
+func (p *parser) answerLabel() keyed.Kind {
 	isLabel := p.tok.kind == tokKey || p.tok.kind == tokWord && p.tok.first && !p.strict
 	if kind := p.rules.KindOf(bytes.Trim(p.text, "*")); isLabel && kind.IsAnswer() {
 		return kind
 	}
-	return record.Other
+	return keyed.Other
 }
 
 // answer takes "Output: 11", as on the problem's page, for the grid before it.
-func (p *parser) answer(kind record.Kind) {
+func (p *parser) answer(kind keyed.Kind) {
 	hasColon := p.tok.kind == tokKey
 	for p.next(); p.tok.kind == tokWord && len(bytes.Trim(p.text, "*")) == 0; {
 		p.next() // Markdown's bold
 	}
-	n, ok := record.ProseAnswer(p.text)
+	n, ok := keyed.ProseAnswer(p.text)
 	switch last := p.last(); {
 	case !ok || p.tok.kind != tokWord || !hasColon && !p.tok.first:
 	case last == nil && p.paused:
 		p.addStray(p.tok.line, "this output came too late for its grid, which has had its row")
-	case kind != record.Output && !p.strict && (p.count() == 0 || p.answersLead):
+	case kind != keyed.Output && !p.strict && (p.count() == 0 || p.answersLead):
 		p.answersLead = true
 		p.addStray(p.tok.line, "an answer stands above its grid: put it below, or in one record with the grid")
-	case last != nil && (!last.labelled || last.answerKind != record.Other && kind > last.answerKind):
+	case last != nil && (!last.labelled || last.answerKind != keyed.Other && kind > last.answerKind):
 		last.Expected, last.labelled, last.answerKind = &n, true, kind
 	}
 }
@@ -76,7 +76,7 @@ func (p *parser) quoted(mustBeGrid bool) bool {
 }
 
 func (p *parser) quotedBrackets(text []byte, line int) {
-	rules := record.Rules{Key: p.rules.Key, Symbols: p.rules.Symbols}
+	rules := keyed.Rules{Key: p.rules.Key, Symbols: p.rules.Symbols}
 	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, rules, false, p.queue)
 	inner.place = p.place
 	// A string weighs as many brackets, since each level holds its own copy of it.
@@ -110,7 +110,7 @@ func (p *parser) quotedTable(text []byte, line int) {
 		p.addMatrix(found, line, fault)
 		return p.stopped
 	}
-	if err := table.Read(bytes.NewReader(text), record.Rules{Symbols: p.rules.Symbols}, add); err != nil && p.stopped == nil {
+	if err := table.Read(bytes.NewReader(text), keyed.Rules{Symbols: p.rules.Symbols}, add); err != nil && p.stopped == nil {
 		_ = add(rowpack.Found{Err: err}) // the queue keeps its own error
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -16,9 +16,9 @@ type item struct {
 	doubt      doubt
 	rank       rank
 	variable   variable
-	labelled   bool        // a record around it has ended, or an answer has followed it
-	answerKind record.Kind // of such an answer
-	holder     int         // which of the kept fields of the record around it has it, from 1
+	labelled   bool       // a record around it has ended, or an answer has followed it
+	answerKind keyed.Kind // of such an answer
+	holder     int        // which of the kept fields of the record around it has it, from 1
 }
 
 type doubt byte

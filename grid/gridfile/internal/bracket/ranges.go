@@ -6,7 +6,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -26,7 +26,7 @@ type Range struct {
 const rangeBlockSize = 256 << 10
 
 // ReadRange is Read for a range, on one core. It returns how many lines the range has.
-func ReadRange(in io.Reader, r Range, rules record.Rules, out rowpack.Sink) (lines int, _ error) {
+func ReadRange(in io.Reader, r Range, rules keyed.Rules, out rowpack.Sink) (lines int, _ error) {
 	p := newParser(blockReader{in: in, size: int(min(r.Length, rangeBlockSize-headroom)) + headroom}, rules, true, &queue{out: out})
 	if r.Continues {
 		p.lastValue = wholeLine

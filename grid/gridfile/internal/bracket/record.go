@@ -5,23 +5,23 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
 )
 
 // A key is the name of the field that is being read.
 type key struct {
-	kind   record.Kind
+	kind   keyed.Kind
 	quoted bool // an unquoted one may be a program's variable, and demands nothing
 	isOpen bool // its value may still come
 }
 
 func (k key) rank() rank {
 	switch k.kind {
-	case record.Grid:
+	case keyed.Grid:
 		return underGridKey
-	case record.UsualGrid:
+	case keyed.UsualGrid:
 		return underUsualKey
 	}
 	return anyMatrix
@@ -29,7 +29,7 @@ func (k key) rank() rank {
 
 // An openRecord is a bracket with keys, whose items begin at mark.
 type openRecord struct {
-	record.Labels
+	keyed.Labels
 	key    key
 	mark   int
 	fields []keptField
@@ -104,7 +104,7 @@ func (p *parser) field(r *openRecord) {
 	p.expectsCells = p.expectsCells || k.quoted && k.rank() > anyMatrix
 	defer func() { p.place = outer }()
 	isNull := t.kind == tokWord && (string(p.text) == "null" || string(p.text) == "None")
-	mustBeGrid := k.quoted && (k.kind == record.Grid || k.kind == record.UsualGrid && isNull)
+	mustBeGrid := k.quoted && (k.kind == keyed.Grid || k.kind == keyed.UsualGrid && isNull)
 	if mustBeGrid {
 		p.raiseFloor(r.mark, k.rank())
 		mark = p.count()
@@ -118,7 +118,7 @@ func (p *parser) field(r *openRecord) {
 		}
 	case tokString:
 		r.Set(k.kind, p.text)
-		if k.kind != record.ID && (!k.kind.IsLabel() || p.rules.Symbols.HoldsBrackets(p.text)) {
+		if k.kind != keyed.ID && (!k.kind.IsLabel() || p.rules.Symbols.HoldsBrackets(p.text)) {
 			p.quoted(mustBeGrid)
 		}
 		p.next()
@@ -134,7 +134,7 @@ func (p *parser) field(r *openRecord) {
 		p.raiseFloor(r.mark, k.rank())
 	case mustBeGrid && p.err == nil:
 		name := "the grid's key"
-		if k.kind == record.Grid {
+		if k.kind == keyed.Grid {
 			name = strconv.Quote(cmp.Or(p.rules.Key, "grid"))
 		}
 		p.add(item{line: t.line, fault: name + " holds no list of rows", rank: p.rank})
@@ -157,7 +157,7 @@ func (p *parser) label(r *openRecord, line int) {
 		if slices.ContainsFunc(held, func(it item) bool { return !it.labelled }) {
 			p.drop(r.mark, func(item) bool { return true })
 		}
-		p.add(item{line: line, fault: record.Several(count), rank: max(best, anyMatrix)})
+		p.add(item{line: line, fault: keyed.Several(count), rank: max(best, anyMatrix)})
 		held, count = p.since(p.count()-1), 1
 	}
 	if len(held) == 1 && count == 1 && (!p.cut || held[0].doubt == stray) {

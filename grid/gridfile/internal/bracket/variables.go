@@ -3,7 +3,7 @@ package bracket
 import (
 	"bytes"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 )
 
 // A variable is the kind of name that a program gives a matrix. Of the named ones,
@@ -24,7 +24,7 @@ func (v variable) yieldsTo(best variable) bool {
 
 // A statement follows the tokens of source code, to tell what the next bracket is assigned to.
 type statement struct {
-	rules    record.Rules
+	rules    keyed.Rules
 	pending  variable // the best name since the statement began, or since its last =
 	assigned variable
 }
@@ -50,9 +50,9 @@ func (s *statement) see(t, before token, text []byte) {
 func (s *statement) kindOf(word []byte) variable {
 	name := word[bytes.LastIndexAny(word, ".>")+1:]
 	switch s.rules.KindOf(name) {
-	case record.Grid:
+	case keyed.Grid:
 		return gridVariable
-	case record.UsualGrid:
+	case keyed.UsualGrid:
 		return usualVariable
 	}
 	for _, part := range []string{"grid", "Grid", "GRID", "maze", "Maze", "MAZE", "board", "Board", "BOARD"} {

@@ -3,7 +3,7 @@ package parquet
 import (
 	"slices"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
 )
@@ -26,7 +26,7 @@ func (f *File) openFields(group *rowGroup) (*assembler, error) {
 	}
 	a := &assembler{columns: map[*leaf]*column{}}
 	// A string under just any name may say more than its grid, so it stays.
-	replacesGrid := f.grid != nil && (len(f.grid.lists) > 0 || f.grid.isPicture() || kindOf(f.grid, f.rules) != record.Other)
+	replacesGrid := f.grid != nil && (len(f.grid.lists) > 0 || f.grid.isPicture() || kindOf(f.grid, f.rules) != keyed.Other)
 	for _, n := range f.root.children {
 		s := shapeOf(n)
 		if replacesGrid {

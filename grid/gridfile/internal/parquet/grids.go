@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -17,7 +17,7 @@ var errNull = errors.New("the grid is null")
 // grids reads a column that has a grid in each record.
 type grids struct {
 	column
-	readCell record.CellReader
+	readCell keyed.CellReader
 	builder  rowpack.Builder
 	row      rowpack.Row
 	fields   rowpack.Fields
@@ -108,7 +108,7 @@ func (g *grids) fromValue() (rowpack.Found, error) {
 		return rowpack.Found{Err: errNull}, nil
 	}
 	found := g.readCell(value)
-	g.looksLikeGrid = g.looksLikeGrid || len(found) > 0 && record.HasSeveralParts(value)
+	g.looksLikeGrid = g.looksLikeGrid || len(found) > 0 && keyed.HasSeveralParts(value)
 	switch len(found) {
 	case 0:
 		return rowpack.Found{Err: fmt.Errorf("%q is no grid", rowpack.Excerpt(value))}, nil

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
 )
@@ -18,8 +18,8 @@ import (
 type File struct {
 	file     io.ReaderAt
 	size     int64
-	rules    record.Rules
-	readCell record.CellReader
+	rules    keyed.Rules
+	readCell keyed.CellReader
 	groups   []rowGroup
 	root     *node
 	leaves   []*leaf
@@ -28,7 +28,7 @@ type File struct {
 }
 
 // Open reads the footer, and finds the columns.
-func Open(file io.ReaderAt, size int64, rules record.Rules, readCell record.CellReader) (*File, error) {
+func Open(file io.ReaderAt, size int64, rules keyed.Rules, readCell keyed.CellReader) (*File, error) {
 	footer, err := readFooter(file, size)
 	if err != nil {
 		return nil, err
@@ -146,7 +146,7 @@ func (r *groupReader) next() (found rowpack.Found, err error) {
 }
 
 func (r *groupReader) label(found *rowpack.Found, columns []column) error {
-	var labels record.Labels
+	var labels keyed.Labels
 	for i := range columns {
 		if err := columns[i].beginRecord(); err != nil {
 			return err

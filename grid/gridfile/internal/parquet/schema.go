@@ -9,7 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -96,8 +96,8 @@ func (l leaf) child(element *format.SchemaElement) leaf {
 }
 
 // kindOf returns the best kind among the names that lead to a leaf.
-func kindOf(l *leaf, rules record.Rules) record.Kind {
-	best := record.Other
+func kindOf(l *leaf, rules keyed.Rules) keyed.Kind {
+	best := keyed.Other
 	for _, name := range append(slices.Clip(l.path), l.name()) {
 		if kind := rules.KindOf([]byte(name)); !kind.IsLabel() {
 			best = max(best, kind)
@@ -108,12 +108,12 @@ func kindOf(l *leaf, rules record.Rules) record.Kind {
 
 // chooseGrid finds the one column of grids: by its name, or else by what it holds.
 func (f *File) chooseGrid() (*leaf, error) {
-	for _, kind := range []record.Kind{record.Grid, record.UsualGrid, record.Other} {
+	for _, kind := range []keyed.Kind{keyed.Grid, keyed.UsualGrid, keyed.Other} {
 		named := slices.DeleteFunc(slices.Clone(f.leaves), func(l *leaf) bool {
 			return kindOf(l, f.rules) != kind || f.rules.KindOf([]byte(l.path[0])).IsLabel()
 		})
 		fitting := slices.DeleteFunc(slices.Clone(named), func(l *leaf) bool { return !l.mayHoldGrid() })
-		if len(fitting) > 1 || kind != record.Grid {
+		if len(fitting) > 1 || kind != keyed.Grid {
 			fitting = slices.DeleteFunc(fitting, func(l *leaf) bool { return len(l.lists) < 2 && !l.isPicture() && !f.beginsWithGrid(l) })
 		}
 		switch {
@@ -121,7 +121,7 @@ func (f *File) chooseGrid() (*leaf, error) {
 			return fitting[0], nil
 		case len(fitting) > 1:
 			return nil, fmt.Errorf("the columns %s may each hold the grids: name one with --key", names(fitting))
-		case len(named) > 0 && kind == record.Grid:
+		case len(named) > 0 && kind == keyed.Grid:
 			return nil, fmt.Errorf("the column %s holds no lists of lists, lists of strings, strings or pictures", names(named))
 		case f.rules.Key != "":
 			return nil, fmt.Errorf("the file has no column %q; it has %s", f.rules.Key, names(f.leaves))
@@ -158,7 +158,7 @@ func names(leaves []*leaf) string {
 // A label is a column of ids or of expected answers.
 type label struct {
 	*leaf
-	kind record.Kind
+	kind keyed.Kind
 }
 
 // chooseLabels takes the columns of the structs around the grid, the outermost first.
@@ -170,7 +170,7 @@ func (f *File) chooseLabels() (labels []label, _ error) {
 		case !kind.IsLabel() || !isAround:
 		case len(l.lists) == 0:
 			labels = append(labels, label{l, kind})
-		case kind >= record.ExpectedOutput:
+		case kind >= keyed.ExpectedOutput:
 			return nil, fmt.Errorf("the column %q holds lists, not integers", l.name())
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -26,7 +26,7 @@ type preface struct {
 	firstIndex int
 
 	// These are about the grid before.
-	labels  record.Labels
+	labels  keyed.Labels
 	omitted bool // R has left rows out
 }
 
@@ -114,18 +114,18 @@ func (t *table) takeNote(p *preface) bool {
 }
 
 // answer recognises "Output: 11", or such a label above its number.
-func (t *table) answer() (record.Kind, []byte) {
+func (t *table) answer() (keyed.Kind, []byte) {
 	m := answerLine().FindSubmatch(t.text[:min(len(t.text), 80)])
 	if m == nil {
-		return record.Other, nil
+		return keyed.Other, nil
 	}
 	number := m[2]
 	if len(bytes.Trim(number, "* ")) == 0 {
 		number = t.ahead
 	}
-	n, ok := record.ProseAnswer(number)
+	n, ok := keyed.ProseAnswer(number)
 	if !ok || bytes.HasPrefix(bytes.TrimSpace(number), []byte("0")) {
-		return record.Other, nil
+		return keyed.Other, nil
 	}
 	return t.rules.KindOf(m[1]), []byte(strconv.Itoa(n))
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/record"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -15,7 +15,7 @@ import (
 // its care goes into never dropping a row as a title, or splitting a grid in two.
 type table struct {
 	*lines
-	rules      record.Rules
+	rules      keyed.Rules
 	cur, after tableLine // the current line and the one after it
 	header     header    // of the latest block
 	builder    rowpack.Builder
@@ -34,7 +34,7 @@ type run struct {
 }
 
 // Read reads grids that have one row to a line.
-func Read(in io.Reader, rules record.Rules, out rowpack.Sink) error {
+func Read(in io.Reader, rules keyed.Rules, out rowpack.Sink) error {
 	t := table{lines: newLines(in, rules.Symbols), rules: rules, cur: newLine(rules.Symbols), after: newLine(rules.Symbols)}
 	// Each run is held back until the next shows that it is not half of a grid.
 	var held *run
@@ -44,7 +44,7 @@ func Read(in io.Reader, rules record.Rules, out rowpack.Sink) error {
 		above := t.preface(gap)
 		answersLead = answersLead || held == nil && above.labels.HasAnswer()
 		sendHeld := func() error {
-			if held == nil || rules.Key != "" && held.above.variable != "" && rules.KindOf([]byte(held.above.variable)) != record.Grid {
+			if held == nil || rules.Key != "" && held.above.variable != "" && rules.KindOf([]byte(held.above.variable)) != keyed.Grid {
 				return nil
 			}
 			labels := &above.labels
@@ -79,7 +79,7 @@ func Read(in io.Reader, rules record.Rules, out rowpack.Sink) error {
 }
 
 // finish returns a run's grid, given what stands below it.
-func (r *run) finish(labels *record.Labels, below preface) rowpack.Found {
+func (r *run) finish(labels *keyed.Labels, below preface) rowpack.Found {
 	if r.blocks != nil {
 		b := rowpack.Join(r.blocks)
 		if h := r.above.header; h.kind == columnRange && h.first != 1 {

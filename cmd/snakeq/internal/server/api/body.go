@@ -1,0 +1,119 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+)
+
+// A body is a request's file, within the limits of size and idle time. The readers of grids read
+// ahead on goroutines of their own, which must not touch the connection once the handler has returned.
+type body struct {
+	content io.Reader
+	conn    *http.ResponseController
+	idle    time.Duration
+
+	reading sync.Mutex // held during a read
+
+	mu    sync.Mutex
+	ended error // io.EOF, a problem, or errLeft
+}
+
+var errLeft = errors.New("the request has been answered")
+
+// openBody reads nothing yet, so a client that waits for "100 Continue" can still be refused. The caller must call leave.
+func (s *service) openBody(w http.ResponseWriter, r request) (*body, error) {
+	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // any other type is passed over
+	encoding := strings.ToLower(r.Header.Get("Content-Encoding"))
+	switch {
+	case strings.HasPrefix(mediaType, "multipart/"):
+		return nil, problemf(http.StatusUnsupportedMediaType, "unsupported", "send the file itself as the body, not a form")
+	case !slices.Contains([]string{"", "identity", "gzip", "x-gzip", "zstd"}, encoding):
+		return nil, problemf(http.StatusUnsupportedMediaType, "unsupported", "the encoding %.40q is neither gzip nor zstd", encoding)
+	case r.ContentLength > s.settings.MaxUploadSize:
+		return nil, tooLarge(s.settings.MaxUploadSize)
+	}
+	b := &body{content: http.MaxBytesReader(nil, r.Body, s.settings.MaxUploadSize), conn: http.NewResponseController(w), idle: s.settings.UploadIdle}
+	return b, b.conn.SetWriteDeadline(time.Time{})
+}
+
+func tooLarge(limit int64) *problem {
+	return problemf(http.StatusRequestEntityTooLarge, "too_large", "a body may have %s, by the server's max-upload-size", report.Size(limit))
+}
+
+// Read counts only the time in which the client keeps it waiting, and not the time in which Redis has no room.
+func (b *body) Read(p []byte) (int, error) {
+	b.reading.Lock()
+	defer b.reading.Unlock()
+	if err := b.begin(); err != nil {
+		return 0, err
+	}
+	n, err := b.content.Read(p)
+	if err != nil {
+		err = b.end(b.explain(err))
+	}
+	return n, err
+}
+
+func (b *body) begin() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ended != nil {
+		return b.ended
+	}
+	var deadline time.Time
+	if b.idle > 0 {
+		deadline = time.Now().Add(b.idle)
+	}
+	return b.conn.SetReadDeadline(deadline)
+}
+
+func (b *body) explain(err error) error {
+	limit, isTooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case isTooLarge:
+		return tooLarge(limit.Limit)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return problemf(http.StatusRequestTimeout, "idle", "nothing came for %v, which is the server's upload-idle", b.idle)
+	case errors.Is(err, io.EOF):
+		return io.EOF
+	}
+	return problemf(http.StatusBadRequest, "broken_off", "the body broke off: %v", err)
+}
+
+// end returns the first reason that it was given.
+func (b *body) end(reason error) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.ended = cmp.Or(b.ended, reason)
+	return b.ended
+}
+
+// leave ends any read, and refuses later ones. If the body has failed, it returns why. That comes
+// before the error of whoever read it, which may only say that the request was cancelled.
+func (b *body) leave() error {
+	reason := b.end(errLeft)
+	if !errors.Is(reason, io.EOF) {
+		_ = b.conn.SetReadDeadline(time.Now()) // a closed connection ends the read too
+	}
+	b.reading.Lock()
+	defer b.reading.Unlock()
+	if errors.As(reason, new(*problem)) {
+		return reason
+	}
+	return nil
+}
+
+// skipRest reads what a format had no use for, so that the client gets to the reply.
+func (b *body) skipRest() {
+	_, _ = io.Copy(io.Discard, b) // leave reports it
+}

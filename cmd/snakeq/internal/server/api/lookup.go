@@ -1,0 +1,93 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/hashes"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
+	"github.com/snakeq/snakeq/config"
+	"github.com/snakeq/snakeq/enqueue"
+)
+
+func (s *service) grid(w http.ResponseWriter, r request) error {
+	digits := r.PathValue("hash")
+	if !hashes.IsHash(digits) {
+		return badRequestf("%.70q is not 12 to 64 hex digits", digits)
+	}
+	paths, err := r.boolean("paths")
+	if err != nil {
+		return err
+	}
+	rows, err := s.client.LookupHashes(r.Context(), []string{digits}, enqueue.LookupOptions{Paths: paths})
+	switch {
+	case err != nil:
+		return err
+	case rows[0].Outcome == enqueue.NotCached && paths:
+		return problemf(http.StatusNotFound, "not_cached", "the cache has no answer with a path for %s", digits)
+	case rows[0].Outcome == enqueue.NotCached:
+		return problemf(http.StatusNotFound, "not_cached", "the cache has no answer for %s", digits)
+	case rows[0].Outcome == enqueue.Invalid:
+		return badRequestf("%s", rows[0].Error)
+	}
+	return sendJSON(w, http.StatusOK, rows[0])
+}
+
+// lookup answers only once it has read the whole body. Most clients read nothing
+// before they have sent all, so a reply that began earlier could wait for ever.
+func (s *service) lookup(w http.ResponseWriter, r request) error {
+	settings, err := r.settings(s.settings)
+	if err != nil {
+		return err
+	}
+	content, err := s.openBody(w, r)
+	if err != nil {
+		return err
+	}
+	if err := s.lookups.take("look-ups"); err != nil {
+		return err
+	}
+	defer s.lookups.leave()
+
+	var reply spool
+	defer reply.remove()
+	to, contentType := negotiate(r, &reply)
+	notes, err := s.lookUpAll(r, content, settings, to)
+	if err == nil {
+		content.skipRest()
+	}
+	if err := cmp.Or(content.leave(), err); err != nil {
+		return err
+	}
+
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.FormatInt(reply.size, 10))
+	for _, note := range notes {
+		w.Header().Add("Snakeq-Note", strconv.QuoteToASCII(fmt.Sprintf("%.400s", note)))
+	}
+	server.AllowReply(w)
+	_, _ = io.Copy(server.NewStream(w, r.Request), reply.content()) // by its length, the client sees a reply that is cut short
+	return nil
+}
+
+func (s *service) lookUpAll(r request, content io.Reader, settings *config.Settings, to report.Target) (notes []string, _ error) {
+	out := report.NewResults(to, report.DefaultColumns(false))
+	opts := enqueue.LookupOptions{Paths: settings.Paths}
+	content, isList := hashes.Detect(content, settings.Input)
+	if isList {
+		list := hashes.Lookup{Client: s.client, Options: opts, Emit: out.Write}
+		return nil, list.ReadLines(r.Context(), content)
+	}
+	input, err := r.grids(content, settings.Input)
+	if err != nil {
+		return nil, err
+	}
+	err = s.client.Lookup(r.Context(), input.All(), opts, out.Write)
+	var files report.Files
+	files.Add(input)
+	return files.Remarks(), cmp.Or(err, out.Close())
+}

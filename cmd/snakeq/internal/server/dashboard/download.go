@@ -1,0 +1,46 @@
+package dashboard
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
+	"github.com/snakeq/snakeq/enqueue"
+)
+
+// download streams the rows that a batch's page would show. The file's name tells if the batch is not done.
+func (s *Site) download(format, contentType string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		f, filterErr := parseFilter(r)
+		status, err := s.client.Status(r.Context(), r.PathValue("id"))
+		if err := cmp.Or(filterErr, err); err != nil {
+			s.problem(w, r, err)
+			return
+		}
+		name := status.Batch
+		if !f.TakesAll() {
+			name += ".filtered"
+		}
+		if status.State != enqueue.Done {
+			name += ".partial"
+		}
+		w.Header().Set("Content-Type", contentType)
+		w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s.%s"`, name, format))
+		stream := server.NewStream(w, r)
+		out := report.NewResults(report.Target{Out: stream, Format: format}, report.DefaultColumns(false))
+		err = s.client.Results(r.Context(), status.Batch, enqueue.ResultsOptions{}, func(rows []enqueue.Row) error {
+			return out.Write(slices.DeleteFunc(rows, func(row enqueue.Row) bool { return !f.TakesRow(&row) }))
+		})
+		if status.State != enqueue.Done && errors.Is(err, enqueue.ErrIncomplete) {
+			err = nil // the name says that it is partial
+		}
+		if err != nil || out.Close() != nil {
+			stream.BreakOff() // so that the browser does not keep it as a whole file
+		}
+		server.AllowReply(w)
+	}
+}

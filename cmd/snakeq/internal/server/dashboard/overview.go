@@ -1,0 +1,72 @@
+package dashboard
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/redisconn"
+)
+
+type overview struct {
+	server.Totals
+	Memory redisconn.Memory // of all masters
+	Unsafe error
+	Chart  chart
+	AsOf   time.Time // of the batches, if they may be some seconds old
+
+	Listed          []progress // newest first
+	BatchPager      pager
+	All, Unfinished int
+	OnlyUnfinished  bool
+
+	Workers     []workerRow
+	WorkerPager pager
+	Alive       int
+}
+
+type workerRow struct {
+	enqueue.Worker
+	share
+}
+
+func (s *Site) overview(ctx context.Context, r *http.Request) (page, error) {
+	list, err := s.batches.List(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	workers, err := s.client.Workers(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	tightest, err := s.conn.Memory(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	o := &overview{Totals: list.Totals(), Unsafe: tightest.Unsafe(), Chart: newChart(s.throughput.recent(), time.Now())}
+	if o.Memory, err = s.conn.TotalMemory(ctx); err != nil {
+		return page{}, err
+	}
+	if list.IsLagging() {
+		o.AsOf = list.Taken
+	}
+
+	o.All, o.Unfinished, o.OnlyUnfinished = len(list.Batches), len(list.Unfinished), r.URL.Query().Has("unfinished")
+	batches := list.Batches
+	if o.OnlyUnfinished {
+		batches = list.Unfinished
+	}
+	o.BatchPager = newPager(r, "page", "batch-list", len(batches))
+	for i := len(batches) - 1 - o.BatchPager.start(); i >= 0 && len(o.Listed) < itemsAPage; i-- {
+		o.Listed = append(o.Listed, s.rates.progress(*batches[i]))
+	}
+
+	o.Alive, o.WorkerPager = len(workers), newPager(r, "workers", "worker-list", len(workers))
+	workers = workers[o.WorkerPager.start():]
+	for _, w := range workers[:min(len(workers), itemsAPage)] {
+		o.Workers = append(o.Workers, workerRow{w, o.Chart.shares[w.ID]})
+	}
+	return page{Title: "Batches", Live: true, Overview: o}, nil
+}

@@ -1,0 +1,206 @@
+package keyed
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
+)
+
+// A Header begins a CSV file that has one record to a line, with its grid in a column.
+type Header struct {
+	rules        Rules
+	sep          rune
+	names        []string
+	kinds        []Kind
+	start, lines int // of the text above it
+}
+
+// maxTitles is how many lines may stand above a header.
+const maxTitles = 20
+
+// FindHeader looks for a header with a name that it knows, above a record with a grid.
+// holdsGrid tells whether a value is one.
+func FindHeader(head []byte, rules Rules, holdsGrid func(value []byte) bool) (Header, bool) {
+	if !bytes.Contains(head, []byte("\n")) {
+		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
+	}
+	h := Header{rules: rules}
+	for ; h.lines < maxTitles; h.lines++ {
+		line, rest, ended := bytes.Cut(head[h.start:], []byte("\n"))
+		if !ended || rules.Symbols.HoldsBrackets(line) || bytes.ContainsAny(line, "{") {
+			break
+		}
+		if h.readNames(line) && h.hasRecord(rest, holdsGrid) {
+			return h, true
+		}
+		h.start += len(line) + 1
+	}
+	return Header{}, false
+}
+
+func (h *Header) newReader(in io.Reader) *csv.Reader {
+	r := csv.NewReader(in)
+	r.Comma, r.FieldsPerRecord, r.ReuseRecord = h.sep, -1, true
+	r.TrimLeadingSpace = h.sep != '\t'
+	return r
+}
+
+// readNames reports whether a line has a name that means something.
+func (h *Header) readNames(line []byte) bool {
+	h.sep = rune(rowpack.Separator(line))
+	if h.sep == ' ' {
+		h.sep = ','
+	}
+	h.names, _ = h.newReader(bytes.NewReader(line)).Read() // an error leaves too few names
+	h.kinds = h.kinds[:0]
+	for _, name := range h.names {
+		h.kinds = append(h.kinds, h.rules.KindOf(bytes.TrimSpace([]byte(name))))
+	}
+	return slices.ContainsFunc(h.kinds, func(k Kind) bool { return k != Other })
+}
+
+// hasRecord reports whether the text below the header is records.
+func (h *Header) hasRecord(text []byte, holdsGrid func([]byte) bool) bool {
+	// Grids that lack their quotes must be refused, or their answers would be lost.
+	mustBeRecords := slices.Contains(h.kinds, Grid) || slices.ContainsFunc(h.kinds, Kind.IsAnswer)
+	if h.lines == 0 && len(h.kinds) > 1 && mustBeRecords && h.rules.Symbols.HoldsBrackets(text) {
+		return true
+	}
+	r := h.newReader(bytes.NewReader(text))
+	r.LazyQuotes = true // the head may end inside a grid
+	for range maxTitles {
+		start := r.InputOffset()
+		values, err := r.Read()
+		if err != nil {
+			break
+		}
+		// A grid without quotes falls into pieces, unless the separator is none of its own.
+		isQuoted := bytes.Contains(text[start:r.InputOffset()], []byte(`"`))
+		fits := len(values) == len(h.kinds) && (isQuoted || h.sep != ',') || isQuoted && r.InputOffset() == int64(len(text))
+		if fits && slices.ContainsFunc(values, func(value string) bool { return holdsGrid([]byte(value)) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Read reads the records of the file whose head has this header.
+func (h *Header) Read(in *bufio.Reader, head []byte, readCell CellReader, out rowpack.Sink) error {
+	var text io.Reader = in
+	if !bytes.Contains(head, []byte("\n")) {
+		text = crToLF{in}
+	}
+	_, _ = in.Discard(h.start) // it is in the buffer
+	budget := &io.LimitedReader{R: text, N: rowpack.MaxToken}
+	r := h.newReader(budget)
+	if _, err := r.Read(); err != nil {
+		return err
+	}
+	for line := h.lines + 1; ; {
+		budget.N = rowpack.MaxToken
+		values, err := r.Read()
+		var found []rowpack.Found
+		var syntax *csv.ParseError
+		switch {
+		case budget.N == 0:
+			return rowpack.PastLimit(line+1, "a record is longer than 32 MB, over the limit")
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.As(err, &syntax):
+			line, found = h.lines+syntax.StartLine, []rowpack.Found{{Err: fmt.Errorf("%w (a grid with commas needs quotes)", syntax.Err)}}
+		case err != nil:
+			return err
+		default:
+			line, _ = r.FieldPos(0)
+			line, found = h.lines+line, h.record(values, readCell)
+		}
+		for _, f := range found {
+			if f.Err != nil {
+				f = rowpack.Found{ID: f.ID, Expected: f.Expected, Fields: f.Fields, Err: rowpack.AtLine(line, f.Err.Error())}
+			}
+			if err := out(f); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (h *Header) record(values []string, readCell CellReader) []rowpack.Found {
+	isFilled := func(value string) bool { return value != "" }
+	switch {
+	case !slices.ContainsFunc(values, isFilled): // a spreadsheet's empty row
+		return nil
+	case len(values) < len(h.kinds) || slices.ContainsFunc(values[len(h.kinds):], isFilled):
+		return []rowpack.Found{{Err: fmt.Errorf("the record has %d fields, and the header %d (a grid with commas needs quotes)", len(values), len(h.kinds))}}
+	}
+	var labels Labels
+	for i, kind := range h.kinds {
+		labels.Set(kind, []byte(values[i]))
+	}
+	found, column := h.grids(values, readCell)
+	if len(found) != 1 || h.kinds[column] == Other {
+		column = -1 // under just any name, a value may say more than its grid, so it stays
+	}
+	switch {
+	case len(found) == 0:
+		found = []rowpack.Found{{Err: errors.New("the record " + h.rules.NoGrid())}}
+	case len(found) > 1 && labels.HasAnswer():
+		found = []rowpack.Found{{Err: errors.New(Several(len(found)))}}
+	}
+	if len(found) == 1 {
+		labels.Label(&found[0])
+	}
+	h.keepFields(found, values, column)
+	return found
+}
+
+func (h *Header) keepFields(found []rowpack.Found, values []string, gridColumn int) {
+	if h.rules.Fields == field.Dropped {
+		return
+	}
+	fields := make([]field.Field, len(h.names))
+	for i, name := range h.names {
+		fields[i] = field.Field{Name: name, JSON: field.Grid}
+		if i != gridColumn {
+			fields[i] = field.Text(name, field.Unguard(values[i]))
+		}
+	}
+	for i := range found {
+		found[i].Fields = fields
+	}
+}
+
+// grids reads the columns of the best kind that has any. It also returns the last of them that had a grid.
+func (h *Header) grids(values []string, readCell CellReader) (found []rowpack.Found, column int) {
+	for _, wanted := range []Kind{Grid, UsualGrid, Other} {
+		isEmpty := false
+		for i, kind := range h.kinds {
+			if kind == wanted && (kind == Grid || values[i] == "" || HasSeveralParts([]byte(values[i]))) {
+				if more := readCell([]byte(values[i])); len(more) > 0 {
+					found, column = append(found, more...), i
+				}
+				isEmpty = isEmpty || kind == UsualGrid && values[i] == ""
+			}
+		}
+		if len(found) > 0 || isEmpty || h.rules.Key != "" || slices.Contains(h.kinds, Grid) {
+			break
+		}
+	}
+	return found, column
+}
+
+// crToLF is for lines that end in CR alone, which encoding/csv does not know.
+type crToLF struct{ io.Reader }
+
+func (r crToLF) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
+}

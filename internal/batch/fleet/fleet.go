@@ -1,0 +1,102 @@
+// Package fleet is what workers do together: they announce themselves, and elect one
+// of them to sweep for chunks that nothing is going to commit.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/room"
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/redisconn"
+)
+
+const workersKey = "snakeq:v1:{workers}"
+
+// keys are the list of workers, and the sweeper of each of ledger.Formats. Each format
+// elects its own, since a worker of the first release can sweep only the first.
+var keys = []string{workersKey, workersKey + ":sweeper", workersKey + ":sweeper:2"}
+
+var (
+	//go:embed announce.lua
+	announceSource string
+	announceScript = redisconn.NewScript(announceSource)
+	//go:embed leave.lua
+	leaveSource string
+	leaveScript = redisconn.NewScript(leaveSource)
+)
+
+// A Fleet is the workers of one Redis. It is safe for concurrent use.
+type Fleet struct {
+	conn   *redisconn.Conn
+	queue  *queue.Client
+	ledger *ledger.Ledger
+	gauge  *room.Gauge
+}
+
+// New returns the fleet of conn's Redis.
+func New(conn *redisconn.Conn, tasks *queue.Client, l *ledger.Ledger, gauge *room.Gauge) *Fleet {
+	return &Fleet{conn, tasks, l, gauge}
+}
+
+// A Worker is what a worker process tells of itself. asynq's own list of servers
+// is slower to notice a death, and lists a task only seconds after it began.
+type Worker struct {
+	ID          string    `json:"id"`
+	Host        string    `json:"host"`
+	PID         int       `json:"pid"`
+	Concurrency int       `json:"concurrency"`
+	Started     time.Time `json:"started"`
+	Grids       int       `json:"grids"`
+	Tasks       []string  `json:"tasks"`  // the IDs of those that it is working on
+	Shards      int       `json:"shards"` // how many it can hold; 0 without a data root
+	Seen        time.Time `json:"-"`      // when it told this, by Redis's clock
+}
+
+// announce tells that a worker is alive, and returns the formats that it is to sweep.
+func (f *Fleet) announce(ctx context.Context, w Worker) ([]ledger.Format, error) {
+	data, err := json.Marshal(w)
+	if err != nil {
+		return nil, err
+	}
+	life := f.conn.Timings.WorkerLife.Milliseconds()
+	elected, err := announceScript.Run(ctx, f.conn, keys, w.ID, data, life).Int64Slice()
+	formats := make([]ledger.Format, len(elected))
+	for i, format := range elected {
+		formats[i] = ledger.Format(format)
+	}
+	return formats, err
+}
+
+func (f *Fleet) leave(ctx context.Context, id string) error {
+	return leaveScript.Run(ctx, f.conn, keys, id).Err()
+}
+
+// Workers lists the live workers, oldest first.
+func (f *Fleet) Workers(ctx context.Context) ([]Worker, error) {
+	pipe := f.conn.Pipeline()
+	entries, clock := pipe.HVals(ctx, workersKey), f.conn.AskTime(ctx, pipe, workersKey)
+	_, err := pipe.Exec(ctx)
+	now, clockErr := clock()
+	if err := cmp.Or(err, clockErr); err != nil {
+		return nil, err
+	}
+	var workers []Worker
+	for _, entry := range entries.Val() {
+		var w Worker
+		beat, data, _ := strings.Cut(entry, " ")
+		w.Seen = time.UnixMilli(redisconn.Number(beat))
+		alive := now.Sub(w.Seen) < f.conn.Timings.WorkerLife
+		if alive && json.Unmarshal([]byte(data), &w) == nil {
+			workers = append(workers, w)
+		}
+	}
+	slices.SortFunc(workers, func(a, b Worker) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	return workers, nil
+}

@@ -1,0 +1,75 @@
+package fleet
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/timing"
+)
+
+// Heartbeat announces a worker until ctx ends, and starts a sweep on each beat while
+// it is the one to sweep. describe returns the worker as it is now.
+func (f *Fleet) Heartbeat(ctx context.Context, describe func() Worker) {
+	// Sweeps run apart, so that a long one delays no beat.
+	turns := make(chan []ledger.Format, 1)
+	var sweeping sync.WaitGroup
+	sweeping.Go(func() { newSweeper(f).run(ctx, turns) })
+
+	trouble := complaint{log: f.conn.Log, message: "this worker cannot do its work"}
+	for ctx.Err() == nil {
+		sweeps, err := f.beat(ctx, describe())
+		if ctx.Err() == nil && !f.conn.Observe(err) {
+			trouble.report(err)
+		}
+		if len(sweeps) > 0 && len(turns) == 0 {
+			turns <- sweeps
+		}
+		_ = timing.Sleep(ctx, f.conn.Timings.Beat) // the loop checks ctx
+	}
+
+	close(turns)
+	sweeping.Wait()
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = f.leave(leaving, describe().ID) // if this fails, the entry lapses
+}
+
+func (f *Fleet) beat(ctx context.Context, me Worker) (sweeps []ledger.Format, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, f.conn.Timings.Grace)
+	defer cancel()
+	sweeps, err := f.announce(ctx, me)
+	if err != nil {
+		return nil, err
+	}
+	memory, err := f.conn.Memory(ctx) // a limit may be set at any time
+	if err != nil {
+		return sweeps, err
+	}
+	if memory.Limit > 0 || memory.Hidden {
+		if err := f.conn.ProbeWrite(ctx); redisconn.IsFull(err) {
+			return sweeps, err
+		}
+	}
+	return sweeps, memory.Unsafe()
+}
+
+// A complaint logs an error that a loop keeps meeting: once, and again if it changes or lasts.
+type complaint struct {
+	log     *slog.Logger
+	message string
+	last    string
+	at      time.Time
+}
+
+const complainAgainAfter = 10 * time.Minute
+
+func (c *complaint) report(err error) {
+	if err != nil && (err.Error() != c.last || time.Since(c.at) > complainAgainAfter) {
+		c.last, c.at = err.Error(), time.Now()
+		c.log.Warn(c.message, "error", err)
+	}
+}

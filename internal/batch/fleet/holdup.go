@@ -1,0 +1,97 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/room"
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/redisconn"
+)
+
+// A Holdup is something other than work that keeps a batch from going on.
+type Holdup string
+
+// A batch's holdup is the first of these that holds.
+const (
+	RedisFull   Holdup = "Redis full"
+	QueuePaused Holdup = "queue paused"
+	NoWorker    Holdup = "no worker"
+	NoDataRoot  Holdup = "no worker has a data root"
+)
+
+// A Survey is what may hold batches up, at one moment.
+type Survey struct {
+	// Refusal is why Redis takes no writes, if the reason passes by itself.
+	Refusal error
+
+	ledger  *ledger.Ledger
+	full    bool
+	reading room.Reading
+	paused  map[string]bool
+	workers []Worker
+}
+
+// Survey looks at Redis, the queues and the workers, as far as that can matter to some batches.
+func (f *Fleet) Survey(ctx context.Context, batches ...*ledger.Batch) (*Survey, error) {
+	s := &Survey{ledger: f.ledger}
+	// Any other refusal is for a user who may only read.
+	refusal := f.conn.ProbeWrite(ctx)
+	s.full = redisconn.IsFull(refusal)
+	if redisconn.IsTransient(refusal) {
+		s.Refusal = refusal
+	}
+	var err error
+	if s.paused, err = f.queue.Paused(ctx, slices.Concat(queue.Chunks.Queues(), queue.Shards.Queues())); redisconn.IsTransient(err) {
+		return nil, err
+	}
+	// A reading takes a look at every unfinished batch.
+	if slices.ContainsFunc(batches, mayLackRoom) {
+		if s.reading, err = f.gauge.Read(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.workers, err = f.Workers(ctx)
+	return s, err
+}
+
+func mayLackRoom(b *ledger.Batch) bool {
+	return b.State == ledger.Submitting && b.Open() == 0 || b.Format == ledger.Shared && b.Runnable()
+}
+
+// Holdup returns what holds up one of the survey's batches, or "".
+func (s *Survey) Holdup(ctx context.Context, b *ledger.Batch) Holdup {
+	switch {
+	case s.full && (b.Runnable() || b.State == ledger.Submitting):
+		return RedisFull
+	case b.State == ledger.Submitting && b.Open() == 0 && s.reading.StopsEnqueuers():
+		return RedisFull
+	case !b.Runnable():
+		return ""
+	case b.Format == ledger.Shared && !s.reading.FitsPage(b.PageBytes):
+		return RedisFull
+	case s.isPaused(ctx, b):
+		return QueuePaused
+	case len(s.workers) == 0:
+		return NoWorker
+	case b.Format == ledger.Shared && !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.Shards > 0 }):
+		return NoDataRoot
+	}
+	return ""
+}
+
+// HasWorker reports whether any worker is alive.
+func (s *Survey) HasWorker() bool { return len(s.workers) > 0 }
+
+func (s *Survey) isPaused(ctx context.Context, b *ledger.Batch) bool {
+	if s.paused[b.Kind().Queue(b.Priority)] {
+		return true
+	}
+	// Copies of stalled tasks are in the highest queue, whatever the batch's priority.
+	if !s.paused[b.Kind().Queue(queue.Priorities[0])] {
+		return false
+	}
+	open, _ := s.ledger.OpenChunks(ctx, b.Ref) // after an error, none is known to be held up
+	return slices.ContainsFunc(open, func(c ledger.OpenChunk) bool { return s.paused[b.Task(c).Queue] })
+}

@@ -1,0 +1,72 @@
+package room
+
+import (
+	"testing"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/testenv"
+)
+
+func TestWhatFits(t *testing.T) {
+	const mb = 1 << 20
+	chunk := task.Packed{Data: make([]byte, mb), RowsSize: 3 * mb} // needs 5 MB among others, and 6 alone
+	for name, c := range map[string]struct {
+		used           int64
+		debts          Debts
+		chunks         int
+		alone, will    bool
+		cacheMegabytes int64
+	}{
+		"empty":                {0, Debts{}, 3, true, true, 49},
+		"rows are owed":        {10 * mb, Debts{Growth: 52 * mb}, 1, true, true, 0},
+		"only alone":           {80 * mb, Debts{}, 0, true, true, 0},
+		"once workers have":    {86 * mb, Debts{Backlog: 20 * mb, Freed: 20 * mb}, 0, false, true, 0},
+		"never, for owed rows": {20 * mb, Debts{Backlog: 10 * mb, Growth: 66 * mb}, 0, false, false, 0},
+	} {
+		r := Reading{redisconn.Memory{Used: c.used, Limit: 100 * mb}, c.debts}
+		if n := r.FitChunks([]task.Packed{chunk, chunk, chunk}); n != c.chunks || r.FitsAlone(chunk) != c.alone || r.WillFit(chunk) != c.will {
+			t.Errorf("%s: %d chunks fit; alone: %v; later: %v", name, n, r.FitsAlone(chunk), r.WillFit(chunk))
+		}
+		if r.FitsCache(c.cacheMegabytes*mb) != (c.cacheMegabytes > 0) || r.FitsCache((c.cacheMegabytes+2)*mb) {
+			t.Errorf("%s: the cache may not grow by %d MB", name, c.cacheMegabytes)
+		}
+	}
+}
+
+func TestTheDebtsOfEveryBatchCount(t *testing.T) {
+	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
+		l := ledger.New(s.Conn, queue.New(s.Conn))
+		var want Debts
+		for _, name := range []string{"a", "b"} {
+			chunks := testenv.Chunks(name, "gen", 1, 1)
+			chunks[0].RowsSize = 4000
+			testenv.Must(l.Admit(s.Ctx, testenv.Must(l.Create(s.Ctx, ledger.Ref{Name: name, Generation: "gen"}, ledger.Params{}, "me")), 0, chunks))
+			want.Backlog += int64(len(chunks[0].Data))
+			want.Growth += 5000 - int64(len(chunks[0].Data))
+		}
+		if got, err := NewGauge(s.Conn, l).readDebts(s.Ctx); err != nil || got != want {
+			t.Errorf("got %+v, %v, want %+v", got, err, want)
+		}
+	})
+}
+
+func TestTurns(t *testing.T) {
+	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
+		s.Conn.Timings.Grace = time.Hour
+		g := NewGauge(s.Conn, nil)
+		takes := func(enqueuer string) bool { return testenv.Must(g.TakeTurn(s.Ctx, enqueuer)) }
+		first, again := takes("a"), takes("a")
+		g.EndTurn(s.Ctx, "b")
+		if !first || !again || takes("b") {
+			t.Error("a has not kept its turn")
+		}
+		g.EndTurn(s.Ctx, "a")
+		if !takes("b") {
+			t.Error("b did not get the next turn")
+		}
+	})
+}

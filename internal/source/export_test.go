@@ -1,3 +1,0 @@
-package source
-
-const SpanSize, WindowSize = spanSize, windowSize

@@ -1,0 +1,3 @@
+package storage
+
+const SpanSize, WindowSize = spanSize, windowSize

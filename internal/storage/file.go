@@ -1,0 +1,48 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+// A diskFile is a regular file of this machine.
+type diskFile struct {
+	*os.File
+	opened fs.FileInfo
+}
+
+// Open opens a regular file wherever it lies.
+func Open(name string) (File, error) { return open(name, os.Stat, os.Open) }
+
+func open(name string, stat func(string) (fs.FileInfo, error), open func(string) (*os.File, error)) (File, error) {
+	// Opening a named pipe would wait for its writer.
+	info, err := stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	file, err := open(name)
+	if err != nil {
+		return nil, err
+	}
+	if info, err = file.Stat(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &diskFile{file, info}, nil
+}
+
+// Expect leaves the reading ahead to the system.
+func (*diskFile) Expect(_, _ int64) {}
+
+func (f *diskFile) Fingerprint() (Fingerprint, error) { return fingerprintOfEnds(f, f.opened.Size()) }
+
+func (f *diskFile) CheckUnchanged() error {
+	now, err := f.Stat()
+	if err == nil && (now.Size() != f.opened.Size() || !now.ModTime().Equal(f.opened.ModTime())) {
+		return ErrChanged
+	}
+	return err
+}

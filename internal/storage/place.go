@@ -1,0 +1,144 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var urlStart = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+://`)
+
+// IsURL reports whether a name is meant as a URL, and not as a file of this machine.
+func IsURL(name string) bool { return urlStart.MatchString(name) }
+
+// Redact returns a name without the parts that may be secret.
+func Redact(name string) string {
+	if !IsURL(name) {
+		return name
+	}
+	place, err := parsePlace(name)
+	if err != nil {
+		return urlStart.FindString(name) + "..."
+	}
+	return place.String()
+}
+
+// A place is an object or a prefix, in S3 or on the web.
+type place struct {
+	scheme string
+	host   string // or bucket
+	path   string // after the host's slash; as in a URL, but in S3 as in a key
+
+	// These are secret.
+	user  *url.Userinfo
+	query string
+}
+
+// url.Parse's own errors quote the URL, password and all.
+var errURL = errors.New("a URL is not http[s]://[user:password@]host[:port]/path[?query]; " +
+	"percent-encode special characters in a password, and an @ in a path")
+
+// brokenPassword finds an unescaped / ? or # in a password. Part of that would become the host or the path, which get printed.
+var brokenPassword = regexp.MustCompile(`^[^/?#]*:[^/?#]*[/?#].*@`)
+
+func parsePlace(name string) (place, error) {
+	scheme, rest, _ := strings.Cut(name, "://")
+	switch scheme = strings.ToLower(scheme); scheme {
+	case "s3":
+		// A key is no URL: it may hold ? and %.
+		bucket, key, _ := strings.Cut(rest, "/")
+		if bucket == "" || strings.ContainsAny(bucket, ":@?") {
+			return place{}, errors.New("an S3 path is not s3://bucket/key; its keys and endpoint come from the AWS variables and files")
+		}
+		return place{scheme: scheme, host: bucket, path: key}, nil
+	case "http", "https":
+		u, err := url.Parse(name)
+		if err != nil || u.Hostname() == "" || brokenPassword.MatchString(rest) {
+			return place{}, errURL
+		}
+		return placeOf(u), nil
+	}
+	return place{}, fmt.Errorf("%s:// is not read: give s3://, http:// or https://, or a file", scheme)
+}
+
+func placeOf(u *url.URL) place {
+	return place{scheme: u.Scheme, host: u.Host, path: strings.TrimPrefix(u.EscapedPath(), "/"), user: u.User, query: u.RawQuery}
+}
+
+// String has nothing secret.
+func (p place) String() string { return p.scheme + "://" + p.host + "/" + p.path }
+
+func (p place) isS3() bool { return p.scheme == "s3" }
+
+func (p place) origin() string {
+	usualPort := map[string]string{"http": ":80", "https": ":443"}[p.scheme]
+	return p.scheme + "://" + strings.TrimSuffix(strings.ToLower(p.host), usualPort)
+}
+
+// asPrefix returns the path that all beneath the place begin with.
+func (p place) asPrefix() string {
+	if p.path == "" {
+		return ""
+	}
+	return strings.TrimSuffix(p.path, "/") + "/"
+}
+
+// beneath returns the path that leads from root to p, as the names of files and folders have it.
+func (p place) beneath(root place) (path string, ok bool) {
+	path, ok = strings.CutPrefix(p.path, root.asPrefix())
+	if !ok || p.origin() != root.origin() {
+		return "", false
+	}
+	if p.isS3() {
+		return path, staysBeneath(path)
+	}
+	plain, err := url.PathUnescape(path)
+	return plain, err == nil && strings.Count(plain, "/") == strings.Count(path, "/") && staysBeneath(plain)
+}
+
+// escape writes a path of files and folders as the place's own.
+func (p place) escape(path string) string {
+	if p.isS3() {
+		return path
+	}
+	parts := strings.Split(path, "/")
+	for i, part := range parts {
+		parts[i] = url.PathEscape(part)
+	}
+	return strings.Join(parts, "/")
+}
+
+// staysBeneath reports whether no server would follow a path upward.
+func staysBeneath(path string) bool {
+	parts := strings.FieldsFunc(path, func(c rune) bool { return c == '/' || c == '\\' || c == ';' })
+	return !slices.Contains(parts, "..")
+}
+
+// A prefix is a root in S3 or on the web.
+type prefix struct {
+	place
+	client *Client
+}
+
+func (r *prefix) Relative(name string) (string, error) {
+	if file, err := parsePlace(name); err == nil {
+		if path, ok := file.beneath(r.place); ok && path != "" {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s lies outside the data root %s: choose a higher one", name, r)
+}
+
+func (r *prefix) Open(ctx context.Context, path string, listed Fingerprint) (File, error) {
+	if !staysBeneath(path) || path == "" || path[0] == '/' {
+		return nil, fmt.Errorf("it leads to a place outside the data root %s: choose a higher one", r)
+	}
+	file := r.place
+	file.path = r.asPrefix() + r.escape(path)
+	o := &Object{Size: listed.Size, ETag: listed.ETag, client: r.client, place: file, trusted: r.place}
+	return o.Open(ctx), nil
+}
