@@ -77,7 +77,7 @@ func AddFlags(flags *pflag.FlagSet, names ...string) {
 		switch {
 		case k.fallback == "false":
 			flags.Bool(name, false, k.usage)
-		case slices.Contains(listKeys, name):
+		case k.fallback == "" && isListKey(name):
 			flags.Var(new(list), name, k.usage)
 		default:
 			flags.String(name, k.fallback, k.usage)
@@ -96,8 +96,10 @@ func (s *Settings) Set(name, value string) error {
 	return fmt.Errorf("%q is no setting", name)
 }
 
-// listKeys take a list in the file, and may be repeated as flags.
-var listKeys = []string{"wall", "free", "include", "exclude"}
+// isListKey reports whether a key takes a list in the file, and may be repeated as a flag.
+func isListKey(name string) bool {
+	return slices.ContainsFunc(gridfile.ReadingOptions(), func(o gridfile.Option) bool { return o.Name == name && o.IsList })
+}
 
 // A list is a flag whose values are joined by commas.
 type list []string
@@ -140,7 +142,7 @@ func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
 			}
 		}
 		value := v.GetString(k.name)
-		if _, isList := v.Get(k.name).([]any); isList && (k.name == "allow-host" || slices.Contains(listKeys, k.name)) {
+		if _, isList := v.Get(k.name).([]any); isList && (k.name == "allow-host" || isListKey(k.name)) {
 			value = strings.Join(v.GetStringSlice(k.name), ",")
 		} else if isList {
 			return nil, fmt.Errorf("%s: give one value, not a list", origin)

@@ -23,7 +23,7 @@ type key struct {
 type setter func(value string) error
 
 func (s *Settings) keys() []key {
-	return []key{
+	keys := []key{
 		{"redis", "", text(&s.Redis.URL), "Redis `URL` or host:port (default localhost:6379; run needs none)"},
 		{"redis-password", "", text(&s.Redis.Password), ""},
 		{"redis-ca", "", text(&s.Redis.CA), "PEM `FILE` of the authority that signed Redis's certificate"},
@@ -31,15 +31,6 @@ func (s *Settings) keys() []key {
 		{"redis-key", "", text(&s.Redis.Key), "PEM `FILE` of that certificate's key"},
 		{"format", "", optional(oneOf(&s.Format, "table", "jsonl", "csv", "parquet")), "output `FORMAT`: table, jsonl, csv, or for result rows parquet (default: table on a terminal, else jsonl)"},
 
-		{"input-format", "auto", oneOf(&s.Input.Format, gridfile.Formats()...), "read every file as `FORMAT`: " + strings.Join(gridfile.Formats(), ", ")},
-		{"key", "", text(&s.Input.Key), "the only key, column or variable `NAME` that holds the grid (default: grid, else maze, board, map or matrix)"},
-		{"wall", "", text(&s.Input.Wall), "a `LIST` of more symbols, numbers or colours that are walls, parted by commas"},
-		{"free", "", text(&s.Input.Free), "a `LIST` of more symbols, numbers or colours that are free, parted by commas"},
-		{"include", "", text(&s.Input.Include), "of folders and archives, read only the files that fit a `GLOB`; may be repeated"},
-		{"exclude", "", text(&s.Input.Exclude), "of folders and archives, pass over the files that fit a `GLOB`; may be repeated"},
-		{"invert", "false", boolean(&s.Input.Invert), "read 1 as free and 0 as a wall"},
-		{"crop", "", optional(s.setCrop), "solve only the window `R0:R1,C0:C1` (half open, from 0; -1 is one from the far edge)"},
-		{"threshold", strconv.Itoa(gridfile.DefaultThreshold), number(&s.Input.Threshold, 1, 255), "the darkest `GREY`, from 1 to 255, that is free in a picture"},
 		{"instance-role", "false", boolean(&s.Input.InstanceRole), "get S3 keys from the cloud's metadata service, if the AWS variables and files have none"},
 		{"paths", "false", boolean(&s.Paths), "give one shortest route for each solved grid"},
 
@@ -61,18 +52,17 @@ func (s *Settings) keys() []key {
 		{"listen", "127.0.0.1:8080", address(&s.Listen), "serve the dashboard on `ADDR`"},
 		{"password", "", text(&s.Password), ""},
 		{"no-password", "false", boolean(&s.NoPassword), "serve beyond loopback without SNAKEQ_PASSWORD"},
-		{"allow-host", "", s.setHosts, "also answer to these host `NAMES`, parted by commas"},
+		{"allow-host", "", s.setHosts, "also answer to these host `NAMES`, comma-separated"},
 		{"read-only", "false", boolean(&s.ReadOnly), "disable every action of the dashboard"},
 		{"base-path", "", s.setBasePath, "the `PREFIX`, such as /snakeq, under which a proxy shows the dashboard"},
 		{"max-upload-size", "16GB", size(&s.MaxUploadSize), "refuse an upload of more than this `SIZE`"},
 		{"max-uploads", "4", number(&s.MaxUploads, 1, 4096), "take `N` uploads at once, and as many look-ups"},
 		{"upload-idle", "1m", duration(&s.UploadIdle), "give up an upload that sends nothing for this `TIME`; 0 is never"},
 	}
-}
-
-func (s *Settings) setCrop(value string) (err error) {
-	s.Input.Crop, err = gridfile.ParseCrop(value)
-	return err
+	for _, option := range gridfile.ReadingOptions() {
+		keys = append(keys, key{option.Name, option.Default, func(value string) error { return option.Set(&s.Input, value) }, option.Usage})
+	}
+	return keys
 }
 
 func (s *Settings) setSplit(value string) error {

@@ -70,7 +70,7 @@ type Batch struct {
 
 // Open creates a batch, or resumes the one that opts.ID names.
 func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
-	id := cmp.Or(opts.ID, time.Now().UTC().Format("20060102-150405-")+randomText(6))
+	id := cmp.Or(opts.ID, ledger.NewName())
 	params := ledger.Params{
 		Priority: string(cmp.Or(opts.Priority, Normal)), Format: ledger.ByValue, Paths: opts.Paths, NoCache: opts.NoCache, Input: opts.Input,
 		ChunkBytes: chunkBytes, ChunkGrids: chunkGrids, TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
@@ -86,7 +86,7 @@ func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
 		return nil, err
 	}
 	if opts.Shared != nil {
-		opts.Shared.setParams(ctx, c, memory, &params)
+		opts.Shared.setParams(ctx, c, id, memory, &params)
 	}
 	b := &Batch{client: c, enqueuer: randomText(8), backlog: cmp.Or(opts.Backlog, 256<<20), shared: opts.Shared, eager: opts.Eager}
 	ref := ledger.Ref{Name: id, Generation: randomText(12)}

@@ -3,9 +3,10 @@ package enqueue
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/pipeline"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -39,20 +40,21 @@ func (c *Client) InvalidRows(ctx context.Context, id string, limit int) ([]Row, 
 		read = c.invalidPageRows
 	}
 	rows, err := read(ctx, b, limit)
-	return appendRows(nil, rows[:min(len(rows), limit)]), inBatch(id, err)
+	return rows[:min(len(rows), limit)], inBatch(id, err)
 }
 
-func (c *Client) invalidChunkRows(ctx context.Context, b *ledger.Batch, limit int) (rows []task.Row, _ error) {
+func (c *Client) invalidChunkRows(ctx context.Context, b *ledger.Batch, limit int) (rows []Row, _ error) {
 	chunks, err := c.ledger.InvalidChunks(ctx, b.Ref, limit)
 	for i := 0; err == nil && i < len(chunks) && len(rows) < limit; i++ {
-		var some []task.Row
-		some, err = onlyInvalid(c.ledger.Rows(ctx, b.Ref, chunks[i:i+1]))
-		rows = append(rows, some...)
+		var found [][]byte
+		if found, err = c.ledger.Rows(ctx, b.Ref, chunks[i:i+1]); err == nil {
+			rows, err = appendInvalid(rows, found[0], pipeline.Offset{})
+		}
 	}
 	return rows, err
 }
 
-func (c *Client) invalidPageRows(ctx context.Context, b *ledger.Batch, limit int) (rows []task.Row, _ error) {
+func (c *Client) invalidPageRows(ctx context.Context, b *ledger.Batch, limit int) (rows []Row, _ error) {
 	ids, err := c.ledger.InvalidPages(ctx, b.Ref, limit)
 	if err != nil {
 		return nil, err
@@ -62,22 +64,29 @@ func (c *Client) invalidPageRows(ctx context.Context, b *ledger.Batch, limit int
 			return rows, err
 		}
 		for ; len(ids) > 0 && ids[0].Shard == s.number && len(rows) < limit; ids = ids[1:] {
-			some, err := onlyInvalid(c.ledger.Pages(ctx, b.Ref, ids[:1]))
+			found, err := c.ledger.Pages(ctx, b.Ref, ids[:1])
+			if err == nil {
+				rows, err = appendInvalid(rows, found[0], s.offset)
+			}
 			if err != nil {
 				return nil, err
 			}
-			s.offset.Apply(some)
-			rows = append(rows, some...)
 		}
 	}
 	return rows, nil
 }
 
-// onlyInvalid takes the result of reading one value of rows, which may be gone.
-func onlyInvalid(found [][]byte, err error) ([]task.Row, error) {
-	if err != nil || found[0] == nil {
-		return nil, err
+// appendInvalid takes stored rows, which are nil if they are gone.
+func appendInvalid(rows []Row, stored []byte, offset pipeline.Offset) ([]Row, error) {
+	if stored == nil {
+		return rows, nil
 	}
-	rows, err := task.DecodeRows(nil, found[0])
-	return slices.DeleteFunc(rows, func(r task.Row) bool { return r.Error == "" }), err
+	err := task.EachRow(stored, func(r *task.Row) error {
+		if r.Error != "" {
+			offset.Apply(&r.Label)
+			rows = append(rows, record.NewRow(&r.Label, &r.Answer))
+		}
+		return nil
+	})
+	return rows, err
 }

@@ -2,8 +2,11 @@ package enqueue
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/pipeline"
 )
 
 // A chunkCursor reads a batch that was sent by value, whose chunks each have one value of rows.
@@ -28,18 +31,8 @@ func (c *chunkCursor) advance(ctx context.Context, b *ledger.Batch, lastPass boo
 		if err := c.fetch(ctx, b.Ref, end); err != nil {
 			return err
 		}
-		for ; c.next < end; c.next++ {
-			data, committed := c.early[c.next]
-			if !committed && (!lastPass || c.opts.NoGaps) {
-				return nil
-			}
-			if !committed {
-				continue
-			}
-			delete(c.early, c.next)
-			if err := c.emitChunk(ctx, b.Ref, data); err != nil {
-				return err
-			}
+		if err := c.emitUntil(ctx, b.Ref, end, lastPass && !c.opts.NoGaps); err != nil || c.next < end {
+			return err
 		}
 	}
 	return nil
@@ -65,12 +58,31 @@ func (c *chunkCursor) fetch(ctx context.Context, ref ledger.Ref, end int) error 
 	return err
 }
 
-func (c *chunkCursor) emitChunk(ctx context.Context, ref ledger.Ref, data []byte) error {
-	if err := c.decode(c.next, data); err != nil {
-		return err
+// emitUntil emits the chunks before end that have been fetched, and then frees them if it is to.
+func (c *chunkCursor) emitUntil(ctx context.Context, ref ledger.Ref, end int, skipsGaps bool) error {
+	emitted := map[int]*ledger.Tally{}
+	for ; c.next < end && (skipsGaps || c.early[c.next] != nil); c.next++ {
+		data := c.early[c.next]
+		if data == nil {
+			continue
+		}
+		delete(c.early, c.next)
+		if c.opts.Discard {
+			emitted[c.next] = new(ledger.Tally)
+		}
+		if err := c.emitStored(c.next, data, pipeline.Offset{}, emitted[c.next]); err != nil {
+			return err
+		}
 	}
-	if err := c.emitStored(); err != nil || !c.opts.Discard {
-		return err
+	if len(emitted) == 0 {
+		return nil
 	}
-	return c.conn.Retry(ctx, func() error { return c.ledger.Drain(ctx, ref, c.next, c.stored) })
+	return c.discard(ctx, func() error {
+		for _, chunk := range slices.Sorted(maps.Keys(emitted)) {
+			if err := c.ledger.Drain(ctx, ref, chunk, emitted[chunk]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

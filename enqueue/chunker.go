@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/internal/timing"
 )
@@ -37,14 +38,14 @@ func startChunker(ctx context.Context, far bool, produce func(context.Context, *
 	c.memory = semaphore.NewWeighted(int64(c.ahead))
 	go func() {
 		defer close(c.ready)
-		c.err = produce(ctx, c)
+		c.err = fault.Catch(func() error { return produce(ctx, c) })
 	}()
 	return c
 }
 
 // cutRecords cuts records into chunks. Unless the batch is eager, the cuts depend only on
-// the records and the batch's parameters, so a resume makes the same ones.
-func (c *chunker) cutRecords(ctx context.Context, batch *Batch, records iter.Seq[gridfile.Record]) error {
+// the records and the batch's parameters, so a resume makes the same ones. kept is nil unless it is to have each chunk's records.
+func (c *chunker) cutRecords(ctx context.Context, batch *Batch, records iter.Seq[gridfile.Record], kept *keptRecords) error {
 	b := batch.record
 	builder := task.Builder{Paths: b.Paths}
 	header := task.Header{Batch: b.Name, Generation: b.Generation, Paths: b.Paths, NoCache: b.NoCache}
@@ -54,6 +55,9 @@ func (c *chunker) cutRecords(ctx context.Context, batch *Batch, records iter.Seq
 			return
 		}
 		chunk := builder.Pack(header)
+		if kept != nil {
+			kept.endChunk(ctx, header.Number)
+		}
 		header.Number++
 		c.put(ctx, chunk)
 		builder.Start(c.buffer(min(cap(chunk.Buffer), 2*chunkBytes)))
@@ -67,19 +71,20 @@ func (c *chunker) cutRecords(ctx context.Context, batch *Batch, records iter.Seq
 		if rec.Err != nil && errors.Is(rec.Err, gridfile.ErrRead) {
 			return rec.Err
 		}
-		flusher.Lock()
-		if builder.Count() == b.ChunkGrids || builder.Size() >= b.ChunkBytes || builder.Size()+len(rec.Grid.PBM()) > b.ChunkBytes {
-			cut()
-		}
-		builder.Add(task.LabelOf(&rec))
-		flusher.Unlock()
+		flusher.Do(func() {
+			if builder.Count() == b.ChunkGrids || builder.Size() >= b.ChunkBytes || builder.Size()+len(rec.Grid.PBM()) > b.ChunkBytes || kept.isFull() {
+				cut()
+			}
+			builder.Add(task.LabelOf(&rec))
+			if kept != nil {
+				kept.add(&rec)
+			}
+		})
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}
-	flusher.Lock()
-	defer flusher.Unlock()
-	cut()
+	flusher.Do(cut)
 	return ctx.Err()
 }
 

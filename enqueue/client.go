@@ -5,6 +5,7 @@ package enqueue
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
@@ -32,6 +33,8 @@ type Client struct {
 	ledger *ledger.Ledger
 	fleet  *fleet.Fleet
 	gauge  *room.Gauge
+
+	readers atomic.Int64 // calls of Results
 }
 
 // Connect returns a client, or within three seconds an error that says what to do.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -20,7 +21,7 @@ type LookupOptions struct {
 func (c *Client) LookupHash(ctx context.Context, hash grid.Hash, opts LookupOptions) (Row, error) {
 	answers := []task.Answer{{Hash: hash}}
 	err := c.cache().Lookup(ctx, answers, opts.Paths)
-	return rowOf(&task.Label{}, &answers[0]), err
+	return record.NewRow(&task.Label{}, &answers[0]), err
 }
 
 // Lookup reads the records' answers from the cache, and passes them to emit in
@@ -41,7 +42,7 @@ func (c *Client) Lookup(ctx context.Context, records iter.Seq[gridfile.Record], 
 		}
 		rows = rows[:0]
 		for i := range labels {
-			rows = append(rows, rowOf(&labels[i], &answers[i]))
+			rows = append(rows, record.NewRow(&labels[i], &answers[i]))
 		}
 		labels, answers = labels[:0], answers[:0]
 		return emit(rows)

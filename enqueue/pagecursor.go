@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/shard"
+	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -14,9 +14,9 @@ import (
 type pageCursor struct {
 	*reader
 	next     ledger.PageID
-	offset   shard.Offset   // of next's shard
-	closings []task.Closing // of that shard and those after it, as far as they are closed
-	changes  int            // commits of pages and of shards, at the last pass
+	offset   pipeline.Offset // of next's shard
+	closings []task.Closing  // of that shard and those after it, as far as they are closed
+	changes  int             // commits of pages and of shards, at the last pass
 }
 
 func (c *pageCursor) seek(ctx context.Context, b *ledger.Batch, row int) (int, error) {
@@ -121,23 +121,22 @@ func (c *pageCursor) wanted() []ledger.PageID {
 
 func (c *pageCursor) emitPage(data []byte) error {
 	c.ahead.saw(data)
-	if err := c.decode(c.next.Shard, data); err != nil {
+	if err := c.emitStored(c.next.Shard, data, c.offset, nil); err != nil {
 		return err
 	}
-	c.offset.Apply(c.stored)
 	c.next.Page++
 	c.pass(ledger.PageID{})
-	return c.emitStored()
+	return nil
 }
 
 func (c *pageCursor) drain(ctx context.Context, ref ledger.Ref, ids []ledger.PageID) error {
-	return c.conn.Retry(ctx, func() error { return c.ledger.DrainPages(ctx, ref, ids, c.next) })
+	return c.discard(ctx, func() error { return c.ledger.DrainPages(ctx, ref, ids, c.next) })
 }
 
 // A placedShard is a shard whose place in its batch is known, because all before it are closed.
 type placedShard struct {
 	number, firstRow int
-	offset           shard.Offset
+	offset           pipeline.Offset
 	closing          *task.Closing // nil for the last one, if that is open
 }
 

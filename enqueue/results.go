@@ -2,10 +2,13 @@ package enqueue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/pipeline"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -18,6 +21,8 @@ type ResultsOptions struct {
 	// Discard deletes rows from Redis once they are emitted. They cannot be read again.
 	// With Wait, a shared batch of any size then passes through a Redis with a memory limit.
 	Discard bool
+	// BeforeDiscard is called before rows are deleted, so that those emitted can first be made safe. After an error they stay.
+	BeforeDiscard func() error
 	// OnStatus is called with each status that is read on the way.
 	OnStatus func(Status)
 	// NoGaps stops at the first row that is missing. Default: a batch that was sent by value
@@ -31,11 +36,17 @@ type ResultsOptions struct {
 // Results passes a batch's rows to emit, in input order, some at a time. emit must
 // not keep the slice. Unless that was every row, the error is [ErrIncomplete].
 func (c *Client) Results(ctx context.Context, id string, opts ResultsOptions, emit func([]Row) error) error {
+	return c.results(ctx, id, opts, func(_ int, rows []Row) error { return emit(rows) })
+}
+
+func (c *Client) results(ctx context.Context, id string, opts ResultsOptions, emit func(chunk int, rows []Row) error) error {
 	if opts.Offset < 0 || opts.Offset > 0 && opts.Discard {
 		return fmt.Errorf("%w: an offset must not be negative, and cannot be used with Discard", ErrOptions)
 	}
 	opts.NoGaps = opts.NoGaps || opts.Offset > 0
 	r := &reader{Client: c, opts: opts, emit: emit}
+	c.readers.Add(1)
+	defer c.readers.Add(-1)
 	return inBatch(id, r.run(ctx, id))
 }
 
@@ -43,12 +54,11 @@ func (c *Client) Results(ctx context.Context, id string, opts ResultsOptions, em
 type reader struct {
 	*Client
 	opts ResultsOptions
-	emit func([]Row) error
+	emit func(chunk int, rows []Row) error
 
 	interrupted time.Time // since when the batch has read so
 	passed      int       // rows that were emitted, or left out for the offset
 	ahead       readAhead
-	stored      []task.Row
 	rows        []Row
 }
 
@@ -91,7 +101,7 @@ func (r *reader) run(ctx context.Context, id string) error {
 		if r.opts.OnStatus != nil {
 			r.opts.OnStatus(statusOf(b, w.holdup))
 		}
-		r.ahead.far = r.conn.IsFar(ctx)
+		r.ahead.resize(r.conn.IsFar(ctx), int(r.readers.Load()))
 		// The status is read before the rows, so in the last pass a gap is a real gap.
 		last, before := r.isLastPass(b), r.passed
 		if err := place.advance(ctx, b, last); err != nil {
@@ -134,36 +144,71 @@ func (r *reader) meetsDrained(b *ledger.Batch) bool {
 	return r.opts.NoGaps && !r.opts.Discard && b.Drained && !b.Ended()
 }
 
-// decode reads stored rows into r.stored.
-func (r *reader) decode(chunk int, data []byte) (err error) {
-	if r.stored, err = task.DecodeRows(r.stored[:0], data); err != nil {
-		return fmt.Errorf("chunk %d: %w", chunk, err)
+// rowsPerEmit bounds the memory of a reader, of which a server has many.
+const rowsPerEmit = 512
+
+// emitStored emits the rows of a chunk, or of a page of one. It counts them in tally, unless that is nil.
+func (r *reader) emitStored(chunk int, data []byte, offset pipeline.Offset, tally *ledger.Tally) error {
+	flush := func() (err error) {
+		if len(r.rows) > 0 {
+			err = r.emit(chunk, r.rows)
+		}
+		r.rows = r.rows[:0]
+		return err
 	}
-	return nil
+	err := task.EachRow(data, func(row *task.Row) error {
+		if tally != nil {
+			tally.Add(&row.Label, &row.Answer)
+		}
+		if r.passed++; r.passed <= r.opts.Offset {
+			return nil
+		}
+		offset.Apply(&row.Label)
+		if r.rows = append(r.rows, record.NewRow(&row.Label, &row.Answer)); len(r.rows) < rowsPerEmit {
+			return nil
+		}
+		return flush()
+	})
+	switch {
+	case errors.Is(err, task.ErrRows):
+		return fmt.Errorf("chunk %d: %w", chunk, err)
+	case err != nil:
+		return err
+	}
+	return flush()
 }
 
-func (r *reader) emitStored() error {
-	unwanted := min(max(r.opts.Offset-r.passed, 0), len(r.stored))
-	r.passed += len(r.stored)
-	r.rows = appendRows(r.rows[:0], r.stored[unwanted:])
-	if len(r.rows) == 0 {
-		return nil
+// discard frees rows in Redis, once the caller has made them safe.
+func (r *reader) discard(ctx context.Context, free func() error) error {
+	if r.opts.BeforeDiscard != nil {
+		if err := r.opts.BeforeDiscard(); err != nil {
+			return err
+		}
 	}
-	return r.emit(r.rows)
+	return r.conn.Retry(ctx, free)
 }
 
 // A readAhead sizes a reader's requests by the largest value that it has seen, since
 // routes can make rows a hundred times larger.
 type readAhead struct {
-	far     bool
+	bytes   int
 	largest int
 }
 
 // Redis copies a reply, and small ones use the same memory again. A slow link needs large ones.
 const (
 	nearAheadBytes, farAheadBytes = 512 << 10, 8 << 20
+	allAheadBytes                 = 24 << 20 // of all the readers of a client
 	maxAheadValues                = 32
 )
+
+func (a *readAhead) resize(far bool, readers int) {
+	a.bytes = nearAheadBytes
+	if far {
+		a.bytes = farAheadBytes
+	}
+	a.bytes = min(a.bytes, allAheadBytes/readers)
+}
 
 func (a *readAhead) saw(value []byte) { a.largest = max(a.largest, len(value)) }
 
@@ -171,9 +216,5 @@ func (a *readAhead) values() int {
 	if a.largest == 0 {
 		return 2
 	}
-	bytes := nearAheadBytes
-	if a.far {
-		bytes = farAheadBytes
-	}
-	return min(max(bytes/a.largest, 1), maxAheadValues)
+	return min(max(a.bytes/a.largest, 1), maxAheadValues)
 }

@@ -82,7 +82,7 @@ func (s *submission) tryAdmit(ctx context.Context, chunks []task.Packed) (a admi
 			}
 			defer s.gauge.EndTurn(ctx, s.enqueuer)
 		}
-		reading, err := s.gauge.Read(ctx)
+		reading, err := s.gauge.Read(ctx, func(r room.Reading) bool { return r.FitChunks(fresh) == len(fresh) })
 		if err := errors.Join(err, reading.Unsafe()); err != nil {
 			return a, nil, err
 		}
@@ -93,6 +93,7 @@ func (s *submission) tryAdmit(ctx context.Context, chunks []task.Packed) (a admi
 		if count == 0 {
 			return a, &reading, nil
 		}
+		defer s.gauge.Reserve(ctx, fresh[:count])
 	}
 	if count == 0 {
 		return a, nil, nil

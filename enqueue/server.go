@@ -35,6 +35,8 @@ type Worker struct {
 	HasDataRoot bool // it takes shared work
 	// Seen is when it last told of itself, by Redis's clock.
 	Seen time.Time
+	// Batch is the only shared batch that it takes, if it is set.
+	Batch string
 }
 
 // Workers lists the live workers, oldest first.
@@ -44,7 +46,7 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 	for i, w := range live {
 		workers[i] = Worker{
 			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.Tasks),
-			Grids: w.Grids, Started: w.Started, HasDataRoot: w.Shards > 0, Seen: w.Seen,
+			Grids: w.Grids, Started: w.Started, HasDataRoot: w.Shards > 0, Seen: w.Seen, Batch: w.Batch,
 		}
 	}
 	return workers, err
@@ -65,7 +67,7 @@ type CacheStats struct {
 // CacheStats counts the cache's entries, which takes a pass over all of Redis's keys.
 func (c *Client) CacheStats(ctx context.Context) (CacheStats, error) {
 	entries, countErr := c.cache().Count(ctx)
-	reading, readingErr := c.gauge.Read(ctx)
+	reading, readingErr := c.gauge.Read(ctx, cacheHasRoom)
 	total, memoryErr := c.conn.TotalMemory(ctx)
 	batches, listErr := c.ledger.Batches(ctx)
 	if err := cmp.Or(countErr, readingErr, memoryErr, listErr); err != nil {
@@ -79,7 +81,7 @@ func (c *Client) CacheStats(ctx context.Context) (CacheStats, error) {
 	switch err := c.cache().Lookup(ctx, []task.Answer{{}}, false); {
 	case err != nil:
 		stats.Warning = "the cache fails: " + err.Error()
-	case !reading.FitsCache(chunkGrids * room.KeySize):
+	case !cacheHasRoom(reading):
 		stats.Warning = "the cache has stopped growing, at half of Redis's memory limit"
 	case stats.Failed > 0:
 		stats.Warning = "the cache has failed for some grids; the workers' logs say why"
@@ -88,6 +90,8 @@ func (c *Client) CacheStats(ctx context.Context) (CacheStats, error) {
 	}
 	return stats, nil
 }
+
+func cacheHasRoom(r room.Reading) bool { return r.FitsCache(chunkGrids * room.KeySize) }
 
 // ClearCache deletes the cached answers, and returns how many there were. Batches keep their rows.
 func (c *Client) ClearCache(ctx context.Context) (int, error) { return c.cache().Clear(ctx) }

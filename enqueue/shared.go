@@ -10,8 +10,8 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/room"
+	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/shard"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -46,7 +46,7 @@ func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
 		if errors.Is(part.Err, gridfile.ErrRead) {
 			return nil, part.Err
 		}
-		if part.Size < 0 && storage.Linked(part) == nil {
+		if part.Size < 0 && !part.IsRemote() {
 			return nil, fmt.Errorf("%w: %s is a stream, which workers cannot read: save it to a file, or send it by value", ErrOptions, part.Source)
 		}
 		path, err := root.Relative(part.Source)
@@ -71,7 +71,7 @@ const (
 )
 
 // setParams makes p the parameters of a new shared batch.
-func (s *Shared) setParams(ctx context.Context, c *Client, memory redisconn.Memory, p *ledger.Params) {
+func (s *Shared) setParams(ctx context.Context, c *Client, id string, memory redisconn.Memory, p *ledger.Params) {
 	p.Format, p.PageBytes, p.Unlisted = ledger.Shared, room.PageBytes(memory.Limit), s.input.Skipped()
 	p.ShardBytes, p.KeepWhole = s.split, s.split < 0
 	for i := range s.files {
@@ -83,13 +83,15 @@ func (s *Shared) setParams(ctx context.Context, c *Client, memory redisconn.Memo
 	slots := 0
 	workers, _ := c.fleet.Workers(ctx) // any size gives the same rows
 	for _, w := range workers {
-		slots += w.Shards
+		if w.Reads(id) {
+			slots += w.Shards
+		}
 	}
 	shards := int64(max(minShards, slots*min(slots, maxShardsPerSlot)))
 	if slots == 0 {
 		shards = shardsForUnknownFleet
 	}
-	p.ShardBytes = min(max((shard.Weight(s.files...)+shards-1)/shards, minShardBytes), maxShardBytes)
+	p.ShardBytes = min(max((pipeline.Weight(s.files...)+shards-1)/shards, minShardBytes), maxShardBytes)
 }
 
 // SubmitShared is [Batch.Submit] for a batch that was opened with [BatchOptions.Shared]. It
@@ -99,8 +101,8 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 		return fmt.Errorf("%w: the batch was opened without shared input, so it takes Submit", ErrOptions)
 	}
 	r := b.record
-	plan := shard.Plan{
-		Root: b.shared.root, Files: b.shared.files, Size: r.ShardBytes, KeepWhole: r.KeepWhole,
+	plan := pipeline.Plan{
+		Mode: pipeline.OnFleet, Root: b.shared.root, Files: b.shared.files, Size: r.ShardBytes, KeepWhole: r.KeepWhole,
 		Template: task.Shard{
 			Batch: r.Name, Generation: r.Generation, Paths: r.Paths, NoCache: r.NoCache,
 			PageBytes: r.PageBytes, Options: b.shared.input.Options(),

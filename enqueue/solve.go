@@ -6,8 +6,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/local"
-	"github.com/snakeq/snakeq/internal/solve"
+	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -29,9 +28,9 @@ type SolveOptions struct {
 // rows to emit as [Client.Results] would, and a stream's rows as its records arrive. It stops
 // at a file that cannot be read, with an error that is [gridfile.ErrRead].
 func Solve(ctx context.Context, input *gridfile.Reader, opts SolveOptions, emit func([]Row) error) error {
-	job := local.Job{
+	job := pipeline.Files{
 		Template: task.Shard{Paths: opts.Paths, Options: input.Options()}, ShardBytes: opts.Split,
-		Engine: solve.NewEngine(slog.New(slog.DiscardHandler)), Cache: new(cache.Memory), OnRecords: opts.OnRecords,
+		Engine: pipeline.NewEngine(slog.New(slog.DiscardHandler)), Cache: new(cache.Memory), KeepsInputs: opts.OnRecords != nil,
 	}
 	if opts.NoCache {
 		job.Cache = cache.None{}
@@ -46,19 +45,20 @@ func Solve(ctx context.Context, input *gridfile.Reader, opts SolveOptions, emit 
 	if hasStream {
 		status.Bytes = 0
 	}
-	var rows []Row
-	job.Emit = func(stored []task.Row, p local.Progress) error {
-		status.Done += len(stored)
+	job.Emit = func(rows []Row, records []gridfile.Record, p pipeline.Read) error {
+		status.Done += len(rows)
 		status.BytesDone, status.Skipped = p.Bytes, input.Skipped()+p.Skipped
 		status.Notes.Add(p.Notes)
 		if opts.OnStatus != nil {
 			opts.OnStatus(status)
 		}
-		if len(stored) == 0 {
+		if len(rows) == 0 {
 			return nil
 		}
-		rows = appendRows(rows[:0], stored)
+		if opts.OnRecords != nil {
+			opts.OnRecords(records)
+		}
 		return emit(rows)
 	}
-	return local.Run(ctx, job)
+	return job.Run(ctx)
 }

@@ -30,10 +30,14 @@ const localSenders = 4
 // name, with the whole input: it sends only what Redis lacks. The records are read on
 // another goroutine, which after an error ends at their next record.
 func (b *Batch) Submit(ctx context.Context, records iter.Seq[gridfile.Record]) error {
+	return b.submitRecords(ctx, records, nil)
+}
+
+func (b *Batch) submitRecords(ctx context.Context, records iter.Seq[gridfile.Record], kept *keptRecords) error {
 	if b.shared != nil {
 		return fmt.Errorf("%w: the batch was opened with shared input, so it takes SubmitShared", ErrOptions)
 	}
-	return b.submit(ctx, func(ctx context.Context, c *chunker) error { return c.cutRecords(ctx, b, records) })
+	return b.submit(ctx, func(ctx context.Context, c *chunker) error { return c.cutRecords(ctx, b, records, kept) })
 }
 
 // A submission is one pass over a batch's input.

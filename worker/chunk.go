@@ -2,80 +2,52 @@ package worker
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/solve"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
-// A chunkScratch is the memory for one chunk. asynq reuses a task's slot while its
-// handler may still run, so the handler borrows it, and no slot keeps it.
-type chunkScratch struct {
-	data  []byte
-	chunk task.Chunk
-	job   solve.Job
-	rows  []byte
+// A chunkTask is one task whose grids lie in Redis. It is the sink of their one page.
+type chunkTask struct {
+	*worker
+	encoder
 }
 
-var chunkScratches = sync.Pool{New: func() any { return new(chunkScratch) }}
-
-// doChunk turns a task whose grids lie in Redis into committed rows.
 func (w *worker) doChunk(ctx context.Context, _ string, payload []byte) error {
 	header, err := task.DecodeHeader(payload)
 	if err != nil {
 		return err
 	}
-	if !solve.IsLarge(header.Size) {
-		s := chunkScratches.Get().(*chunkScratch)
-		defer chunkScratches.Put(s)
-		return w.solveChunk(ctx, header, s)
+	fetch := func(ctx context.Context, buf *[]byte) ([]byte, error) {
+		return redisconn.Fetch(ctx, w.conn, func() ([]byte, error) { return w.ledger.Data(ctx, header, buf) })
 	}
-	release, err := w.engine.Hold(ctx, header.Size)
-	if err != nil {
-		return err
-	}
-	s := new(chunkScratch)
-	defer func() {
-		*s = chunkScratch{}
-		release()
-	}()
-	return w.solveChunk(ctx, header, s)
+	return w.pipeline(chunkTask{worker: w}, header.NoCache).RunOne(ctx, pipeline.Chunk{Header: header, Fetch: fetch})
 }
 
-func (w *worker) solveChunk(ctx context.Context, header task.Header, s *chunkScratch) error {
-	start := time.Now()
-	data, err := redisconn.Fetch(ctx, w.conn, func() ([]byte, error) { return w.ledger.Data(ctx, header, &s.data) })
-	if err != nil || data == nil {
-		return err
-	}
-	c := &s.chunk
-	if err := c.Decode(data); err != nil {
-		return err
-	}
-	s.job.Grids, s.job.Paths, s.job.Cache = c.Grids, c.Paths, w.cacheFor(c.NoCache)
-	if err := w.engine.Answer(ctx, &s.job); err != nil {
-		return err
-	}
-
-	s.rows = c.Labels().AppendRows(s.rows[:0], s.job.Answers)
-	tally := tallyOf(&s.job, c.Labels())
-	first, err := redisconn.Fetch(ctx, w.conn, func() (bool, error) { return w.ledger.Commit(ctx, c.Header, s.rows, tally) })
+// Take implements pipeline.Sink.
+func (t chunkTask) Take(ctx context.Context, p *pipeline.Page) error {
+	tally := tallyOf(p)
+	first, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.Commit(ctx, p.Chunk, p.Encoded, tally) })
 	if first {
-		w.conn.Log.Debug("chunk committed", "batch", c.Batch, "chunk", c.Number, "grids", c.Count, "cached", tally.Cached)
-		w.report(tally, time.Since(start))
+		t.conn.Log.Debug("chunk committed", "batch", p.Chunk.Batch, "chunk", p.Chunk.Number, "grids", tally.Done, "cached", tally.Cached)
+		t.report(tally, time.Since(p.Began))
 	}
 	return err
 }
 
-// tallyOf counts a row for each label. Those that the job lacks are invalid.
-func tallyOf(job *solve.Job, labels *task.Labels) *ledger.Tally {
-	t := &ledger.Tally{CacheFailed: job.CacheFailed, CacheFull: job.CacheFull, Mismatched: labels.Mismatches(job.Answers)}
-	t.AddInvalid(labels.Count() - len(job.Answers))
-	for i := range job.Answers {
-		t.Add(&job.Answers[i])
+// An encoder prepares pages as Redis stores them.
+type encoder struct{}
+
+// Prepare implements pipeline.Sink.
+func (encoder) Prepare(p *pipeline.Page) { p.Encoded = task.AppendRows(p.Encoded, p.Labels, p.Answers) }
+
+func tallyOf(p *pipeline.Page) *ledger.Tally {
+	t := &ledger.Tally{CacheFailed: p.CacheFailed, CacheFull: p.CacheFull, Skipped: p.Skipped}
+	for label, answer := range p.Rows() {
+		t.Add(label, answer)
 	}
 	return t
 }

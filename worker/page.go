@@ -2,70 +2,36 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/shard"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/task"
 )
 
-// pagesAhead is how many pages of a shard may be solved while one waits for its commit.
-// With none, Redis and the worker would take turns at being idle.
-const pagesAhead = 2
+var errDiffers = errors.New("this worker reads other rows than an earlier one has stored, which may be of another release; " +
+	"remove the batch and submit it again")
 
-// A solvingPage is ready to commit once done is closed.
-type solvingPage struct {
-	ledger.Page
-	notes gridfile.Notes
-	start time.Time
-	done  chan struct{}
-	err   error
-}
-
-// startPage gives a page its place in the order of commits, and solves it on a goroutine of its own.
-func (t *shardTask) startPage(ctx context.Context, p *shard.Page, inOrder chan<- *solvingPage) error {
-	release, err := t.engine.Hold(ctx, p.GridBytes())
-	if err != nil {
-		return err
-	}
-	s := &solvingPage{notes: p.Notes, start: time.Now(), done: make(chan struct{})}
-	select {
-	case inOrder <- s:
-	case <-ctx.Done():
-		release()
-		return ctx.Err()
-	}
-	go func() {
-		defer release()
-		defer close(s.done)
-		defer p.Release()
-		p.Cache = t.cacheFor(t.NoCache)
-		s.err = t.engine.Answer(ctx, &p.Job)
-		if s.err != nil {
-			return
-		}
-		s.Page = ledger.Page{
-			Number: p.Number, Rows: p.Encode(), Tally: tallyOf(&p.Job, p.Labels()),
-			BytesRead: p.Bytes, TakesRest: p.TakesRest, Closing: p.Closing,
-		}
-		s.Tally.Skipped = p.Skipped
-	}()
-	return nil
-}
-
-func (t *shardTask) finishPage(ctx context.Context, p *solvingPage) error {
-	<-p.done
-	if p.err != nil {
-		return p.err
-	}
+// Take implements pipeline.Sink. It commits a page, or compares it with the one that another try has stored.
+func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
+	tally := tallyOf(p)
+	t.recount.Add(tally)
 	// The notes go first, so that a batch that is done has them all.
-	if err := t.conn.Retry(ctx, func() error { return t.ledger.Note(ctx, t.ref, p.notes) }); err != nil {
+	if err := t.conn.Retry(ctx, func() error { return t.note(ctx, p.Notes) }); err != nil {
 		return err
 	}
-	result, err := t.commit(ctx, p.Page)
+	if p.Number < t.stored.Pages {
+		return t.compare(ctx, p)
+	}
+	result, err := t.commit(ctx, ledger.Page{
+		Number: p.Number, Rows: p.Encoded, Tally: tally, BytesRead: p.Bytes, TakesRest: p.TakesRest, Closing: p.Closing,
+	})
 	switch {
 	case err != nil:
 		return err
@@ -75,11 +41,24 @@ func (t *shardTask) finishPage(ctx context.Context, p *solvingPage) error {
 		return fmt.Errorf("%s: %w", t.Describe(), storage.ErrChanged)
 	case result == ledger.PagesLost:
 		return errPagesLost
-	case result == ledger.PageStored:
-		t.report(p.Tally, time.Since(p.start))
+	case result == ledger.PageKnown: // a twin is at work, or a reply was lost
+		if err := t.readProgress(ctx); err != nil {
+			return err
+		}
+		return t.compare(ctx, p)
 	}
-	t.crowd.noteProgress()
+	t.report(tally, time.Since(p.Began))
+	t.blocked.noteProgress()
 	return nil
+}
+
+func (t *shardTask) note(ctx context.Context, notes gridfile.Notes) error {
+	if notes.Commented != (gridfile.Names{}) {
+		if err := t.ledger.Fence(ctx, &t.Shard); err != nil {
+			return err
+		}
+	}
+	return t.ledger.Note(ctx, t.ref, notes)
 }
 
 func (t *shardTask) commit(ctx context.Context, page ledger.Page) (ledger.PageResult, error) {
@@ -92,6 +71,41 @@ func (t *shardTask) commit(ctx context.Context, page ledger.Page) (ledger.PageRe
 		if !redisconn.IsFull(err) {
 			return result, err
 		}
-		t.crowd.refused.Store(true)
+		t.blocked.refused.Store(true)
 	}
+}
+
+// compare is there because readers change between releases. Pages that have been drained have left only their counts.
+func (t *shardTask) compare(ctx context.Context, p *pipeline.Page) error {
+	if p.Number >= t.stored.Pages {
+		return errPagesLost
+	}
+	stored, err := redisconn.Fetch(ctx, t.conn, func() ([][]byte, error) {
+		return t.ledger.Pages(ctx, t.ref, []ledger.PageID{{Shard: t.Number, Page: p.Number}})
+	})
+	if err != nil {
+		return err
+	}
+	endsEarly := p.Closing != nil // the stored pages do not end the shard
+	countsDiffer := p.Number == t.stored.Pages-1 && !t.recount.Matches(t.stored)
+	if endsEarly || countsDiffer || stored[0] != nil && !hasRows(p, stored[0]) {
+		return fmt.Errorf("%s: %w", t.Describe(), errDiffers)
+	}
+	return nil
+}
+
+// hasRows reports whether a page has the records and grids of some stored rows. Errors may be in other words.
+func hasRows(p *pipeline.Page, stored []byte) bool {
+	rows, err := task.DecodeRows(stored)
+	if err != nil || len(rows) != len(p.Labels) {
+		return false
+	}
+	for label, answer := range p.Rows() {
+		old := &rows[0]
+		old.Error, old.Line, rows = label.Error, label.Line, rows[1:]
+		if old.Hash != answer.Hash || !reflect.DeepEqual(&old.Label, label) {
+			return false
+		}
+	}
+	return true
 }

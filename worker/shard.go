@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/shard"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -21,12 +20,17 @@ var (
 	errStopping  = errors.New("the worker is stopping")
 )
 
-// A shardTask is one task that names files.
+// A shardTask is one task that names files. It is the sink of their pages.
 type shardTask struct {
 	*worker
 	task.Shard
+	encoder
 	ref     ledger.Ref
 	attempt int
+
+	// These are of the current try.
+	stored  ledger.ShardProgress
+	recount ledger.Recount
 }
 
 // doShard reads a shard's files, and commits their rows page by page.
@@ -61,11 +65,15 @@ func (t *shardTask) conclude(ctx context.Context, err error) error {
 		return t.conn.Retry(ctx, func() error { return t.ledger.HandBack(ctx, t.ref, me) })
 	}
 	err = fmt.Errorf("on %s: %w", t.host, err)
-	if errors.Is(err, storage.ErrChanged) {
+	hasChanged := errors.Is(err, storage.ErrChanged)
+	if hasChanged {
 		// Another try could find the same ends, and would then add rows of the new content.
 		if err := t.conn.Retry(ctx, func() error { return t.ledger.MarkChanged(ctx, &t.Shard) }); err != nil {
 			return err
 		}
+	}
+	// asynq tries the others again, but it does not have the task of a batch's own worker.
+	if hasChanged || errors.Is(err, errDiffers) || t.opts.Batch != "" && ctx.Err() == nil {
 		if failed, _ := t.ledger.Fail(ctx, t.ref, me, err.Error()); failed {
 			t.conn.Log.Error("a chunk has failed", "batch", t.Batch, "chunk", t.Number, "cause", err)
 			return nil
@@ -74,51 +82,33 @@ func (t *shardTask) conclude(ctx context.Context, err error) error {
 	return err
 }
 
-// try reads on one goroutine and solves on others, while this one commits in order.
+// pagesAhead is how many pages of a shard may be solved while one waits for its commit.
+// With none, Redis and the worker would take turns at being idle.
+const pagesAhead = 2
+
 func (t *shardTask) try(ctx context.Context) error {
-	next, err := redisconn.Fetch(ctx, t.conn, func() (int, error) {
-		page, isOpen, err := t.ledger.NextPage(ctx, t.ref, t.Number)
-		if err == nil && !isOpen {
-			err = errClosed
-		}
-		return page, err
-	})
-	if err != nil {
+	t.recount = ledger.Recount{}
+	if err := t.readProgress(ctx); err != nil {
 		return err
 	}
-	if _, err := t.waitForRoom(ctx, next, 0); err != nil {
+	if _, err := t.waitForRoom(ctx, t.stored.Pages, 0); err != nil {
 		return err
 	}
+	source := &pipeline.ShardSource{Shard: t.Shard, Mode: pipeline.OnFleet, Root: t.root, Stored: t.stored.Pages}
+	watched, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() { stop(t.watch(watched, source)) }()
+	err := t.pipeline(t, t.NoCache).RunOne(watched, source)
+	if err != nil && watched.Err() != nil {
+		return context.Cause(watched)
+	}
+	return err
+}
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	pages, ended := make(chan *solvingPage, pagesAhead), make(chan error, 1)
-	reader := &shard.Reader{Shard: t.Shard, Root: t.root, Emit: func(p *shard.Page) error {
-		if p.Number < next {
-			p.Release()
-			return nil
-		}
-		return t.startPage(ctx, p, pages)
-	}}
-	go func() {
-		ended <- reader.Run(ctx)
-		close(pages)
-	}()
-
-	ticker := time.NewTicker(t.conn.Timings.Beat)
-	defer ticker.Stop()
-	watch := readWatch{shardTask: t, reader: reader}
-	for err == nil {
-		select {
-		case p, more := <-pages:
-			if !more {
-				return <-ended
-			}
-			watch.idleBeats = 0
-			err = t.finishPage(ctx, p)
-		case <-ticker.C:
-			err = watch.beat()
-		}
+func (t *shardTask) readProgress(ctx context.Context) (err error) {
+	t.stored, err = redisconn.Fetch(ctx, t.conn, func() (ledger.ShardProgress, error) { return t.ledger.ShardProgress(ctx, t.ref, t.Number) })
+	if err == nil && !t.stored.IsOpen {
+		return errClosed
 	}
 	return err
 }

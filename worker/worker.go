@@ -17,9 +17,10 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/solve"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
@@ -48,6 +49,8 @@ type Options struct {
 	// DataRoot is where this worker finds the files of shared batches: a folder, s3://bucket/prefix or
 	// https://host/prefix. It opens nothing outside it. Default: none, and then it takes no shared work.
 	DataRoot string
+	// Batch is the only shared batch that DataRoot is for. It need not exist yet. Default: any.
+	Batch string
 	// InstanceRole lets S3 keys come from the cloud's metadata service, if the AWS variables
 	// and files have none. Default: access is then anonymous.
 	InstanceRole bool
@@ -75,13 +78,13 @@ type worker struct {
 	ledger *ledger.Ledger
 	gauge  *room.Gauge
 	cache  cache.Cache
-	engine *solve.Engine
+	engine *pipeline.Engine
 	claims claims
 
 	host     string
 	root     storage.Root
 	pool     *queue.Pool
-	crowd    crowd
+	blocked  blockedShards
 	stopping <-chan struct{}
 }
 
@@ -115,7 +118,7 @@ func Run(ctx context.Context, opts Options) error {
 	conn.SayIfHidden(memory)
 
 	tasks := queue.New(conn)
-	w.conn, w.ledger, w.engine = conn, ledger.New(conn, tasks), solve.NewEngine(conn.Log)
+	w.conn, w.ledger, w.engine = conn, ledger.New(conn, tasks), pipeline.NewEngine(conn.Log)
 	w.gauge = room.NewGauge(conn, w.ledger)
 	w.cache = &cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.cacheHasRoom}
 	w.pool = tasks.NewPool(w.poolOptions())
@@ -132,14 +135,14 @@ func (w *worker) poolOptions() queue.PoolOptions {
 		// A shard is long, and one that waits here for a core could be running on another worker.
 		pool.ShardSlots = max(cores, 2)
 	}
-	if w.root != nil {
+	if w.root != nil && w.opts.Batch == "" {
 		pool.Shard = w.claiming(w.doShard)
 	}
 	return pool
 }
 
 func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
-	me := fleet.Worker{ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now()}
+	me := fleet.Worker{ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now(), Batch: w.opts.Batch}
 	describe := func() fleet.Worker {
 		now := me
 		now.Tasks, now.Grids = w.claims.snapshot()
@@ -160,7 +163,12 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 		attrs = append(attrs, "data_root", w.root.String())
 	}
 	w.conn.Log.Info("worker started", attrs...)
+	var own sync.WaitGroup
+	if w.root != nil && w.opts.Batch != "" {
+		own.Go(func() { w.serveBatch(ctx, working) })
+	}
 	w.pool.Run(ctx, working)
+	own.Wait()
 	stopWork()
 	w.claims.wait()
 	beating.Wait()
@@ -171,7 +179,7 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 func (w *worker) claiming(do queue.Handler) queue.Handler {
 	return func(ctx context.Context, id string, payload []byte) error {
 		defer w.claims.claim(id)()
-		err := do(ctx, id, payload)
+		err := fault.Catch(func() error { return do(ctx, id, payload) })
 		if err != nil && ctx.Err() == nil {
 			w.conn.Log.Error("task failed", "task", id, "error", err)
 		}
@@ -188,16 +196,16 @@ func (w *worker) isStopping() bool {
 	}
 }
 
-func (w *worker) cacheFor(noCache bool) cache.Cache {
+func (w *worker) pipeline(sink pipeline.Sink, noCache bool) pipeline.Pipeline {
+	p := pipeline.Pipeline{Engine: w.engine, Cache: w.cache, Sink: sink, PagesAhead: pagesAhead}
 	if noCache {
-		return cache.None{}
+		p.Cache = cache.None{}
 	}
-	return w.cache
+	return p
 }
 
 func (w *worker) cacheHasRoom(ctx context.Context, bytes int64) (bool, error) {
-	reading, err := w.gauge.Recent(ctx)
-	return reading.FitsCache(bytes), err
+	return w.gauge.Fits(ctx, func(r room.Reading) bool { return r.FitsCache(bytes) })
 }
 
 // report counts rows that this worker has committed.

@@ -9,18 +9,19 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // An app is what the commands share.
@@ -29,9 +30,11 @@ type app struct {
 	console  *console
 	log      *slog.Logger
 	began    time.Time
-	started  atomic.Bool                 // the command line and the settings are good
-	grace    atomic.Int64                // how long the command may take to stop after a signal
-	file     atomic.Pointer[output.File] // that the command writes, or nil
+	started  atomic.Bool  // the command line and the settings are good
+	grace    atomic.Int64 // how long the command may take to stop after a signal
+
+	mu      sync.Mutex
+	outputs []*storage.Output // that the command writes
 }
 
 func newApp() *app {
@@ -44,7 +47,7 @@ func newApp() *app {
 // The settings that several commands have flags for.
 var (
 	redisKeys  = []string{"redis", "redis-ca", "redis-cert", "redis-key"}
-	inputKeys  = []string{"input-format", "key", "wall", "free", "include", "exclude", "invert", "crop", "threshold", "instance-role"}
+	inputKeys  = append(readingKeys(), "instance-role")
 	valueKeys  = []string{"paths", "priority", "backlog", "batch-ttl", "no-cache"}
 	sharedKeys = []string{"shared", "data-root", "split"}
 	solveKeys  = []string{"concurrency", "cache-ttl"}
@@ -53,12 +56,19 @@ var (
 	formatKeys = []string{"format"}
 )
 
+func readingKeys() (names []string) {
+	for _, option := range gridfile.ReadingOptions() {
+		names = append(names, option.Name)
+	}
+	return names
+}
+
 func withKeys(cmd *cobra.Command, groups ...[]string) *cobra.Command {
 	for _, keys := range groups {
 		config.AddFlags(cmd.Flags(), keys...)
 	}
 	for flag, values := range map[string][]string{
-		"format": {report.Table, report.JSONL, report.CSV, report.Parquet}, "priority": queue.Priorities, "input-format": gridfile.Formats(),
+		"format": {record.Table, record.JSONL, record.CSV, record.Parquet}, "priority": queue.Priorities, "input-format": gridfile.Formats(),
 	} {
 		// This fails, rightly, for a command without the flag.
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
@@ -95,7 +105,7 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 			if a.settings, err = config.Load(file, cmd.Flags()); err != nil {
 				return err
 			}
-			if cmd.Flags().Lookup("stats") == nil && a.settings.Format == report.Parquet {
+			if cmd.Flags().Lookup("stats") == nil && a.settings.Format == record.Parquet {
 				if cmd.Name() != "gen" && cmd.Flags().Changed("format") {
 					return errors.New("--format: only run, results, label and check write parquet")
 				}
@@ -160,12 +170,12 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) stdout() report.Target {
-	format := report.JSONL
+func (a *app) stdout() record.Target {
+	format := record.JSONL
 	if isTerminal(os.Stdout) {
-		format = report.Table
+		format = record.Table
 	}
-	return report.Target{Out: a.console, Format: cmp.Or(a.settings.Format, format), Width: terminalWidth()}
+	return record.Target{Out: a.console, Format: cmp.Or(a.settings.Format, format), Width: terminalWidth()}
 }
 
 func (a *app) open(ctx context.Context, paths []string) (*gridfile.Reader, error) {

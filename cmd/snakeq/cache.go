@@ -33,14 +33,7 @@ func (a *app) cacheStats(ctx context.Context, c *enqueue.Client) error {
 	if err != nil {
 		return err
 	}
-	w := report.New(a.stdout(), "entries", "redis_used_bytes", "redis_limit_bytes", "cache_failed", "cache_full", "warning")
-	w.Int(stats.Entries)
-	for _, n := range []int{int(stats.RedisUsed), int(stats.RedisLimit), stats.Failed, stats.Full} {
-		w.IntIf(n > 0, n)
-	}
-	w.Text(stats.Warning)
-	w.End()
-	return w.Flush()
+	return report.CacheColumns.Write(a.stdout(), stats)
 }
 
 func (a *app) cacheClear(ctx context.Context, c *enqueue.Client) error {
@@ -48,8 +41,5 @@ func (a *app) cacheClear(ctx context.Context, c *enqueue.Client) error {
 	if err != nil {
 		return err
 	}
-	w := report.New(a.stdout(), "removed")
-	w.Int(removed)
-	w.End()
-	return w.Flush()
+	return report.RemovedColumns.Write(a.stdout(), removed)
 }

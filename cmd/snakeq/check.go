@@ -9,12 +9,12 @@ import (
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	j := &job{needsRecords: true, writing: writing{withRulings: true}}
+	j := &job{needsRecords: true, writing: writing{withVerdicts: true}}
 	var answers string
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
@@ -33,7 +33,9 @@ which are joined by id, or lines in input order. The exit status is 1 unless all
 }
 
 func (a *app) check(ctx context.Context, j *job, paths []string, answersName string) error {
-	j.needsFields = answersName == ""
+	if answersName == "" {
+		j.keptFields = judge.ClaimFields
+	}
 	if answersName == "-" && slices.Contains(paths, "-") {
 		return usagef("stdin cannot be both the grids and the answers")
 	}
@@ -46,7 +48,7 @@ func (a *app) check(ctx context.Context, j *job, paths []string, answersName str
 		return err
 	}
 	out.summary.Judges = true
-	claimFor := func(p *report.Page, i int) judge.Claim { return judge.ClaimOf(field.Of(p.Records[i])) }
+	claimFor := func(r *record.Record) judge.Claim { return judge.ClaimOf(r.Input.Fields) }
 	if answersName != "" {
 		file, err := openAnswers(answersName)
 		if err != nil {
@@ -55,20 +57,16 @@ func (a *app) check(ctx context.Context, j *job, paths []string, answersName str
 		defer file.Close()
 		problems := report.Problems{Of: "answers"}
 		answers := judge.ReadAnswers(file, problems.Add)
-		claimFor = func(p *report.Page, i int) judge.Claim { return answers.For(p.Rows[i].ID) }
+		claimFor = func(r *record.Record) judge.Claim { return answers.For(r.ID) }
 		out.conclude = func() []string {
 			answers.Finish()
 			return problems.Lines()
 		}
 	}
-	out.rule = func(p *report.Page) {
-		p.Rulings = p.Rulings[:0]
-		for i := range p.Rows {
-			var ruling judge.Ruling
-			if claim := claimFor(p, i); p.Rows[i].Answered() {
-				ruling = judge.Judge(claim, p.Records[i].Grid, p.Rows[i].Moves)
-			}
-			p.Rulings = append(p.Rulings, ruling)
+	out.judge = func(r *record.Record) {
+		if claim := claimFor(r); r.Answered() {
+			ruling := judge.Judge(claim, r.Input.Grid, r.Moves)
+			r.Verdict, r.Reason = ruling.Verdict, ruling.Reason
 		}
 	}
 	return a.solve(ctx, j, in, out)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -12,8 +13,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // A console keeps rows, messages and the progress bar from writing over each other.
@@ -57,12 +59,25 @@ func (c *console) say(lines ...string) {
 	defer c.mu.Unlock()
 	c.hideBar()
 	for _, line := range lines {
-		fmt.Fprintln(os.Stderr, report.Clean(line))
+		fmt.Fprintln(os.Stderr, record.Clean(line))
 	}
 }
 
 func (c *console) error(err error) {
-	c.say(strings.Split(strings.ReplaceAll(strings.TrimSpace("snakeq: "+fault.Explain(err)), "\n\t", "\n  "), "\n")...)
+	c.say(strings.Split(strings.ReplaceAll(strings.TrimSpace("snakeq: "+withoutSecretArgs(fault.Explain(err), os.Args)), "\n\t", "\n  "), "\n")...)
+}
+
+// withoutSecretArgs is for the errors that quote an argument, which may be a URL in the wrong place.
+func withoutSecretArgs(message string, args []string) string {
+	for _, arg := range args {
+		if flag, value, hasValue := strings.Cut(arg, "="); hasValue && strings.HasPrefix(flag, "-") {
+			arg = value
+		}
+		if public := storage.Redact(arg); public != arg && strings.ContainsAny(arg, "@?=") {
+			message = strings.NewReplacer(strconv.Quote(arg), strconv.Quote(public), arg, public).Replace(message)
+		}
+	}
+	return message
 }
 
 // showProgress draws a bar on a terminal, if the work lasts. measure returns

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -22,6 +24,9 @@ func (a *app) dashboardCommand() *cobra.Command {
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.grace.Store(int64(10 * time.Second))
+			if os.Getenv("GOMEMLIMIT") == "" {
+				debug.SetMemoryLimit(server.SoftMemoryLimit)
+			}
 			wait, err := a.startDashboard(cmd.Context())
 			if err == nil {
 				err = wait()

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/options"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -53,7 +53,9 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 }
 
 func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id string) error {
-	batch, err := c.Open(ctx, options.Batch(a.settings, id, in.shared))
+	opts := a.settings.BatchOptions()
+	opts.ID, opts.Shared = id, in.shared
+	batch, err := c.Open(ctx, opts)
 	if err != nil {
 		return err
 	}
@@ -67,7 +69,7 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id stri
 	var invalid atomic.Int64
 	err = in.submit(ctx, batch, func(rec *gridfile.Record) {
 		if rec.Err != nil && !errors.Is(rec.Err, gridfile.ErrRead) && invalid.Add(1) <= report.MaxNamed {
-			a.console.say(fmt.Sprintf("invalid: %s: %v", report.Place(rec.Source, rec.Member, rec.Index, rec.ID), rec.Err))
+			a.console.say(fmt.Sprintf("invalid: %s: %v", record.Place(rec.Source, rec.Member, rec.Index, rec.ID), rec.Err))
 		}
 	})
 	a.console.endProgress()

@@ -10,8 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/gen"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 func (a *app) genCommand() *cobra.Command {
@@ -55,7 +56,7 @@ func (a *app) genCommand() *cobra.Command {
 }
 
 func (a *app) datasetFormat(name string) (string, error) {
-	ending, _ := output.Endings(name)
+	ending, _ := storage.Endings(name)
 	switch format := strings.TrimPrefix(ending, "."); {
 	case slices.Contains(gen.Formats, format):
 		return format, nil
@@ -64,22 +65,22 @@ func (a *app) datasetFormat(name string) (string, error) {
 	case !slices.Contains([]string{"", "json", "ndjson"}, format):
 		a.log.Warn("the ending " + ending + " names no format, so the file gets JSON Lines")
 	}
-	return report.JSONL, nil
+	return record.JSONL, nil
 }
 
 func (a *app) generate(ctx context.Context, d *gen.Dataset, name string) error {
 	if name == "" || name == "-" {
-		return d.Write(ctx, os.Stdout, "")
+		return d.Write(ctx, os.Stdout)
 	}
-	file, err := a.create(name)
+	file, err := a.create(name, false)
 	if err != nil {
 		return err
 	}
 	a.console.showProgress("writing", func() (int, int) { return d.Written(), d.Count })
-	if err := d.Write(ctx, file, file.Dir()); err != nil {
+	if err := d.Write(ctx, file); err != nil {
 		return err
 	}
-	if err := file.Commit(""); err != nil {
+	if err := file.Commit(); err != nil {
 		return err
 	}
 	a.console.endProgress()

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"sync/atomic"
 
@@ -56,16 +57,23 @@ func (in *input) submit(ctx context.Context, batch *enqueue.Batch, see func(*gri
 	if in.shared != nil {
 		return batch.SubmitShared(ctx)
 	}
-	return batch.Submit(ctx, func(yield func(gridfile.Record) bool) {
+	return batch.Submit(ctx, in.records(see))
+}
+
+// records counts them as they are read, and shows each to see unless that is nil.
+func (in *input) records(see func(*gridfile.Record)) iter.Seq[gridfile.Record] {
+	return func(yield func(gridfile.Record) bool) {
 		var rec gridfile.Record
 		for rec = range in.All() {
 			in.read.Add(1)
-			see(&rec)
+			if see != nil {
+				see(&rec)
+			}
 			if !yield(rec) {
 				return
 			}
 		}
-	})
+	}
 }
 
 // An input is large from either of these.

@@ -8,13 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/options"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/timing"
 	"github.com/snakeq/snakeq/worker"
@@ -23,14 +21,9 @@ import (
 // A job is what run, label and check share: from files to rows, in this process or through a Redis.
 type job struct {
 	writing
-	drain bool
-	// needsRecords gives the printer each row's record, and needsFields gives those their fields.
-	needsRecords, needsFields bool
-}
-
-func (j *job) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&j.drain, "drain", false, drainUsage)
-	j.writing.addFlags(cmd)
+	// needsRecords gives the printer each row's record, and keptFields says which fields those have.
+	needsRecords bool
+	keptFields   string
 }
 
 func (a *app) openJob(ctx context.Context, j *job, paths []string) (*input, error) {
@@ -38,12 +31,11 @@ func (a *app) openJob(ctx context.Context, j *job, paths []string) (*input, erro
 	s := a.settings
 	s.Paths = s.Paths || slices.Contains(j.fields, "path")
 	if j.needsRecords && s.Shared {
-		a.log.Warn("the setting shared is passed over, since this command needs every grid itself")
+		a.log.Warn("the setting shared is ignored, since this command needs every grid itself")
 		s.Shared = false
 	}
-	if j.needsFields {
-		field.Ask(&s.Input, field.BesideGrid)
-	}
+	s.Input.KeepFields = j.keptFields
+	j.drain = j.drain && s.Redis.URL != ""
 	return a.openInput(ctx, paths)
 }
 
@@ -73,18 +65,20 @@ func (a *app) solveAlone(ctx context.Context, j *job, in *input, out *printer) e
 	s := a.settings
 	a.console.showProgress("solving", out.progress)
 	opts := enqueue.SolveOptions{Paths: s.Paths, NoCache: s.NoCache, Split: s.Split, OnStatus: out.noteStatus}
+	var inputs []gridfile.Record
 	if j.needsRecords {
-		opts.OnRecords = out.noteRecords
+		opts.OnRecords = func(records []gridfile.Record) { inputs = records }
 	}
-	return out.finish(enqueue.Solve(ctx, in.Reader, opts, out.print))
+	return out.finish(enqueue.Solve(ctx, in.Reader, opts, func(rows []enqueue.Row) error { return out.printRecords(rows, inputs) }))
 }
 
 func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *input, out *printer) error {
-	out.drains = j.drain
+	batchOpts := a.settings.BatchOptions()
+	batchOpts.ID, batchOpts.Shared, batchOpts.Eager = ledger.NewName(), in.shared, in.hasStream()
 	workerOpts := a.workerOptions()
 	workerOpts.Logger = slog.New(warnings{a.console})
 	if in.shared != nil {
-		workerOpts.DataRoot = cmp.Or(a.settings.DataRoot, ".")
+		workerOpts.DataRoot, workerOpts.Batch = cmp.Or(a.settings.DataRoot, "."), batchOpts.ID
 		a.console.showProgress("solving", out.progress)
 	} else {
 		a.console.showProgress("solving", func() (int, int) { return int(out.printed.Load()), in.estimate() })
@@ -96,28 +90,23 @@ func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *i
 	// Other workers may finish the job while this one is starting.
 	group.Go(func() error { return unlessStopped(solving, worker.Run(solving, workerOpts)) })
 	if in.shared != nil {
-		awaitWorker(working, c) // the size of the shards depends on the workers
+		awaitWorker(working, c, batchOpts.ID) // the size of the shards depends on the workers
 	}
-	batchOpts := options.Batch(a.settings, "", in.shared)
-	batchOpts.Eager = in.hasStream() || j.needsRecords
 	batch, err := c.Open(working, batchOpts)
 	if err != nil {
 		solved()
 		return cmp.Or(group.Wait(), err)
 	}
-	see, emit := func(*gridfile.Record) {}, out.print
-	if j.needsRecords {
-		room := newWaitingRoom()
-		see = func(rec *gridfile.Record) { room.add(working, rec) }
-		emit = func(rows []enqueue.Row) error {
-			out.noteRecords(room.take(working, out.page.Records[:0], len(rows)))
-			return out.print(rows)
-		}
+	opts := out.resultsOptions(true)
+	if !j.needsRecords {
+		group.Go(func() error { return in.submit(working, batch, nil) })
 	}
-	group.Go(func() error { return in.submit(working, batch, see) })
 	group.Go(func() error {
 		defer solved()
-		return c.Results(working, batch.ID(), enqueue.ResultsOptions{Wait: true, Discard: j.drain, OnStatus: out.noteStatus}, emit)
+		if j.needsRecords {
+			return batch.Solve(working, in.records(nil), opts, out.printRecords)
+		}
+		return c.Results(working, batch.ID(), opts, out.print)
 	})
 	err = group.Wait()
 	canBeResumed := errors.Is(err, enqueue.ErrIncomplete) || errors.Is(err, enqueue.ErrFull) || errors.Is(err, gridfile.ErrRead)
@@ -138,11 +127,11 @@ func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *i
 	return err
 }
 
-// awaitWorker waits a moment for a worker that takes shared work to be listed.
-func awaitWorker(ctx context.Context, c *enqueue.Client) {
+// awaitWorker waits a moment for a batch's own worker to be listed.
+func awaitWorker(ctx context.Context, c *enqueue.Client, batch string) {
 	for start := time.Now(); time.Since(start) < time.Second && timing.Sleep(ctx, time.Millisecond) == nil; {
 		workers, _ := c.Workers(ctx) // opening the batch meets any error
-		if slices.ContainsFunc(workers, func(w enqueue.Worker) bool { return w.HasDataRoot }) {
+		if slices.ContainsFunc(workers, func(w enqueue.Worker) bool { return w.Batch == batch }) {
 			return
 		}
 	}

@@ -6,13 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/label"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 func (a *app) labelCommand() *cobra.Command {
-	j := &job{needsRecords: true, needsFields: true}
+	j := &job{needsRecords: true, keptFields: "*"}
 	cmd := &cobra.Command{
 		Use:   "label PATH...",
 		Short: "Write a dataset again, with its answers",
@@ -45,25 +43,24 @@ func (a *app) label(ctx context.Context, j *job, paths []string) error {
 }
 
 func (a *app) newLabelPrinter(w *writing, inputs ...string) (*printer, error) {
-	p, err := a.newPrinterWithoutSink(w, report.JSONL, inputs)
-	if err != nil {
+	format, err := w.format(a.settings.Format, record.JSONL)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if p.to.Format == report.Table && w.formatGiven {
+	case format == record.Table && w.formatGiven:
 		return nil, usagef("--format: a dataset is jsonl, csv or parquet")
+	case format == record.Table:
+		format = record.JSONL
 	}
-	if p.to.Format == report.Table {
-		p.to.Format = report.JSONL
-	}
-	dir := ""
-	if p.file != nil {
-		dir = p.file.Dir()
-	}
-	records, err := output.NewRecords(p.to.Out, p.to.Format, dir)
+	p, err := a.openPrinter(w, format, format == record.JSONL, record.RowColumns, inputs)
 	if err != nil {
 		return nil, err
 	}
-	labels := label.New(records, w.fields, a.settings.Paths)
+	records, err := record.NewDataset(p.to)
+	if err != nil {
+		return nil, err
+	}
+	labels := record.NewLabelled(records, w.fields, a.settings.Paths)
 	p.sink = labels
 	p.conclude = func() (lines []string) {
 		for _, name := range labels.Unseen() {

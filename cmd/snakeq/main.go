@@ -13,8 +13,8 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -58,10 +58,7 @@ func run() int {
 		}
 	}
 	a.console.endProgress()
-	if file := a.file.Load(); file != nil {
-		file.Discard()
-	}
-
+	a.abortOutputs()
 	switch {
 	case err == nil, closedPipe(err):
 		return 0
@@ -72,7 +69,7 @@ func run() int {
 	}
 	a.console.error(err)
 	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, enqueue.ErrSettings) || errors.Is(err, storage.ErrUnusable) ||
-		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) || errors.Is(err, output.ErrUnfit) {
+		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) || errors.Is(err, record.ErrUnfit) {
 		return exitUsage
 	}
 	return exitIncomplete

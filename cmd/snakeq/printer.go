@@ -7,71 +7,97 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // A printer writes the rows of a job, and its summary.
 type printer struct {
 	app     *app
 	writing *writing
-	to      report.Target
-	file    *output.File // nil for stdout
-	sink    report.Sink
-	// drains means that the rows cannot be read again.
-	drains bool
-	// rule, if set, gives a page its rulings.
-	rule func(*report.Page)
+	to      record.Target
+	file    *storage.Output // nil for stdout
+	sink    record.Sink
+	drain   *drain // nil unless drained rows go to a file
+
+	// judge, if set, gives a record its verdict.
+	judge func(*record.Record)
 	// conclude, if set, returns more lines for the summary.
 	conclude func() []string
 
-	page           report.Page
 	summary        report.Summary
 	printed, total atomic.Int64
 }
 
-// newPrinter returns a printer of result rows. inputs are the files that it must not replace.
+// newPrinter returns a printer of result rows, or of their counts. inputs are the files that it must not replace.
 func (a *app) newPrinter(w *writing, inputs ...string) (*printer, error) {
-	p, err := a.newPrinterWithoutSink(w, a.stdout().Format, inputs)
+	columns, err := record.ChooseColumns(w.fields, w.withVerdicts)
+	if err != nil {
+		return nil, usagef("--fields: %w", err)
+	}
+	format, err := w.format(a.settings.Format, a.stdout().Format)
 	if err != nil {
 		return nil, err
 	}
-	p.sink, err = w.newSink(p.to)
-	return p, err
+	p, err := a.openPrinter(w, format, format != record.Parquet && !w.stats, columns, inputs)
+	if err != nil {
+		return nil, err
+	}
+	if w.stats {
+		p.sink = record.NewStats(p.to, w.withVerdicts)
+	} else {
+		p.sink = record.NewResults(p.to, columns)
+	}
+	return p, nil
 }
 
-func (a *app) newPrinterWithoutSink(w *writing, byDefault string, inputs []string) (_ *printer, err error) {
+// openPrinter returns a printer that lacks its sink. streams and columns are for prepareDrain.
+func (a *app) openPrinter(w *writing, format string, streams bool, columns record.Columns[record.Record], inputs []string) (_ *printer, err error) {
 	p := &printer{app: a, writing: w, to: a.stdout()}
-	if p.to.Format, err = w.format(a.settings.Format, byDefault); err != nil || w.toStdout() {
-		return p, err
+	if !w.toStdout() {
+		if p.file, err = a.create(w.output, w.drain && streams, inputs...); err != nil {
+			return nil, err
+		}
+		p.to = record.Target{Out: p.file, Dir: p.file.Dir()}
 	}
-	p.file, err = a.create(w.output, inputs...)
-	p.to.Out, p.to.Width = p.file, 0
-	return p, err
+	p.to.Format = format
+	return p, p.prepareDrain(streams, columns)
 }
 
-// noteRecords takes the records of the rows that print gets next.
-func (p *printer) noteRecords(records []gridfile.Record) { p.page.Records = records }
+func (p *printer) print(rows []enqueue.Row) error { return p.printRecords(rows, nil) }
 
-func (p *printer) print(rows []enqueue.Row) error {
+// printRecords takes each row's own record, or nil if the job needs none.
+func (p *printer) printRecords(rows []enqueue.Row, inputs []gridfile.Record) error {
 	defer p.printed.Add(int64(len(rows)))
-	p.page.Rows = rows
-	if p.rule != nil {
-		p.rule(&p.page)
-	}
-	p.summary.Add(&p.page)
+	var r record.Record
 	for i := range rows {
-		if !p.writing.Takes(&p.page, i) {
-			continue
+		r = record.Record{Row: &rows[i]}
+		if inputs != nil {
+			r.Input = &inputs[i]
 		}
-		p.summary.Written++
-		if err := p.sink.Add(&p.page, i); err != nil {
+		if err := p.add(&r); err != nil {
 			return p.unwritten(err)
 		}
 	}
 	return p.unwritten(p.sink.Flush())
+}
+
+func (p *printer) add(r *record.Record) error {
+	if p.judge != nil {
+		p.judge(r)
+	}
+	p.summary.Add(r)
+	if !p.writing.Takes(r) {
+		return nil
+	}
+	p.summary.Written++
+	if err := p.sink.Add(r); err != nil || p.drain == nil || p.drain.journal == nil {
+		return err
+	}
+	return p.drain.journal.Add(r)
 }
 
 func (p *printer) unwritten(err error) error {
@@ -123,24 +149,20 @@ func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
 
 // close ends the output of a job that stopped with jobErr. A file gets its name only if it has every row.
 func (p *printer) close(jobErr error) error {
-	suffix := ""
-	switch {
-	case jobErr == nil:
-	case p.file == nil && (errors.Is(jobErr, enqueue.ErrIncomplete) || p.summary.Written > 0 && !p.writing.stats):
-	case p.file != nil && p.drains && p.summary.Written > 0:
-		suffix = ".partial"
-	case p.file != nil && errors.Is(jobErr, enqueue.ErrIncomplete):
+	isIncomplete := errors.Is(jobErr, enqueue.ErrIncomplete)
+	if p.file != nil && isIncomplete && (p.drain == nil || !p.drain.isNamed) {
 		p.app.console.say(p.writing.output + " is not written, since it would lack rows")
-		return nil
-	default:
+	}
+	switch {
+	case p.drain != nil:
+		return p.closeDrained(jobErr == nil)
+	case jobErr == nil:
+	case p.file != nil && (p.file.IsFile() || !p.writing.drain), !isIncomplete && (p.summary.Written == 0 || p.writing.stats):
 		return nil
 	}
 	err := p.sink.Close()
 	if err == nil && p.file != nil {
-		err = p.file.Commit(suffix)
-	}
-	if err == nil && suffix != "" {
-		p.app.console.say("the rows so far have been drained from Redis, so they are kept in " + p.writing.output + suffix)
+		err = p.file.Commit()
 	}
 	return p.unwritten(err)
 }

@@ -6,10 +6,8 @@ import (
 	"github.com/snakeq/snakeq/enqueue"
 )
 
-const drainUsage = "free the rows in Redis once they are printed"
-
 func (a *app) resultsCommand() *cobra.Command {
-	var opts enqueue.ResultsOptions
+	var wait bool
 	var w writing
 	cmd := &cobra.Command{
 		Use:   "results BATCH",
@@ -24,17 +22,14 @@ func (a *app) resultsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			out.drains = opts.Discard
 			return a.withClient(cmd.Context(), func(c *enqueue.Client) error {
-				opts.OnStatus = out.noteStatus
 				a.console.showProgress("solving", out.progress)
-				err := c.Results(cmd.Context(), args[0], opts, out.print)
+				err := c.Results(cmd.Context(), args[0], out.resultsOptions(wait), out.print)
 				return out.finish(err)
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&opts.Wait, "wait", false, "stream rows until the batch ends")
-	cmd.Flags().BoolVar(&opts.Discard, "drain", false, drainUsage)
+	cmd.Flags().BoolVar(&wait, "wait", false, "stream rows until the batch ends")
 	w.addFlags(cmd)
 	return withKeys(cmd, formatKeys)
 }

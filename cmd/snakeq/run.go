@@ -30,6 +30,14 @@ unless a Redis is configured; then that Redis's cache and workers take part.`,
 }
 
 func (a *app) run(ctx context.Context, j *job, paths []string, serve bool) error {
+	if s := a.settings; serve && s.Redis.URL == "" {
+		redis, stop, err := embedded.Start()
+		if err != nil {
+			return err
+		}
+		defer stop()
+		s.Redis, s.CacheTTL = redis, 0
+	}
 	in, err := a.openJob(ctx, j, paths)
 	if err != nil {
 		return err
@@ -40,14 +48,6 @@ func (a *app) run(ctx context.Context, j *job, paths []string, serve bool) error
 	}
 	if !serve {
 		return a.solve(ctx, j, in, out)
-	}
-	if s := a.settings; s.Redis.URL == "" {
-		redis, stop, err := embedded.Start()
-		if err != nil {
-			return err
-		}
-		defer stop()
-		s.Redis, s.CacheTTL = redis, 0
 	}
 	serving, stop := context.WithCancel(ctx)
 	defer stop()

@@ -16,6 +16,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -72,14 +73,14 @@ func (a *app) show(ctx context.Context, path string, s showing) error {
 	if err != nil {
 		return err
 	}
-	place := report.Place(rec.Source, rec.Member, rec.Index, rec.ID)
+	place := record.Place(rec.Source, rec.Member, rec.Index, rec.ID)
 	if rec.Err != nil {
 		a.console.say(fmt.Sprintf("invalid: %s: %v", place, rec.Err))
 		return errFaulty
 	}
 	picture, isRight := draw.New(rec.Grid), true
 	if s.hasRoute {
-		isRight = picture.Claim(route) == judge.Correct
+		isRight = picture.Claim(route) == record.Correct
 	}
 	caption := place + ": " + picture.Caption()
 	if s.output != "" {
@@ -130,12 +131,12 @@ func (a *app) pick(input *gridfile.Reader, name string, s showing) (gridfile.Rec
 }
 
 func (a *app) writeImage(name string, inputs []string, write func(io.Writer) error) error {
-	file, err := a.create(name, inputs...)
+	file, err := a.create(name, false, inputs...)
 	if err != nil {
 		return err
 	}
 	if err := write(file); err != nil {
 		return err
 	}
-	return file.Commit("")
+	return file.Commit()
 }

@@ -21,7 +21,7 @@ func (a *app) workersCommand() *cobra.Command {
 				} else if len(workers) == 0 {
 					a.console.say("no worker is alive")
 				}
-				return report.WriteWorkers(a.stdout(), workers...)
+				return report.WorkerColumns.Write(a.stdout(), workers...)
 			})
 		},
 	}, formatKeys)

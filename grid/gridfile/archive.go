@@ -3,13 +3,12 @@ package gridfile
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"path"
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 const (
@@ -41,7 +40,10 @@ func (s *reading) readMembers(members []*member, archive entry) error {
 	}
 	pairUp(neighbours)
 	for _, m := range members {
-		for _, side := range m.sidesOrNone() {
+		m.readSides()
+		sides := m.sidesOrNone()
+		m.sides = nil // only one member's answers are in memory at a time
+		for _, side := range sides {
 			if err := s.readMember(m, side, archive); s.ended(err) {
 				return cmp.Or(err, s.failure)
 			}
@@ -84,11 +86,10 @@ func (s *reading) withWhole(in io.Reader, e entry, use func(*io.SectionReader) e
 	if e.whole != nil {
 		return use(e.whole)
 	}
-	spool, err := os.CreateTemp("", "snakeq-*")
+	spool, err := storage.CreateTemporary("")
 	if err != nil {
 		return s.spoolFailed(err)
 	}
-	defer os.Remove(spool.Name())
 	defer spool.Close()
 	size, err := io.Copy(spool, io.LimitReader(in, maxSpool+1))
 	if err != nil {
@@ -102,8 +103,8 @@ func (s *reading) withWhole(in io.Reader, e entry, use func(*io.SectionReader) e
 
 // spoolFailed tells a failure of the temporary file from damage in what was copied to it.
 func (s *reading) spoolFailed(err error) error {
-	if s.failure == nil && errors.As(err, new(*os.PathError)) {
-		s.failure = fmt.Errorf("copying it to a temporary file: %s", err.Error())
+	if s.failure == nil && errors.Is(err, storage.ErrTemporaryFile) {
+		s.failure = err
 	}
 	return err
 }

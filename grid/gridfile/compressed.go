@@ -19,16 +19,24 @@ const (
 	gzipMagic     = "\x1f\x8b"
 )
 
-// container returns the reader of the container that head begins, or nil.
-func (s *reading) container(head []byte) func(*bufio.Reader, entry) error {
-	has := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
+// decompressor returns the reader of the compression that head begins, or nil.
+func (s *reading) decompressor(head []byte) func(*bufio.Reader, entry) error {
 	isSkippableFrame := len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
 	switch {
-	case has(gzipMagic):
+	case bytes.HasPrefix(head, []byte(gzipMagic)):
 		return s.readGzip
-	case has("\x28\xb5\x2f\xfd"), isSkippableFrame:
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), isSkippableFrame:
 		return s.readZstd
-	case has("PK\x03\x04"), has("PK\x05\x06"):
+	}
+	return nil
+}
+
+// container does the same for compression or an archive.
+func (s *reading) container(head []byte) func(*bufio.Reader, entry) error {
+	switch read := s.decompressor(head); {
+	case read != nil:
+		return read
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
 		return s.readZip
 	case len(head) >= 512 && (string(head[257:263]) == "ustar\x00" || string(head[257:265]) == "ustar  \x00"):
 		return s.readTar

@@ -10,12 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/picture"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
 
 // A decoder hands content to the reader of its format.
@@ -28,6 +25,7 @@ type decoder struct {
 func (s *reading) newDecoder(e entry, out rowpack.Sink) decoder {
 	d := decoder{detector: s.newDetector(e.name), out: out}
 	d.rules.OnFieldsLost = func() { s.note(func(n *Notes) { n.FieldsLost.Add(s.nameOf(e.member)) }) }
+	d.rules.OnComment = func() { s.note(func(n *Notes) { n.Commented.Add(s.nameOf(e.member)) }) }
 	d.pictures = picture.Rules{
 		Threshold: s.opts.Threshold, Negate: e.side.Negate, Symbols: s.rules.Symbols,
 		OnColour: func() { s.note(func(n *Notes) { n.Coloured.Add(s.nameOf(e.member)) }) },
@@ -53,24 +51,10 @@ func (d decoder) decode(in *bufio.Reader, head []byte, ready rowpack.Ready) erro
 		format = d.proseFormat(head)
 	}
 
-	switch format {
-	case "png", "gif", "bmp":
-		return picture.Read(in, format, d.pictures, d.out)
-	case "npy":
-		return npy.Read(in, d.arrayRules(), d.out)
-	case "pbm", "pgm", "ppm":
-		return picture.ReadPNM(in, ready, d.pictures, d.out)
-	case "map":
-		return table.ReadMovingAI(in, d.rules.Symbols, d.out)
-	case "json", "jsonl", "brackets":
-		return bracket.Read(in, ready, d.rules, isJSON(format), d.out)
-	case "binary", "parquet":
-		return fmt.Errorf("the file %w: %s", errNoGrid, adviceFor(head))
+	if read := formatNamed(format).read; read != nil {
+		return read(d, content{in, head, ready, format})
 	}
-	if header, found := d.recordHeader(head); found {
-		return header.Read(in, head, d.readCell, d.out)
-	}
-	return table.Read(in, d.rules, d.out)
+	return fmt.Errorf("the file %w: %s", errNoGrid, adviceFor(head))
 }
 
 // readCell is a keyed.CellReader.
@@ -91,11 +75,7 @@ func (d decoder) readCell(value []byte) (found []rowpack.Found) {
 	isOtherText := errors.Is(err, errNoGrid) && !slices.Contains(value, 0)
 	if err != nil && !isOtherText {
 		// One value costs no other its answer.
-		var limit rowpack.LimitError
-		if errors.As(err, &limit) {
-			err = errors.New(limit.Cause)
-		}
-		return []rowpack.Found{{Err: errors.New(err.Error())}}
+		return []rowpack.Found{{Err: errors.New(rowpack.Contained(err).Error())}}
 	}
 	return found
 }
@@ -106,8 +86,7 @@ func (s *reading) peekHead(in *bufio.Reader, e entry) []byte {
 	for deadline := time.Now().Add(rowpack.Pause); e.stream != nil && in.Buffered() < headSize; {
 		if left := time.Until(deadline); left <= 0 || !e.stream.ready(left) {
 			head, _ := in.Peek(in.Buffered())
-			format := s.newDetector(e.name).formatOf(head)
-			if (isJSON(format) || isPNM(format)) && s.container(head) == nil && bytes.Contains(head, []byte("\n")) {
+			if s.newDetector(e.name).formatOf(head).streams && s.container(head) == nil && bytes.Contains(head, []byte("\n")) {
 				return head
 			}
 			deadline = time.Now().Add(rowpack.Pause)

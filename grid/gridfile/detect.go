@@ -13,10 +13,6 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
 )
 
-func isJSON(format string) bool { return format == "json" || format == "jsonl" }
-
-func isPNM(format string) bool { return format == "pbm" || format == "pgm" || format == "ppm" }
-
 // A detector tells the format of a file by its head: one of Formats, "html" or "binary".
 type detector struct {
 	forced string // or empty
@@ -38,17 +34,17 @@ func (d detector) arrayRules() npy.Rules {
 }
 
 // formatOf is for a file that is neither a container nor in UTF-16.
-func (d detector) formatOf(head []byte) string {
-	if format := d.binaryFormat(head); format != "" {
-		return format
+func (d detector) formatOf(head []byte) format {
+	if name := d.binaryFormat(head); name != "" {
+		return formatNamed(name)
 	}
-	return d.textFormat(bytes.TrimPrefix(head, []byte(rowpack.BOM)))
+	return formatNamed(d.textFormat(bytes.TrimPrefix(head, []byte(rowpack.BOM))))
 }
 
 // binaryFormat returns "" for what must be decoded as text before its format can be told.
 func (d detector) binaryFormat(head []byte) string {
 	switch {
-	case slices.Contains([]string{"png", "gif", "bmp", "npy", "parquet"}, d.forced):
+	case d.forced != "" && formatNamed(d.forced).isBinary:
 		return d.forced
 	case d.forced != "":
 		return ""

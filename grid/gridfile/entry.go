@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/parquet"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
 )
@@ -29,6 +28,8 @@ type entry struct {
 	stream   *stream           // where they come from, if that is a pipe and nothing lies in between
 	layers   int               // how many times it was compressed
 	depth    int               // how many archives it lies in
+	// decode takes the place of the readers of grids and archives, if it is set.
+	decode func(in *bufio.Reader, head []byte, e entry) error
 }
 
 // headSize is how much of a file is looked at to tell its format.
@@ -126,6 +127,9 @@ func (s *reading) open(r io.Reader, e entry) error {
 	in.Reset(&sticky{r: r})
 	head := s.peekHead(in, e)
 	s.isBlank = len(bytes.TrimSpace(head)) == 0
+	if e.decode != nil && s.decompressor(head) == nil {
+		return e.decode(in, head, e)
+	}
 	if open := s.container(head); open != nil {
 		return open(in, e)
 	}
@@ -138,18 +142,6 @@ func (s *reading) open(r io.Reader, e entry) error {
 		ready = func(within time.Duration) bool { return in.Buffered() > 0 || e.stream.ready(within) }
 	}
 	return d.decode(in, head, ready)
-}
-
-func (d decoder) openParquet(whole *io.SectionReader) (*parquet.File, error) {
-	return parquet.Open(whole, whole.Size(), d.rules, d.readCell)
-}
-
-func (d decoder) readParquet(whole *io.SectionReader, start, end int64) error {
-	file, err := d.openParquet(whole)
-	if err != nil {
-		return err
-	}
-	return file.Read(start, end, d.out)
 }
 
 // sink returns where a decoder sends what it finds in an entry.

@@ -9,16 +9,13 @@ import (
 	"github.com/snakeq/snakeq/internal/field"
 )
 
-func withFields() (opts Options) {
-	field.Ask(&opts, field.BesideGrid)
-	return opts
-}
+func withFields() Options { return Options{KeepFields: "*"} }
 
 // fieldsOf writes each record's fields as name=value, with * for the grid.
 func fieldsOf(records []Record) (all []string) {
 	for _, rec := range records {
 		var pairs []string
-		for _, f := range field.Of(rec) {
+		for _, f := range rec.Fields {
 			pairs = append(pairs, f.Name+"="+strings.ReplaceAll(string(f.JSON), "\x00", "*")+f.Fault)
 		}
 		all = append(all, strings.Join(pairs, " "))

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/seeded"
 )
 
@@ -83,7 +82,7 @@ func FuzzFields(f *testing.F) {
 			t.Fatalf("the records differ")
 		}
 		for _, rec := range kept {
-			for _, f := range field.Of(rec) {
+			for _, f := range rec.Fields {
 				text := strings.NewReplacer("\x00", "0", "NaN", "0", "Infinity", "0").Replace(string(f.JSON))
 				if f.Fault == "" && !json.Valid([]byte(text)) {
 					t.Fatalf("%q is %q", f.Name, f.JSON)

@@ -29,6 +29,10 @@ type Notes struct {
 	Coloured Names
 	// FieldsLost have a record of so many grids that its other fields could not be kept for each.
 	FieldsLost Names
+	// OtherNumbers have a grid that is invalid because a cell is another number than 0 and 1.
+	OtherNumbers Names
+	// Commented have a # comment after a value that may have been meant as a grid or an answer. It was skipped.
+	Commented Names
 }
 
 // Add joins other notes to these.
@@ -37,6 +41,8 @@ func (n *Notes) Add(other Notes) {
 		n.Skipped.Add(other.Skipped[i])
 		n.Coloured.Add(other.Coloured[i])
 		n.FieldsLost.Add(other.FieldsLost[i])
+		n.OtherNumbers.Add(other.OtherNumbers[i])
+		n.Commented.Add(other.Commented[i])
 	}
 }
 

@@ -1,8 +1,7 @@
 package gridfile
 
 import (
-	"bytes"
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -41,10 +40,23 @@ type Part struct {
 	Layout     Layout
 	Start, End int64 // unless the layout is Whole
 
-	link // to its object, if it is in S3 or on the web
+	object *storage.Object // nil for a file of this machine
 }
 
-type link = storage.Link
+// A File is open for reading at any offset.
+type File = storage.File
+
+// IsRemote reports whether the part is an object in S3 or on the web, as a [Reader] has listed it.
+func (p *Part) IsRemote() bool { return p.object != nil }
+
+// Open opens the part's file, for [OpenPart] or [LayoutOf]. An object is opened with the
+// credentials that it was listed with. Stdin and pipes cannot be opened.
+func (p *Part) Open(ctx context.Context) (File, error) {
+	if p.object != nil {
+		return p.object.Open(ctx), nil
+	}
+	return storage.Open(p.Source)
+}
 
 func (p *Part) entry() entry {
 	return entry{name: p.Source, walked: p.Walked, included: p.Included, side: p.Side}
@@ -71,22 +83,14 @@ func LayoutOf(p Part, file io.ReaderAt, opts Options) (Layout, error) {
 		return Whole, nil
 	}
 	d := s.newDecoder(p.entry(), nil)
-	switch format := d.formatOf(head); {
-	case format == "parquet":
-		// What is wrong with the file is told once, by whoever reads it whole.
-		table, err := d.openParquet(io.NewSectionReader(watched{io.NewSectionReader(file, 0, p.Size), s, uncounted}, 0, p.Size))
-		if s.failure != nil {
-			return Whole, readError(p.Source, s.failure)
-		}
-		if err == nil && table.Groups() > 1 {
-			return Groups, nil
-		}
-	case format == "npy" && npy.IsStack(head, p.Size, d.arrayRules()):
-		return Stack, nil
-	case isJSON(format) && !isUTF16(head) && bracket.LooksLikeLines(bytes.TrimPrefix(head, []byte(rowpack.BOM))):
-		return Lines, nil
+	f := d.formatOf(head)
+	if f.canCut == nil || !f.canCut(d, head, io.NewSectionReader(watched{io.NewSectionReader(file, 0, p.Size), s, uncounted}, 0, p.Size)) {
+		f.layout = Whole
 	}
-	return Whole, nil
+	if s.failure != nil {
+		return Whole, readError(p.Source, s.failure)
+	}
+	return f.layout, nil
 }
 
 // OpenPart returns a reader of one part. Its records count their Index, and the lines in
@@ -152,7 +156,7 @@ func (s *reading) readLines(p Part, file watched, d decoder) error {
 		lines.Length = end - start
 	}
 	s.ending.Lines, err = bracket.ReadRange(io.NewSectionReader(file, start, math.MaxInt64-start), lines, d.rules, d.out)
-	if errors.As(err, new(rowpack.LimitError)) && found && !s.ending.Overran {
+	if rowpack.IsLimit(err) && found && !s.ending.Overran {
 		s.ending.GaveUp = true
 		s.ending.Lines = bracket.CountLines(io.NewSectionReader(search, start, lines.Length))
 	}

@@ -35,14 +35,17 @@ type Record struct {
 	Expected *int   // the answer that the input claims, or nil
 	Grid     grid.Grid
 	Err      error // where and what is wrong; Grid is then zero
-
-	kept // its other fields
+	// Fields are the record's keys or columns that [Options.KeepFields] asks for. Records may share them.
+	Fields []Field
 }
 
-type (
-	kept = field.Kept
-	wish = field.Wish //nolint:unused // package field reaches it
-)
+// A Field is a key or a column of a record. It has these fields:
+//
+//   - Name is the key, or the column's name.
+//   - JSON is the value, in compact form. It may hold NaN and Infinity, and a zero byte that stands for the record's grid.
+//   - Fault says why the value could not be kept. JSON is then nil.
+//   - Type, Stored, Binary and Infinite say how Parquet has stored a value, where JSON cannot show that.
+type Field = field.Field
 
 // ErrRead is in the error of a Record for a file that could not be opened or read to its
 // end. Unlike other errors it says nothing of the content, and may not come again.
@@ -65,12 +68,16 @@ type Options struct {
 	// Key is the only key, column or variable that holds the grid. Default: grid, else
 	// maze, board, map or matrix, else every matrix.
 	Key string
-	// Wall and Free are more symbols or numbers for a cell, parted by commas. Numbers, and
+	// Wall and Free are more symbols or numbers for a cell, comma-separated. Numbers, and
 	// colours such as #ff0000, also replace Threshold in a picture. Default: none.
 	Wall, Free string
-	// Include and Exclude are globs, parted by commas, that choose the files of a folder
+	// Include and Exclude are globs, comma-separated, that choose the files of a folder
 	// and the members of an archive. Default: all but those that plainly hold no grids.
 	Include, Exclude string
+	// KeepFields names the keys or columns to put into [Record.Fields], comma-separated and in any
+	// letter case, or is "*" for all. Default: none.
+	KeepFields string
+
 	// Stdin is read for the path "-". Default: os.Stdin.
 	Stdin io.Reader
 	// InstanceRole lets S3 keys come from the cloud's metadata service, if the AWS variables
@@ -80,13 +87,6 @@ type Options struct {
 	Logger *slog.Logger
 
 	stdinName string // the Source that stands for Stdin, after OpenReader
-
-	wish //nolint:unused // it asks for the fields of records
-}
-
-// Formats returns the values of Options.Format.
-func Formats() []string {
-	return []string{"auto", "json", "jsonl", "brackets", "csv", "tsv", "table", "map", "pbm", "pgm", "png", "npy", "ppm", "bmp", "gif", "parquet"}
 }
 
 // A Reader reads a list of paths.
@@ -132,7 +132,7 @@ func OpenContext(ctx context.Context, paths []string, opts Options) (*Reader, er
 	if err := cmp.Or(symbolsErr, includeErr, excludeErr); err != nil {
 		return nil, err
 	}
-	r := &Reader{opts: opts, ctx: ctx, rules: keyed.Rules{Key: opts.Key, Symbols: symbols, Fields: field.Asked(&opts)}, include: include, exclude: exclude}
+	r := &Reader{opts: opts, ctx: ctx, rules: keyed.Rules{Key: opts.Key, Symbols: symbols, KeepFields: opts.KeepFields}, include: include, exclude: exclude}
 	l := lister{Reader: r, client: sync.OnceValue(func() *storage.Client { return storage.NewClient(ctx, opts.Logger, opts.InstanceRole) })}
 	for _, path := range paths {
 		if err := l.list(path); err != nil {
@@ -172,7 +172,7 @@ func (r *Reader) All() iter.Seq[Record] {
 
 // openObject returns nil for a file that is no object, or that the caller has opened.
 func (r *Reader) openObject(i int) (storage.File, error) {
-	if object := storage.Linked(r.files[i]); object != nil && r.opened == nil {
+	if object := r.files[i].object; object != nil && r.opened == nil {
 		return object.Open(r.ctx), nil
 	}
 	return nil, nil

@@ -7,10 +7,10 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
-	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -22,7 +22,7 @@ var (
 // readError is the error of a record for a file that could not be read.
 func readError(name string, cause error) error {
 	var ofPath *os.PathError
-	if errors.As(cause, &ofPath) {
+	if errors.As(cause, &ofPath) && !errors.Is(cause, storage.ErrTemporaryFile) {
 		cause = ofPath.Err
 	}
 	return fmt.Errorf("%w: %s: %w", ErrRead, name, cause)
@@ -96,7 +96,10 @@ func (s *reading) emit(member string, found rowpack.Found) error {
 	if s.failure != nil && found.Err != nil && !errors.Is(found.Err, ErrRead) {
 		return nil
 	}
-	rec := Record{Source: s.name, Member: member, Index: s.index, ID: found.ID, Expected: found.Expected, Err: found.Err, kept: field.Keep(found.Fields)}
+	rec := Record{Source: s.name, Member: member, Index: s.index, ID: found.ID, Expected: found.Expected, Err: found.Err, Fields: s.kept(found.Fields)}
+	if found.HasOtherNumber {
+		s.note(func(n *Notes) { n.OtherNumbers.Add(s.nameOf(member)) })
+	}
 	s.index++
 	switch {
 	case rec.Err != nil:
@@ -109,6 +112,14 @@ func (s *reading) emit(member string, found rowpack.Found) error {
 		return errStopped
 	}
 	return nil
+}
+
+// kept returns the fields that the options ask for.
+func (r *Reader) kept(fields []Field) []Field {
+	if len(fields) == 0 || r.opts.KeepFields == "*" {
+		return fields
+	}
+	return slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return !r.rules.Keeps(f.Name) })
 }
 
 // A watched reader counts a file's bytes, and notes its failure.

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // A Side is what another file says of a file. The zero value says nothing.
@@ -48,85 +49,131 @@ type neighbour struct {
 	open func() (io.ReadCloser, error) // nil if it is to describe no other
 
 	// pairUp sets these.
-	isSide bool   // it only describes another
-	sides  []Side // it is to be read with each of these
-	err    error  // of a file that describes it, or its own if it is a map without its picture
+	isSide     bool         // it only describes another
+	describers []*neighbour // of this one
+	picture    string       // that a map names
+	side       Side         // of a map
 
-	picture string // that a map names
-	side    Side
+	// readSides sets these.
+	sides []Side // it is to be read with each of these
+	err   error  // of a file that describes it, or its own if it is a map without its picture
 }
 
-// pairUp reads the files that describe others.
+func mayDescribe(name string) bool { return isAnswerFile(name) || isYAML(name) }
+
+// maxAnswerFiles bounds those that are compared for one input. Only an archive that repeats a name has more than two.
+const maxAnswerFiles = 8
+
+// pairUp finds the files that describe others. It reads the maps, but no answers, since all of those might not fit in memory.
 func pairUp(files []*neighbour) {
-	if !slices.ContainsFunc(files, func(f *neighbour) bool { return isAnswerFile(f.name) || isYAML(f.name) }) {
+	if !slices.ContainsFunc(files, func(f *neighbour) bool { return mayDescribe(f.name) }) {
 		return
 	}
-	byName := map[string][]*neighbour{}
+	inParallel(files, func(f *neighbour) bool { return f.open != nil && isYAML(f.name) && f.size <= maxSideFile }, (*neighbour).readYAML)
+	describers := map[string][]*neighbour{} // by the name of each file
 	for _, f := range files {
-		byName[path.Clean(f.name)] = append(byName[path.Clean(f.name)], f)
+		describers[path.Clean(f.name)] = nil
 	}
-	inputOf := func(f *neighbour) []*neighbour {
-		stem := strings.TrimSuffix(path.Clean(f.name), path.Ext(f.name))
-		return slices.Concat(byName[stem+".in"], byName[stem+".IN"])
-	}
-	var reading errgroup.Group
-	reading.SetLimit(16) // they may lie far away
 	for _, f := range files {
-		if f.open != nil && (isAnswerFile(f.name) && len(inputOf(f)) > 0 || isYAML(f.name) && f.size <= maxSideFile) {
-			reading.Go(f.read)
-		}
-	}
-	_ = reading.Wait() // each file has its own error
-
-	for _, f := range files {
-		described := byName[path.Join(path.Dir(f.name), f.picture)]
-		if isAnswerFile(f.name) {
-			described = inputOf(f)
-		}
 		if f.isSide {
-			f.describe(described)
+			f.describePicture(describers)
+		} else if f.open != nil && isAnswerFile(f.name) {
+			f.describeInput(describers)
 		}
+	}
+	for _, f := range files {
+		f.describers = describers[path.Clean(f.name)]
 	}
 }
 
-func (f *neighbour) describe(files []*neighbour) {
-	if len(files) == 0 {
-		f.isSide = false
-		f.err = cmp.Or(f.err, errNoPicture)
+// inParallel reads some of the files, which may lie far away.
+func inParallel(files []*neighbour, isWanted func(*neighbour) bool, read func(*neighbour)) {
+	var reading errgroup.Group
+	reading.SetLimit(16)
+	for _, f := range files {
+		if isWanted(f) {
+			reading.Go(func() error {
+				return fault.Catch(func() error {
+					read(f)
+					return nil
+				})
+			})
+		}
 	}
-	for _, other := range files {
-		other.err = cmp.Or(other.err, f.err)
-		isSame := func(s Side) bool { return reflect.DeepEqual(s, f.side) }
-		if isAnswerFile(f.name) && len(other.sides) > 0 && !isSame(other.sides[0]) {
-			other.err = cmp.Or(other.err, errors.New("the .out and the .ans beside it differ: leave one out with --exclude"))
-		} else if !slices.ContainsFunc(other.sides, isSame) {
-			other.sides = append(other.sides, f.side)
+	fault.Rethrow(reading.Wait())
+}
+
+func (f *neighbour) describeInput(describers map[string][]*neighbour) {
+	stem := strings.TrimSuffix(path.Clean(f.name), path.Ext(f.name))
+	for _, name := range []string{stem + ".in", stem + ".IN"} {
+		others, exists := describers[name]
+		f.isSide = f.isSide || exists
+		if exists && len(others) < maxAnswerFiles {
+			describers[name] = append(others, f)
 		}
 	}
 }
 
 var errNoPicture = errors.New("the picture that this map names is not beside it")
 
-func (f *neighbour) read() error {
-	var data []byte
+func (f *neighbour) describePicture(describers map[string][]*neighbour) {
+	name := path.Join(path.Dir(f.name), f.picture)
+	others, exists := describers[name]
+	isSame := func(other *neighbour) bool {
+		return (other.err == nil) == (f.err == nil) && reflect.DeepEqual(other.side, f.side)
+	}
+	if !exists {
+		f.isSide, f.err = false, cmp.Or(f.err, errNoPicture)
+	} else if !slices.ContainsFunc(others, isSame) {
+		describers[name] = append(others, f)
+	}
+}
+
+// readSides reads what the describers say of the file.
+func (f *neighbour) readSides() {
+	for _, other := range f.describers {
+		side, err := other.side, other.err
+		if isAnswerFile(other.name) {
+			side, err = other.readAnswers()
+		}
+		f.err = cmp.Or(f.err, err)
+		switch {
+		case slices.ContainsFunc(f.sides, func(s Side) bool { return reflect.DeepEqual(s, side) }):
+		case isAnswerFile(other.name) && len(f.sides) > 0:
+			f.err = cmp.Or(f.err, errors.New("the .out and the .ans beside it differ: leave one out with --exclude"))
+		default:
+			f.sides = append(f.sides, side)
+		}
+	}
+}
+
+func (f *neighbour) read() ([]byte, error) {
 	r, err := f.open()
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(r, maxSideFile+1))
-		r.Close()
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case err != nil:
+	defer r.Close()
+	return io.ReadAll(io.LimitReader(r, maxSideFile+1))
+}
+
+func (f *neighbour) readAnswers() (side Side, _ error) {
+	data, err := f.read()
+	if err != nil {
+		return side, err
+	}
+	if side.Answers, err = parseAnswers(data); err != nil {
+		return side, fmt.Errorf("%s: %w", path.Base(f.name), err)
+	}
+	return side, nil
+}
+
+func (f *neighbour) readYAML() {
+	data, err := f.read()
+	if err != nil {
 		f.isSide, f.err = true, err
-	case isAnswerFile(f.name):
-		f.isSide = true
-		f.side.Answers, err = parseAnswers(data)
-	default:
-		err = f.readMap(data)
-	}
-	if f.err == nil && err != nil {
+	} else if err := f.readMap(data); err != nil {
 		f.err = fmt.Errorf("%s: %w", path.Base(f.name), err)
 	}
-	return nil
 }
 
 var caseNumber = rowpack.Pattern(`^(?i:case) #?\d+:`)
@@ -169,7 +216,7 @@ func (f *neighbour) readMap(data []byte) error {
 	if err := yaml.Unmarshal(data, &m); err != nil {
 		return fmt.Errorf("the map cannot be read: %w", err)
 	}
-	f.picture = m.Image
+	f.picture = strings.Clone(m.Image[:min(len(m.Image), maxMemberName)])
 	f.side.Negate = slices.Contains([]string{"1", "true"}, strings.ToLower(m.Negate))
 	switch {
 	case !f.side.Negate && !slices.Contains([]string{"", "0", "false"}, strings.ToLower(m.Negate)):

@@ -3,6 +3,8 @@ package gridfile
 import (
 	"io"
 	"time"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // A stream reads a pipe on a goroutine of its own, so that a decoder can ask whether more
@@ -44,7 +46,11 @@ func startStream(r io.Reader) *stream {
 		for {
 			select {
 			case buf := <-s.empty:
-				n, err := io.ReadAtLeast(r, buf, 1)
+				n := 0
+				err := fault.Catch(func() (err error) {
+					n, err = io.ReadAtLeast(r, buf, 1)
+					return err
+				})
 				s.filled <- piece{buf[:n], err}
 				if err != nil {
 					return
@@ -76,6 +82,7 @@ func (s *stream) take(next piece) {
 	if s.piece.data != nil {
 		s.empty <- s.piece.data[:pieceSize]
 	}
+	fault.Rethrow(next.err)
 	s.piece, s.unread = next, next.data
 }
 

@@ -111,7 +111,7 @@ func (t *tarReader) takeWhole(name string, data []byte, err error) error {
 // mayWait reports whether a member is to wait in memory, to keep its place among others that do, or for one that describes it.
 func (t *tarReader) mayWait(name string, size int64) bool {
 	if len(t.waiting) == 0 {
-		return size <= maxWaiting && (isAnswerFile(name) || isYAML(name) || hasEnding(name, ".in", ".pgm", ".png", ".bmp"))
+		return size <= maxWaiting && (mayDescribe(name) || hasEnding(name, ".in", ".pgm", ".png", ".bmp"))
 	}
 	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 	if stem(name) == stem(t.waiting[len(t.waiting)-1].name) {
@@ -137,7 +137,7 @@ func (t *tarReader) stream(header *tar.Header, content io.Reader) error {
 	switch {
 	case t.ended(err):
 		return cmp.Or(err, t.failure)
-	case errors.As(err, new(rowpack.LimitError)) && rest.N > maxSkip:
+	case rowpack.IsLimit(err) && rest.N > maxSkip:
 		return rowpack.Limit("a member that is past a limit is too long to skip")
 	}
 	return nil

@@ -50,7 +50,7 @@ func (l *lister) list(name string) error {
 	info, err := os.Stat(name)
 	switch {
 	case err != nil:
-		return err
+		return storage.RedactError(err)
 	case info.IsDir():
 		f := &folder{name: name}
 		l.walk(f, name, "", []fs.FileInfo{info})
@@ -83,7 +83,7 @@ func (l *lister) listURL(url string) error {
 }
 
 func partOf(object *storage.Object) Part {
-	return Part{Source: object.Name(), Size: object.Size, link: storage.LinkTo(object)}
+	return Part{Source: object.Name(), Size: object.Size, object: object}
 }
 
 // walk follows links, but not back into one of the folders above.
@@ -147,8 +147,8 @@ func (l *lister) addNamed(p Part) error {
 
 // beside finds a file by its path from the folder of another.
 func (l *lister) beside(p Part, name string) (Part, error) {
-	if object := storage.Linked(p); object != nil {
-		other, err := object.Beside(l.ctx, name)
+	if p.IsRemote() {
+		other, err := p.object.Beside(l.ctx, name)
 		if err != nil {
 			return Part{}, err
 		}
@@ -170,7 +170,7 @@ func (l *lister) beside(p Part, name string) (Part, error) {
 
 func (l *lister) newListed(p Part) *listed {
 	file := &listed{Part: p, neighbour: neighbour{name: filepath.ToSlash(p.Source), size: p.Size}}
-	if p.Err == nil && (isAnswerFile(file.name) || isYAML(file.name)) {
+	if p.Err == nil && mayDescribe(file.name) {
 		file.open = func() (io.ReadCloser, error) { return l.openSide(p) }
 	}
 	return file
@@ -178,11 +178,8 @@ func (l *lister) newListed(p Part) *listed {
 
 // openSide reads a small file at once, so that any error is one of reading.
 func (l *lister) openSide(p Part) (io.ReadCloser, error) {
-	var file storage.File
-	var err error
-	if object := storage.Linked(p); object != nil {
-		file = object.Open(l.ctx)
-	} else if file, err = storage.Open(p.Source); err != nil {
+	file, err := p.Open(l.ctx)
+	if err != nil {
 		return nil, readError(p.Source, err)
 	}
 	defer file.Close()
@@ -200,6 +197,7 @@ func (l *lister) settle() {
 		neighbours = append(neighbours, &file.neighbour)
 	}
 	pairUp(neighbours)
+	inParallel(neighbours, func(f *neighbour) bool { return !f.isSide && !isYAML(f.name) && len(f.describers) > 0 }, (*neighbour).readSides)
 	l.findPictures()
 	for _, file := range l.found {
 		switch f := file.folder; {

@@ -3,6 +3,7 @@ package gridfile
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
 func (s *reading) readZip(in *bufio.Reader, e entry) error {
@@ -23,15 +25,64 @@ func (s *reading) readZip(in *bufio.Reader, e entry) error {
 		return errNestedArchive
 	}
 	return s.withWhole(in, e, func(whole *io.SectionReader) error {
-		archive, err := zip.NewReader(whole, whole.Size())
+		archive, err := openZip(whole, e.whole == nil)
 		if err != nil {
 			return err
 		}
 		if advice := documentAdvice(archive); advice != "" {
 			return fmt.Errorf("the file %w: %s", errNoGrid, advice)
 		}
-		return s.readMembers(s.membersOf(archive, e), e)
+		// Members that describe no others need not be in memory together.
+		together := 1024
+		if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return mayDescribe(f.Name) }) {
+			together = len(archive.File)
+		}
+		wanted := s.wantedArrays(archive, e)
+		for files := range slices.Chunk(archive.File, together) {
+			if err := s.readMembers(s.membersOf(files, wanted, e), e); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
+}
+
+// A zip's directory is read into memory whole. One that comes as a stream may be an upload,
+// and may have been compressed, so its size says nothing of its cost.
+const (
+	maxEntries, maxStreamedEntries     = 2_000_000, 200_000
+	maxDirectory, maxStreamedDirectory = 320 << 20, 32 << 20
+)
+
+func openZip(whole *io.SectionReader, isStreamed bool) (*zip.Reader, error) {
+	directory := &zipDirectory{ReaderAt: whole, entries: maxEntries, bytes: maxDirectory}
+	directory.pastLimit = rowpack.Limit("the zip has more than 2,000,000 entries, or a directory of more than 320 MB, over the limit: unpack it, or use tar")
+	if isStreamed {
+		directory.entries, directory.bytes = maxStreamedEntries, maxStreamedDirectory
+		directory.pastLimit = rowpack.Limit("a zip in a stream has more than 200,000 entries, or a directory of more than 32 MB, over the limit: give it as a file, or use tar")
+	}
+	archive, err := zip.NewReader(directory, whole.Size())
+	directory.pastLimit = nil
+	return archive, err
+}
+
+// A zipDirectory counts entries as archive/zip reads them, since that reads on past the number that a zip states.
+type zipDirectory struct {
+	io.ReaderAt
+	entries, bytes int   // that may still come
+	pastLimit      error // nil once the directory has been read
+}
+
+func (d *zipDirectory) ReadAt(p []byte, offset int64) (int, error) {
+	const entryMagic, slack = "PK\x01\x02", 2048 // the end of the directory is read twice
+	if d.pastLimit != nil && (d.entries < -slack || d.bytes < 0) {
+		return 0, d.pastLimit
+	}
+	n, err := d.ReaderAt.ReadAt(p, offset)
+	if d.pastLimit != nil {
+		d.entries, d.bytes = d.entries-bytes.Count(p[:n], []byte(entryMagic)), d.bytes-n
+	}
+	return n, err
 }
 
 // documentAdvice is for a zip that is one program's document.
@@ -48,9 +99,8 @@ func documentAdvice(archive *zip.Reader) string {
 	return ""
 }
 
-func (s *reading) membersOf(archive *zip.Reader, e entry) (members []*member) {
-	wanted := s.wantedArrays(archive, e)
-	for _, f := range archive.File {
+func (s *reading) membersOf(files []*zip.File, wanted keyed.Kind, e entry) (members []*member) {
+	for _, f := range files {
 		switch {
 		case f.FileInfo().IsDir():
 		case f.Mode()&fs.ModeSymlink != 0 || s.kindOfArray(f) < wanted:

@@ -1,6 +1,6 @@
-// Package fault adds two things to an error without changing its text: a kind that callers
-// can match, and advice about snakeq's commands. Only a command prints that advice, since it
-// would mislead the user of another program.
+// Package fault has what errors carry beside their text: a kind that callers can match, a place in
+// a file, the stack of a panic, and advice about snakeq's commands. Only a command prints that
+// advice, since it would mislead the user of another program.
 package fault
 
 import (

@@ -1,4 +1,4 @@
-// Package field carries the other fields of a record, from the reader of a dataset to its writer.
+// Package field has the values and types of a record's fields, as readers make them and writers take them.
 package field
 
 import "bytes"
@@ -6,9 +6,9 @@ import "bytes"
 // A Field is a key or a column of a record, with its value.
 type Field struct {
 	Name string
-	// JSON is compact, and may hold gridMark, NaN and Infinity. It is nil for a field that is absent.
+	// JSON is compact. It may hold NaN and Infinity, and a zero byte that stands for the record's grid.
 	JSON []byte
-	// Fault says why no output can hold the value.
+	// Fault says why the value could not be kept.
 	Fault string
 
 	// Type is nil unless the input has declared one, as Parquet does.
@@ -33,36 +33,14 @@ const (
 	TooLong  = "is longer than 16 MB, over the limit"
 )
 
-// Kept lets a public type carry fields without a public name for them.
-type Kept struct{ fields []Field }
-
-// Keep wraps fields.
-func Keep(fields []Field) Kept { return Kept{fields} }
-
-func (k Kept) all() []Field { return k.fields }
-
-// Of returns the fields of a value that embeds Kept. They must not be changed.
-func Of(holder interface{ all() []Field }) []Field { return holder.all() }
-
-// A Mode says whether a reader keeps fields.
-type Mode byte
-
-// The modes.
+// MaxRecordBytes bounds the Size of a record's fields together, and RecordTooLong is the Fault of one that would go past that.
 const (
-	Dropped Mode = iota
-	BesideGrid
-	Alone // for a Parquet file that has no grids
+	MaxRecordBytes = 64 << 20
+	RecordTooLong  = "makes its record longer than 64 MB, over the limit"
 )
 
-// A Wish is to options what Kept is to a record.
-type Wish struct{ mode Mode }
-
-func (w *Wish) self() *Wish { return w }
-
-type wisher interface{ self() *Wish }
-
-// Ask sets the mode of options that embed a Wish.
-func Ask(options wisher, mode Mode) { options.self().mode = mode }
-
-// Asked returns that mode.
-func Asked(options wisher) Mode { return options.self().mode }
+// Size returns about how much memory a field holds.
+func Size(f *Field) int {
+	const overhead = 128
+	return overhead + len(f.Name) + len(f.JSON) + len(f.Stored)
+}

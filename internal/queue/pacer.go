@@ -28,8 +28,9 @@ type dequeuePacer struct {
 }
 
 func (p *dequeuePacer) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
-	queue := dequeuedFrom(keys)
+	queue := p.pool.dequeuedFrom(keys)
 	if queue == p.pool.queues[0] {
+		p.pool.recognised.Store(true)
 		p.waitForSlot()
 		p.look(ctx)
 	}
@@ -66,7 +67,7 @@ func (p *dequeuePacer) mayTakeFrom(queue string) bool {
 
 // Eval follows an EvalSha whose script Redis did not know.
 func (p *dequeuePacer) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
-	return p.after(dequeuedFrom(keys), p.UniversalClient.Eval(ctx, script, keys, args...))
+	return p.after(p.pool.dequeuedFrom(keys), p.UniversalClient.Eval(ctx, script, keys, args...))
 }
 
 func (p *dequeuePacer) waitForSlot() {

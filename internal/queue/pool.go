@@ -5,11 +5,13 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hibiken/asynq"
 
 	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/timing"
 )
 
 // A Handler does one task. If it returns an error, the task is tried again, four times in all.
@@ -28,8 +30,8 @@ type PoolOptions struct {
 
 const (
 	maxServers = 12
-	// shutdownTimeout is how long tasks get to finish. After it asynq puts them back.
-	shutdownTimeout = 20 * time.Second
+	// ShutdownTimeout is how long tasks get to finish. After it asynq puts them back.
+	ShutdownTimeout = 20 * time.Second
 	// idleBeats is how long a pool keeps its extra servers without a task.
 	idleBeats = 5
 )
@@ -44,13 +46,15 @@ type Pool struct {
 	bell              *bell
 	log               *asynqLog
 	tasks             chan struct{} // a task has been taken
+	dequeuedFrom      func(keys []string) string
+	recognised        atomic.Bool // a pacer has seen asynq's dequeue
 }
 
 // NewPool returns a pool that has not started.
 func (c *Client) NewPool(opts PoolOptions) *Pool {
 	p := &Pool{
 		client: c, opts: opts, slots: newSlots(opts.Slots), shardSlots: newSlots(opts.ShardSlots),
-		log: &asynqLog{log: c.conn.Log}, tasks: make(chan struct{}, 1),
+		log: &asynqLog{log: c.conn.Log}, tasks: make(chan struct{}, 1), dequeuedFrom: dequeuedFrom,
 	}
 	for _, priority := range Priorities {
 		p.queues = append(p.queues, Chunks.Queue(priority))
@@ -87,6 +91,7 @@ func (p *Pool) Run(ctx, working context.Context) {
 	defer running.Wait()
 	running.Go(func() { p.bell.listen(ctx) })
 	running.Go(func() { p.bell.poll(ctx) })
+	running.Go(func() { p.warnIfUnpaced(ctx) })
 
 	beat := p.client.conn.Timings.Beat
 	ticker := time.NewTicker(beat)
@@ -121,6 +126,26 @@ func (p *Pool) Run(ctx, working context.Context) {
 			return
 		}
 	}
+}
+
+// warnIfUnpaced is for a program that is built with a later asynq. A server tries its first dequeue at once.
+func (p *Pool) warnIfUnpaced(ctx context.Context) {
+	conn := p.client.conn
+	if timing.Sleep(ctx, conn.Timings.Grace) == nil && !p.recognised.Load() {
+		conn.Log.Warn("this worker does not recognise asynq's dequeue, so it polls Redis without a pause and may hold too many tasks: build it with asynq v0.26")
+	}
+}
+
+// NextRing is closed when tasks have been sent.
+func (p *Pool) NextRing() <-chan struct{} { return p.bell.nextRing() }
+
+// ReserveShardSlot waits for a slot for a shard that does not come through the pool. It returns nil if ctx ends first.
+func (p *Pool) ReserveShardSlot(ctx context.Context) (release func()) {
+	if !p.shardSlots.reserve(ctx) {
+		return nil
+	}
+	p.noteTask()
+	return p.shardSlots.release
 }
 
 func (p *Pool) serversFor(roundTrip time.Duration) int {
@@ -181,7 +206,7 @@ func (p *Pool) config(working context.Context, first bool) asynq.Config {
 		JanitorInterval:          time.Hour, // no task is retained
 		// A crash is not the task's fault; the sweeper counts those itself.
 		IsFailure:       func(err error) bool { return !errors.Is(err, asynq.ErrLeaseExpired) },
-		ShutdownTimeout: shutdownTimeout,
+		ShutdownTimeout: ShutdownTimeout,
 		Logger:          p.log,
 		LogLevel:        asynq.WarnLevel,
 	}

@@ -91,15 +91,21 @@ func (c *Client) LastError(t Task) string {
 
 // Delete deletes a task, unless it is active: asynq refuses that, and such a task finds nothing to do.
 func (c *Client) Delete(t Task) error {
+	_, err := c.Take(t)
+	return err
+}
+
+// Take is Delete, and reports whether the task is now out of every worker's reach.
+func (c *Client) Take(t Task) (bool, error) {
 	err := c.inspector.DeleteTask(t.Queue, t.ID)
 	if err == nil || errors.Is(err, asynq.ErrTaskNotFound) || errors.Is(err, asynq.ErrQueueNotFound) {
-		return nil
+		return true, nil
 	}
-	// A write that Redis lost can leave a task outside the list that its state names.
+	// asynq has no types for these. A write that Redis lost can leave a task outside the list that its state names.
 	if text := err.Error(); strings.Contains(text, "active state") || strings.Contains(text, "task is not found in") {
-		return nil
+		return false, nil
 	}
-	return err
+	return false, err
 }
 
 // DeleteArchived deletes the archived tasks whose IDs begin with prefix.

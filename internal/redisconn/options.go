@@ -65,6 +65,15 @@ var clusterOptions = []string{"addr", "max_redirects", "tls_verify_node_host"}
 // hostList finds the hosts after the first. A comma in a password has an @ after it.
 var hostList = regexp.MustCompile(`^(rediss?://(?:[^/?#]*@)?[^/?#@,]*),([^/?#@]*)([/?#].*)?$`)
 
+// settingAfterHost finds "host:port,password=X", as .NET clients have it.
+var settingAfterHost = regexp.MustCompile(`(?i)^[^?]*[,;]\s*(password|pwd)=`)
+
+// isNoHost keeps what is not a host out of the errors that name the hosts.
+func isNoHost(text string) bool {
+	u, err := url.Parse("//" + strings.TrimSpace(text))
+	return err != nil || strings.Contains(u.Host, "=")
+}
+
 func parseAddress(settings Redis) (*address, error) {
 	text := cmp.Or(settings.URL, "localhost:6379")
 	if !strings.Contains(text, "://") {
@@ -80,7 +89,7 @@ func parseAddress(settings Redis) (*address, error) {
 	}
 	// An unescaped / ? or # in a password would make part of it the host, which gets printed.
 	strayAt := strings.Contains(text, "@") && u.User == nil && !u.Query().Has("password")
-	if strayAt || u.Fragment != "" {
+	if strayAt || u.Fragment != "" || settingAfterHost.MatchString(text) || slices.ContainsFunc(more, isNoHost) {
 		return nil, errURL
 	}
 	a := &address{settings: settings, url: *u, hosts: []string{u.Host}}

@@ -54,7 +54,7 @@ func TestWhichErrorsAreTransientAndWhatTheyMean(t *testing.T) {
 		})
 		err := s.Conn.ProbeWrite(s.Ctx)
 		flattened := fmt.Errorf("UNKNOWN: redis eval error: %s", err.Error()) // as asynq passes it on
-		if redisconn.IsTransient(err) != c.isTransient || redisconn.IsTransient(flattened) != c.passes || !strings.Contains(fault.Explain(err), c.advice) {
+		if redisconn.IsTransient(err) != c.isTransient || redisconn.IsTransient(flattened) != c.isTransient || !strings.Contains(fault.Explain(err), c.advice) {
 			t.Errorf("%q became %q, which passes: %v", c.reply, err, redisconn.IsTransient(err))
 		}
 	}

@@ -111,14 +111,3 @@ func (o *Object) get(ctx context.Context, want stretch) (*reply, error) {
 	}
 	return r, nil
 }
-
-// A Link lets a public type carry an object without a public name for it. The zero value has none.
-type Link struct{ object *Object }
-
-// LinkTo returns a link to an object.
-func LinkTo(o *Object) Link { return Link{o} }
-
-func (l Link) linked() *Object { return l.object }
-
-// Linked returns the object of a value that embeds a Link, or nil.
-func Linked(holder interface{ linked() *Object }) *Object { return holder.linked() }

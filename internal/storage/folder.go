@@ -17,7 +17,7 @@ type folder struct {
 func newFolder(dir string) (Root, error) {
 	resolved, err := resolve(dir)
 	if err != nil {
-		return nil, fmt.Errorf("the data root is no folder: %w", err)
+		return nil, fmt.Errorf("the data root is no folder: %w", RedactError(err))
 	}
 	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the data root %s is no folder", dir)

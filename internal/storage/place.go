@@ -15,18 +15,6 @@ var urlStart = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+://`)
 // IsURL reports whether a name is meant as a URL, and not as a file of this machine.
 func IsURL(name string) bool { return urlStart.MatchString(name) }
 
-// Redact returns a name without the parts that may be secret.
-func Redact(name string) string {
-	if !IsURL(name) {
-		return name
-	}
-	place, err := parsePlace(name)
-	if err != nil {
-		return urlStart.FindString(name) + "..."
-	}
-	return place.String()
-}
-
 // A place is an object or a prefix, in S3 or on the web.
 type place struct {
 	scheme string

@@ -4,6 +4,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 const (
@@ -118,7 +120,10 @@ func (f *rangedFile) windowAt(offset int64) *window {
 		defer close(w.filled)
 		defer s.close()
 		w.data = make([]byte, w.end-w.start)
-		_, w.err = io.ReadFull(s, w.data)
+		w.err = fault.Catch(func() error {
+			_, err := io.ReadFull(s, w.data)
+			return err
+		})
 	}()
 	return w
 }

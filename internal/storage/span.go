@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // A span is a stretch of an object that is read in order. Its request goes out at once,
@@ -32,7 +34,7 @@ func (v *version) startSpan(want stretch) *span {
 	}
 	go func() {
 		defer close(s.asked)
-		s.err = s.retrier.do(s.ctx, s.ask)
+		s.err = fault.Catch(func() error { return s.retrier.do(s.ctx, s.ask) })
 	}()
 	return s
 }
@@ -107,7 +109,7 @@ func (s *span) afterBody(err error) {
 		err = errCutShort
 	}
 	if s.err = s.retrier.pause(s.ctx, err); s.err == nil {
-		s.err = s.retrier.do(s.ctx, s.ask)
+		s.err = fault.Catch(func() error { return s.retrier.do(s.ctx, s.ask) })
 	}
 }
 

@@ -47,7 +47,9 @@ type Builder struct {
 	Paths bool // rows are going to have routes
 
 	buf      []byte // room for the header, then the grids
-	labels   Labels
+	labels   []byte
+	last     Label
+	count    int
 	claims   []byte // the ids and expected answers, for the digest
 	rowsSize int
 }
@@ -55,12 +57,11 @@ type Builder struct {
 // Start begins a chunk in buf, which may be nil.
 func (b *Builder) Start(buf []byte) {
 	b.buf = slices.Grow(buf[:0], MaxHeader)[:MaxHeader]
-	b.claims, b.rowsSize = b.claims[:0], 0
-	b.labels.Reset()
+	b.labels, b.claims, b.count, b.rowsSize = b.labels[:0], b.claims[:0], 0, 0
 }
 
 // Count returns how many grids have been added.
-func (b *Builder) Count() int { return b.labels.Count() }
+func (b *Builder) Count() int { return b.count }
 
 // Size returns the bytes added, but for file names and error texts: a resume
 // must cut the same chunks wherever its files lie.
@@ -68,7 +69,14 @@ func (b *Builder) Size() int { return len(b.buf) - MaxHeader + len(b.claims) }
 
 // Add adds a grid, which is zero if the label has an error.
 func (b *Builder) Add(l Label, g grid.Grid) {
-	b.rowsSize += b.labels.Add(&l) + RowSize(g, b.Paths)
+	before, size := &b.last, len(b.labels)
+	if b.count == 0 {
+		before = nil
+	}
+	b.labels = l.append(b.labels, before)
+	b.last.Source, b.last.Member, b.last.Index = l.Source, l.Member, l.Index
+	b.count++
+	b.rowsSize += len(b.labels) - size + RowSize(g, b.Paths)
 	b.claims = (&Label{Index: 1, ID: l.ID, Expected: l.Expected}).append(b.claims, &Label{})
 	b.buf = appendBytes(b.buf, g.PBM())
 }
@@ -80,7 +88,7 @@ func (b *Builder) Pack(h Header) Packed {
 	for _, part := range [][]byte{appendInt(nil, b.Count()), b.buf[MaxHeader:], b.claims} {
 		_, _ = digest.Write(part) // it cannot fail
 	}
-	buf := append(b.buf, b.labels.encoded...) //nolint:gocritic // the buffer passes to the caller
+	buf := append(b.buf, b.labels...) //nolint:gocritic // the buffer passes to the caller
 	h.Digest, h.Count, h.Size = hex.EncodeToString(digest.Sum(nil)), b.Count(), len(buf)-MaxHeader
 	header := h.Append(nil)
 	data := buf[MaxHeader-len(header):]
@@ -92,10 +100,10 @@ func (b *Builder) Pack(h Header) Packed {
 type Chunk struct {
 	Header
 	Grids  []grid.Grid // the valid ones
-	labels []byte
+	Labels []Label
 }
 
-// Decode reads data into c, and reuses c's list of grids.
+// Decode reads data into c, and reuses c's lists.
 func (c *Chunk) Decode(data []byte) error {
 	d := newDecoder(data, chunkMagic, firstVersion)
 	c.Header, c.Grids = d.header(), c.Grids[:0]
@@ -111,9 +119,20 @@ func (c *Chunk) Decode(data []byte) error {
 			c.Grids = append(c.Grids, g)
 		}
 	}
-	c.labels = d.rest
-	if d.err != nil {
-		return fmt.Errorf("cannot read the chunk: %w", d.err)
+	c.Labels = c.Labels[:0]
+	valid := 0
+	for label := (Label{}); len(c.Labels) < c.Count && d.err == nil; {
+		label.next(&d)
+		c.Labels = append(c.Labels, label)
+		if label.Error == "" {
+			valid++
+		}
+	}
+	if valid != len(c.Grids) {
+		d.fail(errDamaged)
+	}
+	if err := d.end(); err != nil {
+		return fmt.Errorf("cannot read the chunk: %w", err)
 	}
 	return nil
 }

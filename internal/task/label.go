@@ -2,9 +2,12 @@ package task
 
 import (
 	"cmp"
+	"strconv"
+	"strings"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // A Label says where a grid came from. Workers pass labels on unread.
@@ -14,12 +17,35 @@ type Label struct {
 	ID             string
 	Expected       *int
 	Error          string // why there is no grid
+	Line           int    // of the error, or 0. In a range of a file it counts from the range's start.
+}
+
+// ErrorText returns the error with its line, as a row has it and as it is stored.
+func (l *Label) ErrorText() string { return fault.Content{Line: l.Line, Cause: l.Error}.Error() }
+
+// setErrorText undoes ErrorText. The stored formats have no other place for the line.
+func (l *Label) setErrorText(text string) {
+	l.Error = text
+	place, cause, _ := strings.Cut(text, ": ")
+	line, _ := strconv.Atoi(strings.TrimPrefix(place, "line ")) // 0 is no line
+	if line > 0 && cause != "" && place == "line "+strconv.Itoa(line) {
+		l.Line, l.Error = line, cause
+	}
+}
+
+// Size returns how many bytes the label takes after another, which is nil for the first.
+func (l *Label) Size(before *Label) int {
+	var buf [64]byte
+	return len(l.append(buf[:0], before))
 }
 
 // LabelOf gives a record either a grid or an error, never both or neither.
 func LabelOf(rec *gridfile.Record) (Label, grid.Grid) {
 	label := Label{Source: rec.Source, Member: rec.Member, Index: max(rec.Index, 0), ID: rec.ID, Expected: rec.Expected}
-	switch {
+	switch content, isContent := rec.Err.(fault.Content); { //nolint:errorlint // only the outermost line is one of the file
+	case isContent:
+		label.Line, content.Line = content.Line, 0
+		label.Error = content.Error()
 	case rec.Err != nil:
 		label.Error = cmp.Or(rec.Err.Error(), "unreadable")
 	case rec.Grid.Rows() == 0:
@@ -28,31 +54,6 @@ func LabelOf(rec *gridfile.Record) (Label, grid.Grid) {
 		return label, rec.Grid
 	}
 	return label, grid.Grid{}
-}
-
-// Labels are encoded labels. The zero value has none.
-type Labels struct {
-	encoded []byte
-	count   int
-	place   Label // of the last one
-}
-
-// Count returns how many labels have been added.
-func (l *Labels) Count() int { return l.count }
-
-// Reset drops the labels, and keeps their memory.
-func (l *Labels) Reset() { *l = Labels{encoded: l.encoded[:0]} }
-
-// Add adds a label, and returns how many bytes it takes.
-func (l *Labels) Add(label *Label) int {
-	before, size := &l.place, len(l.encoded)
-	if l.count == 0 {
-		before = nil
-	}
-	l.encoded = label.append(l.encoded, before)
-	l.place.Source, l.place.Member, l.place.Index = label.Source, label.Member, label.Index
-	l.count++
-	return len(l.encoded) - size
 }
 
 // A label is a set of these flags, then the fields that they name. Without
@@ -80,7 +81,7 @@ func (l *Label) append(b []byte, before *Label) []byte {
 		b[at] |= hasExpected
 	}
 	if l.Error != "" {
-		b = appendBytes(b, l.Error)
+		b = appendBytes(b, l.ErrorText())
 		b[at] |= hasError
 	}
 	return b
@@ -103,27 +104,6 @@ func (l *Label) next(d *decoder) {
 		l.Expected = new(d.int())
 	}
 	if flags[0]&hasError != 0 {
-		l.Error = d.string()
+		l.setErrorText(d.string())
 	}
-}
-
-// Mismatches counts the answers that differ from the expected ones. It takes one answer for each label without an error.
-func (l *Labels) Mismatches(answers []Answer) (n int) {
-	d := decoder{rest: l.encoded}
-	var label Label
-	for len(answers) > 0 && len(d.rest) > 0 && d.err == nil {
-		if d.rest[0] == 0 { // most labels say nothing
-			d.rest, answers = d.rest[1:], answers[1:]
-			continue
-		}
-		label.next(&d)
-		if label.Error != "" {
-			continue
-		}
-		if label.Expected != nil && *label.Expected != answers[0].Moves {
-			n++
-		}
-		answers = answers[1:]
-	}
-	return n
 }

@@ -1,6 +1,8 @@
 package task
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,13 +40,15 @@ type Answer struct {
 // Rotations returns how often a solved grid's route rotates.
 func (a *Answer) Rotations() int { return a.Moves - (a.Rows + a.Cols - 3) }
 
-// Labels returns those of the chunk's records.
-func (c *Chunk) Labels() *Labels { return &Labels{encoded: c.labels, count: c.Count} }
-
-// AppendRows encodes the labels with one answer for each that has no error.
-func (l *Labels) AppendRows(b []byte, answers []Answer) []byte {
-	b = append(append(b, rowsMagic...), firstVersion)
-	b = appendBytes(appendInt(b, l.count), l.encoded)
+// AppendRows encodes labels, with one answer for each that has no error.
+func AppendRows(b []byte, labels []Label, answers []Answer) []byte {
+	b = appendInt(append(append(b, rowsMagic...), firstVersion), len(labels))
+	start := len(b)
+	var before *Label
+	for i := range labels {
+		b, before = labels[i].append(b, before), &labels[i]
+	}
+	b = slices.Insert(b, start, appendInt(nil, len(b)-start)...)
 	for i := range answers {
 		a := &answers[i]
 		code := 2 * OutcomeCode(a.Outcome)
@@ -63,32 +67,50 @@ type Row struct {
 	Answer
 }
 
-// DecodeRows appends a chunk's rows to rows.
-func DecodeRows(rows []Row, data []byte) ([]Row, error) {
+// DecodeRows returns all the rows of a chunk or a page.
+func DecodeRows(data []byte) (rows []Row, _ error) {
+	err := EachRow(data, func(r *Row) error {
+		rows = append(rows, *r)
+		return nil
+	})
+	return rows, err
+}
+
+// EachRow passes those rows to use, which may change them but must not keep the pointer.
+func EachRow(data []byte, use func(*Row) error) error {
 	d := newDecoder(data, rowsMagic, firstVersion)
 	count, labels := d.size(), decoder{rest: d.bytes()}
 	var label Label
-	for i := 0; i < count && d.err == nil && labels.err == nil; i++ {
+	var row Row
+	for range count {
 		label.next(&labels)
-		rows = append(rows, Row{Label: label})
-		if label.Error != "" {
-			continue
+		row = Row{Label: label}
+		if label.Error == "" {
+			row.Answer.decode(&d)
 		}
-		a := &rows[len(rows)-1].Answer
-		copy(a.Hash[:], d.take(len(a.Hash)))
-		a.Rows, a.Cols = d.size(), d.size()
-		if code := d.size(); code < 2*len(Outcomes) {
-			a.Outcome, a.Cached = Outcomes[code/2], code%2 == 1
-		} else {
-			d.fail(errDamaged)
+		if d.err != nil || labels.err != nil {
+			break
 		}
-		a.Moves, a.Path = d.int(), d.string()
+		if err := use(&row); err != nil {
+			return err
+		}
 	}
-	if err := labels.end(); err != nil {
-		d.fail(err)
+	if err := cmp.Or(d.end(), labels.end()); err != nil {
+		return fmt.Errorf("%w: %w", ErrRows, err)
 	}
-	if err := d.end(); err != nil {
-		return nil, fmt.Errorf("cannot read the stored rows: %w", err)
+	return nil
+}
+
+// ErrRows is in the error for rows that cannot be decoded.
+var ErrRows = errors.New("cannot read the stored rows")
+
+func (a *Answer) decode(d *decoder) {
+	copy(a.Hash[:], d.take(len(a.Hash)))
+	a.Rows, a.Cols = d.size(), d.size()
+	if code := d.size(); code < 2*len(Outcomes) {
+		a.Outcome, a.Cached = Outcomes[code/2], code%2 == 1
+	} else {
+		d.fail(errDamaged)
 	}
-	return rows, nil
+	a.Moves, a.Path = d.int(), d.string()
 }

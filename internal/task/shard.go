@@ -4,7 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -127,59 +127,28 @@ func (s *Shard) appendContent(b []byte) []byte {
 	return b
 }
 
-const cropForm = "%d:%d,%d:%d"
-
 func optionWords(o gridfile.Options) (words []string) {
-	if o.Format != "" && o.Format != "auto" {
-		words = append(words, "input-format", o.Format)
-	}
-	if o.Threshold != 0 && o.Threshold != gridfile.DefaultThreshold {
-		words = append(words, "threshold", strconv.Itoa(o.Threshold))
-	}
-	if o.Invert {
-		words = append(words, "invert", "true")
-	}
-	if c := o.Crop; c != (gridfile.Crop{}) {
-		words = append(words, "crop", fmt.Sprintf(cropForm, c.Top, c.Bottom, c.Left, c.Right))
-	}
-	for _, option := range textOptions(&o) {
-		if *option.value != "" {
-			words = append(words, option.name, *option.value)
+	for _, option := range gridfile.ReadingOptions() {
+		if value := option.Get(&o); value != "" {
+			words = append(words, option.Name, value)
 		}
 	}
 	return words
 }
 
-type textOption struct {
-	name  string
-	value *string
-}
-
-func textOptions(o *gridfile.Options) []textOption {
-	return []textOption{{"key", &o.Key}, {"wall", &o.Wall}, {"free", &o.Free}, {"include", &o.Include}, {"exclude", &o.Exclude}}
-}
-
 func setOption(o *gridfile.Options, name, value string) (err error) {
-	for _, option := range textOptions(o) {
-		if option.name == name {
-			*option.value = value
-			return nil
-		}
-	}
-	switch c := &o.Crop; name {
-	case "input-format":
-		o.Format = value
-	case "threshold":
-		o.Threshold, err = strconv.Atoi(value)
-	case "invert":
-		o.Invert = true
-	case "crop":
-		_, err = fmt.Sscanf(value, cropForm, &c.Top, &c.Bottom, &c.Left, &c.Right)
-	default:
+	options := gridfile.ReadingOptions()
+	i := slices.IndexFunc(options, func(option gridfile.Option) bool { return option.Name == name })
+	switch c := &o.Crop; {
+	case i < 0:
 		return fmt.Errorf("%w (it has the option %.40q)", ErrNewer, name)
+	case name == "crop": // it is not stored as it is typed
+		_, err = fmt.Sscanf(value, "%d:%d,%d:%d", &c.Top, &c.Bottom, &c.Left, &c.Right)
+	default:
+		err = options[i].Set(o, value)
 	}
 	if err != nil {
-		return errDamaged
+		return fmt.Errorf("%w, or %w: %s: %w", errDamaged, ErrNewer, name, err)
 	}
 	return nil
 }

@@ -52,8 +52,8 @@ func TestVersion1(t *testing.T) {
 	if err := c.Decode(unhex(t, chunkV1)); err != nil || c.Header != packed.Header || len(c.Grids) != 2 || c.Grids[1].Hash() != want[2].Hash {
 		t.Fatalf("the chunk reads as %+v, %v", c, err)
 	}
-	for _, data := range [][]byte{unhex(t, rowsV1), c.Labels().AppendRows(nil, []Answer{want[0].Answer, want[2].Answer})} {
-		if got, err := DecodeRows(nil, data); err != nil || !reflect.DeepEqual(got, want) {
+	for _, data := range [][]byte{unhex(t, rowsV1), AppendRows(nil, c.Labels, []Answer{want[0].Answer, want[2].Answer})} {
+		if got, err := DecodeRows(data); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("the rows read as %+v, %v", got, err)
 		}
 	}
@@ -122,7 +122,7 @@ func TestDamagedAndNewerDataIsRefused(t *testing.T) {
 		}
 	}
 	for n := range rows {
-		if _, err := DecodeRows(nil, rows[:n]); err == nil {
+		if _, err := DecodeRows(rows[:n]); err == nil {
 			t.Errorf("%d bytes passed for rows", n)
 		}
 	}
@@ -142,7 +142,7 @@ func FuzzStoredFormats(f *testing.F) {
 		if c.Decode(data) == nil && len(c.Grids) > c.Count {
 			t.Errorf("%d grids in a chunk of %d", len(c.Grids), c.Count)
 		}
-		if rows, err := DecodeRows(nil, data); err == nil && len(rows) > len(data) {
+		if rows, err := DecodeRows(data); err == nil && len(rows) > len(data) {
 			t.Errorf("%d rows from %d bytes", len(rows), len(data))
 		}
 		if s, err := DecodeShard(data); err == nil && len(s.Files) > len(data) {

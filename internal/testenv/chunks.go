@@ -30,5 +30,5 @@ func Solve(packed task.Packed) (answers []task.Answer, rows []byte) {
 	for _, g := range c.Grids {
 		answers = append(answers, task.Answer{Hash: g.Hash(), Rows: g.Rows(), Cols: g.Cols(), Result: new(solver.Solver).Solve(g)})
 	}
-	return answers, c.Labels().AppendRows(nil, answers)
+	return answers, task.AppendRows(nil, c.Labels, answers)
 }

@@ -3,34 +3,41 @@ package timing
 import (
 	"sync"
 	"time"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 const flushEvery = 100 * time.Millisecond
 
 // A Flusher sends on what a loop has collected, while that loop waits for a slow stream.
-// The loop must hold the lock while it collects. The zero value is ready.
-type Flusher struct{ sync.Mutex }
+// The loop must collect inside Do. The zero value is ready.
+type Flusher struct{ mu sync.Mutex }
 
-// Start calls flush ten times a second, with the lock held, until stop has returned.
+// Do calls work while no flush runs.
+func (f *Flusher) Do(work func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	work()
+}
+
+// Start calls flush ten times a second, until stop has returned. A panic of flush comes out of stop.
 func (f *Flusher) Start(flush func()) (stop func()) {
 	done := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
-		ticker := time.NewTicker(flushEvery)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				f.Lock()
-				flush()
-				f.Unlock()
-			case <-done:
-				return
+	ended := make(chan error, 1)
+	go func() {
+		ended <- fault.Catch(func() error {
+			for ticker := time.NewTicker(flushEvery); ; {
+				select {
+				case <-ticker.C:
+					f.Do(flush)
+				case <-done:
+					return nil
+				}
 			}
-		}
-	})
+		})
+	}()
 	return func() {
 		close(done)
-		running.Wait()
+		fault.Rethrow(<-ended)
 	}
 }

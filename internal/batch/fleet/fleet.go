@@ -54,10 +54,14 @@ type Worker struct {
 	Concurrency int       `json:"concurrency"`
 	Started     time.Time `json:"started"`
 	Grids       int       `json:"grids"`
-	Tasks       []string  `json:"tasks"`  // the IDs of those that it is working on
-	Shards      int       `json:"shards"` // how many it can hold; 0 without a data root
-	Seen        time.Time `json:"-"`      // when it told this, by Redis's clock
+	Tasks       []string  `json:"tasks"`          // the IDs of those that it is working on
+	Shards      int       `json:"shards"`         // how many it can hold; 0 without a data root
+	Batch       string    `json:"batch,omitzero"` // the only one whose shards it takes, if it is set
+	Seen        time.Time `json:"-"`              // when it told this, by Redis's clock
 }
+
+// Reads reports whether the worker takes the shards of a batch.
+func (w Worker) Reads(batch string) bool { return w.Shards > 0 && (w.Batch == "" || w.Batch == batch) }
 
 // announce tells that a worker is alive, and returns the formats that it is to sweep.
 func (f *Fleet) announce(ctx context.Context, w Worker) ([]ledger.Format, error) {

@@ -23,7 +23,7 @@ const (
 
 // A Survey is what may hold batches up, at one moment.
 type Survey struct {
-	// Refusal is why Redis takes no writes, if the reason passes by itself.
+	// Refusal is why Redis takes no writes, if the reason is transient.
 	Refusal error
 
 	ledger  *ledger.Ledger
@@ -46,9 +46,8 @@ func (f *Fleet) Survey(ctx context.Context, batches ...*ledger.Batch) (*Survey, 
 	if s.paused, err = f.queue.Paused(ctx, slices.Concat(queue.Chunks.Queues(), queue.Shards.Queues())); redisconn.IsTransient(err) {
 		return nil, err
 	}
-	// A reading takes a look at every unfinished batch.
 	if slices.ContainsFunc(batches, mayLackRoom) {
-		if s.reading, err = f.gauge.Read(ctx); err != nil {
+		if s.reading, err = f.gauge.Read(ctx, room.Reading.StopsNothing); err != nil {
 			return nil, err
 		}
 	}
@@ -75,7 +74,7 @@ func (s *Survey) Holdup(ctx context.Context, b *ledger.Batch) Holdup {
 		return QueuePaused
 	case len(s.workers) == 0:
 		return NoWorker
-	case b.Format == ledger.Shared && !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.Shards > 0 }):
+	case b.Format == ledger.Shared && !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.Reads(b.Name) }):
 		return NoDataRoot
 	}
 	return ""

@@ -1,12 +1,15 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
@@ -23,6 +26,7 @@ type sweeper struct {
 	// suspects holds when each task was first seen in trouble, without a break since.
 	suspects, previous map[suspect]time.Time
 	lastSweep          time.Time
+	reading            *room.Reading       // of this sweep, with the tasks that it has sent; nil until it is needed
 	named              map[ledger.Ref]bool // the batches that it has said it cannot sweep
 }
 
@@ -50,7 +54,9 @@ func (s *sweeper) sweep(ctx context.Context, formats ...ledger.Format) error {
 	}
 	defer func() { s.lastSweep = time.Now() }()
 
-	batches, err := s.ledger.Unfinished(ctx, formats...)
+	s.reading = nil
+	batches, err := s.gauge.Unfinished(ctx)
+	batches = slices.DeleteFunc(batches, func(b *ledger.Batch) bool { return !slices.Contains(formats, cmp.Or(b.Format, formats[0])) })
 	if err != nil || len(batches) == 0 {
 		return err
 	}
@@ -127,7 +133,7 @@ func (s *sweeper) isStalled(task suspect, sent bool) bool {
 
 func (s *sweeper) recover(ctx context.Context, b *ledger.Batch, c ledger.OpenChunk, state queue.State) error {
 	switch {
-	case state == queue.Missing:
+	case state == queue.Missing && !b.HasOwnWorker:
 		return s.fail(ctx, b, c, "its task was deleted or lost")
 	case state == queue.Archived:
 		cause := "its task was archived"

@@ -5,33 +5,38 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/room"
 )
 
 // maxUnparked bounds the shards of a batch that get a task in one sweep, since the room may not last.
 const maxUnparked = 256
 
-// unpark gives tasks to the parked shards: to all if there is room for rows, and else
+// unpark gives tasks to the parked shards: to as many as there is room for, and
 // to those that a draining reader needs.
 func (s *sweeper) unpark(ctx context.Context, b *ledger.Batch, open []ledger.OpenChunk) error {
 	parked := slices.DeleteFunc(open, func(c ledger.OpenChunk) bool { return c.Place != ledger.Parked || b.Failures[c.Number] != "" })
 	if len(parked) == 0 {
 		return nil
 	}
-	reading, err := s.gauge.Read(ctx)
-	if err != nil {
-		return err
+	if s.reading == nil {
+		reading, err := s.gauge.Read(ctx, func(room.Reading) bool { return false }) // the sweep has just made a count
+		if err != nil {
+			return err
+		}
+		s.reading = &reading
 	}
 	for _, c := range parked[:min(len(parked), maxUnparked)] {
 		needed, err := s.isNeeded(ctx, b, c.Number)
 		if err != nil {
 			return err
 		}
-		place := ledger.OwnQueue
+		place, after := ledger.OwnQueue, s.reading.WithTask(c.Bytes)
 		if needed {
 			place = ledger.HighQueue
-		} else if !reading.FitsPage(b.PageBytes) {
+		} else if !after.FitsPage(b.PageBytes) {
 			continue
 		}
+		*s.reading = after
 		sent, err := s.ledger.Move(ctx, b, c, place)
 		if err == nil && !sent {
 			err = s.fail(ctx, b, c, lostData)
@@ -47,6 +52,6 @@ func (s *sweeper) isNeeded(ctx context.Context, b *ledger.Batch, shard int) (boo
 	if !b.Needs(ledger.PageID{Shard: shard}) {
 		return false, nil
 	}
-	page, _, err := s.ledger.NextPage(ctx, b.Ref, shard)
-	return b.Needs(ledger.PageID{Shard: shard, Page: page}), err
+	stored, err := s.ledger.ShardProgress(ctx, b.Ref, shard)
+	return b.Needs(ledger.PageID{Shard: shard, Page: stored.Pages}), err
 }

@@ -97,8 +97,10 @@ type Batch struct {
 	BytesDone int64
 	Skipped   int // files
 	Notes     gridfile.Notes
-	Commits   int    // of pages; it only grows
-	DrainedTo PageID // the page that its reader needs next, if it is Drained
+	// HasOwnWorker means that a worker takes its tasks out of their queues, to do them itself.
+	HasOwnWorker bool
+	Commits      int    // of pages; it only grows
+	DrainedTo    PageID // the page that its reader needs next, if it is Drained
 
 	lastBeat, touched time.Time
 }
@@ -148,7 +150,7 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 		Ref:    Ref{name, meta["generation"]},
 		Params: parseParams(meta),
 		Now:    now, Created: millis(meta["created"]), Finished: millis(meta["finished"]), touched: millis(meta["touched"]),
-		Sealed: meta["sealed"] != "", Drained: meta["drained"] != "",
+		Sealed: meta["sealed"] != "", Drained: meta["drained"] != "", HasOwnWorker: meta["own_worker"] != "",
 		Chunks: count("chunks"), Sent: count("sent"), Committed: count("committed"),
 		Total: count("total"), Done: count("done"), Cached: count("cached"), Invalid: count("invalid"),
 		CacheFailed: count("cache_failed"), CacheFull: count("cache_full"), Mismatched: count("mismatched"), Compared: count("compared"),
@@ -156,6 +158,7 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 		BytesDone: redisconn.Number(meta["bytes_done"]), Skipped: count("unlisted") + count("skipped"),
 		Outcomes: map[solver.Outcome]int{}, Rotations: map[int]int{}, Failures: map[int]string{},
 	}
+	notes := notesByKind(&b.Notes)
 	for field, value := range meta {
 		switch kind, which, _ := strings.Cut(field, ":"); kind {
 		case "outcome":
@@ -166,13 +169,13 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 			}
 		case "failed":
 			b.Failures[number(which)] = value
-		case skippedNote:
-			b.Notes.Skipped.Add(which)
-		case colouredNote:
-			b.Notes.Coloured.Add(which)
 		case "beat":
 			if beat := millis(value); beat.After(b.lastBeat) {
 				b.lastBeat = beat
+			}
+		default:
+			if names := notes[kind]; names != nil {
+				names.Add(which)
 			}
 		}
 	}

@@ -3,9 +3,12 @@
 package ledger
 
 import (
+	"crypto/rand"
 	"errors"
 	"regexp"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
@@ -55,6 +58,11 @@ var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // ValidName checks a batch's name, which goes into keys and task IDs as it is.
 func ValidName(name string) bool { return len(name) <= 64 && nameSyntax.MatchString(name) }
+
+// NewName returns a name for a batch that was given none.
+func NewName() string {
+	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+}
 
 // A Ref names one life of a batch.
 type Ref struct{ Name, Generation string }

@@ -45,7 +45,7 @@ func (f fixture) commit(c task.Packed) bool {
 	answers, rows := testenv.Solve(c)
 	var tally Tally
 	for i := range answers {
-		tally.Add(&answers[i])
+		tally.Add(&task.Label{}, &answers[i])
 	}
 	return testenv.Must(f.Commit(f.ctx, c.Header, rows, &tally))
 }
@@ -104,7 +104,7 @@ func TestTheLifeOfABatch(t *testing.T) {
 		if ttl := f.conn.TTL(f.ctx, f.ref.key("rows")).Val(); ttl.Round(time.Hour) != testTTL || b.Finished.IsZero() || b.Backlog+b.Owed != 0 {
 			t.Errorf("the batch is %+v, and its rows expire in %v", b, ttl)
 		}
-		if left := testenv.Must(f.Unfinished(f.ctx, ByValue)); len(left) > 0 {
+		if left := testenv.Must(f.Unfinished(f.ctx)); len(left) > 0 {
 			t.Error("it is still listed as unfinished")
 		}
 		testenv.Check(t, f.Remove(f.ctx, b))
@@ -194,7 +194,7 @@ func TestEveryTearIsSeenAndMended(t *testing.T) {
 				f.commit(f.chunks[0])
 				f.commit(f.chunks[1])
 				_, rows := testenv.Solve(f.chunks[0])
-				testenv.Check(t, f.Drain(f.ctx, f.ref, 0, testenv.Must(task.DecodeRows(nil, rows))))
+				testenv.Check(t, f.Drain(f.ctx, f.ref, 0, new(testenv.Must(tallyOf(rows)))))
 				tear(f)
 				if b := f.now(); b.State != Failed || !strings.Contains(b.Problem(), "disagrees with itself") {
 					t.Fatalf("the batch is %+v", b)
@@ -234,7 +234,7 @@ func TestUnreadableBatchesAreListedAndRemovable(t *testing.T) {
 		f.conn.HSet(f.ctx, Ref{Name: "later"}.meta(), "version", 99)
 		f.conn.Set(f.ctx, Ref{Name: "overwritten"}.meta(), "x", 0)
 		states := map[string]State{}
-		for _, b := range testenv.Must(f.Unfinished(f.ctx, ByValue)) {
+		for _, b := range testenv.Must(f.Unfinished(f.ctx)) {
 			states[b.Name] = b.State
 		}
 		if !maps.Equal(states, map[string]State{"b": Submitting, "later": Unreadable, "overwritten": Unreadable}) {

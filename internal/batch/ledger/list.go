@@ -11,17 +11,17 @@ import (
 
 // Batches reads every batch, oldest first. One that cannot be read is listed as Unreadable.
 func (l *Ledger) Batches(ctx context.Context) ([]*Batch, error) {
-	return l.list(ctx, allBatches, Formats, nil)
+	return l.list(ctx, allBatches, nil)
 }
 
 // BatchesExcept is Batches without those that the caller knows. isKnown is asked once about each that is listed.
 func (l *Ledger) BatchesExcept(ctx context.Context, isKnown func(Ref) bool) ([]*Batch, error) {
-	return l.list(ctx, allBatches, Formats, isKnown)
+	return l.list(ctx, allBatches, isKnown)
 }
 
-// Unfinished is Batches without those that have ended, and only of some formats.
-func (l *Ledger) Unfinished(ctx context.Context, formats ...Format) ([]*Batch, error) {
-	return l.list(ctx, unfinishedBatches, formats, nil)
+// Unfinished is Batches without those that have ended.
+func (l *Ledger) Unfinished(ctx context.Context) ([]*Batch, error) {
+	return l.list(ctx, unfinishedBatches, nil)
 }
 
 // A listing is a batch's entry in a set.
@@ -33,8 +33,8 @@ type listing struct {
 // perRead is how many batches are read with one request, which Redis answers within milliseconds.
 const perRead = 500
 
-func (l *Ledger) list(ctx context.Context, set string, formats []Format, isKnown func(Ref) bool) ([]*Batch, error) {
-	listings, err := l.members(ctx, set, formats)
+func (l *Ledger) list(ctx context.Context, set string, isKnown func(Ref) bool) ([]*Batch, error) {
+	listings, err := l.members(ctx, set)
 	if err != nil {
 		return nil, err
 	}
@@ -66,15 +66,15 @@ func (l *Ledger) list(ctx context.Context, set string, formats []Format, isKnown
 }
 
 // members returns the batches in a set of each format.
-func (l *Ledger) members(ctx context.Context, set string, formats []Format) ([]listing, error) {
+func (l *Ledger) members(ctx context.Context, set string) ([]listing, error) {
 	pipe := l.conn.Pipeline()
-	cmds := make([]*redis.StringSliceCmd, len(formats))
-	for i, format := range formats {
+	cmds := make([]*redis.StringSliceCmd, len(Formats))
+	for i, format := range Formats {
 		cmds[i] = pipe.SMembers(ctx, format.set(set))
 	}
 	_, err := pipe.Exec(ctx)
 	var listings []listing
-	for i, format := range formats {
+	for i, format := range Formats {
 		key := format.set(set)
 		listings = slices.Grow(listings, len(cmds[i].Val()))
 		for _, member := range cmds[i].Val() {

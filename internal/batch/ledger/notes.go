@@ -6,8 +6,10 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile"
 )
 
-// A batch's record has a field "<kind>:<name>" for each file that its summary is to name.
-const skippedNote, colouredNote = "skipped", "coloured"
+// notesByKind lists those that are stored. A batch's record has a field "<kind>:<name>" for each file that its summary is to name.
+func notesByKind(n *gridfile.Notes) map[string]*gridfile.Names {
+	return map[string]*gridfile.Names{"skipped": &n.Skipped, "coloured": &n.Coloured, "numbers": &n.OtherNumbers, "commented": &n.Commented}
+}
 
 // Note keeps the first few names of each kind.
 func (l *Ledger) Note(ctx context.Context, ref Ref, notes gridfile.Notes) error {
@@ -15,7 +17,7 @@ func (l *Ledger) Note(ctx context.Context, ref Ref, notes gridfile.Notes) error 
 		return nil
 	}
 	args := []any{len(notes.Skipped)}
-	for kind, names := range map[string]gridfile.Names{skippedNote: notes.Skipped, colouredNote: notes.Coloured} {
+	for kind, names := range notesByKind(&notes) {
 		for _, name := range names.List() {
 			args = append(args, kind, name)
 		}

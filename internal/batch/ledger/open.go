@@ -11,14 +11,16 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
 // An OpenChunk is admitted but not committed.
 type OpenChunk struct {
 	Number   int
-	Attempt  int // which copy of its task is the current one
-	Stalls   int // how many copies were made since a user last stepped in
+	Attempt  int   // which copy of its task is the current one
+	Stalls   int   // how many copies were made since a user last stepped in
+	Bytes    int64 // of its data
 	Admitted time.Time
 	Place    Place // only of a shard
 }
@@ -36,7 +38,7 @@ const (
 func parseOpen(chunk int, entry string) OpenChunk {
 	var words [7]string
 	copy(words[:], strings.Fields(entry))
-	return OpenChunk{Number: chunk, Attempt: number(words[0]), Stalls: number(words[1]), Admitted: millis(words[3]), Place: Place(words[6])}
+	return OpenChunk{Number: chunk, Attempt: number(words[0]), Stalls: number(words[1]), Bytes: redisconn.Number(words[2]), Admitted: millis(words[3]), Place: Place(words[6])}
 }
 
 // OpenChunks lists a batch's open chunks in order.
@@ -198,4 +200,33 @@ func (l *Ledger) payload(ctx context.Context, b *Batch, chunk int) ([]byte, erro
 func (l *Ledger) Fail(ctx context.Context, ref Ref, c OpenChunk, cause string) (bool, error) {
 	reply, err := l.run(ctx, failScript, ref, c.Number, c.Attempt, cause)
 	return len(reply) > 0, err
+}
+
+// NoteOwnWorker sets the batch's HasOwnWorker.
+func (l *Ledger) NoteOwnWorker(ctx context.Context, ref Ref) error {
+	return l.do(ctx, ownWorkerScript, ref)
+}
+
+// WaitingChunks lists the open chunks whose tasks wait in queues that are not paused.
+func (l *Ledger) WaitingChunks(ctx context.Context, b *Batch) (waiting []OpenChunk, _ error) {
+	open, err := l.OpenChunks(ctx, b.Ref)
+	if err != nil {
+		return nil, err
+	}
+	paused, _ := l.queue.Paused(ctx, b.Kind().Queues()) // the next request meets any error
+	states, err := l.TaskStates(ctx, b, open)
+	for i, state := range states {
+		if state == queue.Waiting && !paused[b.Task(open[i]).Queue] {
+			waiting = append(waiting, open[i])
+		}
+	}
+	return waiting, err
+}
+
+// TakeTask deletes a waiting chunk's task, and returns its payload. That is nil if a worker has been quicker.
+func (l *Ledger) TakeTask(ctx context.Context, b *Batch, c OpenChunk) ([]byte, error) {
+	if taken, err := l.queue.Take(b.Task(c)); !taken {
+		return nil, err
+	}
+	return l.payload(ctx, b, c.Number)
 }

@@ -48,15 +48,23 @@ func (b *Batch) Needs(p PageID) bool {
 	}
 }
 
-// NextPage returns the number of a shard's first page that is not committed, unless the shard is not open.
-func (l *Ledger) NextPage(ctx context.Context, ref Ref, shard int) (page int, isOpen bool, _ error) {
+// ShardProgress is what has been stored of a shard.
+type ShardProgress struct {
+	Pages    int
+	IsOpen   bool
+	counters counters // of those pages
+}
+
+// ShardProgress reads that.
+func (l *Ledger) ShardProgress(ctx context.Context, ref Ref, shard int) (ShardProgress, error) {
 	name := strconv.Itoa(shard)
 	pipe := l.conn.Pipeline()
 	tally, data := pipe.HGet(ctx, ref.key("rows"), name+":tally"), pipe.Exists(ctx, ref.data(shard))
 	if _, err := pipe.Exec(ctx); err != nil && !errors.Is(err, redis.Nil) {
-		return 0, false, err
+		return ShardProgress{}, err
 	}
-	return parseCounters(tally.Val())["pages"], data.Val() > 0, nil
+	stored := parseCounters(tally.Val())
+	return ShardProgress{Pages: stored["pages"], IsOpen: data.Val() > 0, counters: stored}, nil
 }
 
 // A Page is rows of a shard, ready to commit.
@@ -87,6 +95,12 @@ const (
 // A range that opens the file after an edit in its middle cannot see that edit for itself.
 func (l *Ledger) MarkChanged(ctx context.Context, s *task.Shard) error {
 	return l.do(ctx, changedScript, Ref{s.Batch, s.Generation}, s.Last)
+}
+
+// Fence refuses further pages of a shard's file from workers of 614aaa1, which would read it in
+// another way and cannot tell. To them it looks like MarkChanged, so they fail the batch by the file's name.
+func (l *Ledger) Fence(ctx context.Context, s *task.Shard) error {
+	return l.do(ctx, fenceScript, Ref{s.Batch, s.Generation}, s.Last)
 }
 
 // CommitPage stores a shard's next page and moves the counters, exactly once.
@@ -174,8 +188,8 @@ func (l *Ledger) DrainPages(ctx context.Context, ref Ref, ids []PageID, next Pag
 
 // LocatePage returns the page that holds a row of a shard, or else its last one, and that page's first row.
 func (l *Ledger) LocatePage(ctx context.Context, ref Ref, shard, row int) (page, firstRow int, err error) {
-	pages, _, err := l.NextPage(ctx, ref, shard)
-	sort.Search(pages, func(candidate int) bool {
+	stored, err := l.ShardProgress(ctx, ref, shard)
+	sort.Search(stored.Pages, func(candidate int) bool {
 		if err != nil {
 			return true
 		}

@@ -51,7 +51,7 @@ func (l *Ledger) RemoveUnreadable(ctx context.Context, name string) error {
 	if err := l.deleteByPrefix(ctx, meta+":"); err != nil {
 		return err
 	}
-	listings, err := l.members(ctx, allBatches, Formats)
+	listings, err := l.members(ctx, allBatches)
 	for _, entry := range listings {
 		if err == nil && entry.Name == name {
 			err = l.unlist(ctx, entry.Ref)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 // checkAgainst fails a batch whose counters disagree with each other, or with how
@@ -127,11 +125,10 @@ func (l *Ledger) recount(ctx context.Context, b *Batch, chunk int) (counters, er
 	if values[0] == "" {
 		return parseCounters(values[1]), nil
 	}
-	rows, err := task.DecodeRows(nil, []byte(values[0]))
+	tally, err := tallyOf([]byte(values[0]))
 	if err != nil {
 		return nil, fmt.Errorf("chunk %d: %w", chunk, err)
 	}
-	tally := tallyOf(rows)
 	if tally.Invalid > 0 {
 		err = l.markInvalid(ctx, b.Ref, chunk)
 	}

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
-
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 // Rows reads the rows of some chunks. It has nil for one that is not committed, or drained.
@@ -47,8 +45,7 @@ func (l *Ledger) readStrings(ctx context.Context, args []any) ([]string, error) 
 }
 
 // Drain frees the rows of one chunk, which stays committed.
-func (l *Ledger) Drain(ctx context.Context, ref Ref, chunk int, rows []task.Row) error {
-	tally := tallyOf(rows)
+func (l *Ledger) Drain(ctx context.Context, ref Ref, chunk int, tally *Tally) error {
 	return l.do(ctx, drainScript, ref, chunk, tally.counters().String())
 }
 

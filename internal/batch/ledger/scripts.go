@@ -23,6 +23,8 @@ var (
 	pageScript       = batchScript("shards", "page")
 	drainPagesScript = batchScript("shards", "drainpages")
 	changedScript    = batchScript("shards", "changed")
+	fenceScript      = batchScript("fence")
+	ownWorkerScript  = batchScript("ownworker")
 	noteScript       = batchScript("note")
 	parkScript       = batchScript("park")
 	requeueScript    = batchScript("requeue")

@@ -22,15 +22,16 @@ type Tally struct {
 	straight               int // solved without a rotation, as most are; this spares them the map
 }
 
-// AddInvalid counts rows that have no answer.
-func (t *Tally) AddInvalid(n int) {
-	t.Done += n
-	t.Invalid += n
-}
-
-// Add counts a row that has an answer.
-func (t *Tally) Add(a *task.Answer) {
+// Add counts a row.
+func (t *Tally) Add(l *task.Label, a *task.Answer) {
 	t.Done++
+	if l.Error != "" {
+		t.Invalid++
+		return
+	}
+	if l.Expected != nil && *l.Expected != a.Moves {
+		t.Mismatched++
+	}
 	t.Outcomes[task.OutcomeCode(a.Outcome)]++
 	if a.Cached {
 		t.Cached++
@@ -48,19 +49,12 @@ func (t *Tally) Add(a *task.Answer) {
 	}
 }
 
-func tallyOf(rows []task.Row) Tally {
-	var t Tally
-	for i := range rows {
-		if rows[i].Error != "" {
-			t.AddInvalid(1)
-		} else {
-			t.Add(&rows[i].Answer)
-		}
-		if r := &rows[i]; r.Error == "" && r.Expected != nil && *r.Expected != r.Moves {
-			t.Mismatched++
-		}
-	}
-	return t
+func tallyOf(rows []byte) (t Tally, _ error) {
+	err := task.EachRow(rows, func(r *task.Row) error {
+		t.Add(&r.Label, &r.Answer)
+		return nil
+	})
+	return t, err
 }
 
 // RotationBucket returns the range that n is counted in. Rotations come in pairs:
@@ -80,7 +74,7 @@ func (t *Tally) counters() counters {
 	c := counters{
 		"done": t.Done, "cached": t.Cached, "invalid": t.Invalid, "skipped": t.Skipped,
 		"cache_failed": t.CacheFailed, "cache_full": t.CacheFull, "rotations:0": t.straight,
-		// The first release counts neither, so the second says how many rows the first covers.
+		// Workers of 840f6ce do not count mismatches, so "compared" says how many rows that count covers.
 		"mismatched": t.Mismatched, "compared": t.Done,
 	}
 	for code, n := range t.Outcomes {
@@ -116,4 +110,28 @@ func parseCounters(text string) counters {
 		c[field] = number(n)
 	}
 	return c
+}
+
+// A Recount adds up the pages of a shard that a worker has read, to compare them with those stored.
+type Recount struct{ sum counters }
+
+// Add counts a page.
+func (r *Recount) Add(t *Tally) {
+	if r.sum == nil {
+		r.sum = counters{}
+	}
+	r.sum.add(t.counters())
+}
+
+// Matches compares the counters that depend only on the input.
+func (r *Recount) Matches(stored ShardProgress) bool {
+	ofInput := func(c counters) string {
+		c = maps.Clone(c)
+		maps.DeleteFunc(c, func(field string, _ int) bool {
+			kind, _, _ := strings.Cut(field, ":")
+			return !slices.Contains([]string{"done", "invalid", "mismatched", "outcome", "rotations"}, kind)
+		})
+		return c.String()
+	}
+	return ofInput(r.sum) == ofInput(stored.counters)
 }

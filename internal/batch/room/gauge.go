@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
@@ -13,74 +15,166 @@ import (
 // KeySize is about what Redis spends on one small key, such as a cache entry.
 const KeySize = 180
 
+// The sum of these two keys is an upper bound on Reserved.Growth, which spares most readings a look at
+// every unfinished batch. Each admission raises the first, and each exact count sets the second.
+// That one lapses, since enqueuers of 614aaa1 and before raise nothing.
+const addedKey, baseKey = "snakeq:v1:{reserved}:added", "snakeq:v1:{reserved}:base"
+
+// shortWhile is how old the figures of a worker's reading may be.
+const shortWhile = 50 * time.Millisecond
+
 // A Gauge takes readings. It is safe for concurrent use.
 type Gauge struct {
 	conn   *redisconn.Conn
 	ledger *ledger.Ledger
 
-	mu       sync.Mutex
-	debts    Debts
-	staleAt  time.Time
-	debtsErr error
+	mu    sync.Mutex
+	bound bound
+	count count
+}
+
+// A bound is the two keys at one moment.
+type bound struct {
+	added, growth int64
+	isKnown       bool
+	at            time.Time
+}
+
+// A count is what the unfinished batches had reserved, when addedKey had a value.
+type count struct {
+	Reserved
+	added   int64
+	staleAt time.Time
 }
 
 // NewGauge returns a gauge of conn's Redis.
 func NewGauge(conn *redisconn.Conn, l *ledger.Ledger) *Gauge { return &Gauge{conn: conn, ledger: l} }
 
-// Read takes a reading. Without a memory limit it has no debts.
-func (g *Gauge) Read(ctx context.Context) (Reading, error) { return g.read(ctx, g.readDebts) }
-
-// Recent is Read with debts that may be a moment old. It is for every task of a worker,
-// and asks Redis nothing unless that had a limit when it was last asked.
-func (g *Gauge) Recent(ctx context.Context) (Reading, error) {
+// Read takes a reading. Without a memory limit, nothing is reserved. If hasRoom holds even for
+// the most that may be reserved, that is the reading, and no batch has been looked at.
+func (g *Gauge) Read(ctx context.Context, hasRoom func(Reading) bool) (Reading, error) {
 	if !g.conn.HasLimit() {
-		return Reading{}, nil
-	}
-	return g.read(ctx, g.recentDebts)
-}
-
-func (g *Gauge) read(ctx context.Context, debts func(context.Context) (Debts, error)) (r Reading, err error) {
-	if !g.conn.HasLimit() {
-		if r.Memory, err = g.conn.Memory(ctx); err != nil || r.Limit == 0 {
-			return r, err
+		if memory, err := g.conn.Memory(ctx); err != nil || memory.Limit == 0 {
+			return Reading{Memory: memory}, err
 		}
 	}
-	// In this order, rows that are committed in between are counted twice rather than not at all.
-	if r.Debts, err = debts(ctx); err != nil {
+	return g.read(ctx, 0, hasRoom)
+}
+
+// Fits is for every task of a worker. Its figures may be a moment old, and it asks
+// Redis nothing unless that had a limit when it was last asked.
+func (g *Gauge) Fits(ctx context.Context, hasRoom func(Reading) bool) (bool, error) {
+	if !g.conn.HasLimit() {
+		return true, nil
+	}
+	r, err := g.read(ctx, shortWhile, func(r Reading) bool { return hasRoom(r) || !hasRoom(Reading{Memory: r.Memory}) })
+	return hasRoom(r), err
+}
+
+// read looks at the memory last, so that rows that are committed in between are counted twice rather than not at all.
+func (g *Gauge) read(ctx context.Context, maxAge time.Duration, isDecided func(Reading) bool) (r Reading, err error) {
+	b, err := g.readBound(ctx, maxAge)
+	if err != nil {
 		return r, err
 	}
-	if r.Memory, err = g.conn.Memory(ctx); err != nil {
+	if b.isKnown {
+		if r.Memory, err = g.conn.Memory(ctx); err != nil {
+			return r, err
+		}
+		r.Reserved = Reserved{Growth: b.growth, Backlog: r.Used}
+		if r.Used > 0 && isDecided(r) {
+			return r, nil
+		}
+	}
+	if r.Reserved, err = g.recentCount(ctx, b); err != nil {
 		return r, err
 	}
-	if r.Limit > 0 && r.Used == 0 {
+	if r.Memory, err = g.conn.Memory(ctx); err == nil && r.Limit > 0 && r.Used == 0 {
 		r.Used, err = g.estimateUsed(ctx)
 	}
 	return r, err
 }
 
-func (g *Gauge) readDebts(ctx context.Context) (Debts, error) {
-	batches, err := g.ledger.Unfinished(ctx, ledger.Formats...)
-	var d Debts
-	for _, b := range batches {
-		change := allocated(b.Owed) - b.Backlog
-		d.Growth += max(change, 0)
-		if b.Runnable() {
-			d.Backlog += b.Backlog
-			d.Freed += max(allocated(b.Backlog-b.Owed), 0)
-		}
+func (g *Gauge) readBound(ctx context.Context, maxAge time.Duration) (bound, error) {
+	g.mu.Lock()
+	b := g.bound
+	g.mu.Unlock()
+	if time.Since(b.at) < maxAge {
+		return b, nil
 	}
-	return d, err
-}
-
-func (g *Gauge) recentDebts(ctx context.Context) (Debts, error) {
+	values := redis.NewStringSliceCmd(ctx, "mget", addedKey, baseKey)
+	if err := g.conn.Process(ctx, values); err != nil {
+		return b, err
+	}
+	added, base := redisconn.Number(values.Val()[0]), values.Val()[1]
+	b = bound{added: added, growth: added + redisconn.Number(base), at: time.Now()}
+	b.isKnown = base != "" && b.growth >= 0
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if start := time.Now(); start.After(g.staleAt) || g.debtsErr != nil {
-		g.debts, g.debtsErr = g.readDebts(ctx)
-		// However many batches there are, reading them takes a tenth of the time at most.
-		g.staleAt = start.Add(max(50*time.Millisecond, 10*time.Since(start)))
+	g.bound = b
+	return b, nil
+}
+
+// recentCount adds what has been admitted since the last count. However many batches there are, counting takes a tenth of the time at most.
+func (g *Gauge) recentCount(ctx context.Context, b bound) (Reserved, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if time.Now().After(g.count.staleAt) {
+		if _, err := g.recount(ctx, b); err != nil {
+			return Reserved{}, err
+		}
 	}
-	return g.debts, g.debtsErr
+	reserved := g.count.Reserved
+	reserved.Growth += max(b.added-g.count.added, 0)
+	return reserved, nil
+}
+
+// Unfinished lists the unfinished batches for a sweep, and makes a count of them on the way.
+func (g *Gauge) Unfinished(ctx context.Context) ([]*ledger.Batch, error) {
+	if !g.conn.HasLimit() {
+		return g.ledger.Unfinished(ctx)
+	}
+	b, err := g.readBound(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.recount(ctx, b)
+}
+
+// recount needs the lock, and a bound that was read before.
+func (g *Gauge) recount(ctx context.Context, before bound) ([]*ledger.Batch, error) {
+	start := time.Now()
+	batches, err := g.ledger.Unfinished(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g.count = count{added: before.added, staleAt: start.Add(max(shortWhile, 10*time.Since(start)))}
+	for _, b := range batches {
+		g.count.Growth += growth(b.Backlog, b.Owed)
+		if b.Runnable() {
+			g.count.Backlog += b.Backlog
+			g.count.Freed += max(allocated(b.Backlog-b.Owed), 0)
+		}
+	}
+	// A full Redis refuses this, and so may one whose user only reads. The old bound then still holds.
+	g.conn.Set(ctx, baseKey, g.count.Growth-before.added, g.conn.Timings.Patience)
+	return batches, nil
+}
+
+// growth is how much more memory is in use once grids have become rows.
+func growth(grids, rows int64) int64 { return max(allocated(rows)-grids, 0) }
+
+// Reserve raises the bound, after chunks have or may have been admitted, and before their enqueuer's turn ends.
+func (g *Gauge) Reserve(ctx context.Context, chunks []task.Packed) {
+	var bytes int64
+	for _, c := range chunks {
+		bytes += growth(int64(len(c.Data)), int64(c.RowsSize))
+	}
+	if bytes > 0 && g.conn.HasLimit() && g.conn.IncrBy(ctx, addedKey, bytes).Err() != nil {
+		g.conn.Del(ctx, baseKey) // if this fails too, the next sweep mends the bound
+	}
 }
 
 // estimateUsed counts what snakeq can see without INFO: keys, tasks and rows.

@@ -15,8 +15,8 @@ const (
 	lastShare  = 90 // one chunk of a batch that has no other waiting
 )
 
-// Debts are what the unfinished batches have in Redis, and are owed. All are bytes of Redis's memory.
-type Debts struct {
+// Reserved is the memory that unfinished batches use or will need. All are bytes of Redis's memory.
+type Reserved struct {
 	// Growth is how much more memory is in use once they have their rows.
 	Growth int64
 	// Backlog is the grids that workers are going to take out.
@@ -25,10 +25,10 @@ type Debts struct {
 	Freed int64
 }
 
-// A Reading is Redis's memory and the batches' debts.
+// A Reading is Redis's memory and what is reserved of it.
 type Reading struct {
 	redisconn.Memory
-	Debts
+	Reserved
 }
 
 // allocated allows for the sizes that Redis's allocator rounds up to.
@@ -44,14 +44,22 @@ func (r Reading) FitsCache(bytes int64) bool { return r.fits(bytes, cacheShare) 
 // FitsPage reports whether a worker may commit a page of rows, which is in a buffer too on its way in.
 func (r Reading) FitsPage(bytes int) bool { return r.fits(2*allocated(int64(bytes)), bulkShare) }
 
+const minPageBytes, maxPageBytes = 16 << 10, 256 << 10
+
 // PageBytes returns how large a batch's pages should be. Workers commit without taking turns,
 // so many pages must fit between where they stop and the limit.
 func PageBytes(limit int64) int {
-	const least, most = 16 << 10, 256 << 10
 	if limit == 0 {
-		return most
+		return maxPageBytes
 	}
-	return int(min(max(limit/256, least), most))
+	return int(min(max(limit/256, minPageBytes), maxPageBytes))
+}
+
+// WithTask returns the reading after a task of so many bytes has been enqueued.
+func (r Reading) WithTask(payload int64) Reading {
+	const overhead = 1 << 10
+	r.Used += 2*allocated(payload) + overhead // while it runs, its worker's heartbeat has the payload too
+	return r
 }
 
 // FitChunks returns how many of the chunks may be sent now.
@@ -79,6 +87,9 @@ func (r Reading) StopsEnqueuers() bool {
 	const modestNeed = 1 << 20
 	return !r.fits(modestNeed+r.Backlog/4, lastShare)
 }
+
+// StopsNothing reports whether neither an enqueuer nor a page has to wait.
+func (r Reading) StopsNothing() bool { return !r.StopsEnqueuers() && r.FitsPage(maxPageBytes) }
 
 // CouldEverFit reports whether an empty Redis would take the chunk.
 func (r Reading) CouldEverFit(c task.Packed) bool {

@@ -16,18 +16,18 @@ func TestWhatFits(t *testing.T) {
 	chunk := task.Packed{Data: make([]byte, mb), RowsSize: 3 * mb} // needs 5 MB among others, and 6 alone
 	for name, c := range map[string]struct {
 		used           int64
-		debts          Debts
+		reserved       Reserved
 		chunks         int
 		alone, will    bool
 		cacheMegabytes int64
 	}{
-		"empty":                {0, Debts{}, 3, true, true, 49},
-		"rows are owed":        {10 * mb, Debts{Growth: 52 * mb}, 1, true, true, 0},
-		"only alone":           {80 * mb, Debts{}, 0, true, true, 0},
-		"once workers have":    {86 * mb, Debts{Backlog: 20 * mb, Freed: 20 * mb}, 0, false, true, 0},
-		"never, for owed rows": {20 * mb, Debts{Backlog: 10 * mb, Growth: 66 * mb}, 0, false, false, 0},
+		"empty":                {0, Reserved{}, 3, true, true, 49},
+		"rows are owed":        {10 * mb, Reserved{Growth: 52 * mb}, 1, true, true, 0},
+		"only alone":           {80 * mb, Reserved{}, 0, true, true, 0},
+		"once workers have":    {86 * mb, Reserved{Backlog: 20 * mb, Freed: 20 * mb}, 0, false, true, 0},
+		"never, for owed rows": {20 * mb, Reserved{Backlog: 10 * mb, Growth: 66 * mb}, 0, false, false, 0},
 	} {
-		r := Reading{redisconn.Memory{Used: c.used, Limit: 100 * mb}, c.debts}
+		r := Reading{redisconn.Memory{Used: c.used, Limit: 100 * mb}, c.reserved}
 		if n := r.FitChunks([]task.Packed{chunk, chunk, chunk}); n != c.chunks || r.FitsAlone(chunk) != c.alone || r.WillFit(chunk) != c.will {
 			t.Errorf("%s: %d chunks fit; alone: %v; later: %v", name, n, r.FitsAlone(chunk), r.WillFit(chunk))
 		}
@@ -37,10 +37,10 @@ func TestWhatFits(t *testing.T) {
 	}
 }
 
-func TestTheDebtsOfEveryBatchCount(t *testing.T) {
+func TestWhatEveryBatchReservesCounts(t *testing.T) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		l := ledger.New(s.Conn, queue.New(s.Conn))
-		var want Debts
+		var want Reserved
 		for _, name := range []string{"a", "b"} {
 			chunks := testenv.Chunks(name, "gen", 1, 1)
 			chunks[0].RowsSize = 4000
@@ -48,7 +48,7 @@ func TestTheDebtsOfEveryBatchCount(t *testing.T) {
 			want.Backlog += int64(len(chunks[0].Data))
 			want.Growth += 5000 - int64(len(chunks[0].Data))
 		}
-		if got, err := NewGauge(s.Conn, l).readDebts(s.Ctx); err != nil || got != want {
+		if got, err := NewGauge(s.Conn, l).recentCount(s.Ctx, bound{}); err != nil || got != want {
 			t.Errorf("got %+v, %v, want %+v", got, err, want)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -57,7 +58,7 @@ func (p *Picture) follow(route string) {
 const stop = '.'
 
 // Claim draws a route in capital letters in place of the best one, up to its first illegal move.
-func (p *Picture) Claim(route string) judge.Verdict {
+func (p *Picture) Claim(route string) record.Verdict {
 	walk := judge.Replay(p.grid, route)
 	p.ruling, p.reached = judge.Judge(judge.Claim{Route: route}, p.grid, p.result.Moves), nil
 	p.follow(route[:walk.Legal])

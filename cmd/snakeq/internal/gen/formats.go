@@ -7,21 +7,20 @@ import (
 	"io"
 	"strings"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/output"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 // Formats are those that a dataset can have.
-var Formats = []string{report.JSONL, report.CSV, report.Parquet, "pbm", "npy"}
+var Formats = []string{record.JSONL, record.CSV, record.Parquet, "pbm", "npy"}
 
 type writer struct {
 	add   func(index int, g grid.Grid, moves int) error
 	close func() error
 }
 
-func (d *Dataset) newWriter(w io.Writer, dir string) (writer, error) {
+func (d *Dataset) newWriter(w io.Writer) (writer, error) {
 	switch {
 	case d.Format == "pbm":
 		out := bufio.NewWriterSize(w, 256<<10)
@@ -32,20 +31,28 @@ func (d *Dataset) newWriter(w io.Writer, dir string) (writer, error) {
 		return writer{add, out.Flush}, nil
 	case d.Format == "npy":
 		return d.newStack(bufio.NewWriterSize(w, 256<<10))
-	case d.Format == report.JSONL && !d.WithAnswers:
-		out := output.NewLines(w)
-		return writer{func(_ int, g grid.Grid, _ int) error { return out.AddGrid(g) }, out.Close}, nil
+	case d.Format == record.JSONL && !d.WithAnswers:
+		out := record.NewGridLines(w)
+		return writer{func(_ int, g grid.Grid, _ int) error { return out.Add(g) }, out.Close}, nil
 	}
-	out, err := output.NewRecords(w, d.Format, dir)
+	return d.newTable(record.Target{Out: w, Format: d.Format})
+}
+
+func (d *Dataset) newTable(to record.Target) (writer, error) {
+	columns := []field.Type{{Name: "grid", Kind: field.Cells}}
+	if d.WithAnswers {
+		columns = []field.Type{{Name: "id", Kind: field.String}, columns[0], {Name: "expected", Kind: field.Int}}
+	}
+	out, err := record.NewWriter(to, columns)
 	if err != nil {
 		return writer{}, err
 	}
 	add := func(index int, g grid.Grid, moves int) error {
-		fields := []field.Field{{Name: "grid", JSON: field.Grid}}
+		values := []record.Value{record.Grid}
 		if d.WithAnswers {
-			fields = []field.Field{field.Text("id", fmt.Sprintf("seed%d-%d", d.Seed, index)), fields[0], field.Integer("expected", moves)}
+			values = []record.Value{record.Text(fmt.Sprintf("seed%d-%d", d.Seed, index)), record.Grid, record.Int(moves)}
 		}
-		return out.Add(fields, g)
+		return out.Add(values, g)
 	}
 	return writer{add, out.Close}, nil
 }

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/span"
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/seeded"
 	"github.com/snakeq/snakeq/solver"
 )
@@ -27,11 +27,11 @@ type Dataset struct {
 	Maze        bool
 	Seed        uint64
 	Format      string
-	Rotations   span.Span
+	Rotations   record.Span
 	Solvable    bool
 	WithAnswers bool
 
-	rows, cols span.Span
+	rows, cols record.Span
 	isSquare   bool
 	written    atomic.Int64
 }
@@ -76,9 +76,9 @@ func (d *Dataset) checkRotations() error {
 // Written returns how many grids Write has made. It may be called while Write runs.
 func (d *Dataset) Written() int { return int(d.written.Load()) }
 
-// Write writes the grids. Some formats need a temporary file, in dir.
-func (d *Dataset) Write(ctx context.Context, w io.Writer, dir string) error {
-	out, err := d.newWriter(w, dir)
+// Write writes the grids.
+func (d *Dataset) Write(ctx context.Context, w io.Writer) error {
+	out, err := d.newWriter(w)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (m *maker) pick(least, most int) int { return least + m.choices.IntN(most-l
 
 // size leaves out those that are too small for the fewest rotations.
 func (m *maker) size() (rows, cols int) {
-	pickFitting := func(sides span.Span, most func(side int) int) int {
+	pickFitting := func(sides record.Span, most func(side int) int) int {
 		tooSmall := sort.Search(sides.Max-sides.Min, func(i int) bool { return most(sides.Min+i) >= m.Rotations.Min })
 		return m.pick(sides.Min+tooSmall, sides.Max)
 	}

@@ -6,27 +6,12 @@ import (
 	"image"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/record"
 )
-
-// A Verdict is the first of Verdicts that holds for a claim.
-type Verdict string
-
-// The verdicts.
-const (
-	Unanswered  Verdict = "unanswered"
-	IllegalMove Verdict = "illegal_move"
-	OffTarget   Verdict = "off_target"
-	NotShortest Verdict = "not_shortest"
-	WrongAnswer Verdict = "wrong_answer"
-	Correct     Verdict = "correct"
-)
-
-// Verdicts lists them.
-var Verdicts = []Verdict{Unanswered, IllegalMove, OffTarget, NotShortest, WrongAnswer, Correct}
 
 // A Ruling is a verdict, and its reason unless it is Correct. An invalid grid has none.
 type Ruling struct {
-	Verdict Verdict
+	Verdict record.Verdict
 	Reason  string
 }
 
@@ -34,26 +19,26 @@ type Ruling struct {
 func Judge(c Claim, g grid.Grid, best int) Ruling {
 	switch {
 	case c.Fault != "":
-		return Ruling{Unanswered, c.Fault}
+		return Ruling{record.Unanswered, c.Fault}
 	case c.Moves == nil && c.Route == "":
-		return Ruling{Unanswered, "there is no claim"}
+		return Ruling{record.Unanswered, "there is no claim"}
 	}
 	if c.Route != "" {
 		walk := Replay(g, c.Route)
 		switch {
 		case walk.Fault != "":
-			return Ruling{IllegalMove, walk.Fault}
+			return Ruling{record.IllegalMove, walk.Fault}
 		case walk.isVertical || walk.tail != image.Pt(g.Cols()-2, g.Rows()-1):
-			return Ruling{OffTarget, fmt.Sprintf("the route ends on %s and %s, and the target is %s and %s",
+			return Ruling{record.OffTarget, fmt.Sprintf("the route ends on %s and %s, and the target is %s and %s",
 				cell(walk.tail), cell(walk.head()), cell(image.Pt(g.Cols()-2, g.Rows()-1)), cell(image.Pt(g.Cols()-1, g.Rows()-1)))}
 		case len(c.Route) > best:
-			return Ruling{NotShortest, fmt.Sprintf("the route has %d moves, and the best has %d", len(c.Route), best)}
+			return Ruling{record.NotShortest, fmt.Sprintf("the route has %d moves, and the best has %d", len(c.Route), best)}
 		}
 	}
 	if c.Moves != nil && *c.Moves != best {
-		return Ruling{WrongAnswer, fmt.Sprintf("the claim is %d, and the answer is %d", *c.Moves, best)}
+		return Ruling{record.WrongAnswer, fmt.Sprintf("the claim is %d, and the answer is %d", *c.Moves, best)}
 	}
-	return Ruling{Verdict: Correct}
+	return Ruling{Verdict: record.Correct}
 }
 
 // A Walk is how far a route has been played.

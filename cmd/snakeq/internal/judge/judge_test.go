@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/snakeq/snakeq/internal/oracle"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/seeded"
 	"github.com/snakeq/snakeq/solver"
 )
@@ -35,25 +36,25 @@ func mutate(rng *rand.Rand, route string) string {
 func TestVerdictsAgreeWithAReplayByTheRules(t *testing.T) {
 	var bfs oracle.BFS
 	var s solver.Solver
-	rng, source, seen := rand.New(rand.NewPCG(1, 1)), seeded.New(1), map[Verdict]int{}
+	rng, source, seen := rand.New(rand.NewPCG(1, 1)), seeded.New(1), map[record.Verdict]int{}
 	for range 20_000 {
 		g := source.Random(2+rng.IntN(8), 2+rng.IntN(8), rng.Float64()/4)
 		best := bfs.Moves(oracle.Unpack(g))
 		claim := Claim{Route: mutate(rng, s.Route(g).Path+"R"[:max(-best, 0)]), Moves: new(best + rng.IntN(9)/8)}
-		want, place, illegalAt := Correct, "", 0
+		want, place, illegalAt := record.Correct, "", 0
 		switch err := oracle.Replay(g, claim.Route); {
 		case err != nil && strings.Contains(err.Error(), "illegal"):
 			_, _ = fmt.Sscanf(err.Error(), "move %d", &illegalAt) // a wrong place fails below
-			want, place = IllegalMove, fmt.Sprintf("move %d (%c) ", illegalAt+1, claim.Route[illegalAt])
+			want, place = record.IllegalMove, fmt.Sprintf("move %d (%c) ", illegalAt+1, claim.Route[illegalAt])
 		case err != nil:
-			want = OffTarget
+			want = record.OffTarget
 		case len(claim.Route) > best:
-			want = NotShortest
+			want = record.NotShortest
 		case *claim.Moves != best:
-			want = WrongAnswer
+			want = record.WrongAnswer
 		}
 		got := Judge(claim, g, best)
-		if got.Verdict != want || !strings.HasPrefix(got.Reason, place) || (got.Reason == "") != (want == Correct) {
+		if got.Verdict != want || !strings.HasPrefix(got.Reason, place) || (got.Reason == "") != (want == record.Correct) {
 			t.Fatalf("%s on %s is %+v, want %s %s", claim.Route, seeded.AppendJSON(nil, g), got, want, place)
 		}
 		if p := Replay(g, claim.Route).Obstacle; strings.Contains(got.Reason, "wall") && !g.Wall(p.Y, p.X) {
@@ -61,7 +62,7 @@ func TestVerdictsAgreeWithAReplayByTheRules(t *testing.T) {
 		}
 		seen[want]++
 	}
-	for _, v := range Verdicts[1:] {
+	for _, v := range record.Verdicts[1:] {
 		if seen[v] < 100 {
 			t.Errorf("only %d claims were %s", seen[v], v)
 		}

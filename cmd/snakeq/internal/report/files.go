@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 // Files is what a summary says of a job's files.
@@ -30,18 +31,24 @@ func (f Files) Lines(first string, took time.Duration) []string {
 // Remarks name the files that were passed over, or may have been misread.
 func (f Files) Remarks() (lines []string) {
 	if names := f.Notes.Skipped.List(); len(names) > 0 {
-		line := "passed over: " + Clean(strings.Join(names, ", "))
+		line := "passed over: " + record.Clean(strings.Join(names, ", "))
 		if more := f.Skipped - len(names); more > 0 {
 			line += ", and " + Number(more) + " more"
 		}
 		lines = append(lines, line)
 	}
 	if names := f.Coloured.List(); len(names) > 0 {
-		lines = append(lines, "warning: strong colours were read as greys, as in "+Clean(strings.Join(names, ", "))+
+		lines = append(lines, "warning: strong colours were read as greys, as in "+record.Clean(strings.Join(names, ", "))+
 			"; --wall and --free can name colours, such as #ff0000")
 	}
 	if names := f.FieldsLost.List(); len(names) > 0 {
-		lines = append(lines, "warning: the fields around a list of more than 4 MB of grids were left out, in "+Clean(strings.Join(names, ", ")))
+		lines = append(lines, "warning: the fields around a list of more than 4 MB of grids were left out, in "+record.Clean(strings.Join(names, ", ")))
+	}
+	if names := f.Commented.List(); len(names) > 0 {
+		lines = append(lines, "warning: # comments that may hold grids or answers were skipped, in "+record.Clean(strings.Join(names, ", ")))
+	}
+	if f.OtherNumbers != (gridfile.Names{}) {
+		lines = append(lines, "hint: if a number other than 0 and 1 is a cell, name it with --wall or --free")
 	}
 	return lines
 }

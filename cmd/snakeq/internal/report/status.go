@@ -1,46 +1,86 @@
 package report
 
 import (
+	"time"
+
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
-// WriteStatuses writes a row for each batch.
-func WriteStatuses(to Target, batches ...enqueue.Status) error {
-	w := New(to, "batch", "state", "total", "done", "cached", "invalid", "priority", "created", "error",
-		"waiting", "cache_failed", "cache_full", "bytes", "bytes_done", "mismatched", "uncompared")
-	for _, b := range batches {
-		w.Text(b.Batch)
-		w.Text(string(b.State))
-		for _, n := range []int{b.Total, b.Done, b.Cached, b.Invalid} {
-			w.Int(n)
-		}
-		w.Text(string(b.Priority))
-		w.Time(b.Created)
-		w.Text(b.Error)
-		w.Text(string(b.Waiting))
-		w.IntIf(b.CacheFailed > 0, b.CacheFailed)
-		w.IntIf(b.CacheFull > 0, b.CacheFull)
-		w.IntIf(b.Shared, int(b.Bytes))
-		w.IntIf(b.Shared, int(b.BytesDone))
-		w.IntIf(b.Mismatched > 0, b.Mismatched)
-		w.IntIf(b.Uncompared > 0, b.Uncompared)
-		w.End()
-	}
-	return w.Flush()
+func text[T any](name string, get func(*T) string) record.Column[T] {
+	return record.Column[T]{Name: name, Kind: field.String, Value: func(item *T) record.Value { return record.Text(get(item)) }}
 }
 
-// WriteWorkers writes a row for each worker.
-func WriteWorkers(to Target, workers ...enqueue.Worker) error {
-	out := New(to, "worker", "host", "pid", "concurrency", "active", "grids", "started", "has_data_root")
-	for _, w := range workers {
-		out.Text(w.ID)
-		out.Text(w.Host)
-		for _, n := range []int{w.PID, w.Concurrency, w.Active, w.Grids} {
-			out.Int(n)
-		}
-		out.Time(w.Started)
-		out.trueIf(w.HasDataRoot)
-		out.End()
+func number[T any](name string, get func(*T) int) record.Column[T] {
+	return numberIf(name, func(item *T) (bool, int) { return true, get(item) })
+}
+
+// count is absent while it is zero.
+func count[T any](name string, get func(*T) int) record.Column[T] {
+	return numberIf(name, func(item *T) (bool, int) { return get(item) > 0, get(item) })
+}
+
+func numberIf[T any](name string, get func(*T) (isPresent bool, n int)) record.Column[T] {
+	return record.Column[T]{Name: name, Kind: field.Int, Value: func(item *T) record.Value { return record.IntIf(get(item)) }}
+}
+
+// StatusColumns are those of a batch.
+var StatusColumns = record.Columns[enqueue.Status]{
+	text("batch", func(b *enqueue.Status) string { return b.Batch }),
+	text("state", func(b *enqueue.Status) string { return string(b.State) }),
+	number("total", func(b *enqueue.Status) int { return b.Total }),
+	number("done", func(b *enqueue.Status) int { return b.Done }),
+	number("cached", func(b *enqueue.Status) int { return b.Cached }),
+	number("invalid", func(b *enqueue.Status) int { return b.Invalid }),
+	text("priority", func(b *enqueue.Status) string { return string(b.Priority) }),
+	text("created", func(b *enqueue.Status) string { return timeText(b.Created) }),
+	text("error", func(b *enqueue.Status) string { return b.Error }),
+	text("waiting", func(b *enqueue.Status) string { return string(b.Waiting) }),
+	count("cache_failed", func(b *enqueue.Status) int { return b.CacheFailed }),
+	count("cache_full", func(b *enqueue.Status) int { return b.CacheFull }),
+	numberIf("bytes", func(b *enqueue.Status) (bool, int) { return b.Shared, int(b.Bytes) }),
+	numberIf("bytes_done", func(b *enqueue.Status) (bool, int) { return b.Shared, int(b.BytesDone) }),
+	count("mismatched", func(b *enqueue.Status) int { return b.Mismatched }),
+	count("uncompared", func(b *enqueue.Status) int { return b.Uncompared }),
+}
+
+// WorkerColumns are those of a worker.
+var WorkerColumns = record.Columns[enqueue.Worker]{
+	text("worker", func(w *enqueue.Worker) string { return w.ID }),
+	text("host", func(w *enqueue.Worker) string { return w.Host }),
+	number("pid", func(w *enqueue.Worker) int { return w.PID }),
+	number("concurrency", func(w *enqueue.Worker) int { return w.Concurrency }),
+	number("active", func(w *enqueue.Worker) int { return w.Active }),
+	number("grids", func(w *enqueue.Worker) int { return w.Grids }),
+	text("started", func(w *enqueue.Worker) string { return timeText(w.Started) }),
+	{Name: "has_data_root", Kind: field.Bool, Value: func(w *enqueue.Worker) record.Value { return trueIf(w.HasDataRoot) }},
+}
+
+// CacheColumns are those of the cache's figures.
+var CacheColumns = record.Columns[enqueue.CacheStats]{
+	number("entries", func(s *enqueue.CacheStats) int { return s.Entries }),
+	count("redis_used_bytes", func(s *enqueue.CacheStats) int { return int(s.RedisUsed) }),
+	count("redis_limit_bytes", func(s *enqueue.CacheStats) int { return int(s.RedisLimit) }),
+	count("cache_failed", func(s *enqueue.CacheStats) int { return s.Failed }),
+	count("cache_full", func(s *enqueue.CacheStats) int { return s.Full }),
+	text("warning", func(s *enqueue.CacheStats) string { return s.Warning }),
+}
+
+// RemovedColumns has the one number that clearing the cache gives.
+var RemovedColumns = record.Columns[int]{number("removed", func(n *int) int { return *n })}
+
+func timeText(t time.Time) string {
+	if t.IsZero() {
+		return ""
 	}
-	return out.Flush()
+	return t.UTC().Format(time.RFC3339)
+}
+
+// trueIf is absent if it is false.
+func trueIf(b bool) record.Value {
+	if !b {
+		return record.Value{}
+	}
+	return record.Bool(true)
 }

@@ -1,31 +1,32 @@
+// Package report has what the commands and the pages say of jobs, batches and workers.
 package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/solver"
 )
 
 // A Summary counts the rows of a job.
 type Summary struct {
-	total, cached   int
-	outcomes        [len(outcomes)]int
-	checked         int // rows with an expected answer
-	mismatches      int
-	named           []string // the first mismatches
-	hasOtherNumbers bool     // than 0 and 1, as cells
+	total, cached int
+	outcomes      [len(outcomes)]int
+	checked       int // rows with an expected answer
+	mismatches    int
+	named         []string // the first mismatches
 	// Batch is the last status of the job's batch, if it has one.
 	Batch enqueue.Status
 	// Written counts the rows that the filters have taken.
 	Written int
-	// Judges means that the rows have rulings.
+	// Judges means that the rows have verdicts.
 	Judges   bool
-	verdicts map[judge.Verdict]int
+	verdicts map[record.Verdict]int
 }
 
 var outcomes = [...]solver.Outcome{
@@ -35,36 +36,26 @@ var outcomes = [...]solver.Outcome{
 // MaxNamed is how many faults a summary names.
 const MaxNamed = 5
 
-// Add counts rows.
-func (s *Summary) Add(p *Page) {
-	if s.verdicts == nil {
-		s.verdicts = map[judge.Verdict]int{}
+// Add counts a row.
+func (s *Summary) Add(r *record.Record) {
+	s.total++
+	s.outcomes[slices.Index(outcomes[:], r.Outcome)]++
+	if r.Verdict != "" {
+		if s.verdicts == nil {
+			s.verdicts = map[record.Verdict]int{}
+		}
+		s.verdicts[r.Verdict]++
 	}
-	for _, ruling := range p.Rulings {
-		s.verdicts[ruling.Verdict]++
+	if r.Cached {
+		s.cached++
 	}
-	rows := p.Rows
-	s.total += len(rows)
-	for i := range rows {
-		r := &rows[i]
-		for k := range outcomes {
-			if outcomes[k] == r.Outcome {
-				s.outcomes[k]++
-				break
-			}
-		}
-		s.hasOtherNumbers = s.hasOtherNumbers || strings.HasSuffix(r.Error, "neither free nor a wall")
-		if r.Cached {
-			s.cached++
-		}
-		if r.Expected != nil && r.Answered() {
-			s.checked++
-		}
-		if r.Mismatch() {
-			s.mismatches++
-			if s.mismatches <= MaxNamed {
-				s.named = append(s.named, fmt.Sprintf("%s is %d, expected %d", Place(r.Source, r.Member, r.Index, r.ID), r.Moves, *r.Expected))
-			}
+	if r.Expected != nil && r.Answered() {
+		s.checked++
+	}
+	if r.Mismatch() {
+		s.mismatches++
+		if s.mismatches <= MaxNamed {
+			s.named = append(s.named, fmt.Sprintf("%s is %d, expected %d", record.Place(r.Source, r.Member, r.Index, r.ID), r.Moves, *r.Expected))
 		}
 	}
 }
@@ -84,20 +75,20 @@ func (s *Summary) count(kinds ...solver.Outcome) (n int) {
 func (s *Summary) IsEmpty() bool { return s.total == 0 }
 
 // Faulty reports whether some grid was invalid, not cached, or differed from its expected answer.
-// With rulings, it reports whether some claim is not correct.
+// With verdicts, it reports whether some claim is not correct.
 func (s *Summary) Faulty() bool {
 	if s.Judges {
-		return s.verdicts[judge.Correct] < s.total
+		return s.verdicts[record.Correct] < s.total
 	}
 	return s.mismatches+s.count(enqueue.Invalid, enqueue.NotCached) > 0
 }
 
 func (s *Summary) verdictLine() string {
-	correct := s.verdicts[judge.Correct]
+	correct := s.verdicts[record.Correct]
 	// The share is rounded down, so that 100% means all.
 	line := fmt.Sprintf("%s of %s correct (%.1f%%)", Number(correct), Number(s.total), float64(1000*correct/max(s.total, 1))/10)
-	for _, v := range judge.Verdicts {
-		if n := s.verdicts[v]; n > 0 && v != judge.Correct {
+	for _, v := range record.Verdicts {
+		if n := s.verdicts[v]; n > 0 && v != record.Correct {
 			line += fmt.Sprint(", ", Number(n), " ", v)
 		}
 	}
@@ -141,23 +132,11 @@ func (s *Summary) Lines(files Files, took time.Duration) []string {
 	if n := s.Batch.CacheFull; n > 0 {
 		lines = append(lines, "warning: the cache has stopped growing, at half of Redis's memory limit, and did not take "+Count(n, "answer"))
 	}
-	if s.hasOtherNumbers {
-		lines = append(lines, "hint: if a number other than 0 and 1 is a cell, name it with --wall or --free")
-	}
 	if 2*s.count(solver.StartBlocked, solver.TargetBlocked) > s.total {
 		lines = append(lines, "hint: most grids have a wall on the start or the target; "+
 			"if 1 means free, add --invert, and to leave out a border, --crop R0:R1,C0:C1")
 	}
 	return lines
-}
-
-// Place names a grid for a person.
-func Place(source, member string, index int, id string) string {
-	place := fmt.Sprintf("%s #%d", strings.TrimSuffix(source+"/"+member, "/"), index)
-	if id != "" {
-		place += " (id " + id + ")"
-	}
-	return Clean(place)
 }
 
 // Number writes 1234567 as "1,234,567".

@@ -9,6 +9,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // A block is a stretch of bracketed text, with the compact grids that a
@@ -19,6 +20,7 @@ type block struct {
 	buf         []byte // headroom, then the text; with slack in its capacity
 	found       []foundGrid
 	scanned     sync.WaitGroup
+	panicked    error
 	inner, last rowpack.Form // a row with another after it, and one without
 	bits        []byte
 }
@@ -63,7 +65,12 @@ func (r *blockReader) next() *block {
 		case r.skipsScan:
 			b.found = b.found[:0]
 		case r.err == nil && r.depth > 0:
-			b.scanned.Go(b.scan)
+			b.scanned.Go(func() {
+				b.panicked = fault.Catch(func() error {
+					b.scan()
+					return nil
+				})
+			})
 		default:
 			b.scan()
 		}
@@ -75,6 +82,7 @@ func (r *blockReader) next() *block {
 	b := r.ahead[0]
 	r.ahead = slices.Delete(r.ahead, 0, 1)
 	b.scanned.Wait()
+	fault.Rethrow(b.panicked)
 	return b
 }
 

@@ -2,6 +2,7 @@ package bracket
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -15,7 +16,7 @@ import (
 type keptField struct {
 	field.Field
 	holding holding
-	isGone  bool // its grids have been sent
+	hasGrid bool
 }
 
 // A holding is how a field's value would hold a grid that was found in it.
@@ -38,20 +39,21 @@ func (p *parser) keepField(r *openRecord) {
 		p.dropTaping()
 		return
 	}
+	before := p.count()
 	p.field(r)
 	// The items of earlier fields have their holder, and those of this one come after them.
 	hasGrid, held := false, p.since(r.mark)
 	for i := len(held) - 1; i >= 0 && held[i].holder == 0; i-- {
 		held[i].holder, hasGrid = len(r.fields)+1, true
 	}
-	f.isGone = p.sent > r.mark
+	f.hasGrid = p.count() > before
 	if hasGrid && r.key.kind == keyed.Grid {
 		p.dropTaping() // nothing can displace this grid, so its text is not needed
 		f.JSON = field.Grid
 	} else if text := p.stopTaping(); text == nil {
 		f.Fault = field.TooLong
 	} else {
-		f.JSON = asJSON(text)
+		f.JSON = AsJSON(text)
 	}
 	switch isNamed := r.key.rank() > anyMatrix; {
 	case first.kind == tokString && !isNamed:
@@ -61,8 +63,32 @@ func (p *parser) keepField(r *openRecord) {
 	case first.char == '{':
 		f.holding = inRecord
 	}
-	r.fields = append(r.fields, f)
+	p.addField(r, f)
 	r.endValue()
+}
+
+// addField keeps a field within the limit on a record, or else only its name and the fault.
+func (p *parser) addField(r *openRecord, f keptField) {
+	if p.fieldBytes+field.Size(&f.Field) > field.MaxRecordBytes {
+		f.JSON, f.Fault = nil, cmp.Or(f.Fault, field.RecordTooLong)
+	}
+	if size := field.Size(&f.Field); p.fieldBytes+size <= 2*field.MaxRecordBytes {
+		r.fields, r.fieldBytes, p.fieldBytes = append(r.fields, f), r.fieldBytes+size, p.fieldBytes+size
+	} else {
+		p.rules.OnFieldsLost()
+	}
+	if p.sent > r.mark {
+		p.dropFields(r)
+	}
+}
+
+// dropFields is for a record whose first grids could not wait for its last fields. None of its grids gets any.
+func (p *parser) dropFields(r *openRecord) {
+	if slices.ContainsFunc(r.fields, func(f keptField) bool { return !f.hasGrid || f.holding == inText }) {
+		p.rules.OnFieldsLost()
+	}
+	p.fieldBytes -= r.fieldBytes
+	r.fields, r.fieldBytes = nil, 0
 }
 
 // handOutFields gives the fields of a record that has ended to its grids.
@@ -75,12 +101,8 @@ func (p *parser) handOutFields(r *openRecord) {
 		}
 		held[i].holder = 0 // for the record around this one
 	}
-	if p.sent > r.mark { // the first grids could not wait for the last fields
-		for k, f := range r.fields {
-			if !isLeftOut[k] && (!f.isGone || f.Fault == "" && !p.rules.Symbols.HoldsBrackets(f.JSON)) {
-				p.rules.OnFieldsLost()
-			}
-		}
+	if p.sent > r.mark {
+		p.dropFields(r)
 		return
 	}
 	own := make([]field.Field, 0, len(r.fields))
@@ -107,8 +129,8 @@ func (p *parser) handOutFields(r *openRecord) {
 	}
 }
 
-// asJSON returns a value as compact JSON. What is not even a literal of Python becomes a string.
-func asJSON(text []byte) []byte {
+// AsJSON returns a value as compact JSON. What is not even a literal of Python becomes a string.
+func AsJSON(text []byte) []byte {
 	var compact bytes.Buffer
 	if json.Compact(&compact, text) == nil {
 		return compact.Bytes()

@@ -57,7 +57,7 @@ func (p *parser) closeGrid(open token) {
 		found, fault := b.Result()
 		p.addMatrix(found, b.Line, fault)
 	}
-	p.next()
+	p.leave()
 }
 
 // bracketRow reads a row after the first, or finds that the next value begins here.
@@ -75,7 +75,8 @@ func (p *parser) bracketRow() {
 	}
 	p.cells(laterRow)
 	if p.tok.kind == tokClose {
-		p.closeRow(open)
+		p.checkCloser(open)
+		p.next()
 		p.builder.Add(&p.row, open.line)
 		return
 	}
@@ -222,11 +223,10 @@ func (p *parser) checkHeight() bool {
 	return !p.cut
 }
 
-func (p *parser) closeRow(open token) {
+func (p *parser) checkCloser(open token) {
 	if !closes(open, p.tok) {
 		p.row.PushBad([]byte{p.tok.char})
 	}
-	p.next()
 }
 
 func closer(open token) string {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
@@ -46,6 +47,9 @@ type lexer struct {
 	unread bool
 	depth  int
 	err    error // ends the tokens
+
+	afterValue bool   // a top-level value has ended on this line
+	onComment  func() // or nil
 
 	statement *statement // nil in JSON
 	tape      tape
@@ -227,7 +231,8 @@ func (l *lexer) typeBrackets(w []byte) int {
 
 // skipSpace passes white space and comments, and returns the window.
 func (l *lexer) skipSpace() []byte {
-	var until string // what ends the comment that we are in
+	var until string   // what ends the comment that we are in
+	mayBeData := false // it follows a value, so it may have been meant as a grid or an answer
 	for run := 0; ; run++ {
 		if l.pos == len(l.buf) && l.behind == '\n' && until == "" && l.mayPause() {
 			l.tok, l.unclosed = token{kind: tokPause, line: l.line, first: true, at: l.offset + int64(l.pos)}, noPause
@@ -246,7 +251,7 @@ func (l *lexer) skipSpace() []byte {
 			if c == '\r' || l.behind != '\r' {
 				l.line++
 			}
-			l.first = true
+			l.first, l.afterValue, mayBeData = true, false, false
 			if until == "\n" {
 				until = ""
 			}
@@ -254,9 +259,15 @@ func (l *lexer) skipSpace() []byte {
 			if bytes.HasPrefix(w, []byte(until)) {
 				n, until = len(until), ""
 			}
+			if mayBeData && strings.IndexByte(`[]{}():"`, c) >= 0 {
+				mayBeData = false
+				l.onComment()
+			}
 		case c == ' ' || c == '\t' || c == 0x1a: // DOS ends a file with 0x1a
 		case c == '#' && (l.first || l.depth > 0), c == '/' && l.behind != ':' && bytes.HasPrefix(w, []byte("//")):
 			until = "\n"
+		case c == '#' && l.afterValue && !l.isNumberSign(w):
+			until, mayBeData = "\n", l.onComment != nil
 		case c == '/' && bytes.HasPrefix(w, []byte("/*")):
 			n, until = 2, "*/"
 		default:
@@ -267,6 +278,11 @@ func (l *lexer) skipSpace() []byte {
 		}
 		l.skip(n)
 	}
+}
+
+// isNumberSign reports whether w begins with the # of "Case #2".
+func (l *lexer) isNumberSign(w []byte) bool {
+	return len(w) > 1 && rowpack.IsDigit(w[1]) && l.tok.kind == tokWord && l.tok.char != ';'
 }
 
 func (l *lexer) mayPause() bool {

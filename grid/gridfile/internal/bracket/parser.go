@@ -39,6 +39,7 @@ type parser struct {
 	paused       bool // a record has been passed on early, because a stream fell silent
 	answersLead  bool // an answer has come before the first grid
 	bestVariable variable
+	fieldBytes   int           // of the open records
 	orphans      []field.Field // of the record that has just ended, in case it had no grid
 }
 
@@ -71,6 +72,7 @@ func Read(in io.Reader, ready rowpack.Ready, rules keyed.Rules, strict bool, out
 func newParser(blocks blockReader, rules keyed.Rules, strict bool, q *queue) *parser {
 	blocks.skipsScan = !rules.Symbols.KeepBits()
 	p := &parser{lexer: newLexer(blocks), queue: q, place: place{rank: anyMatrix}, rules: rules, strict: strict}
+	p.onComment = rules.OnComment
 	p.row.Symbols, p.fields.Whole = rules.Symbols, rules.Symbols.HaveSeparator()
 	if !strict {
 		p.statement = &statement{rules: rules}
@@ -213,22 +215,25 @@ func (p *parser) element(parent *list) bool {
 func (p *parser) group() bool {
 	open, where, outer := p.tok, p.firstRowPlace(), p.variable
 	p.variable = p.variableOf()
-	defer func() { p.variable = outer }()
-	if open.kind == tokGrid {
-		p.addMatrix(rowpack.Found{Grid: p.grid}, open.line, "")
-		p.next()
-		return false
-	}
 	p.depth++
+	defer func() {
+		p.variable = outer
+		p.depth--
+	}()
 	if p.depth > maxDepth {
 		p.fail(fmt.Sprintf("brackets nest deeper than %d, over the limit", maxDepth))
 	}
-	defer func() { p.depth-- }()
+	if open.kind == tokGrid && p.err == nil {
+		p.addMatrix(rowpack.Found{Grid: p.grid}, open.line, "")
+		p.leave()
+		return false
+	}
 	p.next()
 	onlyNames := p.cells(where)
 	switch {
 	case p.tok.kind == tokClose:
-		p.closeRow(open)
+		p.checkCloser(open)
+		p.leave()
 		return true
 	case p.tok.kind == tokKey:
 		p.record(open)
@@ -246,6 +251,15 @@ func (p *parser) group() bool {
 		p.list(&list{open: open, fresh: onlyNames})
 	}
 	return false
+}
+
+// leave passes the bracket that closes a group. What follows it is read by the rules outside the
+// group, and in the same way whether or not the scan has found the group as a whole grid.
+func (p *parser) leave() {
+	p.depth--
+	p.afterValue = p.depth == 0
+	p.next()
+	p.depth++
 }
 
 type list struct {
@@ -273,7 +287,7 @@ func (p *parser) list(l *list) {
 			p.record(l.open)
 			return
 		case tokClose:
-			p.next()
+			p.leave()
 			return
 		case tokEnd:
 			if p.strict || plain && l.open.char != '(' { // prose leaves brackets open

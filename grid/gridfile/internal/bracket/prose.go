@@ -92,7 +92,7 @@ func (p *parser) quotedBrackets(text []byte, line int) {
 	inner.top()
 	p.quotedAt = outer
 	if inner.err != nil && p.err == nil {
-		p.err = fmt.Errorf("line %d: in a string: %w", line, inner.err)
+		p.err = rowpack.PastLimit(line, "in a string: "+rowpack.Contained(inner.err).Error()) // memory cannot fail, so it is a limit
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
-	"github.com/snakeq/snakeq/internal/field"
 )
 
 // A key is the name of the field that is being read.
@@ -30,9 +29,11 @@ func (k key) rank() rank {
 // An openRecord is a bracket with keys, whose items begin at mark.
 type openRecord struct {
 	keyed.Labels
-	key    key
-	mark   int
-	fields []keptField
+	key  key
+	mark int
+
+	fields     []keptField
+	fieldBytes int
 }
 
 // record reads the rest of a bracket that has keys. Beside a key that holds a grid, other
@@ -45,6 +46,7 @@ func (p *parser) record(open token) {
 		p.records--
 		p.holders--
 		p.floor = outerFloor
+		p.fieldBytes -= r.fieldBytes
 	}()
 	for !p.cut && p.tok.kind != tokClose && p.stopped == nil {
 		switch t := p.tok; {
@@ -55,7 +57,7 @@ func (p *parser) record(open token) {
 			p.breakOff("a record")
 		case t.kind == tokKey:
 			r.key = key{kind: p.rules.KindOf(p.text), quoted: t.char == '"' || t.char == '\'', isOpen: true}
-			if p.rules.Fields != field.Dropped && (r.key.quoted || p.strict) {
+			if p.rules.KeepFields != "" && (r.key.quoted || p.strict) {
 				p.keepField(&r)
 			} else {
 				p.next()
@@ -69,11 +71,11 @@ func (p *parser) record(open token) {
 		}
 	}
 	p.label(&r, open.line)
-	if p.rules.Fields != field.Dropped {
+	if p.rules.KeepFields != "" {
 		p.handOutFields(&r)
 	}
 	if !p.cut {
-		p.next()
+		p.leave()
 	}
 }
 

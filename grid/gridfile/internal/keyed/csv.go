@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
 )
@@ -28,6 +29,17 @@ const maxTitles = 20
 // FindHeader looks for a header with a name that it knows, above a record with a grid.
 // holdsGrid tells whether a value is one.
 func FindHeader(head []byte, rules Rules, holdsGrid func(value []byte) bool) (Header, bool) {
+	return findHeader(head, rules, func(h *Header, below []byte) bool {
+		return slices.ContainsFunc(h.kinds, func(k Kind) bool { return k != Other }) && h.hasRecord(below, holdsGrid)
+	})
+}
+
+// FindFieldsHeader looks for a header that names one of the fields to keep.
+func FindFieldsHeader(head []byte, rules Rules) (Header, bool) {
+	return findHeader(head, rules, func(h *Header, _ []byte) bool { return slices.ContainsFunc(h.names, rules.Keeps) })
+}
+
+func findHeader(head []byte, rules Rules, isHeader func(h *Header, below []byte) bool) (Header, bool) {
 	if !bytes.Contains(head, []byte("\n")) {
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
@@ -37,7 +49,8 @@ func FindHeader(head []byte, rules Rules, holdsGrid func(value []byte) bool) (He
 		if !ended || rules.Symbols.HoldsBrackets(line) || bytes.ContainsAny(line, "{") {
 			break
 		}
-		if h.readNames(line) && h.hasRecord(rest, holdsGrid) {
+		h.readNames(line)
+		if isHeader(&h, rest) {
 			return h, true
 		}
 		h.start += len(line) + 1
@@ -52,8 +65,7 @@ func (h *Header) newReader(in io.Reader) *csv.Reader {
 	return r
 }
 
-// readNames reports whether a line has a name that means something.
-func (h *Header) readNames(line []byte) bool {
+func (h *Header) readNames(line []byte) {
 	h.sep = rune(rowpack.Separator(line))
 	if h.sep == ' ' {
 		h.sep = ','
@@ -63,7 +75,6 @@ func (h *Header) readNames(line []byte) bool {
 	for _, name := range h.names {
 		h.kinds = append(h.kinds, h.rules.KindOf(bytes.TrimSpace([]byte(name))))
 	}
-	return slices.ContainsFunc(h.kinds, func(k Kind) bool { return k != Other })
 }
 
 // hasRecord reports whether the text below the header is records.
@@ -91,8 +102,15 @@ func (h *Header) hasRecord(text []byte, holdsGrid func([]byte) bool) bool {
 	return false
 }
 
-// Read reads the records of the file whose head has this header.
-func (h *Header) Read(in *bufio.Reader, head []byte, readCell CellReader, out rowpack.Sink) error {
+// A Line is one record of the file, whose values are valid until the next.
+type Line struct {
+	Number int
+	Values []string
+	Err    error // of its syntax, or for too few or too many values
+}
+
+// Lines reads the records of the file whose head has this header. what names the kind of value that may have commas.
+func (h *Header) Lines(in *bufio.Reader, head []byte, what string, out func(Line) error) error {
 	var text io.Reader = in
 	if !bytes.Contains(head, []byte("\n")) {
 		text = crToLF{in}
@@ -103,42 +121,68 @@ func (h *Header) Read(in *bufio.Reader, head []byte, readCell CellReader, out ro
 	if _, err := r.Read(); err != nil {
 		return err
 	}
-	for line := h.lines + 1; ; {
+	for line := (Line{Number: h.lines + 1}); ; {
 		budget.N = rowpack.MaxToken
 		values, err := r.Read()
-		var found []rowpack.Found
 		var syntax *csv.ParseError
 		switch {
 		case budget.N == 0:
-			return rowpack.PastLimit(line+1, "a record is longer than 32 MB, over the limit")
+			return rowpack.PastLimit(line.Number+1, "a record is longer than 32 MB, over the limit")
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.As(err, &syntax):
-			line, found = h.lines+syntax.StartLine, []rowpack.Found{{Err: fmt.Errorf("%w (a grid with commas needs quotes)", syntax.Err)}}
+			line = Line{Number: h.lines + syntax.StartLine, Err: syntax.Err}
 		case err != nil:
 			return err
 		default:
-			line, _ = r.FieldPos(0)
-			line, found = h.lines+line, h.record(values, readCell)
+			number, _ := r.FieldPos(0)
+			line = Line{Number: h.lines + number, Values: values}
+			if len(values) < len(h.names) || slices.ContainsFunc(values[len(h.names):], isFilled) {
+				line.Err = fmt.Errorf("the record has %d fields, and the header %d", len(values), len(h.names))
+			}
 		}
-		for _, f := range found {
+		if line.Err != nil {
+			line.Err = fmt.Errorf("%w (a %s with commas needs quotes)", line.Err, what)
+		}
+		if err := out(line); err != nil {
+			return err
+		}
+	}
+}
+
+func isFilled(value string) bool { return value != "" }
+
+// Fields returns the values of a line under their names.
+func (h *Header) Fields(values []string) []field.Field {
+	fields := make([]field.Field, min(len(h.names), len(values)))
+	for i := range fields {
+		fields[i] = field.Text(h.names[i], field.Unguard(values[i]))
+	}
+	return fields
+}
+
+// Read reads the grids of the file whose head has this header.
+func (h *Header) Read(in *bufio.Reader, head []byte, readCell CellReader, out rowpack.Sink) error {
+	return h.Lines(in, head, "grid", func(line Line) error {
+		for _, f := range h.record(line, readCell) {
 			if f.Err != nil {
-				f = rowpack.Found{ID: f.ID, Expected: f.Expected, Fields: f.Fields, Err: rowpack.AtLine(line, f.Err.Error())}
+				f.Grid, f.Err = grid.Grid{}, rowpack.AtLine(line.Number, f.Err.Error())
 			}
 			if err := out(f); err != nil {
 				return err
 			}
 		}
-	}
+		return nil
+	})
 }
 
-func (h *Header) record(values []string, readCell CellReader) []rowpack.Found {
-	isFilled := func(value string) bool { return value != "" }
+func (h *Header) record(line Line, readCell CellReader) []rowpack.Found {
+	values := line.Values
 	switch {
-	case !slices.ContainsFunc(values, isFilled): // a spreadsheet's empty row
+	case values != nil && !slices.ContainsFunc(values, isFilled): // a spreadsheet's empty row
 		return nil
-	case len(values) < len(h.kinds) || slices.ContainsFunc(values[len(h.kinds):], isFilled):
-		return []rowpack.Found{{Err: fmt.Errorf("the record has %d fields, and the header %d (a grid with commas needs quotes)", len(values), len(h.kinds))}}
+	case line.Err != nil:
+		return []rowpack.Found{{Err: line.Err}}
 	}
 	var labels Labels
 	for i, kind := range h.kinds {
@@ -162,15 +206,15 @@ func (h *Header) record(values []string, readCell CellReader) []rowpack.Found {
 }
 
 func (h *Header) keepFields(found []rowpack.Found, values []string, gridColumn int) {
-	if h.rules.Fields == field.Dropped {
+	if h.rules.KeepFields == "" {
 		return
 	}
-	fields := make([]field.Field, len(h.names))
-	for i, name := range h.names {
-		fields[i] = field.Field{Name: name, JSON: field.Grid}
-		if i != gridColumn {
-			fields[i] = field.Text(name, field.Unguard(values[i]))
-		}
+	if gridColumn >= 0 {
+		values[gridColumn] = "" // its text is not needed
+	}
+	fields := h.Fields(values)
+	if gridColumn >= 0 {
+		fields[gridColumn].JSON = field.Grid
 	}
 	for i := range found {
 		found[i].Fields = fields

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
-	"github.com/snakeq/snakeq/internal/field"
 )
 
 // A Kind is what a name stands for.
@@ -44,9 +43,11 @@ type Rules struct {
 	// Key is the only name that holds a grid, if it is set.
 	Key     string
 	Symbols *rowpack.Symbols
-	// Fields says whether a record's fields are kept. OnFieldsLost is told if some cannot be.
-	Fields       field.Mode
-	OnFieldsLost func()
+	// KeepFields is that of gridfile.Options. With NoGrids, a Parquet file is read for its fields alone.
+	KeepFields string
+	NoGrids    bool
+	// OnFieldsLost is told if some fields cannot be kept, and OnComment of a comment after a value that may have been meant as data.
+	OnFieldsLost, OnComment func()
 }
 
 // KindOf does not mind a name's letter case, nor in a label, its spaces, hyphens and underscores.
@@ -85,4 +86,14 @@ func (r Rules) NoGrid() string {
 // ProseAnswer reads the number after a label such as "Output:", as Markdown may have it.
 func ProseAnswer(word []byte) (int, bool) {
 	return integer(bytes.TrimRight(bytes.TrimLeft(word, "*` "), "*` .。"))
+}
+
+// Keeps reports whether a field is one of KeepFields.
+func (r Rules) Keeps(name string) bool {
+	for kept := range strings.SplitSeq(r.KeepFields, ",") {
+		if kept == "*" || kept != "" && strings.EqualFold(kept, strings.TrimSpace(name)) {
+			return true
+		}
+	}
+	return false
 }

@@ -18,25 +18,31 @@ type assembler struct {
 	columns map[*leaf]*column
 	value   // that is being written
 	err     error
+
+	pageBytes int // that the columns hold together
 }
 
 func (f *File) openFields(group *rowGroup) (*assembler, error) {
-	if len(f.leaves) > maxKeptColumns {
-		return nil, rowpack.Limit("the file has more than 1000 columns, over the limit for keeping them")
-	}
 	a := &assembler{columns: map[*leaf]*column{}}
 	// A string under just any name may say more than its grid, so it stays.
 	replacesGrid := f.grid != nil && (len(f.grid.lists) > 0 || f.grid.isPicture() || kindOf(f.grid, f.rules) != keyed.Other)
 	for _, n := range f.root.children {
+		if !f.rules.Keeps(n.Name) {
+			continue
+		}
 		s := shapeOf(n)
 		if replacesGrid {
 			s.markGrid(f.grid)
+		}
+		if len(a.columns)+len(s.leaves) > maxKeptColumns {
+			return nil, rowpack.Limit("the file has more than 1000 columns, over the limit for keeping them")
 		}
 		for _, l := range s.leaves {
 			pages, err := f.openPages(l, group)
 			if err != nil {
 				return nil, err
 			}
+			pages.together = &a.pageBytes
 			a.columns[l] = &column{pages: pages}
 		}
 		a.shapes, a.types = append(a.shapes, s), append(a.types, s.fieldType())
@@ -51,13 +57,20 @@ func (a *assembler) next() ([]field.Field, error) {
 		}
 	}
 	fields := make([]field.Field, len(a.shapes))
+	size := 0
 	for i := range a.shapes {
 		a.value = value{shown: a.shown[:0], stored: a.stored[:0]}
 		a.assemble(&a.shapes[i])
-		fields[i] = field.Field{Name: a.shapes[i].name, JSON: slices.Clone(a.shown), Type: &a.types[i], Binary: a.isBinary, Infinite: a.isInfinite}
+		f := field.Field{Name: a.shapes[i].name, JSON: a.shown, Type: &a.types[i], Binary: a.isBinary, Infinite: a.isInfinite}
 		if a.differs {
-			fields[i].Stored = slices.Clone(a.stored)
+			f.Stored = a.stored
 		}
+		if size+field.Size(&f) > field.MaxRecordBytes {
+			f = field.Field{Name: f.Name, Fault: field.RecordTooLong}
+		}
+		size += field.Size(&f)
+		f.JSON, f.Stored = slices.Clone(f.JSON), slices.Clone(f.Stored)
+		fields[i] = f
 	}
 	return fields, a.err
 }

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	maxPage       = 256 << 20
-	maxPageHeader = 16 << 20 // its statistics may hold two whole values
-	bufferSize    = 64 << 10
+	maxPage          = 256 << 20
+	maxPageHeader    = 16 << 20 // its statistics may hold two whole values
+	maxPagesTogether = 1 << 30
+	bufferSize       = 64 << 10
 )
 
 var errPageLimit = rowpack.Limit("a page is over the limit of 256 MB, or of 32 million values")
@@ -31,6 +32,9 @@ type pages struct {
 	offset       int64 // in section, of the next page
 	entriesLeft  int64 // in later pages
 	stored, open []byte
+	// together counts the bytes of the columns that are read side by side, if this is one.
+	together *int
+	share    int
 
 	// These are of the current page. An entry is a value, or a null or an empty list in its place.
 	entries     int
@@ -113,6 +117,9 @@ func (p *pages) readPage() (*format.PageHeader, error) {
 	case max(size, int(header.UncompressedPageSize)) > maxPage:
 		return nil, errPageLimit
 	}
+	if err := p.reserve(size + int(header.UncompressedPageSize)); err != nil {
+		return nil, err
+	}
 	p.stored = slices.Grow(p.stored[:0], size)[:size]
 	if _, err = p.in.Discard(length); err == nil {
 		_, err = io.ReadFull(p.in, p.stored)
@@ -121,6 +128,18 @@ func (p *pages) readPage() (*format.PageHeader, error) {
 		err = errors.New("a page's checksum is wrong")
 	}
 	return header, err
+}
+
+// reserve comes before the memory for a page is allocated. A column keeps that of its largest.
+func (p *pages) reserve(bytes int) error {
+	if p.together == nil || bytes <= p.share {
+		return nil
+	}
+	*p.together, p.share = *p.together+bytes-p.share, bytes
+	if *p.together > maxPagesTogether {
+		return rowpack.Limit("the pages of its columns have more than 1 GB together, over the limit for keeping them: write the file with smaller pages")
+	}
+	return nil
 }
 
 func (p *pages) takeDictionary(header *format.PageHeader) error {

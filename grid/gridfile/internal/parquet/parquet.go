@@ -41,7 +41,7 @@ func Open(file io.ReaderAt, size int64, rules keyed.Rules, readCell keyed.CellRe
 	if len(f.leaves) == 0 && len(f.groups) > 0 {
 		return nil, errors.New("the file has no columns")
 	}
-	if len(f.groups) == 0 || rules.Fields == field.Alone {
+	if len(f.groups) == 0 || rules.NoGrids {
 		return f, nil
 	}
 	if f.grid, err = f.chooseGrid(); err != nil {
@@ -67,12 +67,8 @@ func (f *File) Read(start, end int64, out rowpack.Sink) error {
 			return r.stopped
 		}
 		// Each row group can be read without the others, so even a limit costs only this one.
-		var limit rowpack.LimitError
-		if errors.As(err, &limit) {
-			err = errors.New(limit.Cause)
-		}
 		if err != nil {
-			err = fmt.Errorf("row group %d, record %d of %d: %w; the rest of the row group is given up", i+1, r.records+1, f.groups[i].Rows, err)
+			err = fmt.Errorf("row group %d, record %d of %d: %w; the rest of the row group is given up", i+1, r.records+1, f.groups[i].Rows, rowpack.Contained(err))
 			if err := out(rowpack.Found{Err: err}); err != nil {
 				return err
 			}
@@ -124,7 +120,7 @@ func (r *groupReader) open(group *rowGroup) (err error) {
 			return err
 		}
 	}
-	if r.rules.Fields != field.Dropped {
+	if r.rules.KeepFields != "" {
 		r.fields, err = r.openFields(group)
 	}
 	return err

@@ -29,7 +29,7 @@ func decodeThrift[T any](data []byte, into *T) (length int, _ error) {
 	switch {
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return 0, io.ErrUnexpectedEOF
-	case errors.As(err, new(rowpack.LimitError)):
+	case rowpack.IsLimit(err):
 		return 0, err
 	case err != nil || thrift.NewDecoder(compact.NewReaderFromBytes(data)).Decode(into) != nil:
 		return 0, errDamaged

@@ -15,6 +15,8 @@ type Builder struct {
 	Line       int // where the grid begins, or where its fault is
 	Fault      string
 	marks      Marks
+
+	hasOtherNumber bool
 }
 
 // Reset begins a grid at a line.
@@ -40,6 +42,7 @@ func (b *Builder) Add(r *Row, line int) {
 	case r.badAt > 0 && r.bad == "":
 		b.Fail(line, fmt.Sprintf("row %d, cell %d is empty", b.Rows, r.badAt))
 	case r.badAt > 0 && r.Numbers > 0:
+		b.hasOtherNumber = true
 		b.Fail(line, fmt.Sprintf("row %d, cell %d holds %q, which is neither free nor a wall", b.Rows, r.badAt, r.bad))
 	case r.badAt > 0:
 		b.Fail(line, fmt.Sprintf("row %d, cell %d holds %q, which is neither free nor a wall; --wall or --free can name it", b.Rows, r.badAt, r.bad))
@@ -86,7 +89,7 @@ const (
 // Result returns the grid, or its fault without the line.
 func (b *Builder) Result() (Found, string) {
 	if fault := cmp.Or(b.Fault, b.marks.fault()); fault != "" {
-		return Found{}, fault
+		return Found{HasOtherNumber: b.hasOtherNumber}, fault
 	}
 	g, err := grid.FromBits(b.Rows, b.Cols, b.bits)
 	if err != nil {
@@ -118,6 +121,7 @@ func Join(blocks []Builder) Builder {
 	for _, block := range blocks {
 		if block.Fault != "" {
 			joined.Fail(block.Line, block.Fault)
+			joined.hasOtherNumber = joined.hasOtherNumber || block.hasOtherNumber
 		}
 		if block.Rows != blocks[0].Rows {
 			joined.Fail(block.Line, fmt.Sprintf("these columns have %d rows, and the first have %d", block.Rows, blocks[0].Rows))

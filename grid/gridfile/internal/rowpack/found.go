@@ -3,10 +3,11 @@
 package rowpack
 
 import (
-	"fmt"
+	"errors"
 	"time"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/field"
 )
 
@@ -18,6 +19,8 @@ type Found struct {
 	Marks    Marks
 	Fields   []field.Field // of its record, if the rules ask for them
 	Err      error
+	// HasOtherNumber means that the error is about a cell that is a number, but neither 0 nor 1.
+	HasOtherNumber bool
 }
 
 // A Sink takes what is found, and returns an error once its caller has had enough.
@@ -25,23 +28,35 @@ type Found struct {
 // error only when it cannot go on, and that becomes the file's last record.
 type Sink func(Found) error
 
-// A LimitError ends the reading of a file that is past one of the limits.
-type LimitError struct{ Cause string }
+// Limit returns the error that ends the reading of a file that is past one of the limits.
+func Limit(cause string) error { return PastLimit(0, cause) }
 
-func (e LimitError) Error() string { return e.Cause + "; the rest of the file is given up" }
+// PastLimit is Limit with a line.
+func PastLimit(line int, cause string) error {
+	return fault.Content{Line: line, Cause: cause, GivenUp: "the file"}
+}
 
-// Limit returns a LimitError.
-func Limit(cause string) error { return LimitError{cause} }
+// IsLimit reports whether an error is one of Limit's.
+func IsLimit(err error) bool {
+	content, _ := errors.AsType[fault.Content](err)
+	return content.GivenUp != ""
+}
 
-// PastLimit returns a LimitError that names its line.
-func PastLimit(line int, what string) error { return Limit(fmt.Sprintf("line %d: %s", line, what)) }
+// Contained returns an error that no longer says that the file is given up, for a limit that costs only a part of it.
+func Contained(err error) error {
+	if content, _ := errors.AsType[fault.Content](err); content.GivenUp != "" {
+		content.GivenUp = ""
+		return content
+	}
+	return err
+}
 
-// AtLine returns the error for a fault, or nil if there is none.
-func AtLine(line int, fault string) error {
-	if fault == "" {
+// AtLine returns the error for a cause, or nil if there is none.
+func AtLine(line int, cause string) error {
+	if cause == "" {
 		return nil
 	}
-	return fmt.Errorf("line %d: %s", line, fault)
+	return fault.Content{Line: line, Cause: cause}
 }
 
 // CheckHeader checks a size that a header claims, before anything is allocated for it.

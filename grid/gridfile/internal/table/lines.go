@@ -26,7 +26,7 @@ type lines struct {
 func newLines(in io.Reader, symbols *rowpack.Symbols) *lines {
 	l := &lines{scanner: bufio.NewScanner(in), number: -1, spaceIsCell: symbols.HaveSeparator()}
 	l.scanner.Buffer(nil, maxLine)
-	l.scanner.Split(splitLine)
+	l.scanner.Split(SplitLine)
 	l.next()
 	l.next()
 	return l
@@ -61,7 +61,8 @@ func (l *lines) err() error {
 	}
 }
 
-func splitLine(data []byte, atEOF bool) (int, []byte, error) {
+// SplitLine is a bufio.SplitFunc for lines that end in LF, CRLF or CR.
+func SplitLine(data []byte, atEOF bool) (int, []byte, error) {
 	// Search a little at a time, or a file without any LF would take quadratic time.
 	for from := 0; from < len(data); from += 512 {
 		part := data[from:min(from+512, len(data))]

@@ -36,4 +36,7 @@ end
 
 
 -- hasChanged is for the file whose last shard this is.
-local function hasChanged(last) return string.find(get('changed') or '', ' ' .. last .. ' ', 1, true) ~= nil end
+local function hasChanged(last)
+	local withoutFences = string.gsub(get('changed') or '', 'fence %d+ ', '')
+	return string.find(withoutFences, ' ' .. last .. ' ', 1, true) ~= nil
+end

@@ -18,16 +18,13 @@ import (
 // Root is where the API lies, below the dashboard's base path.
 const Root = "/api/v1"
 
-// maxStreams bounds the replies of rows at once, each of which polls Redis while it waits.
-const maxStreams = 100
-
 type service struct {
 	settings *config.Settings
 	client   *enqueue.Client
 	batches  *server.Census
 	log      *slog.Logger
 
-	uploads, lookups, streams seats
+	uploads, lookups, streams, hashes *server.Limit
 }
 
 type route struct {
@@ -54,10 +51,11 @@ func (s *service) routes() []route {
 }
 
 // New returns the handler of all that lies under Root.
-func New(settings *config.Settings, client *enqueue.Client, batches *server.Census, log *slog.Logger) http.Handler {
+func New(settings *config.Settings, client *enqueue.Client, batches *server.Census, streams *server.Limit, log *slog.Logger) http.Handler {
 	s := &service{
 		settings: settings, client: client, batches: batches, log: log,
-		uploads: make(seats, settings.MaxUploads), lookups: make(seats, settings.MaxUploads), streams: make(seats, maxStreams),
+		uploads: server.NewLimit("uploads", settings.MaxUploads), lookups: server.NewLimit("look-ups", settings.MaxUploads),
+		streams: streams, hashes: server.NewLimit("rows under unique=true", server.MaxUniqueHashes),
 	}
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
@@ -99,17 +97,3 @@ func promptly(serve func(http.ResponseWriter, request) error) func(http.Response
 		return serve(w, request{r.WithContext(ctx), r.query})
 	}
 }
-
-// seats bound how many requests of a kind are served at once.
-type seats chan struct{}
-
-func (s seats) take(what string) error {
-	select {
-	case s <- struct{}{}:
-		return nil
-	default:
-		return problemf(http.StatusTooManyRequests, "too_many_requests", "the limit of %s at once is %d", what, cap(s))
-	}
-}
-
-func (s seats) leave() { <-s }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,6 +12,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 func (s *service) status(w http.ResponseWriter, r request) error {
@@ -20,7 +20,7 @@ func (s *service) status(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	return sendJSON(w, http.StatusOK, objects(report.WriteStatuses, status)[0])
+	return sendJSON(w, http.StatusOK, report.StatusColumns.JSON(&status))
 }
 
 func (s *service) thenStatus(action func(context.Context, string) error) func(http.ResponseWriter, request) error {
@@ -40,8 +40,8 @@ func (s *service) remove(w http.ResponseWriter, r request) error {
 	return nil
 }
 
-// A page is a part of a list.
-type page struct {
+// A listPage is a part of a list.
+type listPage struct {
 	Batches []json.RawMessage `json:"batches,omitzero"`
 	Workers []json.RawMessage `json:"workers,omitzero"`
 	Total   int               `json:"total"`
@@ -52,12 +52,12 @@ type page struct {
 const defaultPage, maxPage = 100, 1000
 
 // cutPage returns the items that a request asks for, and their page without them.
-func cutPage[T any](r request, all []T) ([]T, page, error) {
+func cutPage[T any](r request, all []T) ([]T, listPage, error) {
 	offset, offsetErr := r.number("offset", 0, 0, math.MaxInt)
 	limit, limitErr := r.number("limit", defaultPage, 1, maxPage)
 	start := min(offset, len(all))
 	end := min(start+limit, len(all))
-	p := page{Total: len(all)}
+	p := listPage{Total: len(all)}
 	if end < len(all) {
 		p.Next = fmt.Sprintf("%s?offset=%d&limit=%d", r.URL.Path, end, limit)
 	}
@@ -77,7 +77,7 @@ func (s *service) listBatches(w http.ResponseWriter, r request) error {
 	for _, d := range details {
 		statuses = append(statuses, d.Status)
 	}
-	p.Batches = objects(report.WriteStatuses, statuses...)
+	p.Batches = objects(report.StatusColumns, statuses...)
 	if list.IsLagging() {
 		p.AsOf = list.Taken.UTC().Truncate(time.Second)
 	}
@@ -93,17 +93,15 @@ func (s *service) listWorkers(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	p.Workers = objects(report.WriteWorkers, workers...)
+	p.Workers = objects(report.WorkerColumns, workers...)
 	return sendJSON(w, http.StatusOK, p)
 }
 
 // objects returns the JSON that a command prints for each item.
-func objects[T any](write func(report.Target, ...T) error, items ...T) []json.RawMessage {
-	var lines bytes.Buffer
-	_ = write(report.Target{Out: &lines, Format: report.JSONL}, items...) // a buffer takes all
-	list := []json.RawMessage{}
-	for line := range bytes.Lines(lines.Bytes()) {
-		list = append(list, bytes.TrimSpace(line))
+func objects[T any](columns record.Columns[T], items ...T) []json.RawMessage {
+	list := make([]json.RawMessage, len(items))
+	for i := range items {
+		list[i] = columns.JSON(&items[i])
 	}
 	return list
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 func (s *service) grid(w http.ResponseWriter, r request) error {
@@ -48,10 +49,10 @@ func (s *service) lookup(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	if err := s.lookups.take("look-ups"); err != nil {
+	if err := s.lookups.Take(1); err != nil {
 		return err
 	}
-	defer s.lookups.leave()
+	defer s.lookups.Release(1)
 
 	var reply spool
 	defer reply.remove()
@@ -74,8 +75,8 @@ func (s *service) lookup(w http.ResponseWriter, r request) error {
 	return nil
 }
 
-func (s *service) lookUpAll(r request, content io.Reader, settings *config.Settings, to report.Target) (notes []string, _ error) {
-	out := report.NewResults(to, report.DefaultColumns(false))
+func (s *service) lookUpAll(r request, content io.Reader, settings *config.Settings, to record.Target) (notes []string, _ error) {
+	out := record.NewResults(to, record.RowColumns)
 	opts := enqueue.LookupOptions{Paths: settings.Paths}
 	content, isList := hashes.Detect(content, settings.Input)
 	if isList {

@@ -117,6 +117,7 @@ paths:
               schema: {type: string, description: 'A header, and then the same fields.'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/Conflict'}
+        '413': {$ref: '#/components/responses/TooLarge'}
         '429': {$ref: '#/components/responses/TooMany'}
         default: {$ref: '#/components/responses/Problem'}
 
@@ -380,8 +381,8 @@ components:
     NotFound: {description: 'There is no such batch, or the grid is not cached.', content: *problem}
     Conflict: {description: 'The state of the batch does not allow this, or a resume has other input.', content: *problem}
     Idle: {description: The body paused for longer than upload-idle., content: *problem}
-    TooLarge: {description: 'The body is over max-upload-size, or the rows of a look-up are over 1 GB.', content: *problem}
-    RedisFull: {description: 'Redis has no room, and none will come by itself.', content: *problem}
+    TooLarge: {description: 'The body is over max-upload-size, the rows of a look-up are over 1 GB, or unique=true is asked of more than 4,000,000 rows.', content: *problem}
+    RedisFull: {description: 'Redis has no room, and none will come by itself; or the server has none for a temporary file.', content: *problem}
     TooMany:
       description: The server has its fill of such requests.
       headers:
@@ -472,5 +473,5 @@ components:
           description: What a program can match.
           enum: [bad_request, broken_off, unauthorized, forbidden, not_found, unknown_batch, not_cached, method_not_allowed, idle,
             mismatch, cancelled, needs_resume, needs_retry, incomplete, unreadable, too_large, unsupported, too_many_requests,
-            internal, unavailable, redis_full]
+            internal, unavailable, redis_full, disk_full]
         batch: {$ref: '#/components/schemas/BatchID'}

@@ -11,6 +11,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/hashes"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // A problem is an error as RFC 9457 has it.
@@ -44,6 +45,8 @@ var kinds = []struct {
 	status       int
 	code, advice string
 }{
+	{server.ErrBusy, http.StatusTooManyRequests, "too_many_requests", ""},
+	{storage.ErrTemporaryFile, http.StatusInsufficientStorage, "disk_full", "; make room in the server's TMPDIR, and send the request again"},
 	{enqueue.ErrOptions, http.StatusBadRequest, "bad_request", ""},
 	{hashes.ErrLongLine, http.StatusBadRequest, "bad_request", ""},
 	{enqueue.ErrUnknown, http.StatusNotFound, "unknown_batch", ""},

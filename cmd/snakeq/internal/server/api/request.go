@@ -22,11 +22,20 @@ type request struct {
 
 // The settings that a request may give. None of them names anything for the server to read.
 var (
-	readingKeys = []string{"input-format", "key", "wall", "free", "include", "exclude", "invert", "crop", "threshold", "paths"}
+	readingKeys = append(optionNames(false), "paths")
 	batchKeys   = []string{"priority", "batch-ttl", "no-cache"}
 )
 
-var listParams = []string{"wall", "free", "include", "exclude", "fields", "only"}
+var listParams = append(optionNames(true), "fields", "only")
+
+func optionNames(onlyLists bool) (names []string) {
+	for _, option := range gridfile.ReadingOptions() {
+		if option.IsList || !onlyLists {
+			names = append(names, option.Name)
+		}
+	}
+	return names
+}
 
 // parseQuery refuses what it does not know, since an option that is passed over changes the answers.
 func parseQuery(raw string, known []string) (url.Values, error) {

@@ -13,26 +13,30 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 // negotiate returns CSV for a client that prefers it, and else JSON Lines.
-func negotiate(r request, out io.Writer) (to report.Target, contentType string) {
+func negotiate(r request, out io.Writer) (to record.Target, contentType string) {
 	if goautoneg.Negotiate(r.Header.Get("Accept"), []string{"application/jsonl", "text/csv"}) == "text/csv" {
-		return report.Target{Out: out, Format: report.CSV}, "text/csv; charset=utf-8"
+		return record.Target{Out: out, Format: record.CSV}, "text/csv; charset=utf-8"
 	}
-	return report.Target{Out: out, Format: report.JSONL}, "application/jsonl"
+	return record.Target{Out: out, Format: record.JSONL}, "application/jsonl"
 }
 
 // A selection is the rows that a request asks for. Its offset and limit count those that the filter takes.
 type selection struct {
-	filter        report.Filter
+	filter        record.Filter
 	offset, limit int
 	wait          bool
-	sink          report.Sink
+	sink          record.Sink
+
+	hashes   *server.Limit
+	reserved int // of those
 }
 
-func parseSelection(r request, to report.Target) (*selection, error) {
-	s := &selection{filter: report.Filter{Only: r.list("only")}}
+func parseSelection(r request, to record.Target) (*selection, error) {
+	s := &selection{filter: record.Filter{Only: r.list("only")}}
 	var stats bool
 	var errs [5]error
 	s.offset, errs[0] = r.number("offset", 0, 0, math.MaxInt)
@@ -51,33 +55,52 @@ func parseSelection(r request, to report.Target) (*selection, error) {
 			return nil, badRequestf("rotations: %v", err)
 		}
 	}
-	columns, err := report.ChooseColumns(r.list("fields"), false)
+	columns, err := record.ChooseColumns(r.list("fields"), false)
 	switch {
 	case err != nil:
 		return nil, badRequestf("fields: %v", err)
 	case stats && r.query.Has("fields"):
 		return nil, badRequestf("give fields or stats, not both")
 	case stats:
-		s.sink = report.NewStats(to, report.StatsColumns(false))
+		s.sink = record.NewStats(to, false)
 	default:
-		s.sink = report.NewResults(to, columns)
+		s.sink = record.NewResults(to, columns)
 	}
 	return s, nil
+}
+
+// reserve makes sure that the filter may remember so many hashes.
+func (s *selection) reserve(hashes int) error {
+	switch {
+	case !s.filter.Unique || hashes <= s.reserved:
+		return nil
+	case hashes > server.MaxUniqueHashes:
+		return problemf(http.StatusRequestEntityTooLarge, "too_large", "unique=true takes up to %s rows; add a limit, or use snakeq results --unique",
+			report.Number(server.MaxUniqueHashes))
+	}
+	err := s.hashes.Take(hashes - s.reserved)
+	if err == nil {
+		s.reserved = hashes
+	}
+	return err
 }
 
 var errLimit = errors.New("the limit is reached")
 
 func (s *selection) write(rows []enqueue.Row) error {
-	p := report.Page{Rows: rows}
+	if err := s.reserve(s.filter.Seen()); err != nil {
+		return err
+	}
+	var r record.Record
 	for i := range rows {
-		if !s.filter.TakesRow(&rows[i]) {
+		if r.Row = &rows[i]; !s.filter.Takes(&r) {
 			continue
 		}
 		if s.offset > 0 {
 			s.offset--
 			continue
 		}
-		if err := s.sink.Add(&p, i); err != nil {
+		if err := s.sink.Add(&r); err != nil {
 			return err
 		}
 		s.limit--
@@ -96,10 +119,10 @@ func (s *service) rows(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	if err := s.streams.take("streams of rows"); err != nil {
+	if err := s.streams.Take(1); err != nil {
 		return err
 	}
-	defer s.streams.leave()
+	defer s.streams.Release(1)
 	asking, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
 	status, err := s.client.Status(asking, r.PathValue("id"))
@@ -107,6 +130,11 @@ func (s *service) rows(w http.ResponseWriter, r request) error {
 		return err
 	}
 
+	wanted.hashes = s.hashes
+	defer func() { s.hashes.Release(wanted.reserved) }()
+	if err := wanted.reserve(min(status.Total, min(wanted.offset, status.Total)+min(wanted.limit, status.Total))); err != nil {
+		return err
+	}
 	w.Header().Set("Content-Type", contentType)
 	if status.Waiting != "" {
 		w.Header().Set("Snakeq-Waiting", string(status.Waiting))

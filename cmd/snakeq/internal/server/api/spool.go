@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"io"
 	"net/http"
-	"os"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 const maxInMemory, maxSpooled = 1 << 20, 1 << 30
@@ -14,7 +14,7 @@ const maxInMemory, maxSpooled = 1 << 20, 1 << 30
 // A spool holds a reply until it is whole: its start in memory, and the rest in a temporary file. The zero value is empty.
 type spool struct {
 	start []byte
-	rest  *os.File
+	rest  *storage.Temporary
 	size  int64
 }
 
@@ -27,7 +27,7 @@ func (s *spool) Write(p []byte) (_ int, err error) {
 		s.start = append(s.start, p...)
 		return len(p), nil
 	case s.rest == nil:
-		if s.rest, err = os.CreateTemp("", "snakeq-lookup-"); err != nil {
+		if s.rest, err = storage.CreateTemporary(""); err != nil {
 			return 0, err
 		}
 	}
@@ -44,6 +44,5 @@ func (s *spool) content() io.Reader {
 func (s *spool) remove() {
 	if s.rest != nil {
 		s.rest.Close()
-		os.Remove(s.rest.Name())
 	}
 }

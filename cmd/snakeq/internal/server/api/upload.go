@@ -1,16 +1,16 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
+	"slices"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/options"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 // upload submits a request's body as a batch, or resumes one with it.
@@ -31,14 +31,16 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	if err := s.uploads.take("uploads"); err != nil {
+	if err := s.uploads.Take(1); err != nil {
 		return err
 	}
-	defer s.uploads.leave()
+	defer s.uploads.Release(1)
 
 	opening, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
-	batch, err := s.client.Open(opening, options.Batch(settings, id, nil))
+	opts := settings.BatchOptions()
+	opts.ID = id
+	batch, err := s.client.Open(opening, opts)
 	if err != nil {
 		return err
 	}
@@ -50,7 +52,7 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 	if bodyErr := content.leave(); err != nil {
 		p := problemOf(cmp.Or(bodyErr, err))
 		p.Batch = batch.ID()
-		s.log.Warn("an upload has stopped", "batch", p.Batch, "cause", p.Detail)
+		s.log.Warn("an upload has stopped", "batch", p.Batch, "cause", cmp.Or(bodyErr, err))
 		return p
 	}
 
@@ -67,10 +69,11 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 
 // withNotes adds a field at the end of a status.
 func withNotes(status enqueue.Status, notes []string) json.RawMessage {
-	object := objects(report.WriteStatuses, status)[0]
-	if len(notes) == 0 {
-		return object
+	columns := report.StatusColumns
+	if len(notes) > 0 {
+		list, _ := json.Marshal(notes) // strings cannot fail
+		value := record.Field(&field.Field{JSON: list})
+		columns = append(slices.Clip(columns), record.Column[enqueue.Status]{Name: "notes", Value: func(*enqueue.Status) record.Value { return value }})
 	}
-	list, _ := json.Marshal(notes) // strings cannot fail
-	return fmt.Appendf(bytes.TrimSuffix(object, []byte("}")), `,"notes":%s}`, list)
+	return columns.JSON(&status)
 }

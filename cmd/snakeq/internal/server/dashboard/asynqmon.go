@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -21,7 +22,7 @@ const maxTasksAPage = 100
 
 func describe(_ string, payload []byte) string {
 	if s, err := task.DecodeShard(payload); err == nil {
-		return fmt.Sprintf("batch %.64s, chunk %d, %.300s, %s", s.Batch, s.Number, report.Clean(s.Describe()), report.Size(s.Bytes()))
+		return fmt.Sprintf("batch %.64s, chunk %d, %.300s, %s", s.Batch, s.Number, record.Clean(s.Describe()), report.Size(s.Bytes()))
 	}
 	h, err := task.DecodeHeader(payload)
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 const maxInvalid = 20
@@ -69,7 +69,7 @@ func (s *Site) batch(ctx context.Context, r *http.Request) (page, error) {
 func (p *batchPage) addRows(rows []enqueue.Row) {
 	for _, r := range rows {
 		shown := row{Row: &r}
-		if n, isSolved := report.RotationsOf(&r); isSolved {
+		if n, isSolved := (&record.Record{Row: &r}).Rotations(); isSolved {
 			shown.Rotations = strconv.Itoa(n)
 		}
 		p.Rows = append(p.Rows, shown)
@@ -79,7 +79,7 @@ func (p *batchPage) addRows(rows []enqueue.Row) {
 }
 
 func (p *batchPage) addCharts() {
-	for _, outcome := range report.BatchOutcomes {
+	for _, outcome := range record.BatchOutcomes {
 		p.ByOutcome = append(p.ByOutcome, bar{string(outcome), p.Outcomes[outcome], max(p.Done, 1), "?only=" + string(outcome) + "#rows"})
 	}
 	tallest := 0

@@ -7,14 +7,19 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 // download streams the rows that a batch's page would show. The file's name tells if the batch is not done.
 func (s *Site) download(format, contentType string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if err := s.streams.Take(1); err != nil {
+			s.problem(w, r, err)
+			return
+		}
+		defer s.streams.Release(1)
 		f, filterErr := parseFilter(r)
 		status, err := s.client.Status(r.Context(), r.PathValue("id"))
 		if err := cmp.Or(filterErr, err); err != nil {
@@ -31,9 +36,9 @@ func (s *Site) download(format, contentType string) http.HandlerFunc {
 		w.Header().Set("Content-Type", contentType)
 		w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s.%s"`, name, format))
 		stream := server.NewStream(w, r)
-		out := report.NewResults(report.Target{Out: stream, Format: format}, report.DefaultColumns(false))
+		out := record.NewResults(record.Target{Out: stream, Format: format}, record.RowColumns)
 		err = s.client.Results(r.Context(), status.Batch, enqueue.ResultsOptions{}, func(rows []enqueue.Row) error {
-			return out.Write(slices.DeleteFunc(rows, func(row enqueue.Row) bool { return !f.TakesRow(&row) }))
+			return out.Write(slices.DeleteFunc(rows, func(row enqueue.Row) bool { return !f.Takes(&record.Record{Row: &row}) }))
 		})
 		if status.State != enqueue.Done && errors.Is(err, enqueue.ErrIncomplete) {
 			err = nil // the name says that it is partial

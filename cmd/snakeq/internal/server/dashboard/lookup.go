@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"context"
-	"errors"
 	"html/template"
 	"net/http"
 	"strings"
@@ -26,9 +25,6 @@ type lookup struct {
 func (s *Site) lookup(ctx context.Context, r *http.Request) (page, error) {
 	l := &lookup{}
 	p := page{Title: "Look up", Lookup: l}
-	if err := r.ParseForm(); errors.As(err, new(*http.MaxBytesError)) {
-		return p, err
-	}
 	l.Query = r.Form.Get("q")
 	hash, notHash := grid.ParseHash(strings.TrimSpace(l.Query))
 	switch {

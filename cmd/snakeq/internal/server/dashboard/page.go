@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
@@ -19,7 +21,7 @@ func parseTemplates(basePath string) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"base":     func() string { return basePath },
 		"number":   report.Number,
-		"clean":    report.Clean,
+		"clean":    record.Clean,
 		"duration": report.Duration,
 		"percent":  func(part, whole int) string { return fmt.Sprint(100*part/max(whole, 1), "%") },
 		"size":     report.Size,
@@ -49,7 +51,7 @@ func (s *Site) page(build func(context.Context, *http.Request) (page, error)) ht
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), pageTime)
 		defer cancel()
-		p, err := build(ctx, r)
+		p, err := s.inTurn(ctx, r, build)
 		if err != nil {
 			s.problem(w, r, err)
 			return
@@ -58,11 +60,28 @@ func (s *Site) page(build func(context.Context, *http.Request) (page, error)) ht
 	}
 }
 
+// inTurn reads a form first, so that a client that sends slowly holds up no other.
+func (s *Site) inTurn(ctx context.Context, r *http.Request, build func(context.Context, *http.Request) (page, error)) (page, error) {
+	if err := r.ParseForm(); errors.As(err, new(*http.MaxBytesError)) {
+		return page{}, err
+	}
+	select {
+	case s.building <- struct{}{}:
+	case <-ctx.Done():
+		return page{}, server.ErrBusy
+	}
+	defer func() { <-s.building }()
+	return build(ctx, r)
+}
+
 func (s *Site) problem(w http.ResponseWriter, r *http.Request, err error) {
 	p, status := page{Problem: fault.Explain(err), Live: r.Method == http.MethodGet}, http.StatusServiceUnavailable
 	switch {
 	case errors.Is(err, enqueue.ErrUnknown):
 		p.Title, p.Problem, status = "No such batch", "It may have been removed, or have expired.", http.StatusNotFound
+	case errors.Is(err, server.ErrBusy):
+		p.Title, status = "Too many requests", http.StatusTooManyRequests
+		w.Header().Set("Retry-After", "5")
 	case errors.Is(err, errFilter):
 		p.Title, p.Live, status = "That is no filter", false, http.StatusBadRequest
 	case errors.Is(err, enqueue.ErrIncomplete) || errors.Is(err, enqueue.ErrCancelled):

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 // A filter is the one that a page's query asks for.
 type filter struct {
-	report.Filter
+	record.Filter
 	Outcome string // or "mismatch"
 	Query   string // for the link of a download
 }
@@ -55,7 +55,7 @@ const searchTime = time.Second
 
 var errSearched = errors.New("the page is full, or its time is up")
 
-func (s *Site) search(ctx context.Context, r *http.Request, batch enqueue.Status, f *report.Filter) (found []enqueue.Row, _ search, _ error) {
+func (s *Site) search(ctx context.Context, r *http.Request, batch enqueue.Status, f *record.Filter) (found []enqueue.Row, _ search, _ error) {
 	from, _ := strconv.Atoi(r.FormValue("from")) // anything else is the start
 	from = min(max(from, 0), batch.Total)
 	done, start := search{From: from, To: from}, time.Now()
@@ -64,7 +64,7 @@ func (s *Site) search(ctx context.Context, r *http.Request, batch enqueue.Status
 			return errSearched
 		}
 		for i := range rows {
-			if f.TakesRow(&rows[i]) {
+			if f.Takes(&record.Record{Row: &rows[i]}) {
 				if len(found) == itemsAPage {
 					return errSearched
 				}

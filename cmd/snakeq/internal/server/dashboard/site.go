@@ -11,12 +11,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server/api"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server/metrics"
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
@@ -33,6 +33,8 @@ type Site struct {
 	templates  *template.Template
 	rates      rates
 	throughput throughput
+	streams    *server.Limit
+	building   chan struct{} // bounds the pages that are being made
 	drawing    chan struct{} // bounds the pasted grids in memory
 
 	stopWatching context.CancelFunc
@@ -42,6 +44,7 @@ type Site struct {
 // New connects to Redis and returns the site.
 func New(ctx context.Context, settings *config.Settings, log *slog.Logger) (_ *Site, err error) {
 	s := &Site{settings: settings, templates: parseTemplates(settings.BasePath), drawing: make(chan struct{}, 2)}
+	s.streams, s.building = server.NewLimit("streams of rows", server.MaxStreams), make(chan struct{}, 16)
 	if s.client, err = enqueue.Connect(ctx, enqueue.Options{Redis: settings.Redis, Logger: log}); err != nil {
 		return nil, err
 	}
@@ -68,8 +71,8 @@ func (s *Site) routes(log *slog.Logger) http.Handler {
 	for pattern, handler := range map[string]http.Handler{
 		"GET /{$}":                     s.page(s.overview),
 		"GET /batches/{id}":            s.page(s.batch),
-		"GET /batches/{id}/rows.csv":   s.download(report.CSV, "text/csv; charset=utf-8"),
-		"GET /batches/{id}/rows.jsonl": s.download(report.JSONL, "application/jsonl"),
+		"GET /batches/{id}/rows.csv":   s.download(record.CSV, "text/csv; charset=utf-8"),
+		"GET /batches/{id}/rows.jsonl": s.download(record.JSONL, "application/jsonl"),
 		"POST /batches/{id}/cancel":    s.action(s.client.Cancel, batchPath),
 		"POST /batches/{id}/retry":     s.action(s.client.Retry, batchPath),
 		"POST /batches/{id}/delete":    s.action(s.client.Remove, func(string) string { return "/" }),
@@ -82,7 +85,7 @@ func (s *Site) routes(log *slog.Logger) http.Handler {
 	} {
 		mux.Handle(strings.Replace(pattern, "/", base+"/", 1), http.MaxBytesHandler(handler, maxForm))
 	}
-	mux.Handle(base+api.Root+"/", api.New(s.settings, s.client, s.batches, log))
+	mux.Handle(base+api.Root+"/", api.New(s.settings, s.client, s.batches, s.streams, log))
 	return mux
 }
 

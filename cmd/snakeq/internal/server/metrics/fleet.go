@@ -10,9 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
 )
 
 func handler(own ...prometheus.Collector) http.Handler {
@@ -52,7 +52,7 @@ func (c fleetCollector) Collect(out chan<- prometheus.Metric) {
 	gauge("redis_up", upHelp, nil, 1)
 	gauge("figures_age_seconds", "How long ago the batches were read.", nil, time.Since(list.Taken).Seconds())
 	f := list.Totals()
-	for _, outcome := range report.BatchOutcomes {
+	for _, outcome := range record.BatchOutcomes {
 		gauge("grids", "Rows of the stored batches.", prometheus.Labels{"outcome": string(outcome)}, float64(f.Grids[outcome]))
 	}
 	for _, state := range states {

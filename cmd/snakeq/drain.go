@@ -1,0 +1,90 @@
+package main
+
+import (
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/storage"
+)
+
+// A drain sees to it that a row is freed in Redis only once it can be read in a visible file.
+type drain struct {
+	file *storage.Output
+	// journal writes that file if it is not the output itself, because that cannot be read before its end.
+	journal record.Sink
+	isNamed bool
+}
+
+// resultsOptions are those with which the printer's rows are read from Redis.
+func (p *printer) resultsOptions(wait bool) enqueue.ResultsOptions {
+	opts := enqueue.ResultsOptions{Wait: wait, Discard: p.writing.drain, OnStatus: p.noteStatus}
+	if p.drain != nil {
+		opts.BeforeDiscard = p.saveDrained
+	}
+	return opts
+}
+
+// prepareDrain is told whether the output has each row once it is flushed. If not, the rows wait with these columns.
+func (p *printer) prepareDrain(streams bool, columns record.Columns[record.Record]) error {
+	switch isFile := p.file != nil && p.file.IsFile(); {
+	case !p.writing.drain, !isFile && (streams || p.writing.stats):
+	case !isFile:
+		p.app.log.Warn("this format can be read only once it has ended, so drained rows are lost if the command fails; -o FILE keeps them")
+	case streams:
+		p.drain = &drain{file: p.file}
+	default:
+		file, err := p.file.CreateJournal()
+		if err != nil {
+			return usageError{err}
+		}
+		p.app.track(file)
+		p.drain = &drain{file: file, journal: record.NewResults(record.Target{Out: file, Format: record.JSONL}, columns)}
+	}
+	return nil
+}
+
+func (p *printer) saveDrained() error {
+	d := p.drain
+	if p.summary.Written == 0 {
+		return nil
+	}
+	if !d.isNamed { // nothing can be said after kill -9
+		p.app.console.say("drained rows wait in " + d.file.Path() + " until " + p.writing.output + " is whole")
+		d.isNamed = true
+	}
+	if d.journal != nil {
+		if err := d.journal.Flush(); err != nil {
+			return p.unwritten(err)
+		}
+	}
+	return p.unwritten(d.file.Save())
+}
+
+// closeDrained ends the output of a job that drains. After an error, whatever has been saved stays.
+func (p *printer) closeDrained(isWhole bool) error {
+	d := p.drain
+	if !isWhole && (d.journal == nil || !d.isNamed) {
+		return nil
+	}
+	err := p.sink.Close()
+	if err == nil {
+		err = p.file.Sync()
+	}
+	var partial string
+	switch {
+	case err != nil:
+	case isWhole:
+		err = p.file.Commit()
+	default:
+		partial, err = p.file.CommitPartial()
+	}
+	if err != nil {
+		return p.unwritten(err)
+	}
+	if partial != "" {
+		p.app.sayKept(partial)
+	}
+	if d.journal != nil {
+		d.file.Remove()
+	}
+	return nil
+}

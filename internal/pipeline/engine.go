@@ -1,0 +1,133 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/solver"
+)
+
+// An Engine is shared by all that one process solves. It is safe for concurrent use.
+type Engine struct {
+	*largeGrids
+	log                   *slog.Logger
+	solvers               chan *solver.Solver // one per core, which bounds their memory
+	warnFailure, warnFull sync.Once
+}
+
+// NewEngine returns an engine that logs the first of each kind of trouble with a cache.
+func NewEngine(log *slog.Logger) *Engine {
+	e := &Engine{largeGrids: newLargeGrids(), log: log, solvers: make(chan *solver.Solver, runtime.GOMAXPROCS(0))}
+	for range cap(e.solvers) {
+		e.solvers <- new(solver.Solver)
+	}
+	return e
+}
+
+// A Job is some grids to answer. It may be used again, and then reuses its memory.
+type Job struct {
+	Grids []grid.Grid
+	Paths bool
+	Cache cache.Cache
+
+	// Answer sets the rest.
+	Answers []task.Answer // one for each grid
+	// CacheFailed and CacheFull count the grids that the cache failed for, or had no room for.
+	CacheFailed, CacheFull int
+}
+
+// Answer finds the job's answers in its cache, and solves and caches the others.
+func (e *Engine) Answer(ctx context.Context, job *Job) error {
+	job.Answers = slices.Grow(job.Answers[:0], len(job.Grids))
+	for _, g := range job.Grids {
+		job.Answers = append(job.Answers, task.Answer{Hash: g.Hash(), Rows: g.Rows(), Cols: g.Cols()})
+	}
+	job.CacheFailed, job.CacheFull = 0, 0
+	shared, isRedis := job.Cache.(*cache.Redis)
+	if !isRedis || len(job.Grids) < cache.MinOffer || !shared.ExpectsMisses() {
+		return e.throughCache(ctx, job, job.Answers, func() error { return e.solve(ctx, job) })
+	}
+
+	if err := e.solve(ctx, job); err != nil {
+		return err
+	}
+	refused := shared.Offer(ctx, job.Answers)
+	// These go through the cache together, to learn which of them it had.
+	rest := slices.Concat(refused...)
+	err := e.throughCache(ctx, job, rest, func() error { return nil })
+	for _, group := range refused {
+		rest = rest[copy(group, rest):]
+	}
+	return err
+}
+
+// throughCache looks answers up, has the others solved, and caches those.
+func (e *Engine) throughCache(ctx context.Context, job *Job, answers []task.Answer, solve func() error) error {
+	readErr := job.Cache.Lookup(ctx, answers, job.Paths)
+	if err := solve(); err != nil {
+		return err
+	}
+	writeErr := job.Cache.Remember(ctx, answers)
+	if readErr == nil && writeErr == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+
+	missed := 0
+	for i := range answers {
+		if !answers[i].Cached {
+			missed++
+		}
+	}
+	if errors.Is(writeErr, cache.ErrFull) {
+		job.CacheFull, writeErr = missed, nil
+		e.warnFull.Do(func() {
+			e.log.Warn(`the cache has stopped growing, at half of Redis's memory limit: raise its maxmemory, or run "snakeq cache clear"`)
+		})
+	}
+	if err := cmp.Or(readErr, writeErr); err != nil {
+		job.CacheFailed = missed
+		e.warnFailure.Do(func() { e.log.Warn("the cache fails; grids are solved without it", "error", err) })
+	}
+	return nil
+}
+
+// solve solves the grids that were not cached.
+func (e *Engine) solve(ctx context.Context, job *Job) error {
+	var s *solver.Solver
+	select {
+	case s = <-e.solvers:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	// A Solver's buffers cannot be trusted after a panic, and are too large to keep after a large grid.
+	keep := false
+	defer func() {
+		if !keep {
+			s = new(solver.Solver)
+		}
+		e.solvers <- s
+	}()
+	largest := 0
+	for i, g := range job.Grids {
+		a := &job.Answers[i]
+		switch {
+		case a.Cached:
+			continue
+		case job.Paths:
+			a.Result = s.Route(g)
+		default:
+			a.Result = s.Solve(g)
+		}
+		largest = max(largest, len(g.PBM()))
+	}
+	keep = !isLarge(largest)
+	return nil
+}

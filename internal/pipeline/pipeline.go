@@ -1,0 +1,195 @@
+// Package pipeline reads pages of grids from sources, solves them on every core, and passes them to
+// a sink in order. It is the one place that sees to that order, to bounds on memory, and to panics.
+// It also cuts files into the shards that are its usual sources.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"runtime"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/fault"
+)
+
+// A Source is a chunk from Redis, or a shard.
+type Source interface {
+	// read sends the source's pages, in order.
+	read(ctx context.Context, to *lane) error
+}
+
+// A Sink takes solved pages.
+type Sink interface {
+	// Prepare does the work that needs no order, on the goroutine that has solved the page.
+	Prepare(*Page)
+	// Take gets each page in order, and must not keep it. An error ends the run.
+	Take(context.Context, *Page) error
+}
+
+// errSkipSource, from a sink, drops the rest of the current source.
+var errSkipSource = errors.New("the rest of the source is not wanted")
+
+// A Pipeline is the settings of one run.
+type Pipeline struct {
+	Engine *Engine
+	Cache  cache.Cache
+	Sink   Sink
+	// PagesAhead is how many pages of a source may wait while the sink has another. Their bytes are bounded too.
+	PagesAhead int
+}
+
+// maxWaitingBytes bounds the pages that wait for the sink, of all sources together.
+const maxWaitingBytes = 32 << 20
+
+type run struct {
+	Pipeline
+	lanes    chan *lane    // in order
+	readers  chan struct{} // one for each source that is being read
+	unsolved chan struct{} // one for each page that is being solved
+}
+
+// A lane has the pages of one source, on their way to the sink.
+type lane struct {
+	*run
+	pages  chan *Page
+	err    error // why pages was closed early
+	stop   context.CancelFunc
+	turn   chan struct{} // closed when the sink has had all before it
+	memory *semaphore.Weighted
+	budget int64 // of memory
+}
+
+// Run returns when the sink has had every page, or at the first error in their order. A panic is such an
+// error. It does not wait for a source that is stuck reading.
+func (p Pipeline) Run(ctx context.Context, sources iter.Seq2[Source, error]) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	cores := runtime.GOMAXPROCS(0)
+	r := &run{Pipeline: p, lanes: make(chan *lane, 2*cores-1), readers: make(chan struct{}, cores), unsolved: make(chan struct{}, cores+1)}
+	var listErr error
+	go func() {
+		defer close(r.lanes)
+		listErr = fault.Catch(func() error { return r.startAll(ctx, sources) })
+	}()
+	for {
+		l, err := receive(ctx, r.lanes)
+		if err != nil {
+			return err
+		}
+		if l == nil {
+			return listErr
+		}
+		if err := fault.Catch(func() error { return l.deliver(ctx) }); err != nil && !errors.Is(err, errSkipSource) {
+			return err
+		}
+	}
+}
+
+// RunOne is Run for one source.
+func (p Pipeline) RunOne(ctx context.Context, source Source) error {
+	return p.Run(ctx, func(yield func(Source, error) bool) { yield(source, nil) })
+}
+
+func (r *run) startAll(ctx context.Context, sources iter.Seq2[Source, error]) error {
+	for source, err := range sources {
+		if err != nil {
+			return err
+		}
+		reading, stop := context.WithCancel(ctx)
+		l := &lane{run: r, pages: make(chan *Page, r.PagesAhead), stop: stop, turn: make(chan struct{}), budget: int64(maxWaitingBytes / (cap(r.lanes) + 1))}
+		l.memory = semaphore.NewWeighted(l.budget)
+		if err := cmp.Or(send(ctx, r.lanes, l), send(ctx, r.readers, struct{}{})); err != nil {
+			return err
+		}
+		go func() {
+			l.err = fault.Catch(func() error { return source.read(reading, l) })
+			close(l.pages)
+			<-r.readers
+		}()
+	}
+	return nil
+}
+
+// send gives a page its place in the order, and solves it on a goroutine of its own. What all lanes
+// share is taken last, and given back once the page is solved. So a lane whose sink waits holds up no other.
+func (l *lane) send(ctx context.Context, p *Page) error {
+	p.weight, p.solved = min(p.size(), l.budget), make(chan struct{})
+	err := l.memory.Acquire(ctx, p.weight)
+	if err == nil {
+		err = send(ctx, l.pages, p)
+	}
+	if err == nil {
+		err = p.hold(ctx, l.Engine, p.gridBytes)
+	}
+	if err == nil {
+		err = send(ctx, l.unsolved, struct{}{})
+	}
+	if err != nil {
+		p.dropGrids()
+		return err
+	}
+	go func() {
+		p.err = fault.Catch(func() error { return l.solve(ctx, p) })
+		p.dropGrids()
+		close(p.solved)
+		<-l.unsolved
+	}()
+	return nil
+}
+
+func (l *lane) solve(ctx context.Context, p *Page) error {
+	p.Cache = cmp.Or(p.Cache, l.Cache)
+	if err := l.Engine.Answer(ctx, &p.Job); err != nil {
+		return err
+	}
+	l.Sink.Prepare(p)
+	return nil
+}
+
+// deliver passes the lane's pages to the sink.
+func (l *lane) deliver(ctx context.Context) error {
+	defer l.stop()
+	close(l.turn)
+	for {
+		p, err := receive(ctx, l.pages)
+		if err != nil {
+			return err
+		}
+		if p == nil {
+			return l.err
+		}
+		if _, err := receive(ctx, p.solved); err != nil {
+			return err
+		}
+		if p.err != nil {
+			return p.err
+		}
+		if err := l.Sink.Take(ctx, p); err != nil {
+			return err
+		}
+		l.memory.Release(p.weight)
+		p.recycle()
+	}
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) error {
+	select {
+	case to <- value:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// receive returns the zero value once the channel is closed.
+func receive[T any](ctx context.Context, from <-chan T) (value T, _ error) {
+	select {
+	case value = <-from:
+	case <-ctx.Done():
+	}
+	return value, ctx.Err()
+}

@@ -1,0 +1,160 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// A Plan says how files become shards. The same plan gives the same shards of the same files.
+type Plan struct {
+	Mode  Mode
+	Root  storage.Root // as for a ShardSource
+	Files []task.File
+	// Template has all of a shard but its numbers and files.
+	Template task.Shard
+	// Size is how many bytes a shard should have.
+	Size int64
+	// KeepWhole forbids cutting a file.
+	KeepWhole bool
+}
+
+// maxFiles bounds the files of a shard, and so the size of its task.
+const maxFiles = 128
+
+var compressed = []string{".gz", ".tgz", ".zst", ".zip", ".npz", ".png", ".gif", ".parquet"}
+
+// Weight estimates the work in files, as bytes of plain text.
+func Weight(files ...task.File) (total int64) {
+	const compression = 16
+	for i := range files {
+		size := max(files[i].Size, 0)
+		if slices.Contains(compressed, strings.ToLower(path.Ext(files[i].Source))) {
+			size *= compression
+		}
+		total += size
+	}
+	return total
+}
+
+// Shards makes the shards in order. It reads only the ends of files, and stops after an error.
+func (p Plan) Shards(ctx context.Context) iter.Seq2[task.Shard, error] {
+	return func(yield func(task.Shard, error) bool) {
+		c := cutter{Plan: p, yield: yield}
+		for _, f := range p.Files {
+			if !c.add(ctx, f) {
+				return
+			}
+		}
+		c.endGroup()
+	}
+}
+
+// A cutter's methods return false once nothing more is wanted.
+type cutter struct {
+	Plan
+	yield  func(task.Shard, error) bool
+	number int
+	group  []task.File // small files, which are going to share a shard
+	weight int64       // of those
+}
+
+func (c *cutter) add(ctx context.Context, f task.File) bool {
+	if err := c.inspect(ctx, &f); err != nil {
+		if c.endGroup() {
+			c.yield(task.Shard{}, err)
+		}
+		return false
+	}
+	alone := f.Layout != gridfile.Whole || f.Size < 0
+	if alone || c.weight+Weight(f) > c.Size || len(c.group) == maxFiles {
+		if !c.endGroup() {
+			return false
+		}
+	}
+	if f.Layout != gridfile.Whole {
+		return c.cut(f)
+	}
+	c.group = append(c.group, f)
+	c.weight += Weight(f)
+	return !alone || c.endGroup()
+}
+
+// inspect sets a file's fingerprint if it is going to be opened more than once, and its layout if it is to be cut.
+func (c *cutter) inspect(ctx context.Context, f *task.File) error {
+	isParquet := strings.EqualFold(path.Ext(f.Source), ".parquet")
+	tooLarge := (f.Size > c.Size || isParquet && Weight(*f) > c.Size) && !c.KeepWhole
+	if f.Err != nil || c.Mode == InProcess && !tooLarge {
+		return nil
+	}
+	file, err := open(ctx, c.Root, f)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	fingerprint, err := file.Fingerprint()
+	if err != nil {
+		return readError(f, err)
+	}
+	f.Size, f.Ends, f.ETag = fingerprint.Size, fingerprint.Ends, fingerprint.ETag
+	if tooLarge {
+		f.Layout, err = gridfile.LayoutOf(f.Part, file, c.Template.Options)
+	}
+	return err
+}
+
+// cut makes ranges of one size, so that none is a small rest.
+func (c *cutter) cut(f task.File) bool {
+	ranges := min((Weight(f)+c.Size-1)/c.Size, f.Size)
+	step := (f.Size + ranges - 1) / ranges
+	last := c.number + int((f.Size-1)/step)
+	for f.Start = 0; f.Start < f.Size; f.Start += step {
+		f.End = min(f.Start+step, f.Size)
+		if !c.send([]task.File{f}, last) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *cutter) endGroup() bool {
+	group := c.group
+	c.group, c.weight = nil, 0
+	return len(group) == 0 || c.send(group, c.number)
+}
+
+func (c *cutter) send(files []task.File, last int) bool {
+	s := c.Template
+	s.Number, s.Last, s.Files = c.number, last, files
+	c.number++
+	return c.yield(s, nil)
+}
+
+// open uses a file's own URL in the process that has listed it, since that has its credentials.
+func open(ctx context.Context, root storage.Root, f *task.File) (file storage.File, err error) {
+	if root == nil || f.IsRemote() {
+		file, err = f.Open(ctx)
+	} else {
+		file, err = root.Open(ctx, f.Path, f.Fingerprint())
+	}
+	if err != nil {
+		return nil, readError(f, err)
+	}
+	return file, nil
+}
+
+// readError names a file as its reader knows it.
+func readError(f *task.File, cause error) error {
+	name := f.Path
+	if name == "" {
+		name = f.Source
+	}
+	return fmt.Errorf("%w: %s: %w", gridfile.ErrRead, name, cause)
+}

@@ -1,0 +1,270 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/timing"
+)
+
+// A Mode says who reads a shard.
+type Mode byte
+
+// The modes.
+const (
+	// InProcess is for a process that reads its own plan, once. Its rows must not depend on where it has chosen to cut.
+	InProcess Mode = iota
+	// OnFleet is for workers. They check each file's fingerprint, and every try must cut the same pages.
+	OnFleet
+)
+
+// A ShardSource reads a shard. A file that cannot be read, or is not the one that was listed, is
+// an error that is gridfile.ErrRead; no page holds anything that was read after it changed.
+type ShardSource struct {
+	Shard task.Shard
+	Mode  Mode
+	// Root is what the files' paths lead from. Without one, they are opened as they were listed.
+	Root storage.Root
+	// KeepsInputs fills each page's Inputs.
+	KeepsInputs bool
+	// Stored is how many pages an earlier try has stored. They are solved without the cache.
+	Stored int
+
+	lane     *lane
+	flusher  timing.Flusher
+	page     *Page
+	closing  task.Closing
+	progress Progress // of the files before the current one
+	file     *task.File
+	opened   storage.File // nil if gridfile opens it
+	input    *gridfile.Reader
+	notes    gridfile.Notes // of input, as the pages have had them
+	err      error          // of a page that the flusher sent
+
+	activity  atomic.Int64
+	isSending atomic.Bool
+}
+
+// Activity returns a number that grows unless the source is waiting for a file. It may be called at any time.
+func (r *ShardSource) Activity() int64 {
+	if r.isSending.Load() {
+		return r.activity.Add(1)
+	}
+	return r.activity.Load()
+}
+
+// isStream holds only in a process that never reads twice, so that its pages may be cut by time.
+func (r *ShardSource) isStream(f *task.File) bool { return f.Size < 0 && r.Mode == InProcess }
+
+func (r *ShardSource) read(ctx context.Context, to *lane) error {
+	// A stream starts only in its turn, since it may be named twice.
+	if r.isStream(&r.Shard.Files[0]) {
+		if _, err := receive(ctx, to.turn); err != nil {
+			return err
+		}
+	}
+	r.lane, r.page = to, newPage(0, r.Shard.Paths)
+	files := storage.Lookahead{Count: len(r.Shard.Files), Open: func(i int) (storage.File, error) { return r.open(ctx, &r.Shard.Files[i]) }}
+	defer files.Close()
+	for i := range r.Shard.Files {
+		r.file = &r.Shard.Files[i]
+		var err error
+		if r.opened, err = files.Next(); err == nil {
+			err = r.readFile(ctx)
+		}
+		if r.Mode == InProcess && r.file.Layout == gridfile.Whole && errors.Is(err, gridfile.ErrRead) {
+			return errors.Join(err, r.send(ctx)) // nobody tries again, so the rows so far are wanted
+		}
+		if err != nil {
+			return err
+		}
+	}
+	r.closing.Continues = r.Shard.Number < r.Shard.Last && !r.progress.TakesRest
+	r.page.Closing = &r.closing
+	defer r.isSending.Store(true) // it waits for no more files
+	return r.send(ctx)
+}
+
+// hasFingerprint reports whether the plan has taken a file's fingerprint.
+func (r *ShardSource) hasFingerprint(f *task.File) bool {
+	return f.Err == nil && (r.Mode == OnFleet || f.Layout != gridfile.Whole)
+}
+
+// open returns nil for a file that gridfile opens, which may be a stream.
+func (r *ShardSource) open(ctx context.Context, f *task.File) (storage.File, error) {
+	if !r.hasFingerprint(f) && !f.IsRemote() {
+		return nil, nil
+	}
+	return open(ctx, r.Root, f)
+}
+
+func (r *ShardSource) readFile(ctx context.Context) error {
+	defer func() { r.opened, r.input, r.notes = nil, nil, gridfile.Notes{} }()
+	var file io.ReaderAt
+	if r.opened != nil {
+		defer r.opened.Close()
+		file = countedFile{r.opened, &r.activity}
+	}
+	if r.hasFingerprint(r.file) {
+		if err := storage.Check(r.opened, r.file.Fingerprint()); err != nil {
+			return readError(r.file, err)
+		}
+	}
+	if (r.file.Layout == gridfile.Lines || r.file.Layout == gridfile.Stack) && r.opened != nil {
+		r.opened.Expect(r.file.Start, r.file.End)
+	}
+	var err error
+	if r.input, err = gridfile.OpenPart(r.file.Part, file, r.Shard.Options); err != nil {
+		return err
+	}
+	if err := r.readRecords(ctx); err != nil {
+		return err
+	}
+	r.progress = Progress{r.progress.Bytes + r.file.Bytes(), r.takesRest()}
+	r.page.Skipped += r.input.Skipped()
+	r.addNotes()
+	r.closing.Lines = r.input.Ending().Lines
+	return r.checkUnchanged()
+}
+
+type countedFile struct {
+	io.ReaderAt
+	reads *atomic.Int64
+}
+
+func (f countedFile) ReadAt(p []byte, offset int64) (int, error) {
+	defer f.reads.Add(1)
+	return f.ReaderAt.ReadAt(p, offset)
+}
+
+func (r *ShardSource) readRecords(ctx context.Context) error {
+	isStream := r.isStream(r.file)
+	if isStream {
+		defer r.flusher.Start(func() {
+			if len(r.page.Labels) > 0 && r.err == nil {
+				r.err = r.send(ctx)
+			}
+		})()
+	}
+	done := ctx.Done()
+	for rec := range r.input.All() {
+		var err error
+		if isStream {
+			r.flusher.Do(func() { err = r.add(ctx, &rec) })
+		} else {
+			err = r.add(ctx, &rec)
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-done:
+			return ctx.Err()
+		default:
+		}
+	}
+	return nil
+}
+
+// A page's grids, and the inputs that it keeps, may have so many times the bytes of its rows. One that is larger goes alone.
+const gridsPerRows, inputsPerRows = 16, 4
+
+// hasRoomFor depends only on the records, so that every try cuts the same pages.
+func (r *ShardSource) hasRoomFor(g grid.Grid) bool {
+	p, most := r.page, r.Shard.PageBytes
+	return len(p.Labels) == 0 || p.rowBytes < most && p.inputBytes < inputsPerRows*most && p.gridBytes+len(g.PBM()) <= gridsPerRows*most
+}
+
+func (r *ShardSource) add(ctx context.Context, rec *gridfile.Record) error {
+	if rec.Err != nil && errors.Is(rec.Err, gridfile.ErrRead) {
+		return rec.Err
+	}
+	// A full page waits for the next record, since a failed read may have cut its last one short.
+	if r.err == nil && !r.hasRoomFor(rec.Grid) {
+		r.err = r.send(ctx)
+	}
+	if rec.Err != nil && r.Mode == OnFleet && r.input.Ending().GaveUp {
+		rec.Err = ofThisRange(rec.Err)
+	}
+	p := r.page
+	var before *task.Label
+	if len(p.Labels) > 0 {
+		before = &p.Labels[len(p.Labels)-1]
+	}
+	label, g := task.LabelOf(rec)
+	p.Labels, p.rowBytes = append(p.Labels, label), p.rowBytes+label.Size(before)
+	if label.Error == "" {
+		p.Grids, p.gridBytes, p.rowBytes = append(p.Grids, g), p.gridBytes+len(g.PBM()), p.rowBytes+task.RowSize(g, p.Paths)
+	}
+	if r.KeepsInputs {
+		p.Inputs, p.inputBytes = append(p.Inputs, *rec), p.inputBytes+record.InputSize(rec)
+	}
+	return r.err
+}
+
+// ofThisRange makes the error of a limit say that other workers still read the later ranges.
+func ofThisRange(err error) error {
+	if limit, _ := errors.AsType[fault.Content](err); limit.GivenUp != "" {
+		limit.GivenUp = "this range of the file"
+		return limit
+	}
+	return err
+}
+
+func (r *ShardSource) takesRest() bool {
+	ending := r.input.Ending()
+	return ending.Overran || ending.GaveUp && r.Mode == InProcess
+}
+
+func (r *ShardSource) checkUnchanged() error {
+	if r.opened == nil {
+		return nil
+	}
+	if err := r.opened.CheckUnchanged(); err != nil {
+		return readError(r.file, err)
+	}
+	return nil
+}
+
+func (r *ShardSource) addNotes() {
+	if notes := r.input.Notes(); notes != r.notes {
+		r.page.Notes.Add(notes)
+		r.notes = notes
+	}
+}
+
+func (r *ShardSource) send(ctx context.Context) error {
+	if err := r.checkUnchanged(); err != nil {
+		return err
+	}
+	p := r.page
+	p.Shard, p.Progress, p.Began = &r.Shard, r.progress, time.Now()
+	if r.input != nil {
+		r.addNotes()
+	}
+	if r.input != nil && r.file.Size > 0 {
+		p.Bytes += int64(r.input.Progress() * float64(r.file.Bytes()))
+		p.TakesRest = r.takesRest()
+	}
+	if p.Number < r.Stored {
+		p.Cache = cache.None{}
+	}
+	r.closing.Pages++
+	r.closing.Rows += len(p.Labels)
+	if p.Closing == nil {
+		r.page = newPage(r.closing.Pages, r.Shard.Paths)
+	}
+	r.isSending.Store(true)
+	defer r.isSending.Store(false)
+	return r.lane.send(ctx, p)
+}

@@ -1,0 +1,42 @@
+package record
+
+import "github.com/snakeq/snakeq/grid"
+
+// A Sink is what a job makes of its records: result rows, their counts, or a labelled dataset.
+type Sink interface {
+	Add(r *Record) error
+	// Flush and Close are those of its Writer.
+	Flush() error
+	Close() error
+}
+
+// Results is the Sink that writes result rows.
+type Results struct {
+	Writer
+	columns Columns[Record]
+	values  []Value
+}
+
+// NewResults returns a writer of result rows.
+func NewResults(to Target, columns Columns[Record]) *Results {
+	w, _ := NewWriter(to, columns.Types()) // only a column of the input can be unfit
+	return &Results{Writer: w, columns: columns}
+}
+
+// Add implements Sink.
+func (w *Results) Add(r *Record) error {
+	w.values = w.columns.AppendValues(w.values[:0], r)
+	return w.Writer.Add(w.values, grid.Grid{})
+}
+
+// Write writes rows and flushes them.
+func (w *Results) Write(rows []Row) error {
+	var r Record
+	for i := range rows {
+		r.Row = &rows[i]
+		if err := w.Add(&r); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
+}

@@ -1,0 +1,69 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/queue"
+)
+
+// serveBatch does the shards of Options.Batch until ctx ends. asynq cannot hand out the tasks of one
+// batch, so this takes them out of their queues, from which other workers may take them too.
+func (w *worker) serveBatch(ctx, working context.Context) {
+	working, giveUp := context.WithCancel(working)
+	defer giveUp()
+	var running sync.WaitGroup
+	for ctx.Err() == nil {
+		ring := w.pool.NextRing()
+		err := w.conn.Retry(ctx, func() error { return w.takeShards(ctx, working, ring, &running) })
+		pause := w.conn.Timings.Beat / 4
+		if err != nil && ctx.Err() == nil && !errors.Is(err, ledger.ErrUnknown) {
+			w.conn.Log.Warn("cannot take the batch's tasks", "batch", w.opts.Batch, "error", err)
+			pause = w.conn.Timings.Silence
+		}
+		select {
+		case <-ring:
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+	defer time.AfterFunc(queue.ShutdownTimeout, giveUp).Stop()
+	running.Wait()
+}
+
+// takeShards starts the shards that wait, in order, until a ring says that an earlier one may wait again.
+func (w *worker) takeShards(ctx, working context.Context, ring <-chan struct{}, running *sync.WaitGroup) error {
+	b, err := w.ledger.Batch(ctx, w.opts.Batch)
+	if err != nil || b.Format != ledger.Shared || !b.Runnable() {
+		return err
+	}
+	waiting, err := w.ledger.WaitingChunks(ctx, b)
+	if err == nil && !b.HasOwnWorker {
+		err = w.ledger.NoteOwnWorker(ctx, b.Ref)
+	}
+	for ; err == nil && len(waiting) > 0; waiting = waiting[1:] {
+		release := w.pool.ReserveShardSlot(ctx)
+		if release == nil {
+			return nil
+		}
+		var payload []byte
+		if payload, err = w.ledger.TakeTask(ctx, b, waiting[0]); payload == nil {
+			release()
+			continue
+		}
+		id := b.Task(waiting[0]).ID
+		running.Go(func() {
+			defer release()
+			_ = w.claiming(w.doShard)(working, id, payload) // it is logged, and the sweeper sends a copy
+		})
+		select {
+		case <-ring:
+			return nil
+		default:
+		}
+	}
+	return err
+}
