@@ -8,6 +8,9 @@ import (
 // Guard puts an apostrophe before a cell of CSV that a spreadsheet would run as a formula, and
 // before one that looks as if it had been guarded. A number is no formula.
 func Guard(text string) string {
+	if text == "" || text[0] >= 'A' && text[0] <= 'z' { // as most are
+		return text
+	}
 	rest := strings.TrimSpace(strings.TrimLeft(text, "'"))
 	if rest == "" || rest == "-" || !strings.ContainsAny(rest[:1], "=+-@") {
 		return text

@@ -14,7 +14,7 @@ import (
 const (
 	localPageBytes, localPagesAhead = 64 << 10, 96
 	// A shard is small, so that the cores end together, and few rows wait for the shard before.
-	minShardBytes, maxShardBytes = 256 << 10, 16 << 20
+	minShardBytes, maxShardBytes = 256 << 10, 8 << 20
 )
 
 // Files is a job that one process does by itself. It reads the same shards and pages as a fleet does.

@@ -43,7 +43,7 @@ type Pipeline struct {
 }
 
 // maxWaitingBytes bounds the pages that wait for the sink, of all sources together.
-const maxWaitingBytes = 32 << 20
+const maxWaitingBytes = 12 << 20
 
 type run struct {
 	Pipeline

@@ -12,9 +12,10 @@ import (
 
 // A Column is a field of the output, whose value comes from an item.
 type Column[T any] struct {
-	Name  string
-	Kind  field.Kind
-	Value func(*T) Value
+	Name string
+	Kind field.Kind
+	// Value gets one that is absent.
+	Value func(*T, *Value)
 }
 
 // Columns are those of one kind of item.
@@ -29,10 +30,12 @@ func (columns Columns[T]) Types() []field.Type {
 	return types
 }
 
-// AppendValues appends an item's value for each column.
-func (columns Columns[T]) AppendValues(values []Value, item *T) []Value {
+// Values returns an item's value for each column, in buf if they fit.
+func (columns Columns[T]) Values(buf []Value, item *T) []Value {
+	values := slices.Grow(buf[:0], len(columns))[:len(columns)]
 	for i := range columns {
-		values = append(values, columns[i].Value(item))
+		values[i].kind = absent
+		columns[i].Value(item, &values[i])
 	}
 	return values
 }
@@ -41,7 +44,7 @@ func (columns Columns[T]) AppendValues(values []Value, item *T) []Value {
 func (columns Columns[T]) Write(to Target, items ...T) error {
 	w, err := NewWriter(to, columns.Types())
 	for i := 0; i < len(items) && err == nil; i++ {
-		err = w.Add(columns.AppendValues(nil, &items[i]), grid.Grid{})
+		err = w.Add(columns.Values(nil, &items[i]), grid.Grid{})
 	}
 	if err != nil {
 		return err
@@ -52,8 +55,8 @@ func (columns Columns[T]) Write(to Target, items ...T) error {
 // JSON returns an item as the object that it is in JSON Lines. It has no grid.
 func (columns Columns[T]) JSON(item *T) json.RawMessage {
 	var w jsonLines
-	_ = w.SetColumns(columns.Types())                             // our own names are UTF-8
-	_ = w.addObject(columns.AppendValues(nil, item), grid.Grid{}) // only a grid is written before its end
+	_ = w.SetColumns(columns.Types())                       // our own names are UTF-8
+	_ = w.addObject(columns.Values(nil, item), grid.Grid{}) // only a grid is written before its end
 	return w.buf
 }
 
@@ -67,47 +70,45 @@ func (columns Columns[T]) named(name string) (_ Column[T], found bool) {
 
 // RowColumns are those that a result row has unless others are chosen.
 var RowColumns = Columns[Record]{
-	{"source", field.String, func(r *Record) Value { return Text(r.Source) }},
-	{"member", field.String, func(r *Record) Value { return Text(r.Member) }},
-	{"index", field.Int, func(r *Record) Value { return IntIf(r.Source != "", r.Index) }},
-	{"id", field.String, func(r *Record) Value { return Text(r.ID) }},
-	{"expected", field.Int, expectedOf},
-	{"hash", field.String, hashOf},
-	{"rows", field.Int, func(r *Record) Value { return IntIf(r.Rows > 0, r.Rows) }},
-	{"cols", field.Int, func(r *Record) Value { return IntIf(r.Cols > 0, r.Cols) }},
-	{"outcome", field.String, func(r *Record) Value { return Text(string(r.Outcome)) }},
-	{"moves", field.Int, func(r *Record) Value { return IntIf(r.Answered(), r.Moves) }},
-	{"cached", field.Bool, func(r *Record) Value { return Bool(r.Cached) }},
-	{"path", field.String, func(r *Record) Value { return Text(r.Path) }},
-	{"error", field.String, func(r *Record) Value { return Text(r.Error) }},
+	{"source", field.String, func(r *Record, v *Value) { v.SetText(r.Source) }},
+	{"member", field.String, func(r *Record, v *Value) { v.SetText(r.Member) }},
+	{"index", field.Int, func(r *Record, v *Value) { v.SetIntIf(r.Source != "", r.Index) }},
+	{"id", field.String, func(r *Record, v *Value) { v.SetText(r.ID) }},
+	{"expected", field.Int, setExpected},
+	{"hash", field.String, setHash},
+	{"rows", field.Int, func(r *Record, v *Value) { v.SetIntIf(r.Rows > 0, r.Rows) }},
+	{"cols", field.Int, func(r *Record, v *Value) { v.SetIntIf(r.Cols > 0, r.Cols) }},
+	{"outcome", field.String, func(r *Record, v *Value) { v.SetText(string(r.Outcome)) }},
+	{"moves", field.Int, func(r *Record, v *Value) { v.SetIntIf(r.Answered(), r.Moves) }},
+	{"cached", field.Bool, func(r *Record, v *Value) { v.SetBool(r.Cached) }},
+	{"path", field.String, func(r *Record, v *Value) { v.SetText(r.Path) }},
+	{"error", field.String, func(r *Record, v *Value) { v.SetText(r.Error) }},
 }
 
 // verdictColumns follow those in the rows of check.
 var verdictColumns = Columns[Record]{
-	{"verdict", field.String, func(r *Record) Value { return Text(string(r.Verdict)) }},
-	{"reason", field.String, func(r *Record) Value { return Text(r.Reason) }},
+	{"verdict", field.String, func(r *Record, v *Value) { v.SetText(string(r.Verdict)) }},
+	{"reason", field.String, func(r *Record, v *Value) { v.SetText(r.Reason) }},
 }
 
 // optionalColumns are only written if they are chosen.
-var optionalColumns = Columns[Record]{{"rotations", field.Int, rotationsOf}}
+var optionalColumns = Columns[Record]{{"rotations", field.Int, setRotations}}
 
-func expectedOf(r *Record) Value {
-	if r.Expected == nil {
-		return Value{}
+func setExpected(r *Record, v *Value) {
+	if r.Expected != nil {
+		v.SetInt(*r.Expected)
 	}
-	return Int(*r.Expected)
 }
 
-func hashOf(r *Record) Value {
-	if !r.hasHash() {
-		return Value{}
+func setHash(r *Record, v *Value) {
+	if r.hasHash() {
+		v.kind, v.hash = hashValue, &r.Hash
 	}
-	return Value{kind: hashValue, hash: &r.Hash}
 }
 
-func rotationsOf(r *Record) Value {
+func setRotations(r *Record, v *Value) {
 	n, isSolved := r.Rotations()
-	return IntIf(isSolved, n)
+	v.SetIntIf(isSolved, n)
 }
 
 // ChooseColumns returns the columns of some names, or the default ones for nil.

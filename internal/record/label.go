@@ -39,7 +39,7 @@ func NewLabelled(out Dataset, chosen []string, paths bool) *Labelled {
 func (w *Labelled) Add(r *Record) error {
 	err := w.replan(r)
 	if err == nil {
-		w.values = w.columns.AppendValues(w.values[:0], r)
+		w.values = w.columns.Values(w.values, r)
 		err = w.Dataset.Add(w.values, r.Input.Grid)
 	}
 	if err != nil {
@@ -69,7 +69,7 @@ func (w *Labelled) replan(r *Record) error {
 }
 
 // labelColumns are all that a labelled record can have beside the fields of its input.
-var labelColumns = slices.Concat(RowColumns, optionalColumns, Columns[Record]{{Name: "grid", Value: func(*Record) Value { return Grid }}})
+var labelColumns = slices.Concat(RowColumns, optionalColumns, Columns[Record]{{Name: "grid", Value: func(_ *Record, v *Value) { v.SetGrid() }}})
 
 func labelColumn(name string) Column[Record] {
 	c, _ := labelColumns.named(name)
@@ -116,7 +116,7 @@ func (l *recordShape) renamed(added Columns[Record]) (columns Columns[Record]) {
 			free = base + "_" + strconv.Itoa(n)
 		}
 		isTaken[free] = true
-		columns = append(columns, Column[Record]{Name: free, Value: func(r *Record) Value { return Field(&r.Input.Fields[i]) }})
+		columns = append(columns, Column[Record]{Name: free, Value: func(r *Record, v *Value) { v.SetField(&r.Input.Fields[i]) }})
 	}
 	return columns
 }

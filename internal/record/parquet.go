@@ -46,9 +46,8 @@ func newParquet(out io.Writer, columns []field.Type) (Writer, error) {
 	return &parquetWriter{writer: writer, columns: columns, leaves: b.leaves, entries: make([][]parquet.Value, len(b.leaves))}, nil
 }
 
-// checkParquet takes nil for a value that is no field.
 func checkParquet(name string, f *field.Field, g grid.Grid) error {
-	if f != nil && g.Rows()*g.Cols() > maxParquetCells && f.HoldsGrid() {
+	if g.Rows()*g.Cols() > maxParquetCells && f.HoldsGrid() {
 		return unfit(name, fmt.Sprintf("has more than %d cells, over the limit for writing Parquet", maxParquetCells))
 	}
 	return nil
@@ -58,8 +57,10 @@ func (t *parquetWriter) Add(values []Value, g grid.Grid) error {
 	t.grid = g
 	leaf := 0
 	for i := range values {
-		if err := checkParquet(t.columns[i].Name, values[i].field, g); err != nil {
-			return err
+		if values[i].kind == fieldValue {
+			if err := checkParquet(t.columns[i].Name, values[i].field, g); err != nil {
+				return err
+			}
 		}
 		leaf = t.addValue(&t.columns[i], &values[i], leaf)
 		if t.isUnfit {

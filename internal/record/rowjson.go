@@ -13,7 +13,7 @@ func (r Row) MarshalJSON() ([]byte, error) {
 	if r.Source == "" && r.Index != 0 { // a program may number records that have no source
 		columns = slices.Clone(columns)
 		i := slices.IndexFunc(columns, func(c Column[Record]) bool { return c.Name == "index" })
-		columns[i].Value = func(r *Record) Value { return Int(r.Index) }
+		columns[i].Value = func(r *Record, v *Value) { v.SetInt(r.Index) }
 	}
 	return columns.JSON(&Record{Row: &r}), nil
 }

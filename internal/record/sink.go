@@ -25,7 +25,7 @@ func NewResults(to Target, columns Columns[Record]) *Results {
 
 // Add implements Sink.
 func (w *Results) Add(r *Record) error {
-	w.values = w.columns.AppendValues(w.values[:0], r)
+	w.values = w.columns.Values(w.values, r)
 	return w.Writer.Add(w.values, grid.Grid{})
 }
 

@@ -170,11 +170,11 @@ func (s *spool) Close() error {
 		for i, json := range record.Values {
 			if len(json) > 0 {
 				fields[i].JSON = json
-				values[i] = Field(&fields[i])
+				values[i].SetField(&fields[i])
 			}
 		}
 		if gathered >= 0 && values[gathered].kind == absent && g.Rows() > 0 {
-			values[gathered] = Grid
+			values[gathered].SetGrid()
 		}
 		if err := table.Add(values, g); err != nil {
 			return err

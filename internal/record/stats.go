@@ -20,7 +20,7 @@ type Stats struct {
 func NewStats(to Target, withVerdicts bool) *Stats {
 	s := &Stats{to: to, counts: map[string]int{}, rotations: map[int]int{}}
 	count := func(name string) {
-		s.columns = append(s.columns, Column[Stats]{name, field.Int, func(s *Stats) Value { return Int(s.counts[name]) }})
+		s.columns = append(s.columns, Column[Stats]{name, field.Int, func(s *Stats, v *Value) { v.SetInt(s.counts[name]) }})
 	}
 	count("grids")
 	for _, o := range BatchOutcomes {
@@ -56,12 +56,12 @@ func (s *Stats) Add(r *Record) error {
 	return nil
 }
 
-func (s *Stats) byRotations() Value {
+func (s *Stats) byRotations(v *Value) {
 	var members []field.Field
 	for _, n := range slices.Sorted(maps.Keys(s.rotations)) {
 		members = append(members, field.Integer(strconv.Itoa(n), s.rotations[n]))
 	}
-	return Field(new(field.Object("", members)))
+	v.SetField(new(field.Object("", members)))
 }
 
 // Flush implements Sink.

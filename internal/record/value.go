@@ -28,43 +28,40 @@ const (
 	fieldValue
 )
 
-// Int returns a number.
-func Int(n int) Value { return Value{kind: intValue, number: n} }
+// A value is set in place, since returning one costs more than formatting it.
 
-// IntIf returns a number that may be absent.
-func IntIf(isPresent bool, n int) Value {
-	if !isPresent {
-		return Value{}
+// SetInt sets a number.
+func (v *Value) SetInt(n int) { v.kind, v.number = intValue, n }
+
+// SetIntIf sets a number that may be absent.
+func (v *Value) SetIntIf(isPresent bool, n int) {
+	if isPresent {
+		v.SetInt(n)
 	}
-	return Int(n)
 }
 
-// Bool returns true or false.
-func Bool(b bool) Value {
+// SetBool sets true or false.
+func (v *Value) SetBool(b bool) {
+	v.kind, v.number = boolValue, 0
 	if b {
-		return Value{kind: boolValue, number: 1}
+		v.number = 1
 	}
-	return Value{kind: boolValue}
 }
 
-// Text returns a text that is meant for reading, so CSV and tables spell out its control characters. An empty one is absent.
-func Text(s string) Value {
-	if s == "" {
-		return Value{}
+// SetText sets a text that is meant for reading, so CSV and tables spell out its control characters. An empty one is absent.
+func (v *Value) SetText(s string) {
+	if s != "" {
+		v.kind, v.text = textValue, s
 	}
-	return Value{kind: textValue, text: s}
 }
 
-// Field returns a value that is kept exactly, or else refused. Its name is that of its column.
-func Field(f *field.Field) Value {
-	if f.JSON == nil && f.Fault == "" {
-		return Value{}
-	}
-	return Value{kind: fieldValue, field: f}
-}
+// SetField sets a value that is kept exactly, or else refused. Its name is that of its column.
+func (v *Value) SetField(f *field.Field) { v.kind, v.field = fieldValue, f }
 
-// Grid stands for the record's grid, as a list of rows.
-var Grid = Field(&field.Field{JSON: field.Grid})
+var gridField = field.Field{JSON: field.Grid}
+
+// SetGrid sets the record's grid, as a list of rows.
+func (v *Value) SetGrid() { v.SetField(&gridField) }
 
 // appendJSON appends nothing for a value that is absent. A field keeps the mark of its grid.
 func (v *Value) appendJSON(b []byte) []byte {

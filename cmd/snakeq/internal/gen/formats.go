@@ -39,19 +39,22 @@ func (d *Dataset) newWriter(w io.Writer) (writer, error) {
 }
 
 func (d *Dataset) newTable(to record.Target) (writer, error) {
-	columns := []field.Type{{Name: "grid", Kind: field.Cells}}
-	if d.WithAnswers {
-		columns = []field.Type{{Name: "id", Kind: field.String}, columns[0], {Name: "expected", Kind: field.Int}}
+	type item struct{ index, moves int }
+	columns := record.Columns[item]{
+		{Name: "id", Kind: field.String, Value: func(it *item, v *record.Value) { v.SetText(fmt.Sprintf("seed%d-%d", d.Seed, it.index)) }},
+		{Name: "grid", Kind: field.Cells, Value: func(_ *item, v *record.Value) { v.SetGrid() }},
+		{Name: "expected", Kind: field.Int, Value: func(it *item, v *record.Value) { v.SetInt(it.moves) }},
 	}
-	out, err := record.NewWriter(to, columns)
+	if !d.WithAnswers {
+		columns = columns[1:2]
+	}
+	out, err := record.NewWriter(to, columns.Types())
 	if err != nil {
 		return writer{}, err
 	}
+	var values []record.Value
 	add := func(index int, g grid.Grid, moves int) error {
-		values := []record.Value{record.Grid}
-		if d.WithAnswers {
-			values = []record.Value{record.Text(fmt.Sprintf("seed%d-%d", d.Seed, index)), record.Grid, record.Int(moves)}
-		}
+		values = columns.Values(values, &item{index, moves})
 		return out.Add(values, g)
 	}
 	return writer{add, out.Close}, nil

@@ -9,7 +9,7 @@ import (
 )
 
 func text[T any](name string, get func(*T) string) record.Column[T] {
-	return record.Column[T]{Name: name, Kind: field.String, Value: func(item *T) record.Value { return record.Text(get(item)) }}
+	return record.Column[T]{Name: name, Kind: field.String, Value: func(item *T, v *record.Value) { v.SetText(get(item)) }}
 }
 
 func number[T any](name string, get func(*T) int) record.Column[T] {
@@ -22,7 +22,7 @@ func count[T any](name string, get func(*T) int) record.Column[T] {
 }
 
 func numberIf[T any](name string, get func(*T) (isPresent bool, n int)) record.Column[T] {
-	return record.Column[T]{Name: name, Kind: field.Int, Value: func(item *T) record.Value { return record.IntIf(get(item)) }}
+	return record.Column[T]{Name: name, Kind: field.Int, Value: func(item *T, v *record.Value) { v.SetIntIf(get(item)) }}
 }
 
 // StatusColumns are those of a batch.
@@ -54,7 +54,7 @@ var WorkerColumns = record.Columns[enqueue.Worker]{
 	number("active", func(w *enqueue.Worker) int { return w.Active }),
 	number("grids", func(w *enqueue.Worker) int { return w.Grids }),
 	text("started", func(w *enqueue.Worker) string { return timeText(w.Started) }),
-	{Name: "has_data_root", Kind: field.Bool, Value: func(w *enqueue.Worker) record.Value { return trueIf(w.HasDataRoot) }},
+	{Name: "has_data_root", Kind: field.Bool, Value: setHasDataRoot},
 }
 
 // CacheColumns are those of the cache's figures.
@@ -77,10 +77,8 @@ func timeText(t time.Time) string {
 	return t.UTC().Format(time.RFC3339)
 }
 
-// trueIf is absent if it is false.
-func trueIf(b bool) record.Value {
-	if !b {
-		return record.Value{}
+func setHasDataRoot(w *enqueue.Worker, v *record.Value) {
+	if w.HasDataRoot {
+		v.SetBool(true)
 	}
-	return record.Bool(true)
 }

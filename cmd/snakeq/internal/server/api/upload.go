@@ -72,8 +72,8 @@ func withNotes(status enqueue.Status, notes []string) json.RawMessage {
 	columns := report.StatusColumns
 	if len(notes) > 0 {
 		list, _ := json.Marshal(notes) // strings cannot fail
-		value := record.Field(&field.Field{JSON: list})
-		columns = append(slices.Clip(columns), record.Column[enqueue.Status]{Name: "notes", Value: func(*enqueue.Status) record.Value { return value }})
+		set := func(_ *enqueue.Status, v *record.Value) { v.SetField(&field.Field{JSON: list}) }
+		columns = append(slices.Clip(columns), record.Column[enqueue.Status]{Name: "notes", Value: set})
 	}
 	return columns.JSON(&status)
 }
