@@ -32,46 +32,47 @@ linters:
           deny:
             - {pkg: github.com/hibiken/asynq$, desc: only internal/queue knows asynq}
         front-ends:
-          files: ["**/cmd/snakeq/internal/**"]
+          files: ["**/cmd/snakeq/internal/**", "!$test"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/ledger, desc: front ends use the public client}
-            - {pkg: github.com/snakeq/snakeq/internal/fleet, desc: front ends use the public client}
+            - {pkg: github.com/snakeq/snakeq/internal/batch, desc: front ends use the public client}
             - {pkg: github.com/snakeq/snakeq/internal/queue, desc: front ends use the public client}
             - {pkg: github.com/snakeq/snakeq/internal/cache, desc: front ends use the public client}
-            - {pkg: github.com/snakeq/snakeq/internal/room, desc: front ends use the public client}
-        internal:
-          files: ["**/internal/**", "!**/cmd/**"]
+        below-public:
+          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**"]
           deny:
             - {pkg: github.com/snakeq/snakeq/enqueue, desc: it is on a line above}
             - {pkg: github.com/snakeq/snakeq/worker, desc: it is on a line above}
-        below-fleet:
-          files: ["**/internal/**", "!**/internal/fleet/*"]
+        below-batch:
+          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/fleet, desc: it is on a line above}
-        below-ledger:
-          files: ["**/internal/{local,shard,solve,queue,cache,redisconn,task}/*"]
+            - {pkg: github.com/snakeq/snakeq/internal/batch, desc: it is on a line above}
+        below-pipeline:
+          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/room, desc: it is on a line above}
-            - {pkg: github.com/snakeq/snakeq/internal/ledger, desc: it is on a line above}
-        below-shard:
-          files: ["**/internal/{room,ledger,queue,cache,redisconn,task}/*"]
+            - {pkg: github.com/snakeq/snakeq/internal/pipeline, desc: it is on a line above}
+        below-record:
+          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**", "!**/internal/pipeline/*"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/local, desc: it is on a line above}
-            - {pkg: github.com/snakeq/snakeq/internal/shard, desc: it is on a line above}
-            - {pkg: github.com/snakeq/snakeq/internal/solve, desc: it is on a line above}
-        below-queue:
-          files: ["**/internal/{cache,redisconn,task}/*"]
+            - {pkg: github.com/snakeq/snakeq/internal/record, desc: it is on a line above}
+        below-task:
+          files: ["**/grid/**", "**/solver/*", "**/internal/{storage,field,fault,timing}/*"]
           deny:
+            - {pkg: github.com/snakeq/snakeq/internal/task, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/cache, desc: it is on a line above}
             - {pkg: github.com/snakeq/snakeq/internal/queue, desc: it is on a line above}
-        core:
-          files: ["**/grid/**", "**/solver/*", "**/internal/{task,source}/*"]
+        without-redis:
+          files: ["**/grid/**", "**/solver/*", "**/internal/{record,task,storage}/*"]
           deny:
             - {pkg: github.com/redis, desc: these know nothing of Redis}
             - {pkg: github.com/snakeq/snakeq/internal/redisconn, desc: these know nothing of Redis}
-        bottom:
-          files: ["**/grid/*", "**/solver/*", "**/internal/{source,field}/*"]
+        below-gridfile:
+          files: ["**/grid/*", "**/solver/*", "**/internal/{storage,field,fault,timing}/*"]
           deny:
             - {pkg: github.com/snakeq/snakeq/grid/gridfile, desc: it is on a line above}
+        below-storage:
+          files: ["**/grid/*", "**/solver/*"]
+          deny:
+            - {pkg: github.com/snakeq/snakeq/internal/storage, desc: it is on a line above}
         enqueue:
           files: ["**/enqueue/*", "!$test"]
           deny:

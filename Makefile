@@ -2,10 +2,11 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 MODULE := github.com/snakeq/snakeq
 VERSITYGW := github.com/versity/versitygw/cmd/versitygw@v1.8.0
-RELEASED := 840f6ce
+RELEASES := 840f6ce 614aaa1
 FUZZTIME ?= 3m
 SEEDS ?= 1-300
 REDIS ?= single
+KINDS ?= value shared drained label
 BENCH ?= .
 
 .PHONY: help build versitygw test race compose-test chaos api lint cross generate fuzz bench
@@ -29,18 +30,22 @@ race: ## Run them under the race detector, and the scanner without assembly
 compose-test: ## Test the Dockerfile and the compose file; needs Docker and redis-server
 	go test -tags compose -count 1 -timeout 30m -run TestCompose -v ./e2e
 
-chaos: ## Run the fault schedules of SEEDS, by value and shared; SEEDS=17 replays one, REDIS=cluster uses a Cluster
-	CHAOS_SEEDS=$(SEEDS) CHAOS_REDIS='$(REDIS)' go test -count 1 -parallel 8 -timeout 3h ./chaos
+chaos: ## Run the fault schedules of SEEDS, for each of KINDS; SEEDS=17 replays one, REDIS=cluster uses a Cluster
+	CHAOS_SEEDS=$(SEEDS) CHAOS_KINDS='$(KINDS)' CHAOS_REDIS='$(REDIS)' go test -count 1 -parallel 8 -timeout 3h ./chaos
 
-# apidiff takes any type that has moved behind an alias for a change. config/config_test.go covers the one that has.
-MOVED := Redis: changed from [a-z./]*Redis to $(MODULE)/internal/redisconn.Redis$$
+# apidiff takes any type that has moved behind an alias for a change, wherever it is used. These lines put the
+# old names back, and then drop each change from a type to itself. config/config_test.go covers the types' fields and methods.
+ALIASES := -e 's,$(MODULE)/internal/redisconn\.Redis,Redis,g' -e 's,$(MODULE)/config\.Redis,Redis,g' \
+	-e 's,$(MODULE)/internal/record\.Row,Row,g' -e '/: changed from \(.*\) to \1$$/d'
 
-api: ## Check that the exported Go names of the release still work
+api: ## Check that the exported Go names of each release still work
 	set -e; dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; \
-	git archive $(RELEASED) | tar -x -C "$$dir"; \
-	(cd "$$dir" && go run $(APIDIFF) -m -w api $(MODULE)); \
-	go run $(APIDIFF) -m -incompatible "$$dir/api" $(MODULE) >"$$dir/breaks"; \
-	! grep -v '$(MOVED)' "$$dir/breaks"
+	for commit in $(RELEASES); do \
+	  mkdir "$$dir/$$commit"; git archive $$commit | tar -x -C "$$dir/$$commit"; \
+	  (cd "$$dir/$$commit" && go run $(APIDIFF) -m -w api $(MODULE)); \
+	  go run $(APIDIFF) -m -incompatible "$$dir/$$commit/api" $(MODULE) >>"$$dir/breaks"; \
+	done; \
+	! sed $(ALIASES) "$$dir/breaks" | grep .
 
 lint: ## Run go vet and golangci-lint
 	go vet -tags compose ./...

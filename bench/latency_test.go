@@ -17,7 +17,7 @@ import (
 // gone idle: through a connected client, and as "enqueue" then "results --wait".
 func BenchmarkOneGrid(b *testing.B) {
 	r, releaseRedis := testenv.StartRedis(b), testenv.StartRedis(b)
-	startBinary(b, binaries.Released(b), "worker", "--redis", releaseRedis.Addr)
+	startBinary(b, binaries.Released(b, testenv.LastRelease), "worker", "--redis", releaseRedis.Addr)
 	// This worker has the ACL rule of docs/operations.md.
 	testenv.Check(b, r.Client.ACLSetUser(b.Context(), "snakeq", strings.Fields("on nopass ~snakeq:* ~asynq:* resetchannels &asynq:* +@all -@dangerous")...).Err())
 	startWorker(b, "redis://snakeq:x@"+r.Addr)
@@ -34,7 +34,7 @@ func BenchmarkOneGrid(b *testing.B) {
 		record("client-ms", throughClient(b, client, next()).Seconds()*1000)
 		record("start-ms", run(b, "--version").took.Seconds()*1000)
 
-		for unit, binary := range map[string]string{"commands-ms": binaries.Current(b), "release-commands-ms": binaries.Released(b)} {
+		for unit, binary := range map[string]string{"commands-ms": binaries.Current(b), "release-commands-ms": binaries.Released(b, testenv.LastRelease)} {
 			d, addr := next(), r.Addr
 			if unit != "commands-ms" {
 				addr = releaseRedis.Addr

@@ -14,7 +14,7 @@ import (
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
-// BenchmarkReader reads a file of 100x100 grids on all cores, with this tree and testenv.ReleasedCommit in turns.
+// BenchmarkReader reads a file of 100x100 grids on all cores, with this tree and testenv.LastRelease in turns.
 func BenchmarkReader(b *testing.B) {
 	old, current := binaries.Program(b, "testdata/readtime/main.go")
 	asText := func(line string, replace ...string) func(grid.Grid) []byte {

@@ -15,44 +15,41 @@ import (
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
-// BenchmarkRelease runs this tree and testenv.ReleasedCommit in turns, from JSON Lines to JSON Lines.
+// BenchmarkRelease runs this tree and testenv.LastRelease in turns, from JSON Lines to JSON Lines.
 func BenchmarkRelease(b *testing.B) {
 	for _, c := range []struct{ side, grids int }{{100, 100_000}, {16, 1_000_000}} {
 		b.Run(strconv.Itoa(c.side), func(b *testing.B) {
 			d := testenv.NewDataset(b, "grids.jsonl", c.grids, c.side, 1)
-			old, current, root := binaries.Released(b), binaries.Current(b), filepath.Dir(d.Path)
-			// These return grids a second. The file is named so many times.
-			timed := func(binary string, times int, flags ...string) float64 {
-				p := startBinary(b, binary, slices.Concat([]string{"run"}, flags, slices.Repeat([]string{d.Path}, times))...).wait()
-				return float64(times*c.grids) / p.verifyRepeated(b, d, times).took.Seconds()
+			old, current, root := binaries.Released(b, testenv.LastRelease), binaries.Current(b), filepath.Dir(d.Path)
+			// These return grids a second.
+			timed := func(binary string, flags ...string) float64 {
+				p := startBinary(b, binary, slices.Concat([]string{"run"}, flags, []string{d.Path})...).wait()
+				return float64(c.grids) / p.verify(b, d).took.Seconds()
 			}
-			onRedis := func(binary string, times int, flags ...string) (rate, redisMicros float64) {
+			onRedis := func(binary string, flags ...string) (rate, redisMicros float64) {
 				r := testenv.StartRedis(b)
 				defer r.Kill()
 				before := redisCPU(b, r)
-				rate = timed(binary, times, append(flags, "--redis", r.Addr)...)
-				return rate, (redisCPU(b, r) - before) * 1e6 / float64(times*c.grids)
+				rate = timed(binary, append(flags, "--redis", r.Addr)...)
+				return rate, (redisCPU(b, r) - before) * 1e6 / float64(c.grids)
 			}
 			medians(b, 5, func(record func(string, float64)) {
-				was, is := timed(old, 1), timed(current, 1)
+				was, is := timed(old), timed(current)
 				record("alone-grids/s", is)
 				record("x-alone", is/was)
 
-				was, wasMicros := onRedis(old, 1)
-				byValue, _ := onRedis(current, 1)
-				shared, _ := onRedis(current, 1, "--shared", "--data-root", root)
-				uncached, micros := onRedis(current, 1, "--shared", "--data-root", root, "--no-cache")
-				record("value-grids/s", byValue)
-				record("x-value", byValue/was)
-				record("shared-grids/s", shared)
-				record("x-shared", shared/was)
-				record("nocache-grids/s", uncached)
-				record("nocache-redis-µs", micros)
-				record("x-less-redis", wasMicros/micros)
-
-				// Connections and the compiling of scripts cost the same, however long the batch is.
-				_, micros = onRedis(current, 3, "--shared", "--data-root", root, "--no-cache")
-				record("x-less-redis-thrice", wasMicros/micros)
+				shared := []string{"--shared", "--data-root", root}
+				for mode, flags := range map[string][]string{"value": nil, "shared": shared, "nocache": append(shared, "--no-cache")} {
+					was, _ := onRedis(old, flags...)
+					is, micros := onRedis(current, flags...)
+					record(mode+"-grids/s", is)
+					record(mode+"-redis-µs", micros)
+					record("x-"+mode, is/was)
+				}
+				label := func(binary string) float64 {
+					return startBinary(b, binary, "label", d.Path, "-o", os.DevNull, "--format", "jsonl").wait().took.Seconds()
+				}
+				record("x-label", label(old)/label(current))
 			})
 		})
 	}

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// TestChaos runs the seeds that CHAOS_SEEDS names, as "17" or "1-300", each by value and shared.
+// TestChaos runs the seeds that CHAOS_SEEDS names, as "17" or "1-300", for each of CHAOS_KINDS, or of all kinds.
 // CHAOS_REDIS is "single" or "cluster"; by default it is both.
 func TestChaos(t *testing.T) {
 	from, to, _ := strings.Cut(cmp.Or(os.Getenv("CHAOS_SEEDS"), "1-3"), "-")
@@ -38,10 +38,13 @@ func TestChaos(t *testing.T) {
 			t.Fatalf("CHAOS_REDIS is %q, and not single or cluster", server)
 		}
 		for seed := first; seed <= last; seed++ {
-			for kind, shared := range map[string]bool{"value": false, "shared": true} {
+			for _, kind := range kinds {
+				if !strings.Contains(cmp.Or(os.Getenv("CHAOS_KINDS"), string(kind)), string(kind)) {
+					continue
+				}
 				t.Run(fmt.Sprint(server, "/", kind, "/", seed), func(t *testing.T) {
 					t.Parallel()
-					s := newSchedule(seed, shared, server == "cluster")
+					s := newSchedule(seed, kind, server == "cluster")
 					t.Log(s)
 					newWorld(t, s).play()
 				})
@@ -68,7 +71,8 @@ type world struct {
 	proxies  []*testenv.Proxy // one before each server
 	client   redis.UniversalClient
 	workers  []*testenv.Process
-	enqueuer *testenv.Process
+	enqueuer *testenv.Process   // or label
+	readers  []*testenv.Process // that have drained into files; the last may still run
 	frozen   sync.WaitGroup
 }
 
@@ -136,17 +140,37 @@ func (w *world) enqueue() *testenv.Process {
 }
 
 func (w *world) play() {
-	w.enqueuer = w.enqueue()
-	testenv.Eventually(w.t, "the batch exists", func() bool { return w.enqueuer.Out.String() != "" })
-	reader := w.start("results", "--wait", fmt.Sprint("--drain=", w.drain), batch)
-	testenv.Eventually(w.t, "rows are printed", func() bool { return reader.Out.String() != "" })
+	switch w.kind {
+	case labelled:
+		w.playLabel()
+	case drained:
+		w.playDrained()
+	default:
+		w.playBatch()
+	}
+	for _, worker := range w.workers {
+		if worker.Ended() {
+			w.t.Error("a worker has exited")
+		}
+	}
+}
+
+// strikeAll returns when every fault is over.
+func (w *world) strikeAll() {
 	for _, step := range w.steps {
 		time.Sleep(step.after)
 		step.strike(w, step)
 	}
 	w.frozen.Wait()
 	w.setLinks(testenv.Faults{})
+}
 
+func (w *world) playBatch() {
+	w.enqueuer = w.enqueue()
+	testenv.Eventually(w.t, "the batch exists", func() bool { return w.enqueuer.Out.String() != "" })
+	reader := w.start("results", "--wait", fmt.Sprint("--drain=", w.drain), batch)
+	testenv.Eventually(w.t, "rows are printed", func() bool { return reader.Out.String() != "" })
+	w.strikeAll()
 	for resumes := 0; !w.isWhole(reader); resumes++ {
 		if !w.mayNeedResume() || resumes == maxResumes {
 			w.t.Fatalf("the batch is not whole after %d resumes: %+v", resumes, w.status())
@@ -156,11 +180,6 @@ func (w *world) play() {
 		reader = w.start("results", "--wait", batch)
 	}
 	w.checkCounters(reader)
-	for _, worker := range w.workers {
-		if worker.Ended() {
-			w.t.Error("a worker has exited")
-		}
-	}
 }
 
 // isWhole reports whether the batch has come to its end with every row. Whatever was printed must be right.
@@ -189,8 +208,8 @@ func (w *world) ends(p *testenv.Process) int {
 			w.t.Fatalf("%v has stalled: %+v\n%s", p.Args[1:], w.status(), w.dump())
 		}
 	}
-	const killed = -1
-	if status := p.Status(); status != 0 && status != 3 && status != killed {
+	const killed, interrupted = -1, 130
+	if status := p.Status(); status != 0 && status != 3 && status != killed && status != interrupted {
 		w.t.Fatalf("%v exited with %d", p.Args[1:], status)
 	}
 	return p.Status()

@@ -1,3 +1,3 @@
-// Package chaos runs batches on real processes under seeded random schedules of faults.
+// Package chaos runs jobs on real processes under seeded random schedules of faults.
 // "make chaos" runs many; "make chaos SEEDS=17" replays one; "make chaos REDIS=cluster" runs them on a Cluster.
 package chaos

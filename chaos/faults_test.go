@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hibiken/asynq"
+
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
@@ -42,6 +44,20 @@ var processFaults = []fault{
 	{"freeze the enqueuer", false, func(w *world, s step) { w.freeze(w.enqueuer, s.lasts) }},
 }
 
+// readerFaults end a reader that drains into a file, and start the next.
+var readerFaults = []fault{
+	{"interrupt the reader", false, func(w *world, _ step) { w.replaceReader(syscall.SIGINT) }},
+	{"kill the reader", false, func(w *world, _ step) { w.replaceReader(syscall.SIGKILL) }},
+}
+
+// deleteTask leaves a gap in a batch, unless the workers have emptied the queue.
+var deleteTask = fault{"delete a task", true, func(w *world, s step) {
+	inspector := asynq.NewInspectorFromRedisClient(w.client)
+	if tasks, _ := inspector.ListPendingTasks("snakeq-normal"); len(tasks) > 0 { // an error leaves none
+		_ = inspector.DeleteTask("snakeq-normal", tasks[int(s.share*float64(len(tasks)))].ID) // a worker may be quicker
+	}
+}}
+
 // singleFaults strike one Redis, which has an append-only file.
 var singleFaults = []fault{
 	{"kill Redis", false, func(w *world, s step) {
@@ -54,7 +70,7 @@ var singleFaults = []fault{
 		w.rewriteLog(func(log []byte) []byte { return log[:int(s.share*float64(len(log)))] })
 	}},
 	{"tear a script", true, func(w *world, s step) {
-		w.rewriteLog(func(log []byte) []byte { return tear(log, s.share) })
+		w.rewriteLog(func(log []byte) []byte { return tear(log, w.batchName(), s.share) })
 	}},
 }
 
@@ -106,6 +122,14 @@ var serverFaults = []fault{
 	}},
 }
 
+// batchName returns what the name of the job's batch begins with. label names its own, by the date.
+func (w *world) batchName() string {
+	if w.kind == labelled {
+		return time.Now().UTC().Format("20060102-")
+	}
+	return batch
+}
+
 // key picks something that the batch depends on.
 func (w *world) key(s step) string {
 	keys := []string{recordKey, "{snakeq-normal}", "{snakeq-high}", "{workers}", "snakeq:v1:unfinished"}
@@ -149,18 +173,18 @@ var commandStart = regexp.MustCompile(`\*\d+\r\n\$\d+\r\n([A-Za-z]+)\r\n`)
 
 // tear ends a log inside one of its scripts, so that the first part of that is replayed.
 // Redis 7.0.15 can do so by itself, on the second restart after a torn write.
-func tear(log []byte, share float64) []byte {
+func tear(log []byte, name string, share float64) []byte {
 	var cuts []int
 	written := -1 // commands of the current transaction, or -1 outside one
 	for _, m := range commandStart.FindAllSubmatchIndex(log, -1) {
-		switch name := string(bytes.ToUpper(log[m[2]:m[3]])); {
-		case name == "MULTI":
+		switch command := string(bytes.ToUpper(log[m[2]:m[3]])); {
+		case command == "MULTI":
 			written = 0
-		case name == "EXEC":
+		case command == "EXEC":
 			written = -1
 		case written >= 0:
 			// Workers' heartbeats would be most of the choices.
-			if written > 0 && bytes.Contains(log[m[0]:min(m[0]+120, len(log))], []byte(batch)) {
+			if written > 0 && bytes.Contains(log[m[0]:min(m[0]+120, len(log))], []byte(name)) {
 				cuts = append(cuts, m[0])
 			}
 			written++

@@ -20,10 +20,24 @@ type schedule struct {
 	slots         int
 	maxMemory     string
 	delay         time.Duration // of the link, which makes the batch last through its faults
+	kind          kind
 	shared, drain bool
+	output        string // the file of a draining reader
 	onCluster     bool
 	steps         []step
 }
+
+// A kind is the job that a schedule does.
+type kind string
+
+const (
+	byValue  kind = "value"   // enqueue, and results
+	shared   kind = "shared"  // the same, with --shared
+	drained  kind = "drained" // either, with readers that drain into files and are interrupted
+	labelled kind = "label"   // label, through Redis
+)
+
+var kinds = []kind{byValue, shared, drained, labelled}
 
 // A step is one fault, after a pause.
 type step struct {
@@ -33,10 +47,17 @@ type step struct {
 	share float64 // which worker, how much of a file: whatever else the fault must choose
 }
 
-func newSchedule(seed uint64, shared, onCluster bool) schedule {
+func newSchedule(seed uint64, kind kind, onCluster bool) schedule {
 	faults := slices.Concat(processFaults, singleFaults, serverFaults)
 	if onCluster {
 		faults = slices.Concat(processFaults, clusterFaults, serverFaults)
+	}
+	switch kind {
+	case drained: // rows that a reader has freed cannot be read again after a resume
+		faults = slices.DeleteFunc(faults, func(f fault) bool { return f.needsResume })
+		faults = slices.Concat(faults, readerFaults, readerFaults)
+	case labelled:
+		faults = append(faults, deleteTask, deleteTask)
 	}
 	rng := rand.New(rand.NewPCG(seed, 1210))
 	within := func(most time.Duration) time.Duration {
@@ -52,10 +73,13 @@ func newSchedule(seed uint64, shared, onCluster bool) schedule {
 			lasts: within(10 * testenv.QuickBeat), share: rng.Float64(),
 		})
 	}
-	s.shared, s.onCluster = shared, onCluster
-	// Rows that a reader has freed cannot be read again after a resume.
-	s.drain = shared && !s.mayNeedResume() && rng.IntN(2) == 0
-	if s.drain {
+	s.kind, s.shared, s.onCluster = kind, kind == shared, onCluster
+	s.drain = s.shared && !s.mayNeedResume() && rng.IntN(2) == 0
+	if kind == drained {
+		s.shared, s.drain, s.output = rng.IntN(2) == 0, true, "rows"+[]string{".jsonl", ".jsonl.gz", ".jsonl.zst", ".parquet"}[rng.IntN(4)]
+		s.steps = append([]step{{fault: readerFaults[rng.IntN(len(readerFaults))], after: within(100 * time.Millisecond)}}, s.steps...)
+	}
+	if s.drain && s.shared {
 		s.grids, s.maxMemory = 5*s.grids, "12mb"
 	}
 	return s
@@ -67,8 +91,8 @@ func (s schedule) mayNeedResume() bool {
 
 func (s schedule) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%d grids, %d workers of %d slots, maxmemory %s, %v away, drained: %v",
-		s.grids, s.workers, s.slots, s.maxMemory, s.delay, s.drain)
+	fmt.Fprintf(&text, "%d grids, %d workers of %d slots, maxmemory %s, %v away, shared: %v, drained: %v %s",
+		s.grids, s.workers, s.slots, s.maxMemory, s.delay, s.shared, s.drain, s.output)
 	for _, step := range s.steps {
 		fmt.Fprintf(&text, "\nafter %v: %s (%v, %.2f)", step.after, step.name, step.lasts, step.share)
 	}

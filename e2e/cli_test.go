@@ -228,3 +228,33 @@ func TestShow(t *testing.T) {
 		t.Errorf("the PNG is %+v, %v", size, err)
 	}
 }
+
+func TestACopyOfStdinIsNeverLeftBehind(t *testing.T) {
+	s := newShell(t)
+	in, feed := pipe(t)
+	p := s.with("TMPDIR="+s.dir).fed(in).start("run", "-")
+	// A pipe takes this much only once the copying has begun.
+	testenv.Must(feed.WriteString("PK\x03\x04" + strings.Repeat("x", 2<<20)))
+	p.Kill()
+	s.hasOnly()
+}
+
+func TestAPasswordInTheWrongPlaceIsNotEchoed(t *testing.T) {
+	s := newShell(t)
+	s.write("g.json", shaft)
+	for _, args := range []string{
+		"run g.json -o URL", "run g.json --output=URL.csv", "gen -o URL", "show g.json -o URL", "run URL", "check g.json --answers URL", "run g.json --shared --data-root URL",
+		"run g.json --config URL", "URL", "run g.json --priority URL", "run g.json --redis URL",
+	} {
+		for _, url := range []string{"https://me:hunter2@127.0.0.1:1/a", "http:/me:hunter2@127.0.0.1:1/a"} {
+			p := s.start(strings.Fields(strings.Replace(args, "URL", url, 1))...)
+			if p.Status() < 2 || strings.Contains(p.Err.String(), "hunter2") {
+				t.Errorf("%s said: %s", args, p.Err.String())
+			}
+		}
+	}
+	for _, address := range []string{"127.0.0.1:1,password=hunter2", "127.0.0.1:1,ssl=true,Password=x@hunter2", "127.0.0.1:1,secret=hunter2"} {
+		lacks(t, s.at(address).fails(2, "status", "the address is not").Err.String(), "hunter2")
+	}
+	s.hasOnly("g.json")
+}

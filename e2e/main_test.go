@@ -60,8 +60,8 @@ func (s shell) quick() shell {
 	return s
 }
 
-func (s shell) released() shell {
-	s.binary = binaries.Released(s.t)
+func (s shell) released(commit string) shell {
+	s.binary = binaries.Released(s.t, commit)
 	return s
 }
 

@@ -5,6 +5,10 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -72,5 +76,52 @@ func TestAStalledReaderBoundsTheRowsThatWait(t *testing.T) {
 	p.Expect(0)
 	if peak > 200 || rows != 30_000 {
 		t.Errorf("%d rows in %.0f MB", rows, peak)
+	}
+}
+
+func TestLargeGridsThatWaitForRoomHoldUpNoNeededShard(t *testing.T) {
+	s, r := withRedis(t, "--maxmemory", "40mb")
+	s = s.with("SNAKEQ_DATA_ROOT=.")
+	s.binary = plain.Current(t)
+	// The files are nearly all holes, which read as free cells. The second has to wait long before the first ends.
+	const header = "P4\n16384 16384\n"
+	const size = len(header) + grid.MaxSide*grid.MaxSide/8
+	for name, grids := range map[string]int{"a.pbm": 12, "b.pbm": 8} {
+		file := testenv.Must(os.Create(filepath.Join(s.dir, name)))
+		for i := range grids {
+			testenv.Must(file.WriteAt([]byte(header), int64(i*size)))
+		}
+		testenv.Check(t, errors.Join(file.Truncate(int64(grids*size)), file.Close()))
+	}
+	s.share("--no-cache", "a.pbm", "b.pbm")
+	testenv.Check(t, r.Client.SetRange(t.Context(), "filler", 28<<20, "x").Err())
+	reader := s.start("results", "--wait", "--drain", "b")
+	says(t, reader, "waiting")
+	w := s.worker()
+	if n := strings.Count(reader.Expect(0).Out.String(), `"moves":32765`); n != 20 {
+		t.Errorf("%d of 20 grids have the right answer", n)
+	}
+	lacks(t, w.Err.String(), "delivers nothing")
+}
+
+func TestClientsThatReadNothingTakeBoundedMemory(t *testing.T) {
+	s, _, _ := sharing(t, 200_000)
+	s.binary = plain.Current(t)
+	s.worker()
+	s.share("--no-cache", "g.jsonl")
+	s.until("b", "is done", func(got status) bool { return got.State == "done" })
+	server, url := s.serve("dashboard")
+	statuses := map[int]int{}
+	for i := range 300 {
+		path := []string{"/batches/b/rows.csv", "/api/v1/batches/b/rows", "/api/v1/batches/b/rows?unique=true"}[i%3]
+		reply, err := http.DefaultClient.Do(testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, url+path, nil)))
+		testenv.Check(t, err)
+		defer reply.Body.Close()
+		statuses[reply.StatusCode]++
+	}
+	peak := server.Memory("VmHWM")
+	t.Logf("%.0f MB", peak)
+	if peak > 400 || statuses[200] < 100 || statuses[429] == 0 || len(statuses) != 2 {
+		t.Errorf("the server took %.0f MB, and the statuses are %v", peak, statuses)
 	}
 }

@@ -231,9 +231,9 @@ func TestADrainingReaderThatComesLate(t *testing.T) {
 	neverFull(t, r)
 }
 
-func TestTheReleaseLeavesSharedBatchesAlone(t *testing.T) {
+func TestTheFirstReleaseLeavesSharedBatchesAlone(t *testing.T) {
 	s, r, d := sharing(t, 20_000)
-	old := s.released()
+	old := s.released(testenv.FirstRelease)
 	s.share("g.jsonl")
 	s.run(0, "enqueue", "--batch", "plain", "g.jsonl")
 	victim, _ := heldWorker(s.with("SNAKEQ_DATA_ROOT="), r)
@@ -279,5 +279,27 @@ func TestAStreamGetsItsRowsWhileItStaysOpen(t *testing.T) {
 			feed.Close()
 			p.Expect(0)
 		}
+	}
+}
+
+func TestTwoRunsInOtherFoldersLeaveEachOtherAlone(t *testing.T) {
+	s, _ := withRedis(t)
+	runs := map[*testenv.Process]*testenv.Dataset{}
+	for _, d := range []*testenv.Dataset{testenv.NewDataset(t, "g.jsonl", 60_000, 8, 1), testenv.NewDataset(t, "g.jsonl", 60_000, 8, 2)} {
+		s.dir = filepath.Dir(d.Path)
+		runs[s.start("run", "--shared", "--split", "100KB", "g.jsonl")] = d
+	}
+	for p, d := range runs {
+		d.Verify(t, stdout(p.Expect(0)))
+		lacks(t, p.Err.String(), "failed")
+	}
+}
+
+func TestCommentsGiveTheSameRowsInEveryMode(t *testing.T) {
+	s, _ := withRedis(t)
+	s.write("g.jsonl", strings.Repeat("[[0,0],[0,0]] # was [[0,1],[0,0]]\n", 100_000))
+	for _, mode := range []string{"--redis= g.jsonl", "--redis= --split 0 g.jsonl", "--redis= -", "g.jsonl", "--shared --split 1MB g.jsonl"} {
+		p := s.fed(strings.NewReader(s.read("g.jsonl"))).fails(0, "run --stats "+mode, "comments that may hold grids or answers were skipped")
+		contains(t, p.Out.String(), `{"grids":100000,"solved":100000,`)
 	}
 }

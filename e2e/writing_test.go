@@ -168,7 +168,7 @@ func TestGenFollowsTheEndingAndKeepsItsSeeds(t *testing.T) {
 	s := newShell(t)
 	for _, flags := range []string{"-n 30 --size 9x17 --seed 5 --walls 0.2", "-n 5 --maze --size 40"} {
 		args := strings.Fields("gen " + flags)
-		want := s.released().run(0, args...).Out.String()
+		want := s.released(testenv.FirstRelease).run(0, args...).Out.String()
 		s.prints(0, "gen "+flags, want)
 		answers := s.answers(s.write("g.json", want))
 		for ending, magic := range map[string]string{".npy": "\x93NUMPY", ".jsonl.gz": "\x1f\x8b", ".pbm.zst": "\x28\xb5", ".csv": "grid\n", ".parquet": "PAR1", ".txt": "[["} {

@@ -39,6 +39,9 @@ func roughLines(rng *rand.Rand, roughness float64) []byte {
 		func(v string) string { return v + " " + value() },
 		func(v string) string { return v + "\r" + value() },
 		func(v string) string { return v + "\nOutput: 5" },
+		func(v string) string { return v + " # was " + value() },
+		func(v string) string { return v + ", # Output: 5" },
+		func(v string) string { return "Case #2: " + v },
 		func(string) string {
 			return []string{"not json", `{"id":1}`, "[0,1]", "[]", "null", "]", "7", "// note", "[5,[0,0]]"}[rng.IntN(9)]
 		},

@@ -264,3 +264,25 @@ func TestOptions(t *testing.T) {
 		}
 	}
 }
+
+func TestAHashAfterAValueBeginsAComment(t *testing.T) {
+	cases := [][]string{
+		{"$A # was $B\n$B#$A", a, b},
+		{"$A, # was $B\n$A 2 # or $B\n$A #1 was $B", a, a, a},
+		{`{"grid":$A} # was $B`, a},
+		{"grid = $A;  # was $B\n", a},
+		{"$A # Output: 5", a},
+		{"Case #1: $A\nCase #2: $B Case #3: $A # not $B", a, b, a},
+	}
+	check(t, cases)
+	for _, c := range cases { // a space keeps a grid from the scan
+		c[0] = strings.ReplaceAll(grids.Replace(c[0]), "[[", "[ [")
+	}
+	check(t, cases)
+	for text, isNoted := range map[string]bool{"$A # was $B": true, "$A # easy": false, "Case #1: $A": false} {
+		r := must(OpenReader("g", strings.NewReader(grids.Replace(text)), Options{}))
+		if records := slices.Collect(r.All()); len(records) != 1 || (r.Notes().Commented != Names{}) != isNoted {
+			t.Errorf("%s has the notes %v", text, r.Notes())
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -108,4 +109,21 @@ func TestASlowLinkGetsMoreServersButNoMoreSlots(t *testing.T) {
 	testenv.Eventually(t, "there is a server for each slot", servers(3))
 	testenv.Eventually(t, "all are done", func() bool { return done.Load() == 40 })
 	testenv.Eventually(t, "an idle pool has one server", servers(1))
+}
+
+func TestAPoolWarnsIfItDoesNotRecogniseTheDequeue(t *testing.T) {
+	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
+		const warning = "does not recognise asynq's dequeue"
+		known := runPool(t, s, New(s.Conn), PoolOptions{Slots: 1})
+		testenv.Eventually(t, "it has seen one", known.recognised.Load)
+		later := New(s.Conn).NewPool(PoolOptions{Slots: 1})
+		later.dequeuedFrom = func([]string) string { return "" }
+		var running sync.WaitGroup
+		running.Go(func() { later.Run(s.Ctx, s.Ctx) })
+		t.Cleanup(running.Wait)
+		testenv.Eventually(t, "it warns", func() bool { return strings.Contains(s.Log.String(), warning) })
+		if known.warnIfUnpaced(s.Ctx); strings.Count(s.Log.String(), warning) != 1 {
+			t.Errorf("the log is:\n%s", s.Log)
+		}
+	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -154,4 +155,17 @@ func FuzzStoredFormats(f *testing.F) {
 			t.Errorf("the entry %q reads as %+v, and then as %+v", data, a, again)
 		}
 	})
+}
+
+func TestTheLineOfAnErrorIsStoredInItsText(t *testing.T) {
+	for text, line := range map[string]int{"line 7: bad": 7, "line 7: in a string: line 2: bad": 7, "line 07: bad": 0, "line 7": 0, "7: bad": 0, "row 1: line 2: bad": 0} {
+		rows, err := DecodeRows(AppendRows(nil, []Label{{Error: text}}, nil))
+		if err != nil || rows[0].Line != line || rows[0].ErrorText() != text {
+			t.Errorf("%q reads as %+v, %v", text, rows, err)
+		}
+	}
+	label, _ := LabelOf(&gridfile.Record{Err: fault.Content{Line: 3, Cause: "too deep", GivenUp: "the file"}})
+	if label.Line != 3 || label.ErrorText() != "line 3: too deep; the rest of the file is given up" {
+		t.Errorf("the label is %+v", label)
+	}
 }

@@ -17,8 +17,11 @@ import (
 // QuickBeat is the beat of a quick binary. Its other timings shrink with it.
 const QuickBeat = 200 * time.Millisecond
 
-// ReleasedCommit is the release that stored format 1, and with which every later one must work.
-const ReleasedCommit = "840f6ce"
+// The commits that released each stored format. Every later release must work with both.
+const FirstRelease, LastRelease = "840f6ce", "614aaa1"
+
+// Releases lists them.
+var Releases = []string{FirstRelease, LastRelease}
 
 const command = "github.com/snakeq/snakeq/cmd/snakeq"
 
@@ -45,11 +48,11 @@ func (b *Binaries) Quick(t testing.TB) string {
 	return b.once(t, "snakeq-quick", func(out string) error { return goBuild(".", out, slices.Concat(b.Flags, []string{beat, command})...) })
 }
 
-// Released returns the path of ReleasedCommit's snakeq.
-func (b *Binaries) Released(t testing.TB) string {
+// Released returns the path of the snakeq of one of Releases.
+func (b *Binaries) Released(t testing.TB, commit string) string {
 	t.Helper()
-	source := b.releasedSource(t)
-	return b.once(t, "snakeq-released", func(out string) error { return goBuild(source, out, command) })
+	source := b.releasedSource(t, commit)
+	return b.once(t, "snakeq-"+commit, func(out string) error { return goBuild(source, out, command) })
 }
 
 // Arrow returns the path of internal/arrowtool, for a test in a package one folder below the top.
@@ -62,10 +65,10 @@ func (b *Binaries) Arrow(t testing.TB) string {
 	return b.once(t, "arrowtool", func(out string) error { return goBuild(dir, out, ".") })
 }
 
-// Program builds a program of one file against ReleasedCommit, and against this tree.
+// Program builds a program of one file against LastRelease, and against this tree.
 func (b *Binaries) Program(t testing.TB, file string) (released, current string) {
 	t.Helper()
-	source := b.releasedSource(t)
+	source := b.releasedSource(t, LastRelease)
 	name := filepath.Base(filepath.Dir(file))
 	released = b.once(t, name+"-released", func(out string) error {
 		return cmp.Or(os.WriteFile(filepath.Join(source, "program.go"), Must(os.ReadFile(file)), 0o600), goBuild(source, out, "program.go"))
@@ -74,16 +77,16 @@ func (b *Binaries) Program(t testing.TB, file string) (released, current string)
 }
 
 // releasedSource needs git and this repository's history.
-func (b *Binaries) releasedSource(t testing.TB) string {
+func (b *Binaries) releasedSource(t testing.TB, commit string) string {
 	t.Helper()
 	Need(t, "tar")
-	if exec.Command(Need(t, "git"), "cat-file", "-e", ReleasedCommit).Run() != nil {
-		Lack(t, "this copy lacks commit "+ReleasedCommit)
+	if exec.Command(Need(t, "git"), "cat-file", "-e", commit).Run() != nil {
+		Lack(t, "this copy lacks commit "+commit)
 	}
-	return b.once(t, "source", func(source string) error {
+	return b.once(t, "source-"+commit, func(source string) error {
 		top := strings.TrimSpace(string(Must(exec.Command("git", "rev-parse", "--show-toplevel").Output())))
 		return errors.Join(os.Mkdir(source, 0o700),
-			runIn(top, "git", "archive", "-o", source+".tar", ReleasedCommit), runIn(source, "tar", "-xf", source+".tar"))
+			runIn(top, "git", "archive", "-o", source+".tar", commit), runIn(source, "tar", "-xf", source+".tar"))
 	})
 }
 

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"fmt"
 	"net"
 	"os/exec"
 	"regexp"
@@ -76,4 +77,11 @@ func (r *Redis) Scripts(t testing.TB) (total int) {
 		total += Must(strconv.Atoi(stat[1]))
 	}
 	return total
+}
+
+// Calls returns how often a command has run since the statistics were reset.
+func (r *Redis) Calls(t testing.TB, command string) (calls int) {
+	t.Helper()
+	_, _ = fmt.Sscanf(r.Info(t, "cmdstat_"+command), "calls=%d", &calls) // one that has not run is not listed
+	return calls
 }

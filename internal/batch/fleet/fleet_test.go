@@ -138,3 +138,11 @@ func TestHoldups(t *testing.T) {
 		expect(QueuePaused) // the copy is in the high queue
 	})
 }
+
+func TestATaskThatABatchsOwnWorkerHasDiedWithIsCopied(t *testing.T) {
+	withBatch(t, func(t *testing.T, f fixture) {
+		testenv.Check(t, f.ledger.NoteOwnWorker(f.ctx, f.ref))
+		testenv.Must(f.ledger.TakeTask(f.ctx, f.batch(), testenv.Must(f.ledger.WaitingChunks(f.ctx, f.batch()))[0]))
+		f.sweepTo("b:gen:0:1", "")
+	})
+}

@@ -220,7 +220,7 @@ func (p *parser) group() bool {
 		p.variable = outer
 		p.depth--
 	}()
-	if p.depth > maxDepth {
+	if p.depth > maxDepth || open.kind == tokGrid && p.depth == maxDepth { // its rows lie one deeper
 		p.fail(fmt.Sprintf("brackets nest deeper than %d, over the limit", maxDepth))
 	}
 	if open.kind == tokGrid && p.err == nil {

@@ -1,0 +1,46 @@
+package bracket
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+)
+
+// Texts of these pieces put every kind of token before and after a grid that the scan can find.
+var pieces = []string{
+	"[[0,0],[0,1]]", "[[0,0],[0,1]]", "[[0, 0, 1], [1, 0, 0]]", "[[0,2],[0,0]]", "[0,1]", `{"id":1,"grid":[[0,0],[1,0]]}`, `{"maze":`, `"expected":3`,
+	"\n", "\n", "\n", "\r\n", " ", " ", ",", ";", "[", "]", "{", "}", "(", ")", "#", " # ", "#1", "Case #2: ", "//", "/*", "*/", "'", `"`, ":",
+	"Output: 5", "grid = ", "x", "int", "7", "0", "null", strings.Repeat("[", maxDepth),
+}
+
+func TestRecordsDoNotDependOnBlocksOrOnTheScan(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1210, 1))
+	for range 30_000 {
+		var text strings.Builder
+		for range 1 + rng.IntN(12) {
+			text.WriteString(pieces[rng.IntN(len(pieces))])
+		}
+		strict, keep := rng.IntN(2) == 0, []string{"", "*"}[rng.IntN(2)]
+		read := func(size int) (got []string) {
+			commented := false
+			rules := keyed.Rules{KeepFields: keep, OnFieldsLost: func() {}, OnComment: func() { commented = true }}
+			err := newParser(blockReader{in: strings.NewReader(text.String()), size: size}, rules, strict, &queue{out: func(f rowpack.Found) error {
+				got = append(got, fmt.Sprintf("%q %d %q %v %v", f.ID, *cmp.Or(f.Expected, new(-9)), f.Grid.PBM(), f.Fields, f.Err))
+				return nil
+			}}).run()
+			return append(got, fmt.Sprint(err, commented))
+		}
+		want := read(blockSize)
+		for _, size := range []int{5, 14 + rng.IntN(60)} { // the first is too small for the scan
+			if got := read(size); !slices.Equal(got, want) {
+				t.Fatalf("%q, as JSON: %v\nin one block: %q\nin blocks of %d: %q", &text, strict, want, size, got)
+			}
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/room"
+	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/pipeline"
+	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/testenv"
+)
+
+// A shardFixture is a worker that is handed the one shard of a batch, which has several pages.
+type shardFixture struct {
+	*worker
+	testenv.Store
+	data  *testenv.Dataset
+	ref   ledger.Ref
+	shard task.Shard
+}
+
+func withShard(t *testing.T, test func(t *testing.T, f shardFixture)) {
+	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
+		f := shardFixture{Store: s, data: testenv.NewDataset(t, "g.jsonl", 1000, 8, 1), ref: ledger.Ref{Name: "b", Generation: "gen"}}
+		l := ledger.New(s.Conn, queue.New(s.Conn))
+		root := testenv.Must(storage.NewRoot(filepath.Dir(f.data.Path), nil))
+		f.worker = &worker{conn: s.Conn, ledger: l, gauge: room.NewGauge(s.Conn, l), cache: cache.None{}, engine: pipeline.NewEngine(s.Logger), root: root}
+		plan := pipeline.Plan{
+			Mode: pipeline.OnFleet, Root: root, KeepWhole: true, Files: []task.File{{Path: "g.jsonl"}},
+			Template: task.Shard{Batch: "b", Generation: "gen", PageBytes: 4000},
+		}
+		for shard, err := range plan.Shards(s.Ctx) {
+			f.shard = testenv.Must(shard, err)
+		}
+		b := testenv.Must(l.Create(s.Ctx, f.ref, ledger.Params{Format: ledger.Shared, Priority: "low", ShardBytes: 1}, "me"))
+		testenv.Must(l.Admit(s.Ctx, b, 0, []task.Packed{f.shard.Pack()}))
+		testenv.Check(t, l.Seal(s.Ctx, f.ref, 1))
+		test(t, f)
+	})
+}
+
+// try reads the shard with some options, as another release might, and is stopped after so many pages unless that is 0.
+func (f shardFixture) try(opts gridfile.Options, pages int) *ledger.Batch {
+	ctx, stop := context.WithCancel(f.Ctx)
+	defer stop()
+	f.opts.OnChunk = func(Chunk) {
+		if pages--; pages == 0 {
+			stop()
+		}
+	}
+	t := &shardTask{worker: f.worker, Shard: testenv.Must(task.DecodeShard(f.shard.Pack().Payload)), ref: f.ref}
+	t.Options = opts
+	_ = t.conclude(f.Ctx, t.try(ctx)) // the batch shows what became of it
+	return testenv.Must(f.ledger.Reread(f.Ctx, f.ref))
+}
+
+func TestASecondTryComparesThePagesThatAreStored(t *testing.T) {
+	for name, isDrained := range map[string]bool{"stored": false, "drained": true} {
+		t.Run(name, func(t *testing.T) {
+			withShard(t, func(t *testing.T, f shardFixture) {
+				first := f.try(gridfile.Options{}, 2)
+				if isDrained {
+					testenv.Check(t, f.ledger.DrainPages(f.Ctx, f.ref, []ledger.PageID{{}, {Page: 1}}, ledger.PageID{Page: 2}))
+				}
+				b := f.try(gridfile.Options{Invert: true}, 0)
+				if b.State != ledger.Failed || b.Done != first.Done || !strings.Contains(b.Problem(), "g.jsonl: this worker reads other rows") {
+					t.Errorf("the batch is %+v", b)
+				}
+				if b = f.try(gridfile.Options{}, 0); b.State != ledger.Done || b.Done != 1000 || first.Done == 0 {
+					t.Errorf("after a try that agrees, the batch is %+v", b)
+				}
+			})
+		})
+	}
+}
+
+type panickingRoot struct{ storage.Root }
+
+func (panickingRoot) Open(context.Context, string, storage.Fingerprint) (storage.File, error) {
+	panic("injected")
+}
+
+func TestAPanicInAShardFailsOnlyItsTask(t *testing.T) {
+	withShard(t, func(t *testing.T, f shardFixture) {
+		root, handle := f.root, f.claiming(f.doShard)
+		f.root = panickingRoot{}
+		if err := handle(f.Ctx, "b:gen:0:0", f.shard.Pack().Payload); !errors.As(err, new(*fault.Panic)) {
+			t.Errorf("got %v", err)
+		}
+		f.root = root
+		if b := f.try(gridfile.Options{}, 0); b.State != ledger.Done {
+			t.Errorf("the batch is %+v", b)
+		}
+	})
+}
