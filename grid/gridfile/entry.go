@@ -96,7 +96,7 @@ func mayDescribeDataset(name string) bool {
 // skipIfNoValidGrid passes an entry over if its first records are all invalid.
 func (s *reading) skipIfNoValidGrid(e entry, read func() error) error {
 	const enough = 1000
-	yield, first := s.yield, s.index
+	yield, first, notes := s.yield, s.index, s.Notes()
 	var held []Record
 	hasGrid := false
 	s.yield = func(rec Record) bool {
@@ -116,6 +116,7 @@ func (s *reading) skipIfNoValidGrid(e entry, read func() error) error {
 		return err
 	}
 	s.index = first
+	s.note(func(n *Notes) { *n = notes })
 	s.skip(s.nameOf(e.member))
 	return nil
 }

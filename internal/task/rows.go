@@ -86,7 +86,7 @@ func EachRow(data []byte, use func(*Row) error) error {
 		label.next(&labels)
 		row = Row{Label: label}
 		if label.Error == "" {
-			row.Answer.decode(&d)
+			row.decode(&d)
 		}
 		if d.err != nil || labels.err != nil {
 			break

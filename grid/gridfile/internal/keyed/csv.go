@@ -23,28 +23,28 @@ type Header struct {
 	start, lines int // of the text above it
 }
 
-// maxTitles is how many lines may stand above a header.
-const maxTitles = 20
+// So many lines may stand above a header. They are fewer where no grid confirms it.
+const maxTitles, maxFieldsTitles = 20, 5
 
 // FindHeader looks for a header with a name that it knows, above a record with a grid.
 // holdsGrid tells whether a value is one.
 func FindHeader(head []byte, rules Rules, holdsGrid func(value []byte) bool) (Header, bool) {
-	return findHeader(head, rules, func(h *Header, below []byte) bool {
+	return findHeader(head, rules, maxTitles, func(h *Header, below []byte) bool {
 		return slices.ContainsFunc(h.kinds, func(k Kind) bool { return k != Other }) && h.hasRecord(below, holdsGrid)
 	})
 }
 
 // FindFieldsHeader looks for a header that names one of the fields to keep.
 func FindFieldsHeader(head []byte, rules Rules) (Header, bool) {
-	return findHeader(head, rules, func(h *Header, _ []byte) bool { return slices.ContainsFunc(h.names, rules.Keeps) })
+	return findHeader(head, rules, maxFieldsTitles, func(h *Header, _ []byte) bool { return slices.ContainsFunc(h.names, rules.Keeps) })
 }
 
-func findHeader(head []byte, rules Rules, isHeader func(h *Header, below []byte) bool) (Header, bool) {
+func findHeader(head []byte, rules Rules, titles int, isHeader func(h *Header, below []byte) bool) (Header, bool) {
 	if !bytes.Contains(head, []byte("\n")) {
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
 	h := Header{rules: rules}
-	for ; h.lines < maxTitles; h.lines++ {
+	for ; h.lines < titles; h.lines++ {
 		line, rest, ended := bytes.Cut(head[h.start:], []byte("\n"))
 		if !ended || rules.Symbols.HoldsBrackets(line) || bytes.ContainsAny(line, "{") {
 			break
