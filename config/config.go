@@ -24,7 +24,7 @@ import (
 // Redis says how to reach a Redis server. It has these fields, all strings:
 //
 //   - URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
-//     option it names a Sentinel. For a Cluster it names any node, or several, parted by commas.
+//     option it names a Sentinel. For a Cluster it names any node, or several, comma-separated.
 //     Default: localhost:6379.
 //   - Password replaces the one in URL.
 //   - CA is a PEM file of the authorities to trust. Default: the system's.

@@ -222,7 +222,7 @@ func TestWhereS3KeysComeFrom(t *testing.T) {
 	named.with("AWS_PROFILE=far").fails(0, run) // the server names the right region
 	named.with("AWS_PROFILE=chain").fails(2, run, "assumes a role")
 	named.with("AWS_PROFILE=typo").fails(2, run, `"typo"`)
-	// Should the profile's endpoint be passed over, the request would still stay on loopback.
+	// Should the profile's endpoint be ignored, the request would still stay on loopback.
 	s.with("AWS_PROFILE=lab", "HTTPS_PROXY=http://"+testenv.FreeAddr(t)).fails(0, run)
 	s.write(".aws/credentials", "[default]\nhunter2\n")
 	lacks(t, named.fails(2, run, ".aws/credentials").Err.String(), "hunter2")

@@ -54,7 +54,7 @@ type Status struct {
 	// CacheFailed and CacheFull count the grids that were solved while the cache failed, or had no room.
 	CacheFailed, CacheFull int
 	// Shared means that workers read the files. Until all is read, Total then counts only the grids
-	// seen so far, and progress is BytesDone of Bytes. Skipped counts the files that were passed over.
+	// seen so far, and progress is BytesDone of Bytes. Skipped counts the files that were skipped.
 	Shared           bool
 	Bytes, BytesDone int64
 	Skipped          int

@@ -78,7 +78,7 @@ func (s *Solver) flood(orientation, count int) (nextCount, lastRow int) {
 // gaps costs more than visiting them, unless they are wide.
 const maxWaste = 8
 
-// floodRuns floods the words of a set, and passes over its gaps.
+// floodRuns floods the words of a set, and skips its gaps.
 func (s *Solver) floodRuns(row, orientation int, words wordSet) {
 	for word := 0; words != 0; {
 		first := bits.TrailingZeros64(words)

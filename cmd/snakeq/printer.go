@@ -122,7 +122,7 @@ func (p *printer) progress() (done, total int) {
 }
 
 // finish ends a job that stopped with err, and returns the command's error. inputs are the
-// readers that have passed over files that the job's status does not count.
+// readers that have skipped files that the job's status does not count.
 func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
 	files := report.Files{Skipped: p.summary.Batch.Skipped, Notes: p.summary.Batch.Notes}
 	for _, input := range inputs {

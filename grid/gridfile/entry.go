@@ -21,7 +21,7 @@ import (
 type entry struct {
 	name     string
 	member   string
-	walked   bool // it was not named outright, so it may be passed over
+	walked   bool // it was not named outright, so it may be skipped
 	included bool // Options.Include has chosen it, with all that it holds
 	side     Side
 	whole    *io.SectionReader // its bytes, if they can be read out of order
@@ -37,7 +37,7 @@ const headSize = 64 << 10
 
 var headBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, headSize) }}
 
-// readEntry sends an entry's records, and at least one unless it is passed over.
+// readEntry sends an entry's records, and at least one unless it is skipped.
 // It returns the error that ended the entry early, which it has already reported.
 func (s *reading) readEntry(r io.Reader, e entry) error {
 	first := s.index
@@ -61,7 +61,7 @@ func (s *reading) endEntry(e entry, first int, err error) error {
 	case err == nil || s.ended(err):
 		return err
 	case e.walked && errors.Is(err, errNoGrid) && isArchive(e.name) && s.choosesMembers():
-		return nil // each of its members has been counted as passed over
+		return nil // each of its members has been counted as skipped
 	case e.walked && errors.Is(err, errNoGrid) && !mustHoldGrid, e.depth > 0 && errors.Is(err, npy.ErrFlatArray):
 		s.skip(s.nameOf(e.member))
 		return nil
@@ -93,7 +93,7 @@ func mayDescribeDataset(name string) bool {
 	return slices.Contains(datasetNotes, stem) && slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv", ".txt"}, extension(name))
 }
 
-// skipIfNoValidGrid passes an entry over if its first records are all invalid.
+// skipIfNoValidGrid skips an entry if its first records are all invalid.
 func (s *reading) skipIfNoValidGrid(e entry, read func() error) error {
 	const enough = 1000
 	yield, first, notes := s.yield, s.index, s.Notes()

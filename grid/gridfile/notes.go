@@ -23,7 +23,7 @@ func (n Names) List() []string {
 
 // Notes name the files that a job's summary should mention.
 type Notes struct {
-	// Skipped were passed over, in a folder or an archive.
+	// Skipped lie in a folder or an archive, and were not read.
 	Skipped Names
 	// Coloured have pictures with strong colours, which were read as greys.
 	Coloured Names
@@ -53,7 +53,7 @@ func (r *Reader) Notes() Notes {
 	return r.notes
 }
 
-// Skipped returns how many files of folders and archives were passed over.
+// Skipped returns how many files of folders and archives were skipped.
 func (r *Reader) Skipped() int { return int(r.skipped.Load()) }
 
 func (r *Reader) note(change func(*Notes)) {

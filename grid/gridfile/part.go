@@ -31,7 +31,7 @@ const (
 type Part struct {
 	Source string
 	Size   int64 // of the file; -1 for stdin, a pipe, or a URL whose server gives no ranges
-	Walked bool  // it was found in a folder, so it may be passed over
+	Walked bool  // it was found in a folder, so it may be skipped
 	Err    error // if set, there is no file, and this is the error of the part's one record
 	// Included means that Options.Include has chosen the file, with all that it holds.
 	Included bool

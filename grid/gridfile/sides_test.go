@@ -29,7 +29,7 @@ func folderOf(t *testing.T, all []packed) string {
 	return dir
 }
 
-// expectEverywhere reads some files as a folder, as a zip and as a tar, and checks how many are passed over.
+// expectEverywhere reads some files as a folder, as a zip and as a tar, and checks how many are skipped.
 func expectEverywhere(t *testing.T, all []packed, opts Options, skipped int, want ...string) {
 	t.Helper()
 	for name, data := range map[string][]byte{"folder": nil, "zip": zipped(all...), "tar": tarred(all...)} {

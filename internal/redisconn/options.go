@@ -22,7 +22,7 @@ import (
 // Redis says how to reach a Redis server. The public packages have it as an alias.
 type Redis struct {
 	// URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
-	// option it names a Sentinel. For a Cluster it names any node, or several, parted by commas.
+	// option it names a Sentinel. For a Cluster it names any node, or several, comma-separated.
 	// Default: localhost:6379.
 	URL string
 	// Password replaces the one in URL.

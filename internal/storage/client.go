@@ -69,13 +69,13 @@ type Object struct {
 	Size int64
 	ETag string // as in a header; it may be empty
 
-	client  *Client
-	place   place
-	trusted place // what may be sent the place's credentials
+	client   *Client
+	location location
+	trusted  location // what may be sent the location's credentials
 }
 
 // Name returns the object's URL, without credentials or a query.
-func (o *Object) Name() string { return o.place.String() }
+func (o *Object) Name() string { return o.location.String() }
 
 // Open sends no request yet. Every byte of the file is of the version that was listed, or else the error is ErrChanged.
 func (o *Object) Open(ctx context.Context) File {
@@ -98,7 +98,7 @@ func (o *Object) get(ctx context.Context, want stretch) (*reply, error) {
 	}
 	var r *reply
 	var err error
-	if o.place.isS3() {
+	if o.location.isS3() {
 		r, err = o.getFromS3(ctx, header)
 	} else {
 		r, err = o.getFromWeb(ctx, header)

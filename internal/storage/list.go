@@ -22,7 +22,7 @@ type Listing struct {
 
 // List looks a URL up. The error is ErrUnusable for one that cannot be used, and fs.ErrNotExist if nothing is there.
 func (c *Client) List(ctx context.Context, name string) (Listing, error) {
-	p, err := parsePlace(name)
+	p, err := parseLocation(name)
 	if err != nil {
 		return Listing{Name: Redact(name)}, unusableError{err}
 	}
@@ -30,7 +30,7 @@ func (c *Client) List(ctx context.Context, name string) (Listing, error) {
 	err = errNoObjects
 	if !p.isS3() || p.path != p.asPrefix() {
 		// A redirect to another path of the same server is still the user's own.
-		o := &Object{client: c, place: p, trusted: place{scheme: p.scheme, host: p.host}}
+		o := &Object{client: c, location: p, trusted: location{scheme: p.scheme, host: p.host}}
 		err = o.stat(ctx)
 		l.Objects = []*Object{o}
 		// S3 also denies a missing key to those who may not list the whole bucket.
@@ -46,10 +46,10 @@ func (c *Client) List(ctx context.Context, name string) (Listing, error) {
 	case len(objects) == 0:
 		return l, err
 	}
-	l.Prefix = place{scheme: p.scheme, host: p.host, path: p.asPrefix()}.String()
+	l.Prefix = location{scheme: p.scheme, host: p.host, path: p.asPrefix()}.String()
 	// Tools mark a folder with an empty object.
-	l.Objects = slices.DeleteFunc(objects, func(o *Object) bool { return o.Size == 0 && strings.HasSuffix(o.place.path, "/") })
-	slices.SortFunc(l.Objects, func(a, b *Object) int { return compareAsFolders(a.place.path, b.place.path) })
+	l.Objects = slices.DeleteFunc(objects, func(o *Object) bool { return o.Size == 0 && strings.HasSuffix(o.location.path, "/") })
+	slices.SortFunc(l.Objects, func(a, b *Object) int { return compareAsFolders(a.location.path, b.location.path) })
 	return l, nil
 }
 
@@ -85,7 +85,7 @@ var errNoObjects error = missingError("no object has this prefix")
 func (o *Object) stat(ctx context.Context) error {
 	var r *reply
 	want := stretch{0, 1}
-	err := o.client.newRetrier(o.place).atFirstContact().do(ctx, func() (err error) {
+	err := o.client.newRetrier(o.location).atFirstContact().do(ctx, func() (err error) {
 		r, err = o.get(ctx, want)
 		if hasStatus(err, http.StatusRequestedRangeNotSatisfiable) { // it is empty
 			r, err = o.get(ctx, whole)
@@ -108,11 +108,11 @@ func (o *Object) stat(ctx context.Context) error {
 
 // Beside looks up another object, by its path from the folder of this one.
 func (o *Object) Beside(ctx context.Context, name string) (*Object, error) {
-	other := &Object{client: o.client, place: o.place, trusted: o.trusted}
+	other := &Object{client: o.client, location: o.location, trusted: o.trusted}
 	if path.IsAbs(name) {
 		return nil, fs.ErrNotExist // it is a file of another machine
 	}
-	other.place.path = strings.TrimPrefix(path.Join("/", path.Dir(o.place.path), o.place.escape(name)), "/")
+	other.location.path = strings.TrimPrefix(path.Join("/", path.Dir(o.location.path), o.location.escape(name)), "/")
 	return other, other.stat(ctx)
 }
 

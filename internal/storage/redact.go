@@ -20,11 +20,11 @@ var secrets = []struct {
 // Redact returns a name without the parts that may be secret.
 func Redact(name string) string {
 	if IsURL(name) {
-		place, err := parsePlace(name)
+		location, err := parseLocation(name)
 		if err != nil {
 			return urlStart.FindString(name) + "..."
 		}
-		return place.String()
+		return location.String()
 	}
 	for _, secret := range secrets {
 		name = secret.pattern.ReplaceAllString(name, secret.public)

@@ -26,7 +26,7 @@ type retrier struct {
 	asked time.Duration // by Retry-After
 }
 
-func (c *Client) newRetrier(p place) *retrier { return &retrier{Client: c, server: p.origin()} }
+func (c *Client) newRetrier(p location) *retrier { return &retrier{Client: c, server: p.origin()} }
 
 // atFirstContact gives up quickly on a server that is not there, since its name is likely mistyped.
 func (r *retrier) atFirstContact() *retrier {

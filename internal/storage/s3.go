@@ -102,8 +102,8 @@ func (o *Object) getFromS3(ctx context.Context, header http.Header) (*reply, err
 		opts.Set(name, header.Get(name))
 	}
 	r := new(reply)
-	err := o.client.askS3(o.place.host, func(core *minio.Core) (err error) {
-		r.body, _, r.header, err = core.GetObject(ctx, o.place.host, o.place.path, opts)
+	err := o.client.askS3(o.location.host, func(core *minio.Core) (err error) {
+		r.body, _, r.header, err = core.GetObject(ctx, o.location.host, o.location.path, opts)
 		return err
 	})
 	if etag := r.header.Get("ETag"); etag != "" {
@@ -123,7 +123,7 @@ func quoted(etag string) string {
 const objectsAPage = 1000
 
 // listS3 returns every object under a prefix.
-func (c *Client) listS3(ctx context.Context, p place) ([]*Object, error) {
+func (c *Client) listS3(ctx context.Context, p location) ([]*Object, error) {
 	var objects []*Object
 	page := minio.ListBucketV2Result{IsTruncated: true}
 	retrier, lastWord := c.newRetrier(p).atFirstContact(), time.Now()
@@ -140,7 +140,7 @@ func (c *Client) listS3(ctx context.Context, p place) ([]*Object, error) {
 		}
 		retrier = c.newRetrier(p)
 		for _, o := range page.Contents {
-			objects = append(objects, &Object{Size: o.Size, ETag: quoted(o.ETag), client: c, place: place{scheme: p.scheme, host: p.host, path: o.Key}})
+			objects = append(objects, &Object{Size: o.Size, ETag: quoted(o.ETag), client: c, location: location{scheme: p.scheme, host: p.host, path: o.Key}})
 		}
 		if time.Since(lastWord) > 5*c.timings.Beat {
 			lastWord = time.Now()

@@ -27,7 +27,7 @@ type span struct {
 }
 
 func (v *version) startSpan(want stretch) *span {
-	s := &span{stretch: want, file: v, retrier: v.client.newRetrier(v.place), asked: make(chan struct{})}
+	s := &span{stretch: want, file: v, retrier: v.client.newRetrier(v.location), asked: make(chan struct{})}
 	s.ctx, s.close = context.WithCancel(v.ctx)
 	if want == whole {
 		s.seen = xxhash.New()
@@ -49,7 +49,7 @@ func (s *span) ask() error {
 		return err
 	}
 	if r.isUnframed && s.seen != nil {
-		s.file.client.warn(s.file.place.origin() + " gives no length, so a reply that is cut short cannot be told from a whole one")
+		s.file.client.warn(s.file.location.origin() + " gives no length, so a reply that is cut short cannot be told from a whole one")
 	}
 	if err := s.skipToPlace(r); err != nil {
 		r.body.Close()
@@ -113,7 +113,7 @@ func (s *span) afterBody(err error) {
 	}
 }
 
-// skipTo passes over some bytes.
+// skipTo skips some bytes.
 func (s *span) skipTo(offset int64) error {
 	_, err := io.CopyN(io.Discard, s, offset-s.start)
 	return err

@@ -42,11 +42,11 @@ func NewRoot(name string, client *Client) (Root, error) {
 	if !IsURL(name) {
 		return newFolder(name)
 	}
-	place, err := parsePlace(name)
+	location, err := parseLocation(name)
 	if err != nil {
 		return nil, fmt.Errorf("the data root: %w", err)
 	}
-	return &prefix{place, client}, nil
+	return &prefix{location, client}, nil
 }
 
 // CheckSettings returns what is wrong with the AWS variables and files, if a root needs them.

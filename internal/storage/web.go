@@ -13,18 +13,18 @@ const maxRedirects = 10
 // getFromWeb follows redirects itself. net/http would pass a password on to other ports
 // and paths, and a query in the Referer, and its errors quote the URL.
 func (o *Object) getFromWeb(ctx context.Context, header http.Header) (*reply, error) {
-	target, err := url.Parse(o.place.String())
+	target, err := url.Parse(o.location.String())
 	if err != nil {
 		return nil, err
 	}
-	target.RawQuery = o.place.query
+	target.RawQuery = o.location.query
 	header.Set("Accept-Encoding", "identity")
 	header.Set("User-Agent", "snakeq")
 	for range maxRedirects + 1 {
 		req := (&http.Request{Method: http.MethodGet, URL: target, Header: header.Clone()}).WithContext(ctx)
-		if _, isTrusted := placeOf(target).beneath(o.trusted); o.place.user != nil && (isTrusted || o.isItself(target)) {
-			password, _ := o.place.user.Password()
-			req.SetBasicAuth(o.place.user.Username(), password)
+		if _, isTrusted := locationOf(target).beneath(o.trusted); o.location.user != nil && (isTrusted || o.isItself(target)) {
+			password, _ := o.location.user.Password()
+			req.SetBasicAuth(o.location.user.Username(), password)
 		}
 		resp, err := o.client.web.RoundTrip(req) // the reply's reader closes it
 		if err != nil {
@@ -45,7 +45,9 @@ func (o *Object) getFromWeb(ctx context.Context, header http.Header) (*reply, er
 	return nil, errors.New("the server redirects it more than 10 times")
 }
 
-func (o *Object) isItself(target *url.URL) bool { return placeOf(target).String() == o.place.String() }
+func (o *Object) isItself(target *url.URL) bool {
+	return locationOf(target).String() == o.location.String()
+}
 
 // redirection returns where a reply without content leads, or else its error.
 func redirection(from *url.URL, resp *http.Response) (*url.URL, error) {

@@ -42,7 +42,7 @@ type Params struct {
 	KeepWhole  bool // no file is cut
 	PageBytes  int
 	Bytes      int64 // of all its files
-	Unlisted   int   // files that the enqueuer passed over
+	Unlisted   int   // files that the enqueuer skipped
 }
 
 func (p Params) fields() []any {

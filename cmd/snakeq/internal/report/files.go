@@ -28,7 +28,7 @@ func (f Files) Lines(first string, took time.Duration) []string {
 	return append([]string{first + "; " + Duration(took)}, f.Remarks()...)
 }
 
-// Remarks name the files that were passed over, or may have been misread.
+// Remarks name the files that were skipped, or may have been misread.
 func (f Files) Remarks() (lines []string) {
 	if names := f.Notes.Skipped.List(); len(names) > 0 {
 		line := "passed over: " + record.Clean(strings.Join(names, ", "))

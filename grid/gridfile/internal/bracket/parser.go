@@ -20,10 +20,10 @@ const maxDepth = 64
 type parser struct {
 	lexer
 	*queue
-	place
+	scope
 	rules keyed.Rules
 	// strict is for JSON, where a value without a grid is a fault. Prose and
-	// source code are full of other brackets, which are passed over.
+	// source code are full of other brackets, which are skipped.
 	strict bool
 
 	row     rowpack.Row
@@ -43,8 +43,8 @@ type parser struct {
 	orphans      []field.Field // of the record that has just ended, in case it had no grid
 }
 
-// A place is what the brackets around the current one make of it.
-type place struct {
+// A scope is what the brackets around the current one make of it.
+type scope struct {
 	rank         rank
 	variable     variable
 	records      int  // how many are open
@@ -71,7 +71,7 @@ func Read(in io.Reader, ready rowpack.Ready, rules keyed.Rules, strict bool, out
 
 func newParser(blocks blockReader, rules keyed.Rules, strict bool, q *queue) *parser {
 	blocks.skipsScan = !rules.Symbols.KeepBits()
-	p := &parser{lexer: newLexer(blocks), queue: q, place: place{rank: anyMatrix}, rules: rules, strict: strict}
+	p := &parser{lexer: newLexer(blocks), queue: q, scope: scope{rank: anyMatrix}, rules: rules, strict: strict}
 	p.onComment = rules.OnComment
 	p.row.Symbols, p.fields.Whole = rules.Symbols, rules.Symbols.HaveSeparator()
 	if !strict {

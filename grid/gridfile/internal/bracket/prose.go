@@ -78,7 +78,7 @@ func (p *parser) quoted(mustBeGrid bool) bool {
 func (p *parser) quotedBrackets(text []byte, line int) {
 	rules := keyed.Rules{Key: p.rules.Key, Symbols: p.rules.Symbols}
 	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, rules, false, p.queue)
-	inner.place = p.place
+	inner.scope = p.scope
 	// A string weighs as many brackets, since each level holds its own copy of it.
 	inner.depth = p.depth + maxDepth/4
 	if inner.depth > maxDepth {

@@ -101,10 +101,10 @@ func (p *parser) breaksRecord(k key) bool {
 
 // field reads the value of one key.
 func (p *parser) field(r *openRecord) {
-	t, k, mark, outer := p.tok, r.key, p.count(), p.place
+	t, k, mark, outer := p.tok, r.key, p.count(), p.scope
 	p.rank = max(p.rank, k.rank())
 	p.expectsCells = p.expectsCells || k.quoted && k.rank() > anyMatrix
-	defer func() { p.place = outer }()
+	defer func() { p.scope = outer }()
 	isNull := t.kind == tokWord && (string(p.text) == "null" || string(p.text) == "None")
 	mustBeGrid := k.quoted && (k.kind == keyed.Grid || k.kind == keyed.UsualGrid && isNull)
 	if mustBeGrid {

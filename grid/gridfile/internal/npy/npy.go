@@ -23,7 +23,7 @@ const (
 	maxFortranGrids = 1 << 20
 )
 
-// ErrFlatArray lets the labels that an .npz holds beside its grids be passed over.
+// ErrFlatArray lets the labels that an .npz holds beside its grids be skipped.
 var ErrFlatArray = errors.New("the array has fewer than two dimensions, so it is no grid")
 
 // Rules say how arrays are read.

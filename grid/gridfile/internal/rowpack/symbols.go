@@ -27,7 +27,7 @@ type symbol struct {
 // emojiStyle may follow a symbol without making it another.
 const emojiStyle = "\ufe0f"
 
-// ParseSymbols reads two lists that are parted by commas. It returns nil if both are empty.
+// ParseSymbols reads two comma-separated lists. It returns nil if both are empty.
 func ParseSymbols(wall, free string) (*Symbols, error) {
 	if wall == "" && free == "" {
 		return nil, nil

@@ -32,7 +32,7 @@ var errLeft = errors.New("the request has been answered")
 
 // openBody reads nothing yet, so a client that waits for "100 Continue" can still be refused. The caller must call leave.
 func (s *service) openBody(w http.ResponseWriter, r request) (*body, error) {
-	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // any other type is passed over
+	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // any other type is ignored
 	encoding := strings.ToLower(r.Header.Get("Content-Encoding"))
 	switch {
 	case strings.HasPrefix(mediaType, "multipart/"):

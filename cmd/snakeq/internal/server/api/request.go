@@ -37,7 +37,7 @@ func optionNames(onlyLists bool) (names []string) {
 	return names
 }
 
-// parseQuery refuses what it does not know, since an option that is passed over changes the answers.
+// parseQuery refuses what it does not know, since an option that is ignored changes the answers.
 func parseQuery(raw string, known []string) (url.Values, error) {
 	query, err := url.ParseQuery(raw)
 	if err != nil {

@@ -15,8 +15,8 @@ var urlStart = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+://`)
 // IsURL reports whether a name is meant as a URL, and not as a file of this machine.
 func IsURL(name string) bool { return urlStart.MatchString(name) }
 
-// A place is an object or a prefix, in S3 or on the web.
-type place struct {
+// A location is an object or a prefix, in S3 or on the web.
+type location struct {
 	scheme string
 	host   string // or bucket
 	path   string // after the host's slash; as in a URL, but in S3 as in a key
@@ -33,42 +33,42 @@ var errURL = errors.New("a URL is not http[s]://[user:password@]host[:port]/path
 // brokenPassword finds an unescaped / ? or # in a password. Part of that would become the host or the path, which get printed.
 var brokenPassword = regexp.MustCompile(`^[^/?#]*:[^/?#]*[/?#].*@`)
 
-func parsePlace(name string) (place, error) {
+func parseLocation(name string) (location, error) {
 	scheme, rest, _ := strings.Cut(name, "://")
 	switch scheme = strings.ToLower(scheme); scheme {
 	case "s3":
 		// A key is no URL: it may hold ? and %.
 		bucket, key, _ := strings.Cut(rest, "/")
 		if bucket == "" || strings.ContainsAny(bucket, ":@?") {
-			return place{}, errors.New("an S3 path is not s3://bucket/key; its keys and endpoint come from the AWS variables and files")
+			return location{}, errors.New("an S3 path is not s3://bucket/key; its keys and endpoint come from the AWS variables and files")
 		}
-		return place{scheme: scheme, host: bucket, path: key}, nil
+		return location{scheme: scheme, host: bucket, path: key}, nil
 	case "http", "https":
 		u, err := url.Parse(name)
 		if err != nil || u.Hostname() == "" || brokenPassword.MatchString(rest) {
-			return place{}, errURL
+			return location{}, errURL
 		}
-		return placeOf(u), nil
+		return locationOf(u), nil
 	}
-	return place{}, fmt.Errorf("%s:// is not read: give s3://, http:// or https://, or a file", scheme)
+	return location{}, fmt.Errorf("%s:// is not read: give s3://, http:// or https://, or a file", scheme)
 }
 
-func placeOf(u *url.URL) place {
-	return place{scheme: u.Scheme, host: u.Host, path: strings.TrimPrefix(u.EscapedPath(), "/"), user: u.User, query: u.RawQuery}
+func locationOf(u *url.URL) location {
+	return location{scheme: u.Scheme, host: u.Host, path: strings.TrimPrefix(u.EscapedPath(), "/"), user: u.User, query: u.RawQuery}
 }
 
 // String has nothing secret.
-func (p place) String() string { return p.scheme + "://" + p.host + "/" + p.path }
+func (p location) String() string { return p.scheme + "://" + p.host + "/" + p.path }
 
-func (p place) isS3() bool { return p.scheme == "s3" }
+func (p location) isS3() bool { return p.scheme == "s3" }
 
-func (p place) origin() string {
+func (p location) origin() string {
 	usualPort := map[string]string{"http": ":80", "https": ":443"}[p.scheme]
 	return p.scheme + "://" + strings.TrimSuffix(strings.ToLower(p.host), usualPort)
 }
 
-// asPrefix returns the path that all beneath the place begin with.
-func (p place) asPrefix() string {
+// asPrefix returns the path that all beneath the location begin with.
+func (p location) asPrefix() string {
 	if p.path == "" {
 		return ""
 	}
@@ -76,7 +76,7 @@ func (p place) asPrefix() string {
 }
 
 // beneath returns the path that leads from root to p, as the names of files and folders have it.
-func (p place) beneath(root place) (path string, ok bool) {
+func (p location) beneath(root location) (path string, ok bool) {
 	path, ok = strings.CutPrefix(p.path, root.asPrefix())
 	if !ok || p.origin() != root.origin() {
 		return "", false
@@ -88,8 +88,8 @@ func (p place) beneath(root place) (path string, ok bool) {
 	return plain, err == nil && strings.Count(plain, "/") == strings.Count(path, "/") && staysBeneath(plain)
 }
 
-// escape writes a path of files and folders as the place's own.
-func (p place) escape(path string) string {
+// escape writes a path of files and folders as the location's own.
+func (p location) escape(path string) string {
 	if p.isS3() {
 		return path
 	}
@@ -108,13 +108,13 @@ func staysBeneath(path string) bool {
 
 // A prefix is a root in S3 or on the web.
 type prefix struct {
-	place
+	location
 	client *Client
 }
 
 func (r *prefix) Relative(name string) (string, error) {
-	if file, err := parsePlace(name); err == nil {
-		if path, ok := file.beneath(r.place); ok && path != "" {
+	if file, err := parseLocation(name); err == nil {
+		if path, ok := file.beneath(r.location); ok && path != "" {
 			return path, nil
 		}
 	}
@@ -125,8 +125,8 @@ func (r *prefix) Open(ctx context.Context, path string, listed Fingerprint) (Fil
 	if !staysBeneath(path) || path == "" || path[0] == '/' {
 		return nil, fmt.Errorf("it leads to a place outside the data root %s: choose a higher one", r)
 	}
-	file := r.place
+	file := r.location
 	file.path = r.asPrefix() + r.escape(path)
-	o := &Object{Size: listed.Size, ETag: listed.ETag, client: r.client, place: file, trusted: r.place}
+	o := &Object{Size: listed.Size, ETag: listed.ETag, client: r.client, location: file, trusted: r.location}
 	return o.Open(ctx), nil
 }
