@@ -46,14 +46,14 @@ func TestAZipOfTooManyEntriesIsRefusedBeforeTheyAreKept(t *testing.T) {
 	}
 	expect(t, "at the limit", readBytes(t, archive(maxStreamedEntries), Options{}), a)
 	data := archive(maxStreamedEntries + 1<<16)
-	expect(t, "past it", readBytes(t, data, Options{}), "!more than 200,000 entries")
+	expect(t, "past it", readBytes(t, data, Options{}), "!more than 150,000 entries")
 	expect(t, "as a file", slices.Collect(must(OpenPart(Part{Source: "g", Size: int64(len(data))}, bytes.NewReader(data), Options{})).All()), a)
 	// The count that a zip states is not what archive/zip goes by.
 	end := bytes.LastIndex(data, []byte("PK\x06\x06"))
 	for _, at := range []int{24, 32} {
 		binary.LittleEndian.PutUint64(data[end+at:], (maxStreamedEntries+1<<16)%(1<<16))
 	}
-	expect(t, "with a false count", readBytes(t, data, Options{}), "!more than 200,000 entries")
+	expect(t, "with a false count", readBytes(t, data, Options{}), "!more than 150,000 entries")
 }
 
 func TestOneMembersAnswersAreInMemoryAtATime(t *testing.T) {

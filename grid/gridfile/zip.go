@@ -50,8 +50,8 @@ func (s *reading) readZip(in *bufio.Reader, e entry) error {
 // A zip's directory is read into memory whole. One that comes as a stream may be an upload,
 // and may have been compressed, so its size says nothing of its cost.
 const (
-	maxEntries, maxStreamedEntries     = 2_000_000, 200_000
-	maxDirectory, maxStreamedDirectory = 320 << 20, 32 << 20
+	maxEntries, maxStreamedEntries     = 2_000_000, 150_000
+	maxDirectory, maxStreamedDirectory = 320 << 20, 24 << 20
 )
 
 func openZip(whole *io.SectionReader, isStreamed bool) (*zip.Reader, error) {
@@ -59,7 +59,7 @@ func openZip(whole *io.SectionReader, isStreamed bool) (*zip.Reader, error) {
 	directory.pastLimit = rowpack.Limit("the zip has more than 2,000,000 entries, or a directory of more than 320 MB, over the limit: unpack it, or use tar")
 	if isStreamed {
 		directory.entries, directory.bytes = maxStreamedEntries, maxStreamedDirectory
-		directory.pastLimit = rowpack.Limit("a zip in a stream has more than 200,000 entries, or a directory of more than 32 MB, over the limit: give it as a file, or use tar")
+		directory.pastLimit = rowpack.Limit("a zip in a stream has more than 150,000 entries, or a directory of more than 24 MB, over the limit: give it as a file, or use tar")
 	}
 	archive, err := zip.NewReader(directory, whole.Size())
 	directory.pastLimit = nil
