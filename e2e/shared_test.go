@@ -295,6 +295,15 @@ func TestTwoRunsInOtherFoldersLeaveEachOtherAlone(t *testing.T) {
 	}
 }
 
+func TestARunLeavesNoTaskOfAVoidRange(t *testing.T) {
+	s, r := withRedis(t)
+	s.write("g.jsonl", shaft+"\n"+shaft+"\n/*\n"+strings.Repeat(shaft+"\n", 5000)+"*/\n")
+	s.fails(0, "run --shared --split 1KB g.jsonl", "2 grids")
+	if left := r.Client.Keys(t.Context(), "asynq:*:t:*").Val(); len(left) > 0 {
+		t.Errorf("%d tasks are left", len(left))
+	}
+}
+
 func TestCommentsGiveTheSameRowsInEveryMode(t *testing.T) {
 	s, _ := withRedis(t)
 	s.write("g.jsonl", strings.Repeat("[[0,0],[0,0]] # was [[0,1],[0,0]]\n", 100_000))

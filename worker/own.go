@@ -32,6 +32,11 @@ func (w *worker) serveBatch(ctx, working context.Context) {
 	}
 	defer time.AfterFunc(queue.ShutdownTimeout, giveUp).Stop()
 	running.Wait()
+	leaving, cancel := context.WithTimeout(working, time.Second)
+	defer cancel()
+	if b, err := w.ledger.Batch(leaving, w.opts.Batch); err == nil && b.State == ledger.Done {
+		_ = w.ledger.DeleteVoidTasks(leaving, b) // if this fails, they are left to a worker that finds nothing to do
+	}
 }
 
 // takeShards starts the shards that wait, in order, until a ring says that an earlier one may wait again.

@@ -11,7 +11,7 @@ type drain struct {
 	file *storage.Output
 	// journal writes that file if it is not the output itself, because that cannot be read before its end.
 	journal record.Sink
-	isNamed bool
+	hasRows bool
 }
 
 // resultsOptions are those with which the printer's rows are read from Redis.
@@ -47,9 +47,9 @@ func (p *printer) saveDrained() error {
 	if p.summary.Written == 0 {
 		return nil
 	}
-	if !d.isNamed { // nothing can be said after kill -9
+	if !d.hasRows { // the file is named now, since nothing can be said after kill -9
 		p.app.console.say("drained rows wait in " + d.file.Path() + " until " + p.writing.output + " is whole")
-		d.isNamed = true
+		d.hasRows = true
 	}
 	if d.journal != nil {
 		if err := d.journal.Flush(); err != nil {
@@ -62,7 +62,7 @@ func (p *printer) saveDrained() error {
 // closeDrained ends the output of a job that drains. After an error, whatever has been saved stays.
 func (p *printer) closeDrained(isWhole bool) error {
 	d := p.drain
-	if !isWhole && (d.journal == nil || !d.isNamed) {
+	if !isWhole && d.journal == nil {
 		return nil
 	}
 	err := p.sink.Close()

@@ -150,14 +150,16 @@ func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
 // close ends the output of a job that stopped with jobErr. A file gets its name only if it has every row.
 func (p *printer) close(jobErr error) error {
 	isIncomplete := errors.Is(jobErr, enqueue.ErrIncomplete)
-	if p.file != nil && isIncomplete && (p.drain == nil || !p.drain.isNamed) {
-		p.app.console.say(p.writing.output + " is not written, since it would lack rows")
-	}
 	switch {
-	case p.drain != nil:
+	case p.drain != nil && (jobErr == nil || p.drain.hasRows):
 		return p.closeDrained(jobErr == nil)
 	case jobErr == nil:
-	case p.file != nil && (p.file.IsFile() || !p.writing.drain), !isIncomplete && (p.summary.Written == 0 || p.writing.stats):
+	case p.file != nil && (p.file.IsFile() || !p.writing.drain): // a pipe that has had drained rows is ended, as stdout is
+		if isIncomplete {
+			p.app.console.say(p.writing.output + " is not written, since it would lack rows")
+		}
+		return nil
+	case !isIncomplete && (p.summary.Written == 0 || p.writing.stats):
 		return nil
 	}
 	err := p.sink.Close()

@@ -3,6 +3,8 @@ package ledger
 import (
 	"context"
 	"errors"
+
+	"github.com/snakeq/snakeq/internal/queue"
 )
 
 // Cancel stops a batch that has not ended, and deletes its tasks and their data. Its rows stay.
@@ -75,4 +77,19 @@ func (l *Ledger) unlist(ctx context.Context, ref Ref) error {
 
 func (l *Ledger) deleteByPrefix(ctx context.Context, prefix string) error {
 	return l.conn.ScanPrefix(ctx, prefix, func(keys []string) error { return l.conn.Unlink(ctx, keys...).Err() })
+}
+
+// DeleteVoidTasks deletes the first tasks of a done batch's shards. Those are left of shards that became void before a worker took them.
+func (l *Ledger) DeleteVoidTasks(ctx context.Context, b *Batch) error {
+	shards := make([]OpenChunk, b.Chunks)
+	for i := range shards {
+		shards[i].Number = i
+	}
+	states, err := l.TaskStates(ctx, b, shards)
+	for i := 0; i < len(states) && err == nil; i++ {
+		if states[i] == queue.Waiting {
+			err = l.queue.Delete(b.Task(shards[i]))
+		}
+	}
+	return err
 }
