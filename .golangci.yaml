@@ -46,27 +46,31 @@ linters:
           files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**"]
           deny:
             - {pkg: github.com/snakeq/snakeq/internal/batch, desc: it is on a line above}
-        below-pipeline:
+        below-outdir:
           files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**"]
+          deny:
+            - {pkg: github.com/snakeq/snakeq/internal/outdir, desc: it is on a line above}
+        below-pipeline:
+          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**", "!**/internal/outdir/*"]
           deny:
             - {pkg: github.com/snakeq/snakeq/internal/pipeline, desc: it is on a line above}
         below-record:
-          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**", "!**/internal/pipeline/*"]
+          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**", "!**/internal/{outdir,pipeline}/*"]
           deny:
             - {pkg: github.com/snakeq/snakeq/internal/record, desc: it is on a line above}
         below-task:
-          files: ["**/grid/**", "**/solver/*", "**/internal/{storage,field,fault,timing}/*"]
+          files: ["**/grid/**", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,timing}/*"]
           deny:
             - {pkg: github.com/snakeq/snakeq/internal/task, desc: it is on a line above}
             - {pkg: github.com/snakeq/snakeq/internal/cache, desc: it is on a line above}
             - {pkg: github.com/snakeq/snakeq/internal/queue, desc: it is on a line above}
         without-redis:
-          files: ["**/grid/**", "**/solver/*", "**/internal/{record,task,storage}/*"]
+          files: ["**/grid/**", "**/solver/*", "**/internal/{outdir,record,task,storage}/*"]
           deny:
             - {pkg: github.com/redis, desc: these know nothing of Redis}
             - {pkg: github.com/snakeq/snakeq/internal/redisconn, desc: these know nothing of Redis}
         below-gridfile:
-          files: ["**/grid/*", "**/solver/*", "**/internal/{storage,field,fault,timing}/*"]
+          files: ["**/grid/*", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,timing}/*"]
           deny:
             - {pkg: github.com/snakeq/snakeq/grid/gridfile, desc: it is on a line above}
         below-storage:

@@ -6,7 +6,7 @@ RELEASES := 840f6ce 614aaa1
 FUZZTIME ?= 3m
 SEEDS ?= 1-300
 REDIS ?= single
-KINDS ?= value shared drained label
+KINDS ?= value shared drained label written
 BENCH ?= .
 
 .PHONY: help build versitygw test race compose-test chaos api lint cross generate fuzz bench
@@ -52,6 +52,7 @@ lint: ## Run go vet and golangci-lint
 	go run $(GOLANGCI_LINT) run ./...
 	cd internal/asmgen && go vet . && go run $(GOLANGCI_LINT) run .
 	cd internal/arrowtool && go vet . && go run $(GOLANGCI_LINT) run .
+	cd internal/duckdbtool && go vet . && go run $(GOLANGCI_LINT) run .
 
 cross: ## Check that it builds for arm64, macOS and Windows
 	GOOS=linux GOARCH=arm64 go build ./...

@@ -34,8 +34,15 @@ services:
   worker:
     <<: *snakeq
     build: *build
-    command: [worker, --data-root, /data]
-    volumes: ["${DATA_DIR:-.}:/data:ro"]
+    # It starts as root only to become the folder's owner, to whom the output then belongs.
+    user: "0"
+    cap_add: [SETUID, SETGID, CHOWN]
+    entrypoint: [/snakeq, --as-owner, --chown, "/data/${OUTPUT_DIR:-out}"]
+    # Both roots are the project's folder, as for a command typed there, but only OUTPUT_DIR can be written.
+    command: [worker, --data-root, /data, --output-root, /data]
+    volumes: ["${DATA_DIR:-.}:/data:ro", "${DATA_DIR:-.}/${OUTPUT_DIR:-out}:/data/${OUTPUT_DIR:-out}"]
+    healthcheck:
+      test: [CMD, /snakeq, --as-owner, health]
     stop_grace_period: 30s
     restart: unless-stopped
 
@@ -48,7 +55,7 @@ services:
     volumes: [/tmp] # for an uploaded zip or Parquet file
     restart: unless-stopped
 
-  # docker compose run --rm -T cli enqueue --shared --batch first examples
+  # docker compose run --rm -T cli label examples --output-dir out --shared
   cli:
     <<: *snakeq
     profiles: [cli]

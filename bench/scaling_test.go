@@ -103,33 +103,64 @@ func (h hosts) start(b *testing.B, dir, writable, command string) string {
 	return docker(b, slices.Concat(args, []string{"--volume", writable + ":/out", h.image, "/bin/sh", "-c", command})...)
 }
 
-// timeBatch returns seconds.
-func (h hosts) timeBatch(b *testing.B, workers int, path, flags string, d *testenv.Dataset, times int) float64 {
-	addr, dir, out := testenv.FreeAddr(b), filepath.Dir(path), b.TempDir()
-	_, port, _ := strings.Cut(addr, ":")
-	snakeq := binaries.Current(b) + " --redis " + addr
-	ids := []string{h.start(b, dir, out, "exec "+testenv.Need(b, "redis-server")+" --bind 127.0.0.1 --save '' --port "+port)}
-	defer func() { docker(b, append([]string{"rm", "--force"}, ids...)...) }()
-	testenv.Eventually(b, "Redis is ready", func() bool { return start(b, "health", "--redis", addr).Status() == 0 })
+// A fleet is Redis and some workers, each on a host of its own. They read dir, and write to out, which they have as /out.
+type fleet struct {
+	hosts
+	b             *testing.B
+	dir, out      string
+	redis, snakeq string // its address, and how a command begins
+	containers    []string
+}
+
+func (h hosts) startFleet(b *testing.B, workers int, dir string) *fleet {
+	f := &fleet{hosts: h, b: b, dir: dir, out: b.TempDir(), redis: testenv.FreeAddr(b)}
+	b.Cleanup(f.stop)
+	f.snakeq = binaries.Current(b) + " --redis " + f.redis
+	_, port, _ := strings.Cut(f.redis, ":")
+	f.add("exec " + testenv.Need(b, "redis-server") + " --bind 127.0.0.1 --save '' --port " + port)
+	testenv.Eventually(b, "Redis is ready", func() bool { return start(b, "health", "--redis", f.redis).Status() == 0 })
 	for range workers {
-		ids = append(ids, h.start(b, dir, out, "exec "+snakeq+" worker --data-root ."))
+		f.add("exec " + f.snakeq + " worker --data-root . --output-root /out")
 	}
 	testenv.Eventually(b, "the workers are alive", func() bool {
-		listed, _ := exec.Command(binaries.Current(b), "workers", "--redis", addr).Output() // an error lists none
+		listed, _ := exec.Command(binaries.Current(b), "workers", "--redis", f.redis).Output() // an error lists none
 		return bytes.Count(listed, []byte("\n")) == workers
 	})
+	return f
+}
 
-	client := h.start(b, dir, out, fmt.Sprintf("date +%%s.%%N >/out/times && %s enqueue --batch b %s %s && "+
-		"%s results --wait b >/out/rows && date +%%s.%%N >>/out/times", snakeq, flags, filepath.Base(path), snakeq))
-	ids = append(ids, client)
-	if docker(b, "wait", client) != "0" {
-		b.Fatal(docker(b, "logs", client))
+func (f *fleet) add(command string) string {
+	id := f.start(f.b, f.dir, f.out, command)
+	f.containers = append(f.containers, id)
+	return id
+}
+
+// runClient runs a shell command on one more host.
+func (f *fleet) runClient(command string) {
+	if client := f.add(command); docker(f.b, "wait", client) != "0" {
+		f.b.Fatal(docker(f.b, "logs", client))
 	}
-	rows := testenv.Must(os.Open(filepath.Join(out, "rows")))
+}
+
+func (f *fleet) stop() {
+	if len(f.containers) > 0 {
+		docker(f.b, append([]string{"rm", "--force"}, f.containers...)...)
+	}
+	f.containers = nil
+}
+
+// timeBatch returns seconds.
+func (h hosts) timeBatch(b *testing.B, workers int, path, flags string, d *testenv.Dataset, times int) float64 {
+	f := h.startFleet(b, workers, filepath.Dir(path))
+	defer f.stop()
+	f.runClient(fmt.Sprintf("date +%%s.%%N >/out/times && %s enqueue --batch b %s %s && "+
+		"%[1]s results --wait b >/out/rows && date +%%s.%%N >>/out/times", f.snakeq, flags, filepath.Base(path)))
+
+	rows := testenv.Must(os.Open(filepath.Join(f.out, "rows")))
 	defer os.Remove(rows.Name())
 	defer rows.Close()
 	d.VerifyRepeated(b, rows, times)
 	var began, ended float64
-	testenv.Must(fmt.Sscan(string(testenv.Must(os.ReadFile(filepath.Join(out, "times")))), &began, &ended))
+	testenv.Must(fmt.Sscan(string(testenv.Must(os.ReadFile(filepath.Join(f.out, "times")))), &began, &ended))
 	return ended - began
 }

@@ -54,8 +54,7 @@ func TestChaos(t *testing.T) {
 }
 
 const (
-	batch     = "chaotic"
-	recordKey = "snakeq:v1:batch:{" + batch + "}"
+	batch = "chaotic"
 	// stallAfter is less than asynq takes to recover a task by itself, which would hide a stall.
 	stallAfter = 50 * time.Second
 	maxResumes = 3
@@ -74,7 +73,22 @@ type world struct {
 	enqueuer *testenv.Process   // or label
 	readers  []*testenv.Process // that have drained into files; the last may still run
 	frozen   sync.WaitGroup
+
+	// These are a written job's.
+	runs          int  // of its command, each with a batch of its own
+	mayHaveFailed bool // the latest run
+	isReversed    bool // the first file
 }
+
+// currentBatch returns the name of the job's batch, unless label has chosen that.
+func (w *world) currentBatch() string {
+	if w.kind == written {
+		return fmt.Sprint(batch, w.runs)
+	}
+	return batch
+}
+
+func (w *world) recordKey() string { return "snakeq:v1:batch:{" + w.currentBatch() + "}" }
 
 func newWorld(t *testing.T, s schedule) *world {
 	w := &world{schedule: s, t: t}
@@ -126,7 +140,7 @@ func (w *world) start(args ...string) *testenv.Process {
 }
 
 func (w *world) startWorker() *testenv.Process {
-	p := w.start("worker", "--data-root", ".", "--concurrency", fmt.Sprint(w.slots))
+	p := w.start("worker", "--data-root", ".", "--output-root", ".", "--concurrency", fmt.Sprint(w.slots))
 	testenv.Eventually(w.t, "a worker has started", func() bool { return strings.Contains(p.Err.String(), "worker started") })
 	return p
 }
@@ -145,6 +159,8 @@ func (w *world) play() {
 		w.playLabel()
 	case drained:
 		w.playDrained()
+	case written:
+		w.playWritten()
 	default:
 		w.playBatch()
 	}
@@ -216,7 +232,7 @@ func (w *world) ends(p *testenv.Process) int {
 }
 
 func (w *world) status() []testenv.Status {
-	p := w.start("status", batch)
+	p := w.start("status", w.currentBatch())
 	p.Status()
 	return testenv.Decode[testenv.Status](w.t, strings.NewReader(p.Out.String()))
 }
@@ -227,7 +243,7 @@ func (w *world) dump() string {
 	for _, server := range w.servers {
 		ctx, client := w.t.Context(), server.Client
 		fmt.Fprintln(&text, server.Addr, server.Info(w.t, "role"), server.Info(w.t, "used_memory_human"))
-		for _, pattern := range []string{"*{" + batch + "}", "*:open", "asynq:*:t:*"} {
+		for _, pattern := range []string{"*{" + w.currentBatch() + "}", "*:open", "asynq:*:t:*"} {
 			for _, key := range client.Keys(ctx, pattern).Val() {
 				fields := client.HGetAll(ctx, key).Val()
 				delete(fields, "msg")
@@ -248,7 +264,7 @@ func (w *world) checkCounters(reader *testenv.Process) {
 	if got := w.status()[0]; got.State != "done" || got.Total != w.grids || got.Done != w.grids || got.Cached != cached || got.Invalid != 0 {
 		w.t.Errorf("status is %+v, want %d done and %d cached", got, w.grids, cached)
 	}
-	record := w.client.HGetAll(w.t.Context(), recordKey).Val()
+	record := w.client.HGetAll(w.t.Context(), w.recordKey()).Val()
 	for _, outcome := range []string{"solved", "no_route"} {
 		if want := fmt.Sprint(strings.Count(results, `"`+outcome+`"`)); record["outcome:"+outcome] != want {
 			w.t.Errorf("%s grids count as %s, want %s", record["outcome:"+outcome], outcome, want)

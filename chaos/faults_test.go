@@ -82,7 +82,7 @@ var clusterFaults = []fault{
 		w.cluster.MoveSlot(w.key(s), func() { time.Sleep(s.lasts / 50) })
 	}},
 	{"move the batch's slot", false, func(w *world, s step) {
-		w.cluster.MoveSlot(recordKey, func() { time.Sleep(s.lasts / 50) })
+		w.cluster.MoveSlot(w.recordKey(), func() { time.Sleep(s.lasts / 50) })
 	}},
 }
 
@@ -132,9 +132,12 @@ func (w *world) batchName() string {
 
 // key picks something that the batch depends on.
 func (w *world) key(s step) string {
-	keys := []string{recordKey, "{snakeq-normal}", "{snakeq-high}", "{workers}", "snakeq:v1:unfinished"}
+	keys := []string{w.recordKey(), "{snakeq-normal}", "{snakeq-high}", "{workers}", "snakeq:v1:unfinished"}
 	if w.shared {
-		keys = []string{recordKey, "{snakeq-shared-normal}", "{snakeq-shared-high}", "{workers}", "snakeq:v2:unfinished"}
+		keys = []string{w.recordKey(), "{snakeq-shared-normal}", "{snakeq-shared-high}", "{workers}", "snakeq:v2:unfinished"}
+	}
+	if w.kind == written {
+		keys = []string{w.recordKey(), "{snakeq-written-normal}", "{snakeq-written-high}", "{workers}", "snakeq:v3:unfinished"}
 	}
 	return keys[int(s.share*float64(len(keys)))]
 }

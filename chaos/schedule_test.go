@@ -35,9 +35,10 @@ const (
 	shared   kind = "shared"  // the same, with --shared
 	drained  kind = "drained" // either, with readers that drain into files and are interrupted
 	labelled kind = "label"   // label, through Redis
+	written  kind = "written" // label --output-dir --shared
 )
 
-var kinds = []kind{byValue, shared, drained, labelled}
+var kinds = []kind{byValue, shared, drained, labelled, written}
 
 // A step is one fault, after a pause.
 type step struct {
@@ -58,6 +59,8 @@ func newSchedule(seed uint64, kind kind, onCluster bool) schedule {
 		faults = slices.Concat(faults, readerFaults, readerFaults)
 	case labelled:
 		faults = append(faults, deleteTask, deleteTask)
+	case written:
+		faults = slices.Concat(faults, writtenFaults, writtenFaults)
 	}
 	rng := rand.New(rand.NewPCG(seed, 1210))
 	within := func(most time.Duration) time.Duration {

@@ -42,10 +42,11 @@ type Settings struct {
 	Backlog  int64
 	BatchTTL time.Duration // 0 for never
 
-	Shared   bool
-	DataRoot string
-	Split    int64 // 0 for the default; below 0 never cuts a file
-	NoCache  bool
+	Shared     bool
+	DataRoot   string
+	OutputRoot string
+	Split      int64 // 0 for the default; below 0 never cuts a file
+	NoCache    bool
 
 	Concurrency int
 	CacheTTL    time.Duration // 0 for never

@@ -161,13 +161,8 @@ func TestCompose(t *testing.T) {
 	testenv.Check(t, os.Rename(lines.Path, filepath.Join(dataDir, "g.jsonl")))
 	s.do("run --rm -T cli enqueue --batch shared --shared g.jsonl")
 	host.finish("shared", lines)
-	if got := s.run("docker", "inspect", "--format", "{{range .Mounts}}{{.Destination}} {{.RW}}{{end}}", first); got != "/data false" {
-		t.Errorf("the worker has the mounts %s", got)
-	}
+	s.labelsAsTheOwner(host, dataDir, owner, first)
 
-	if got := s.run("docker", "inspect", "--format", "{{.Config.User}} {{.Config.Healthcheck.Test}}", first); got != "65532:65532 [CMD /snakeq health]" {
-		t.Errorf("the worker runs as %s", got)
-	}
 	s.do("down")
 	again := scale(1)[0]
 	d.Verify(t, strings.NewReader(s.do("run --rm -T cli results b")))
@@ -185,4 +180,29 @@ func TestCompose(t *testing.T) {
 		return s.run("docker", "inspect", "--format", "{{.State.Health.Status}}", again) == "healthy"
 	})
 	t.Log("image size in bytes:", s.run("docker", "image", "inspect", "--format", "{{.Size}}", s.run("docker", "inspect", "--format", "{{.Image}}", again)))
+}
+
+// labelsAsTheOwner checks that the workers, cli and a command in the project's folder agree on their roots. Docker has had to make the folder out.
+func (s *stack) labelsAsTheOwner(host shell, project string, owner int, worker string) {
+	host.dir = project
+	s.do("run --rm -T cli label examples --output-dir out/labelled --shared")
+	host.fails(0, "label examples --output-dir out/labelled --shared", "0 written, 4 done before")
+	testenv.Check(s.t, os.Remove(host.path("out/labelled/cases.jsonl")))
+	host.fails(0, "label examples --output-dir out/labelled --shared", "1 written")
+	if others := s.run("find", host.path("out"), "!", "-uid", strconv.Itoa(owner)); others != "" {
+		s.t.Errorf("these are not the user's:\n%s", others)
+	}
+	host.fails(0, "label examples --output-dir alone")
+	host.sameFolders("alone", "out/labelled")
+
+	host.fails(3, "--as-owner label examples --output-dir elsewhere --shared", "cannot write /data/elsewhere/", "read-only file system")
+	mounts := strings.Fields(s.run("docker", "inspect", "--format", "{{range .Mounts}}{{.Destination}}={{.RW}} {{end}}", worker))
+	if slices.Sort(mounts); fmt.Sprint(mounts) != "[/data/out=true /data=false]" {
+		s.t.Errorf("the worker has the mounts %s", mounts)
+	}
+	if users := strings.Fields(s.run("docker", "top", worker, "-o", "uid,pid")); users[2] != strconv.Itoa(owner) {
+		s.t.Errorf("the worker runs as %s", users)
+	}
+	host.dir = host.path("out")
+	host.fails(3, "--as-owner label ../examples --data-root .. --output-dir below --shared", "the roots differ", "--output-root "+project)
 }

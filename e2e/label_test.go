@@ -11,7 +11,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -184,18 +183,21 @@ type arrowColumn struct {
 	Values []json.RawMessage
 }
 
+func (s shell) arrow(args ...string) (columns map[string]arrowColumn) {
+	s.t.Helper()
+	cmd := exec.Command(plain.Arrow(s.t), args...)
+	cmd.Dir = s.dir
+	if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 && json.Unmarshal(out, &columns) != nil {
+		s.t.Fatalf("Arrow cannot %s: %v\n%s", args, err, out)
+	}
+	return columns
+}
+
 func TestArrowOpensTheParquet(t *testing.T) {
 	s := newShell(t)
-	arrow := func(action, name string) (columns map[string]arrowColumn) {
-		out, err := exec.Command(plain.Arrow(t), action, filepath.Join(s.dir, name)).CombinedOutput()
-		if err != nil || len(out) > 0 && json.Unmarshal(out, &columns) != nil {
-			t.Fatalf("Arrow cannot %s %s: %v\n%s", action, name, err, out)
-		}
-		return columns
-	}
 	want := s.writeCases(sampleCases(1))
 	s.run(1, "label", "in.jsonl", "-o", "out.parquet")
-	got := arrow("read", "out.parquet")
+	got := s.arrow("read", "out.parquet")
 	for name, kind := range map[string]string{"note": "utf8", "score": "float64", "ok": "bool", "tags": "list<element: utf8", "meta": "struct<level: int64", "maze": "list<element: list<"} {
 		contains(t, got[name].Type, kind)
 		for i, rec := range want {
@@ -205,10 +207,10 @@ func TestArrowOpensTheParquet(t *testing.T) {
 		}
 	}
 
-	arrow("write", "typed.parquet")
+	s.arrow("write", "typed.parquet")
 	s.run(0, "label", "typed.parquet", "-o", "out.parquet")
-	got = arrow("read", "out.parquet")
-	for name, column := range arrow("read", "typed.parquet") {
+	got = s.arrow("read", "out.parquet")
+	for name, column := range s.arrow("read", "typed.parquet") {
 		if changesType := name == "maze" || name == "half"; !reflect.DeepEqual(got[name].Values, column.Values) || !changesType && got[name].Type != column.Type {
 			t.Errorf("%s is %s, want %s", name, got[name], column)
 		}
@@ -218,7 +220,7 @@ func TestArrowOpensTheParquet(t *testing.T) {
 		`{"huge":18446744073709551615,"double":2.0,"day":"2024-02-29","time":"2024-02-29T12:00:00.123456Z","price":-12.34,"counts":{"k":1,"l":null}}`)
 
 	s.run(0, "run", "typed.parquet", "-o", "rows.parquet")
-	if moves := arrow("read", "rows.parquet")["moves"]; fmt.Sprintf("%s", moves) != "{int64 [2 1 1]}" {
+	if moves := s.arrow("read", "rows.parquet")["moves"]; fmt.Sprintf("%s", moves) != "{int64 [2 1 1]}" {
 		t.Errorf("the moves are %s", moves)
 	}
 }

@@ -70,16 +70,9 @@ type Batch struct {
 
 // Open creates a batch, or resumes the one that opts.ID names.
 func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
-	id := cmp.Or(opts.ID, ledger.NewName())
-	params := ledger.Params{
-		Priority: string(cmp.Or(opts.Priority, Normal)), Format: ledger.ByValue, Paths: opts.Paths, NoCache: opts.NoCache, Input: opts.Input,
-		ChunkBytes: chunkBytes, ChunkGrids: chunkGrids, TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
-	}
-	switch {
-	case !ledger.ValidName(id):
-		return nil, fmt.Errorf("%w: the id %q is not 1 to 64 of [A-Za-z0-9._-], starting with a letter or digit", ErrOptions, id)
-	case !slices.Contains(queue.Priorities, params.Priority):
-		return nil, fmt.Errorf("%w: the priority %q is not high, normal or low", ErrOptions, params.Priority)
+	id, params, err := opts.params()
+	if err != nil {
+		return nil, err
 	}
 	memory, err := c.conn.CheckUsable(ctx)
 	if err != nil {
@@ -88,13 +81,35 @@ func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
 	if opts.Shared != nil {
 		opts.Shared.setParams(ctx, c, id, memory, &params)
 	}
+	return c.open(ctx, id, params, opts)
+}
+
+// params returns those of a batch that is sent by value.
+func (opts BatchOptions) params() (id string, _ ledger.Params, _ error) {
+	id = cmp.Or(opts.ID, ledger.NewName())
+	params := ledger.Params{
+		Priority: string(cmp.Or(opts.Priority, Normal)), Format: ledger.ByValue, Paths: opts.Paths, NoCache: opts.NoCache, Input: opts.Input,
+		ChunkBytes: chunkBytes, ChunkGrids: chunkGrids, TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
+	}
+	switch {
+	case !ledger.ValidName(id):
+		return id, params, fmt.Errorf("%w: the id %q is not 1 to 64 of [A-Za-z0-9._-], starting with a letter or digit", ErrOptions, id)
+	case !slices.Contains(queue.Priorities, params.Priority):
+		return id, params, fmt.Errorf("%w: the priority %q is not high, normal or low", ErrOptions, params.Priority)
+	}
+	return id, params, nil
+}
+
+func (c *Client) open(ctx context.Context, id string, params ledger.Params, opts BatchOptions) (*Batch, error) {
 	b := &Batch{client: c, enqueuer: randomText(8), backlog: cmp.Or(opts.Backlog, 256<<20), shared: opts.Shared, eager: opts.Eager}
 	ref := ledger.Ref{Name: id, Generation: randomText(12)}
-	err = c.conn.Retry(ctx, func() (err error) {
+	err := c.conn.Retry(ctx, func() (err error) {
 		b.record, err = c.ledger.Create(ctx, ref, params, b.enqueuer)
 		switch {
 		case err != nil || b.record.Ref == ref:
 			return err
+		case b.record.Format == ledger.Written || params.Format == ledger.Written: // such a batch is never resumed
+			return nameTaken(b.record)
 		case b.record.State == ledger.Cancelled:
 			return errCancelledForGood
 		case describe(b.record.Params) != describe(params):

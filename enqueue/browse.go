@@ -36,8 +36,11 @@ func (c *Client) InvalidRows(ctx context.Context, id string, limit int) ([]Row, 
 		return nil, inBatch(id, err)
 	}
 	read := c.invalidChunkRows
-	if b.Format == ledger.Shared {
+	switch b.Format {
+	case ledger.Shared:
 		read = c.invalidPageRows
+	case ledger.Written:
+		return nil, inBatch(id, noRows(b))
 	}
 	rows, err := read(ctx, b, limit)
 	return rows[:min(len(rows), limit)], inBatch(id, err)

@@ -19,8 +19,10 @@ var (
 	ErrCancelled = ledger.ErrCancelled
 	// ErrMismatch is for a resume with other grids or options than the batch began with.
 	ErrMismatch = ledger.ErrMismatch
-	// ErrOptions is for a [BatchOptions] value that cannot be used.
+	// ErrOptions is for options that cannot be used, such as those of a batch, or an output folder that is someone else's.
 	ErrOptions = errors.New("bad batch option")
+	// ErrNoRows is for asking a written batch for its rows, which are in its output folder.
+	ErrNoRows = errors.New("it is a written batch, so Redis has none of its rows")
 	// ErrFull is for a Redis that has no room for the batch's next chunk.
 	ErrFull = errors.New("there is no room in Redis")
 	// ErrIncomplete is for a batch that does not have all its rows.
@@ -48,30 +50,49 @@ func inBatch(id string, err error) error {
 
 var errCancelledForGood = fault.Advise(ErrCancelled, `remove it with "snakeq rm" to use its name again`)
 
+const labelAgain = `run the same "snakeq label" command again, which does only the files that are left`
+
+func noRows(b *ledger.Batch) error {
+	return fmt.Errorf("%w: they are in the files of %s", ErrNoRows, b.Output.Dir)
+}
+
 // needsResume marks an error of a batch. when begins the advice.
 func needsResume(err error, when string, b *ledger.Batch) error {
 	advice := fmt.Sprintf(`%sresume it with "snakeq enqueue --batch %s" and the same input`, when, b.Name)
+	if b.Format == ledger.Written {
+		advice = when + labelAgain
+	}
 	return fault.Advise(fault.Mark(err, ErrNeedsResume), advice)
 }
 
 // incomplete says why a batch lacks rows.
 func incomplete(b *ledger.Batch) error {
 	because := func(why string) error { return fmt.Errorf("%w: %s", ErrIncomplete, why) }
+	done := fmt.Sprintf("%d of %d grids done", b.Done, b.Total)
+	if b.Format == ledger.Written {
+		done = fmt.Sprintf("%d of %d files done", b.FilesDone, b.Files)
+	}
 	switch {
 	case b.State == ledger.Done && b.Drained:
 		return because("it is done, but an earlier reader has drained some")
 	case b.State == ledger.Done:
 		return because("it is done, but they were removed or evicted from Redis")
 	case b.State == ledger.Cancelled:
-		return because(fmt.Sprintf("it was cancelled with %d of %d grids done", b.Done, b.Total))
+		return because("it was cancelled with " + done)
 	case b.State == ledger.Interrupted:
 		return needsResume(because(fmt.Sprintf("it was interrupted after %d grids", b.Total)), "", b)
 	case b.Damage != "":
 		return needsResume(because("it failed ("+b.Problem()+")"), "to mend it, ", b)
 	case b.State == ledger.Failed:
-		return fault.Advise(fault.Mark(because("it failed ("+b.Problem()+")"), ErrNeedsRetry), `try "snakeq retry `+b.Name+`"`)
+		advice := `try "snakeq retry ` + b.Name + `"`
+		if b.RootsDiffer {
+			advice = "" // the cause has its own
+		} else if b.Format == ledger.Written {
+			advice = "once the cause is gone, " + labelAgain
+		}
+		return fault.Advise(fault.Mark(because("it failed ("+b.Problem()+")"), ErrNeedsRetry), advice)
 	}
-	return fault.Advise(because(fmt.Sprintf("it is still %s, with %d of %d grids done", b.State, b.Done, b.Total)), "add --wait to stream the rest")
+	return fault.Advise(because(fmt.Sprintf("it is still %s, with %s", b.State, done)), "add --wait to stream the rest")
 }
 
 const freeAdvice = `free some with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory; the batch can then be resumed`

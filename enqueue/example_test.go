@@ -244,3 +244,55 @@ func ExampleSolve() {
 	}
 	// Output: drawing.txt solved 3
 }
+
+// A dataset is labelled on the fleet: workers read its files, and write one output for each. Run would do the same in this process.
+func ExampleLabelJob() {
+	ctx := context.Background()
+	root, err := os.MkdirTemp("", "dataset")
+	if err != nil {
+		log.Panic(err)
+	}
+	defer os.RemoveAll(root)
+	input, labelled := filepath.Join(root, "mazes.csv"), filepath.Join(root, "labelled")
+	err = os.WriteFile(input, []byte("name,maze\nopen,\"[[0,0,0],[0,0,0]]\"\n"), 0o666)
+	if err != nil {
+		log.Panic(err)
+	}
+
+	redis, stopStore, err := embedded.Start()
+	if err != nil {
+		log.Panic(err)
+	}
+	defer stopStore()
+	working, stopWorker := context.WithCancel(ctx)
+	defer stopWorker()
+	go func() { _ = worker.Run(working, worker.Options{Redis: redis, DataRoot: root, OutputRoot: root}) }()
+	client, err := enqueue.Connect(ctx, enqueue.Options{Redis: redis})
+	if err != nil {
+		log.Panic(err)
+	}
+	defer client.Close()
+
+	job, err := enqueue.NewLabelJob(ctx, []string{input}, enqueue.LabelOptions{OutputDir: labelled, Fields: []string{"name", "moves"}})
+	if err != nil {
+		log.Panic(err)
+	}
+	_, err = job.Submit(ctx, client, enqueue.WrittenOptions{DataRoot: root, OutputRoot: root})
+	if err != nil {
+		log.Panic(err)
+	}
+	summary, err := job.Wait(ctx)
+	if err != nil {
+		log.Panic(err)
+	}
+
+	output, err := os.ReadFile(filepath.Join(labelled, "mazes.csv"))
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Printf("%d file, %d solved\n%s", summary.Files, summary.Counts.Solved, output)
+	// Output:
+	// 1 file, 1 solved
+	// name,moves
+	// open,2
+}

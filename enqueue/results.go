@@ -34,7 +34,7 @@ type ResultsOptions struct {
 }
 
 // Results passes a batch's rows to emit, in input order, some at a time. emit must
-// not keep the slice. Unless that was every row, the error is [ErrIncomplete].
+// not keep the slice. Unless that was every row, the error is [ErrIncomplete]. For a written batch it is [ErrNoRows].
 func (c *Client) Results(ctx context.Context, id string, opts ResultsOptions, emit func([]Row) error) error {
 	return c.results(ctx, id, opts, func(_ int, rows []Row) error { return emit(rows) })
 }
@@ -56,10 +56,9 @@ type reader struct {
 	opts ResultsOptions
 	emit func(chunk int, rows []Row) error
 
-	interrupted time.Time // since when the batch has read so
-	passed      int       // rows that were emitted, or left out for the offset
-	ahead       readAhead
-	rows        []Row
+	passed int // rows that were emitted, or left out for the offset
+	ahead  readAhead
+	rows   []Row
 }
 
 // A cursor is a reader's place in a batch.
@@ -83,6 +82,9 @@ func (r *reader) run(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	if b.Format == ledger.Written {
+		return noRows(b)
+	}
 	ref := b.Ref // a new batch of the same name is another one
 	var place cursor = &chunkCursor{reader: r, early: map[int][]byte{}}
 	if b.Format == ledger.Shared {
@@ -103,7 +105,8 @@ func (r *reader) run(ctx context.Context, id string) error {
 		}
 		r.ahead.resize(r.conn.IsFar(ctx), int(r.readers.Load()))
 		// The status is read before the rows, so in the last pass a gap is a real gap.
-		last, before := r.isLastPass(b), r.passed
+		last := w.staysInterrupted(b) || !r.opts.Wait || b.Ended() || b.State == ledger.Failed || r.meetsDrained(b)
+		before := r.passed
 		if err := place.advance(ctx, b, last); err != nil {
 			return err
 		}
@@ -124,19 +127,6 @@ func (r *reader) run(ctx context.Context, id string) error {
 			return err
 		}
 	}
-}
-
-func (r *reader) isLastPass(b *ledger.Batch) bool {
-	timings := r.conn.Timings
-	switch {
-	case b.State != ledger.Interrupted || r.conn.SinceOutage() < timings.Silence:
-		r.interrupted = time.Time{}
-	case r.interrupted.IsZero():
-		r.interrupted = time.Now()
-	case time.Since(r.interrupted) > timings.Grace: // an enqueuer that was cut off may be heard again
-		return true
-	}
-	return !r.opts.Wait || b.Ended() || b.State == ledger.Failed || r.meetsDrained(b)
 }
 
 // meetsDrained reports whether the next row may never come, however long the reader waits.

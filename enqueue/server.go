@@ -37,6 +37,8 @@ type Worker struct {
 	Seen time.Time
 	// Batch is the only shared batch that it takes, if it is set.
 	Batch string
+	// HasOutputRoot means that it takes written work, if it has a data root too.
+	HasOutputRoot bool
 }
 
 // Workers lists the live workers, oldest first.
@@ -46,7 +48,7 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 	for i, w := range live {
 		workers[i] = Worker{
 			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.Tasks),
-			Grids: w.Grids, Started: w.Started, HasDataRoot: w.Shards > 0, Seen: w.Seen, Batch: w.Batch,
+			Grids: w.Grids, Started: w.Started, HasDataRoot: w.Shards > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.HasOutputRoot,
 		}
 	}
 	return workers, err

@@ -37,9 +37,9 @@ type Shared struct {
 // Share finds the files of a reader under a data root. Give the result to [Client.Open] in
 // [BatchOptions], and then call [Batch.SubmitShared]. A file outside the root, or a stream, is an [ErrOptions].
 func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
-	root, err := storage.NewRoot(cmp.Or(opts.DataRoot, "."), nil) // an object is opened as it was listed
+	root, err := dataRoot(opts.DataRoot)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrOptions, err)
+		return nil, err
 	}
 	s := &Shared{input: input, root: root, split: opts.Split}
 	for _, part := range input.Files() {
@@ -49,16 +49,32 @@ func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
 		if part.Size < 0 && !part.IsRemote() {
 			return nil, fmt.Errorf("%w: %s is a stream, which workers cannot read: save it to a file, or send it by value", ErrOptions, part.Source)
 		}
-		path, err := root.Relative(part.Source)
-		switch {
-		case !errors.As(err, new(*fs.PathError)) && err != nil && part.Err == nil:
-			return nil, fmt.Errorf("%w: %w", ErrOptions, err)
-		case err != nil && part.Err == nil:
-			return nil, fmt.Errorf("%w: %w", gridfile.ErrRead, err)
+		path, err := pathUnder(root, part.Source)
+		if err != nil && part.Err == nil {
+			return nil, err
 		}
 		s.files = append(s.files, task.File{Part: part, Path: path})
 	}
 	return s, nil
+}
+
+func dataRoot(name string) (storage.Root, error) {
+	root, err := storage.NewRoot(cmp.Or(name, "."), nil) // an object is opened as it was listed
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrOptions, err)
+	}
+	return root, nil
+}
+
+func pathUnder(root storage.Root, name string) (string, error) {
+	path, err := root.Relative(name)
+	switch {
+	case err == nil:
+		return path, nil
+	case errors.As(err, new(*fs.PathError)):
+		return "", fmt.Errorf("%w: %w", gridfile.ErrRead, err)
+	}
+	return "", fmt.Errorf("%w: %w", ErrOptions, err)
 }
 
 // A batch has so many shards that its workers end at about the same time, and not so many
@@ -73,17 +89,21 @@ const (
 // setParams makes p the parameters of a new shared batch.
 func (s *Shared) setParams(ctx context.Context, c *Client, id string, memory redisconn.Memory, p *ledger.Params) {
 	p.Format, p.PageBytes, p.Unlisted = ledger.Shared, room.PageBytes(memory.Limit), s.input.Skipped()
-	p.ShardBytes, p.KeepWhole = s.split, s.split < 0
+	p.ShardBytes, p.KeepWhole, p.DataRoot = s.split, s.split < 0, s.root.String()
 	for i := range s.files {
 		p.Bytes += s.files[i].Bytes()
 	}
-	if s.split > 0 {
-		return
+	if s.split <= 0 {
+		p.ShardBytes = c.shardBytes(ctx, ledger.Shared, id, pipeline.Weight(s.files...))
 	}
+}
+
+// shardBytes returns a size that suits the workers that would take a batch of some weight.
+func (c *Client) shardBytes(ctx context.Context, format ledger.Format, id string, weight int64) int64 {
 	slots := 0
 	workers, _ := c.fleet.Workers(ctx) // any size gives the same rows
 	for _, w := range workers {
-		if w.Reads(id) {
+		if w.Takes(format, id) {
 			slots += w.Shards
 		}
 	}
@@ -91,7 +111,7 @@ func (s *Shared) setParams(ctx context.Context, c *Client, id string, memory red
 	if slots == 0 {
 		shards = shardsForUnknownFleet
 	}
-	p.ShardBytes = min(max((pipeline.Weight(s.files...)+shards-1)/shards, minShardBytes), maxShardBytes)
+	return min(max((weight+shards-1)/shards, minShardBytes), maxShardBytes)
 }
 
 // SubmitShared is [Batch.Submit] for a batch that was opened with [BatchOptions.Shared]. It
@@ -109,8 +129,7 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 		},
 	}
 	return b.submit(ctx, func(ctx context.Context, c *chunker) error {
-		notes := b.shared.input.Notes()
-		if err := b.client.conn.Retry(ctx, func() error { return b.client.ledger.Note(ctx, r.Ref, notes) }); err != nil {
+		if err := b.note(ctx, b.shared.input.Notes()); err != nil {
 			return err
 		}
 		for s, err := range plan.Shards(ctx) {
@@ -121,4 +140,8 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 		}
 		return ctx.Err()
 	})
+}
+
+func (b *Batch) note(ctx context.Context, notes gridfile.Notes) error {
+	return b.client.conn.Retry(ctx, func() error { return b.client.ledger.Note(ctx, b.record.Ref, notes) })
 }

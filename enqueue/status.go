@@ -33,10 +33,11 @@ type Holdup string
 
 // A batch's holdup is the first of these that holds.
 const (
-	RedisFull   = Holdup(fleet.RedisFull)
-	QueuePaused = Holdup(fleet.QueuePaused)
-	NoWorker    = Holdup(fleet.NoWorker)
-	NoDataRoot  = Holdup(fleet.NoDataRoot)
+	RedisFull    = Holdup(fleet.RedisFull)
+	QueuePaused  = Holdup(fleet.QueuePaused)
+	NoWorker     = Holdup(fleet.NoWorker)
+	NoOutputRoot = Holdup(fleet.NoOutputRoot)
+	NoDataRoot   = Holdup(fleet.NoDataRoot)
 )
 
 // Status is a batch's state, and counts of its grids.
@@ -63,6 +64,11 @@ type Status struct {
 	// Mismatched counts the answers that differ from their expected ones. Uncompared counts the
 	// grids that it says nothing of, because a worker of the first release has done them.
 	Mismatched, Uncompared int
+
+	// Output is the folder of a written batch, by its path under the output root. It is empty for any other. Such a batch is
+	// also Shared. Its counts grow as files are finished, and include the files that were done before.
+	Output           string
+	Files, FilesDone int
 }
 
 func statusOf(b *ledger.Batch, holdup fleet.Holdup) Status {
@@ -70,7 +76,8 @@ func statusOf(b *ledger.Batch, holdup fleet.Holdup) Status {
 		Batch: b.Name, State: State(b.State), Total: b.Total, Done: b.Done, Cached: b.Cached, Invalid: b.Invalid,
 		Priority: Priority(b.Priority), Created: b.Created, Error: b.Problem(), Waiting: Holdup(holdup),
 		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull, Mismatched: b.Mismatched, Uncompared: max(b.Done-b.Compared, 0),
-		Shared: b.Format == ledger.Shared, Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped, Notes: b.Notes,
+		Shared: b.Format.NamesFiles(), Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped, Notes: b.Notes,
+		Output: b.Output.Path, Files: b.Files, FilesDone: b.FilesDone,
 	}
 	if b.State == ledger.Done {
 		s.BytesDone = s.Bytes

@@ -10,10 +10,11 @@ import (
 )
 
 var holdupMessages = map[fleet.Holdup]string{
-	fleet.RedisFull:   `waiting: Redis full; free memory with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory`,
-	fleet.QueuePaused: "waiting: queue paused; resume it on the dashboard, under Queues",
-	fleet.NoWorker:    `waiting, but no worker is alive: start one with "snakeq worker"`,
-	fleet.NoDataRoot:  `waiting: no worker has a data root; start one with "snakeq worker --data-root FOLDER"`,
+	fleet.RedisFull:    `waiting: Redis full; free memory with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory`,
+	fleet.QueuePaused:  "waiting: queue paused; resume it on the dashboard, under Queues",
+	fleet.NoWorker:     `waiting, but no worker is alive: start one with "snakeq worker"`,
+	fleet.NoDataRoot:   `waiting: no worker has a data root; start one with "snakeq worker --data-root FOLDER"`,
+	fleet.NoOutputRoot: `waiting: no worker has an output root; start one with "snakeq worker --data-root FOLDER --output-root FOLDER"`,
 }
 
 // A waiter paces the polling for one thing: quick at first, then easy on Redis.
@@ -22,7 +23,24 @@ type waiter struct {
 	client          *Client
 	since, surveyed time.Time
 	began           time.Time // of all its waits, if they may grow longer with the job
+	interrupted     time.Time // since when the batch has read so
 	holdup, said    fleet.Holdup
+	// isPatient means that nothing waits for this waiter, which can then poll far less often.
+	isPatient bool
+}
+
+// staysInterrupted reports whether a batch has read so for long enough. An enqueuer that was cut off may be heard again.
+func (w *waiter) staysInterrupted(b *ledger.Batch) bool {
+	conn := w.client.conn
+	switch {
+	case b.State != ledger.Interrupted || conn.SinceOutage() < conn.Timings.Silence:
+		w.interrupted = time.Time{}
+	case w.interrupted.IsZero():
+		w.interrupted = time.Now()
+	default:
+		return time.Since(w.interrupted) > conn.Timings.Grace
+	}
+	return false
 }
 
 // progress starts the wait anew.
@@ -42,6 +60,9 @@ func (w *waiter) pause(ctx context.Context, b *ledger.Batch, needsRoom bool) err
 	beat := w.client.conn.Timings.Beat
 	if w.waited() > beat && time.Since(w.surveyed) > beat {
 		w.survey(ctx, b, needsRoom)
+	}
+	if w.isPatient {
+		return timing.Sleep(ctx, min(max(time.Since(w.began)/32, 5*time.Millisecond), beat))
 	}
 	pause := max(w.waited()/8, 2*time.Millisecond)
 	if !w.began.IsZero() {

@@ -54,7 +54,7 @@ func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
 
 func (t *shardTask) note(ctx context.Context, notes gridfile.Notes) error {
 	if notes.Commented != (gridfile.Names{}) {
-		if err := t.ledger.Fence(ctx, &t.Shard); err != nil {
+		if err := t.ledger.Fence(ctx, t.Shard); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,7 @@ func (t *shardTask) commit(ctx context.Context, page ledger.Page) (ledger.PageRe
 		if page.Needed, err = t.waitForRoom(ctx, page.Number, page.Number+1); err != nil {
 			return "", err
 		}
-		result, err := redisconn.Fetch(ctx, t.conn, func() (ledger.PageResult, error) { return t.ledger.CommitPage(ctx, &t.Shard, page) })
+		result, err := redisconn.Fetch(ctx, t.conn, func() (ledger.PageResult, error) { return t.ledger.CommitPage(ctx, t.Shard, page) })
 		if !redisconn.IsFull(err) {
 			return result, err
 		}

@@ -57,9 +57,9 @@ func (f shardFixture) try(opts gridfile.Options, pages int) *ledger.Batch {
 			stop()
 		}
 	}
-	t := &shardTask{worker: f.worker, Shard: testenv.Must(task.DecodeShard(f.shard.Pack().Payload)), ref: f.ref}
-	t.Options = opts
-	_ = t.conclude(f.Ctx, t.try(ctx)) // the batch shows what became of it
+	s := testenv.Must(task.DecodeShard(f.shard.Pack().Payload))
+	s.Options = opts
+	_ = f.readShard(ctx, "b:gen:0:0", &s) // the batch shows what became of it
 	return testenv.Must(f.ledger.Reread(f.Ctx, f.ref))
 }
 

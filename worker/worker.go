@@ -49,6 +49,9 @@ type Options struct {
 	// DataRoot is where this worker finds the files of shared batches: a folder, s3://bucket/prefix or
 	// https://host/prefix. It opens nothing outside it. Default: none, and then it takes no shared work.
 	DataRoot string
+	// OutputRoot is the folder in which this worker finds the output folders of written batches. It
+	// writes nothing outside it, and needs a DataRoot too. Default: none, and then it takes no written work.
+	OutputRoot string
 	// Batch is the only shared batch that DataRoot is for. It need not exist yet. Default: any.
 	Batch string
 	// InstanceRole lets S3 keys come from the cloud's metadata service, if the AWS variables
@@ -62,7 +65,7 @@ type Options struct {
 	OnChunk func(Chunk)
 }
 
-// A Chunk describes rows that were committed together: a chunk, or a page of a shard.
+// A Chunk describes rows that were committed together: a chunk, a page of a shard, or the files of a written task.
 type Chunk struct {
 	Outcomes        map[solver.Outcome]int
 	Cached, Invalid int
@@ -81,11 +84,12 @@ type worker struct {
 	engine *pipeline.Engine
 	claims claims
 
-	host     string
-	root     storage.Root
-	pool     *queue.Pool
-	blocked  blockedShards
-	stopping <-chan struct{}
+	host       string
+	root       storage.Root
+	outputRoot string // absolute, or empty
+	pool       *queue.Pool
+	blocked    blockedShards
+	stopping   <-chan struct{}
 }
 
 // Run works until ctx ends, then finishes the chunks that it holds and returns nil.
@@ -97,14 +101,8 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	w := &worker{opts: opts, stopping: ctx.Done()}
 	w.host, _ = os.Hostname() // it is only shown
-	if opts.DataRoot != "" {
-		var err error
-		if w.root, err = storage.NewRoot(opts.DataRoot, storage.NewClient(ctx, opts.Logger, opts.InstanceRole)); err != nil {
-			return err
-		}
-		if err := storage.CheckSettings(w.root); err != nil {
-			return err
-		}
+	if err := w.findRoots(ctx); err != nil {
+		return err
 	}
 	conn, err := redisconn.Open(ctx, opts.Redis, opts.Logger)
 	if err != nil {
@@ -137,12 +135,15 @@ func (w *worker) poolOptions() queue.PoolOptions {
 	}
 	if w.root != nil && w.opts.Batch == "" {
 		pool.Shard = w.claiming(w.doShard)
+		if w.outputRoot != "" {
+			pool.Written = w.claiming(w.doWritten)
+		}
 	}
 	return pool
 }
 
 func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
-	me := fleet.Worker{ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now(), Batch: w.opts.Batch}
+	me := fleet.Worker{ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now(), Batch: w.opts.Batch, HasOutputRoot: w.outputRoot != ""}
 	describe := func() fleet.Worker {
 		now := me
 		now.Tasks, now.Grids = w.claims.snapshot()
@@ -162,7 +163,13 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 	if w.root != nil {
 		attrs = append(attrs, "data_root", w.root.String())
 	}
+	if w.outputRoot != "" {
+		attrs = append(attrs, "output_root", w.outputRoot)
+	}
 	w.conn.Log.Info("worker started", attrs...)
+	if w.outputRoot != "" && w.root == nil {
+		w.conn.Log.Warn("this worker has an output root but no data root, so it takes no written work")
+	}
 	var own sync.WaitGroup
 	if w.root != nil && w.opts.Batch != "" {
 		own.Go(func() { w.serveBatch(ctx, working) })
@@ -197,11 +204,14 @@ func (w *worker) isStopping() bool {
 }
 
 func (w *worker) pipeline(sink pipeline.Sink, noCache bool) pipeline.Pipeline {
-	p := pipeline.Pipeline{Engine: w.engine, Cache: w.cache, Sink: sink, PagesAhead: pagesAhead}
+	return pipeline.Pipeline{Engine: w.engine, Cache: w.cacheUnless(noCache), Sink: sink, PagesAhead: pagesAhead}
+}
+
+func (w *worker) cacheUnless(noCache bool) cache.Cache {
 	if noCache {
-		p.Cache = cache.None{}
+		return cache.None{}
 	}
-	return p
+	return w.cache
 }
 
 func (w *worker) cacheHasRoom(ctx context.Context, bytes int64) (bool, error) {

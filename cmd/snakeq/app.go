@@ -50,6 +50,7 @@ var (
 	inputKeys  = append(readingKeys(), "instance-role")
 	valueKeys  = []string{"paths", "priority", "backlog", "batch-ttl", "no-cache"}
 	sharedKeys = []string{"shared", "data-root", "split"}
+	rootKeys   = []string{"data-root", "output-root"}
 	solveKeys  = []string{"concurrency", "cache-ttl"}
 	logKeys    = []string{"log-format", "log-level"}
 	serveKeys  = []string{"listen", "no-password", "allow-host", "read-only", "base-path", "max-upload-size", "max-uploads", "upload-idle"}
@@ -77,7 +78,7 @@ func withKeys(cmd *cobra.Command, groups ...[]string) *cobra.Command {
 }
 
 func (a *app) root() *cobra.Command {
-	var file string
+	var file, ownFolder string
 	var asOwner bool
 	root := &cobra.Command{
 		Use:   "snakeq",
@@ -88,6 +89,7 @@ s3://bucket/key, a prefix of such keys, or an http(s):// URL.
 
 A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 		Example: `  snakeq run examples                       # all in one process
+  snakeq label data/ --output-dir out/      # a dataset, with its answers
   snakeq worker &                           # or on a fleet, with Redis
   snakeq results --wait "$(snakeq enqueue examples)"`,
 		Version:       version(),
@@ -97,8 +99,11 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 			if isHelp(cmd) {
 				return nil
 			}
+			if ownFolder != "" && !asOwner {
+				return errors.New("--chown needs --as-owner")
+			}
 			if asOwner {
-				if err := becomeOwner(); err != nil {
+				if err := becomeOwner(ownFolder); err != nil {
 					return fmt.Errorf("--as-owner: %w", err)
 				}
 			}
@@ -121,13 +126,14 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 	}
 	root.PersistentFlags().StringVar(&file, "config", "", "settings `FILE` (default snakeq.yaml, if there is one)")
 	root.PersistentFlags().BoolVar(&asOwner, "as-owner", false, "if started as root, as in a container, become the owner of the current folder")
+	root.PersistentFlags().StringVar(&ownFolder, "chown", "", "with --as-owner, first give this `FOLDER` to that owner, if it is root's")
 	config.AddFlags(root.PersistentFlags(), redisKeys...)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee \"%s --help\"", err, cmd.CommandPath())
 	})
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.runCommand(), a.labelCommand(), a.checkCommand(), a.enqueueCommand(), a.workerCommand(), a.resultsCommand(), a.statusCommand(),
-		a.workersCommand(), a.getCommand(), a.showCommand(), a.genCommand(), a.dashboardCommand())
+		a.waitCommand(), a.workersCommand(), a.getCommand(), a.showCommand(), a.genCommand(), a.dashboardCommand())
 	root.AddCommand(a.manageCommands()...)
 	root.AddCommand(a.rmCommand(), a.cacheCommand(), a.healthCommand())
 	return root

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -8,11 +9,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -119,6 +122,24 @@ func (c *console) endProgress() {
 	defer c.mu.Unlock()
 	c.hideBar()
 	c.bar, c.ended = nil, true
+}
+
+// followStatus returns a function that shows a batch's status as progress.
+func (c *console) followStatus(what string) func(enqueue.Status) {
+	var done, total atomic.Int64
+	c.showProgress(what, func() (int, int) { return int(done.Load()), cmp.Or(int(total.Load()), -1) })
+	return func(s enqueue.Status) {
+		done.Store(int64(s.Done))
+		total.Store(int64(likelyTotal(s)))
+	}
+}
+
+// likelyTotal returns how many grids a batch is going to have, or -1.
+func likelyTotal(s enqueue.Status) int {
+	if s.Bytes > 0 {
+		return estimate(int64(s.Done), float64(s.BytesDone)/float64(s.Bytes))
+	}
+	return s.Total
 }
 
 // estimate scales the grids read so far by the share of the input that they came from.

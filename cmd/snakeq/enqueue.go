@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
@@ -33,8 +34,8 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 		Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			a.grace.Store(int64(5 * time.Second))
-			if cmd.Flags().Changed("batch") && !ledger.ValidName(id) {
-				return usagef("--batch: %q is not 1 to 64 of [A-Za-z0-9._-], starting with a letter or digit", id)
+			if err := checkBatchName(cmd.Flags(), id); err != nil {
+				return err
 			}
 			for _, flag := range []string{"data-root", "split"} {
 				if cmd.Flags().Changed(flag) && !a.settings.Shared {
@@ -52,6 +53,20 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 	return withKeys(cmd, inputKeys, valueKeys, sharedKeys)
 }
 
+func checkBatchName(flags *pflag.FlagSet, id string) error {
+	if flags.Changed("batch") && !ledger.ValidName(id) {
+		return usagef("--batch: %q is not 1 to 64 of [A-Za-z0-9._-], starting with a letter or digit", id)
+	}
+	return nil
+}
+
+// printID returns no error, since success must mean that all was sent, even if nobody reads the id.
+func (a *app) printID(batch string) {
+	if _, err := fmt.Println(batch); err != nil {
+		a.log.Warn("cannot print the id", "batch", batch, "error", err)
+	}
+}
+
 func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id string) error {
 	opts := a.settings.BatchOptions()
 	opts.ID, opts.Shared = id, in.shared
@@ -59,16 +74,13 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id stri
 	if err != nil {
 		return err
 	}
-	// Submit goes on even if nobody reads the id: success must mean that all was sent.
-	if _, err := fmt.Println(batch.ID()); err != nil {
-		a.log.Warn("cannot print the id", "batch", batch.ID(), "error", err)
-	}
+	a.printID(batch.ID())
 	if in.shared == nil {
 		a.console.showProgress("sending", func() (int, int) { return int(in.read.Load()), in.estimate() })
 	}
 	var invalid atomic.Int64
 	err = in.submit(ctx, batch, func(rec *gridfile.Record) {
-		if rec.Err != nil && !errors.Is(rec.Err, gridfile.ErrRead) && invalid.Add(1) <= report.MaxNamed {
+		if rec.Err != nil && !errors.Is(rec.Err, gridfile.ErrRead) && invalid.Add(1) <= record.MaxNamed {
 			a.console.say(fmt.Sprintf("invalid: %s: %v", record.Place(rec.Source, rec.Member, rec.Index, rec.ID), rec.Err))
 		}
 	})

@@ -111,10 +111,7 @@ func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *i
 	err = group.Wait()
 	canBeResumed := errors.Is(err, enqueue.ErrIncomplete) || errors.Is(err, enqueue.ErrFull) || errors.Is(err, gridfile.ErrRead)
 	if err != nil && !canBeResumed {
-		// Nobody waits for the rest, so its tasks should not stay in a shared Redis.
-		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-		defer cancel()
-		_ = c.Cancel(leaving, batch.ID()) // err is the one to report
+		abandon(ctx, c, batch.ID())
 	}
 	if in.shared != nil {
 		err = out.finish(err)
@@ -125,6 +122,13 @@ func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *i
 		a.suggestSharing(ctx, c, in)
 	}
 	return err
+}
+
+// abandon cancels a batch that nobody waits for any more, so that its tasks do not stay in a shared Redis.
+func abandon(ctx context.Context, c *enqueue.Client, batch string) {
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = c.Cancel(leaving, batch) // the job has an error of its own to report
 }
 
 // awaitWorker waits a moment for a batch's own worker to be listed.

@@ -2,28 +2,44 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/record"
 )
 
 func (a *app) labelCommand() *cobra.Command {
 	j := &job{needsRecords: true, keptFields: "*"}
+	d := &dataset{writing: &j.writing}
 	cmd := &cobra.Command{
 		Use:   "label PATH...",
 		Short: "Write a dataset again, with its answers",
-		Long: `Label writes each record with its own fields, its grid as a list of rows, and hash,
-outcome, moves and rotations. A field of the input that has one of those names, or
-path, is kept as input_NAME. It solves as run does.`,
-		Example: `  snakeq label mazes.parquet -o labelled.parquet
+		Long: `Label writes each record with its own fields, its grid, and hash, outcome, moves and
+rotations. A field of the input that has one of those names, or path, is kept as input_NAME.
+
+With --output-dir, each input file gets an output file, and the same command again does only
+those that are not done. With --shared too, the workers read and write the files. Without
+--output-dir, it writes one file or stdout, and solves as run does.`,
+		Example: `  snakeq label data/ --output-dir labelled/
+  snakeq label data/ --output-dir labelled/ --shared
+  snakeq label mazes.parquet -o labelled.parquet
   snakeq label grids/ --paths --rotations 4: --unique -o hard.jsonl.gz`,
 		Args: takes(1, -1),
-		RunE: func(cmd *cobra.Command, paths []string) error { return a.label(cmd.Context(), j, paths) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := d.check(cmd.Flags()); err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("output-dir") {
+				return a.labelIntoFolder(cmd.Context(), d, paths)
+			}
+			a.settings.Input.KeepGrid = d.keepGrid
+			return a.label(cmd.Context(), j, paths)
+		},
 	}
 	j.addFlags(cmd)
-	return withKeys(cmd, formatKeys, inputKeys, valueKeys, solveKeys)
+	d.addFlags(cmd.Flags())
+	return withKeys(cmd, formatKeys, inputKeys, valueKeys, solveKeys, rootKeys)
 }
 
 func (a *app) label(ctx context.Context, j *job, paths []string) error {
@@ -56,17 +72,11 @@ func (a *app) newLabelPrinter(w *writing, inputs ...string) (*printer, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := record.NewDataset(p.to)
+	labels, err := record.NewLabelled(p.to, record.LabelOptions{Fields: w.fields, Paths: a.settings.Paths})
 	if err != nil {
 		return nil, err
 	}
-	labels := record.NewLabelled(records, w.fields, a.settings.Paths)
 	p.sink = labels
-	p.conclude = func() (lines []string) {
-		for _, name := range labels.Unseen() {
-			lines = append(lines, fmt.Sprintf("warning: --fields names %q, which no record has", name))
-		}
-		return lines
-	}
+	p.conclude = func() []string { return report.UnseenFields(labels.Unseen()) }
 	return p, nil
 }

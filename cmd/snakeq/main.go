@@ -69,7 +69,7 @@ func run() int {
 	}
 	a.console.error(err)
 	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, enqueue.ErrSettings) || errors.Is(err, storage.ErrUnusable) ||
-		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) || errors.Is(err, record.ErrUnfit) {
+		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) || errors.Is(err, record.ErrUnfit) || errors.Is(err, enqueue.ErrNoRows) {
 		return exitUsage
 	}
 	return exitIncomplete

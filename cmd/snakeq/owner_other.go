@@ -3,4 +3,4 @@
 package main
 
 // becomeOwner has nothing to do where there is no root.
-func becomeOwner() error { return nil }
+func becomeOwner(string) error { return nil }

@@ -89,7 +89,7 @@ func (p *printer) add(r *record.Record) error {
 	if p.judge != nil {
 		p.judge(r)
 	}
-	p.summary.Add(r)
+	p.summary.Count(r)
 	if !p.writing.Takes(r) {
 		return nil
 	}
@@ -109,11 +109,7 @@ func (p *printer) unwritten(err error) error {
 
 func (p *printer) noteStatus(s enqueue.Status) {
 	p.summary.Batch = s
-	total := s.Total
-	if s.Bytes > 0 {
-		total = estimate(int64(s.Done), float64(s.BytesDone)/float64(s.Bytes))
-	}
-	p.total.Store(int64(total))
+	p.total.Store(int64(likelyTotal(s)))
 }
 
 // progress returns the rows printed, and their likely total, which is -1 if unknown.
@@ -141,7 +137,7 @@ func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
 		lines = append(lines, p.conclude()...)
 	}
 	p.app.console.say(lines...)
-	if err == nil && (p.summary.Faulty() || p.summary.IsEmpty() && files.Skipped > 0) {
+	if err == nil && (p.summary.Faulty() || p.summary.Grids == 0 && files.Skipped > 0) {
 		return errFaulty
 	}
 	return err

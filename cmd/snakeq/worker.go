@@ -21,6 +21,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Short: "Solve tasks until SIGINT or SIGTERM",
 		Example: `  snakeq worker
   snakeq worker --data-root /mnt/datasets   # also takes shared batches
+  snakeq worker --data-root /mnt/datasets --output-root /mnt/datasets   # and written ones
   snakeq worker --data-root s3://datasets/mazes --instance-role
   snakeq worker --redis redis.internal:6379 --log-format json --metrics :9090`,
 		Args: takes(0, 0),
@@ -28,7 +29,7 @@ func (a *app) workerCommand() *cobra.Command {
 			a.grace.Store(int64(time.Minute))
 			return unlessStopped(cmd.Context(), a.work(cmd.Context()))
 		},
-	}, solveKeys, logKeys, []string{"data-root", "instance-role", "metrics"})
+	}, solveKeys, logKeys, rootKeys, []string{"instance-role", "metrics"})
 }
 
 func (a *app) workerOptions() worker.Options {
@@ -38,7 +39,12 @@ func (a *app) workerOptions() worker.Options {
 
 func (a *app) work(ctx context.Context) error {
 	opts := a.workerOptions()
-	opts.DataRoot = a.settings.DataRoot
+	opts.DataRoot, opts.OutputRoot = a.settings.DataRoot, a.settings.OutputRoot
+	if opts.OutputRoot != "" {
+		if _, err := storage.ResolveOutputRoot(opts.OutputRoot); err != nil {
+			return usageError{err}
+		}
+	}
 	if opts.DataRoot != "" {
 		if _, err := storage.NewRoot(opts.DataRoot, nil); err != nil {
 			return usageError{err}

@@ -15,6 +15,7 @@ import (
 type writing struct {
 	record.Filter
 	output       string
+	outputDir    string // only label has this
 	fields       []string
 	stats, drain bool
 	formatGiven  bool // by its flag, which comes before a file's ending
@@ -45,7 +46,7 @@ func (w *writing) check(hasFields, hasOnly bool) error {
 	switch {
 	case hasFields && len(w.fields) == 0, hasOnly && len(w.Only) == 0:
 		return usagef("--fields and --only need at least one name")
-	case hasFields && w.stats:
+	case hasFields && w.stats && w.outputDir == "":
 		return usagef("give --fields or --stats, not both")
 	case len(slices.Compact(slices.Sorted(slices.Values(w.fields)))) < len(w.fields):
 		return usagef("--fields names a field twice")
@@ -58,12 +59,9 @@ func (w *writing) check(hasFields, hasOnly bool) error {
 
 func (w *writing) toStdout() bool { return w.output == "" || w.output == "-" }
 
-var formatByEnding = map[string]string{".jsonl": record.JSONL, ".ndjson": record.JSONL, ".csv": record.CSV, ".parquet": record.Parquet}
-
 // format returns byDefault for stdout, unless a setting says otherwise.
 func (w *writing) format(setting, byDefault string) (string, error) {
-	ending, compression := storage.Endings(w.output)
-	format := formatByEnding[ending]
+	format, compression := record.FormatOf(w.output)
 	switch {
 	case storage.IsURL(w.output):
 		return "", usagef("--output: %s is a URL, and only a file of this machine can be written", storage.Redact(w.output))

@@ -13,6 +13,7 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/picture"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 // A decoder hands content to the reader of its format.
@@ -20,10 +21,13 @@ type decoder struct {
 	detector
 	pictures picture.Rules
 	out      rowpack.Sink
+	// onEmpty is told that the content is sound but has no records, before that is sent as an error.
+	onEmpty func(columns []Field)
 }
 
 func (s *reading) newDecoder(e entry, out rowpack.Sink) decoder {
 	d := decoder{detector: s.newDetector(e.name), out: out}
+	d.onEmpty = func(columns []Field) { s.empty = &field.NoRecords{Columns: columns} }
 	d.rules.OnFieldsLost = func() { s.note(func(n *Notes) { n.FieldsLost.Add(s.nameOf(e.member)) }) }
 	d.rules.OnComment = func() { s.note(func(n *Notes) { n.Commented.Add(s.nameOf(e.member)) }) }
 	d.pictures = picture.Rules{
@@ -55,6 +59,22 @@ func (d decoder) decode(in *bufio.Reader, head []byte, ready rowpack.Ready) erro
 		return read(d, content{in, head, ready, format})
 	}
 	return fmt.Errorf("the file %w: %s", errNoGrid, adviceFor(head))
+}
+
+// checkEmpty looks at the whole of a short text, which may be blank, an empty list, or the header of a CSV file alone.
+func (d decoder) checkEmpty(content []byte) {
+	if isUTF16(content) {
+		_, content = toUTF8(bufio.NewReaderSize(bytes.NewReader(content), headSize), content)
+	}
+	text := bytes.TrimSpace(bytes.TrimPrefix(content, []byte(rowpack.BOM)))
+	switch {
+	case len(text) == 0, len(text) < 16 && string(bytes.Join(bytes.Fields(text), nil)) == "[]":
+		d.onEmpty(nil)
+	case d.ext == ".csv" || d.ext == ".tsv":
+		if columns := keyed.LoneHeader(text, d.rules); columns != nil {
+			d.onEmpty(columns)
+		}
+	}
 }
 
 // readCell is a keyed.CellReader.

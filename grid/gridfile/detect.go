@@ -7,10 +7,10 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
-	"github.com/snakeq/snakeq/grid/gridfile/internal/parquet"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/picture"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/table"
+	"github.com/snakeq/snakeq/internal/parquetmeta"
 )
 
 // A detector tells the format of a file by its head: one of Formats, "html" or "binary".
@@ -50,7 +50,7 @@ func (d detector) binaryFormat(head []byte) string {
 		return ""
 	case bytes.HasPrefix(head, []byte(npy.Magic)):
 		return "npy"
-	case bytes.HasPrefix(head, []byte(parquet.Magic)) && hasControls(head):
+	case bytes.HasPrefix(head, []byte(parquetmeta.Magic)) && hasControls(head):
 		return "parquet"
 	}
 	return picture.Format(head)

@@ -41,6 +41,7 @@ var headBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, he
 // It returns the error that ended the entry early, which it has already reported.
 func (s *reading) readEntry(r io.Reader, e entry) error {
 	first := s.index
+	defer func() { s.empty = nil }()
 	read := func() error { return s.endEntry(e, first, s.open(r, e)) }
 	if e.walked && mayDescribeDataset(e.name) {
 		return s.skipIfNoValidGrid(e, read)
@@ -141,6 +142,8 @@ func (s *reading) open(r io.Reader, e entry) error {
 	var ready rowpack.Ready
 	if e.stream != nil {
 		ready = func(within time.Duration) bool { return in.Buffered() > 0 || e.stream.ready(within) }
+	} else if whole, err := in.Peek(headSize); err == io.EOF && len(e.side.Answers) == 0 { //nolint:errorlint // only a bare EOF is the end
+		d.checkEmpty(whole)
 	}
 	return d.decode(in, head, ready)
 }

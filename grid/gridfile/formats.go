@@ -103,6 +103,9 @@ func (d decoder) readParquet(whole *io.SectionReader, start, end int64) error {
 	if err != nil {
 		return err
 	}
+	if file.Groups() == 0 {
+		d.onEmpty(file.Columns())
+	}
 	return file.Read(start, end, d.out)
 }
 

@@ -45,6 +45,7 @@ type Record struct {
 //   - JSON is the value, in compact form. It may hold NaN and Infinity, and a zero byte that stands for the record's grid.
 //   - Fault says why the value could not be kept. JSON is then nil.
 //   - Type, Stored, Binary and Infinite say how Parquet has stored a value, where JSON cannot show that.
+//   - KeepsGrid means that the value is or holds the grid, under [Options.KeepGrid].
 type Field = field.Field
 
 // ErrRead is in the error of a Record for a file that could not be opened or read to its
@@ -77,6 +78,10 @@ type Options struct {
 	// KeepFields names the keys or columns to put into [Record.Fields], comma-separated and in any
 	// letter case, or is "*" for all. Default: none.
 	KeepFields string
+	// KeepGrid leaves the grid in its field as the input has it. Default: a zero byte stands for it.
+	KeepGrid bool
+	// OutputDir is a folder that the caller writes to. Nothing in it is found by walking another folder. Default: none.
+	OutputDir string
 
 	// Stdin is read for the path "-". Default: os.Stdin.
 	Stdin io.Reader
@@ -132,7 +137,8 @@ func OpenContext(ctx context.Context, paths []string, opts Options) (*Reader, er
 	if err := cmp.Or(symbolsErr, includeErr, excludeErr); err != nil {
 		return nil, err
 	}
-	r := &Reader{opts: opts, ctx: ctx, rules: keyed.Rules{Key: opts.Key, Symbols: symbols, KeepFields: opts.KeepFields}, include: include, exclude: exclude}
+	rules := keyed.Rules{Key: opts.Key, Symbols: symbols, KeepFields: opts.KeepFields, KeepGrid: opts.KeepGrid}
+	r := &Reader{opts: opts, ctx: ctx, rules: rules, include: include, exclude: exclude}
 	l := lister{Reader: r, client: sync.OnceValue(func() *storage.Client { return storage.NewClient(ctx, opts.Logger, opts.InstanceRole) })}
 	for _, path := range paths {
 		if err := l.list(path); err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -35,6 +36,8 @@ type reading struct {
 	yield   func(Record) bool
 	index   int
 	isBlank bool // the latest entry
+	// empty is set while an entry is read that is known to have no records.
+	empty *field.NoRecords
 	// failure is the first error in getting the file's bytes. It is kept here, since
 	// a decoder may report it as damage of its own, or not at all.
 	failure error
@@ -97,6 +100,9 @@ func (s *reading) emit(member string, found rowpack.Found) error {
 		return nil
 	}
 	rec := Record{Source: s.name, Member: member, Index: s.index, ID: found.ID, Expected: found.Expected, Err: found.Err, Fields: s.kept(found.Fields)}
+	if s.empty != nil && rec.Err != nil && s.failure == nil {
+		rec.Err = &field.NoRecords{Err: rec.Err, Columns: s.empty.Columns}
+	}
 	if found.HasOtherNumber {
 		s.note(func(n *Notes) { n.OtherNumbers.Add(s.nameOf(member)) })
 	}

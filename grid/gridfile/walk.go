@@ -97,6 +97,7 @@ func (l *lister) walk(f *folder, dir, beneath string, above []fs.FileInfo) {
 		name, inner := strings.TrimSuffix(dir, string(filepath.Separator))+string(filepath.Separator)+e.Name(), path.Join(beneath, e.Name())
 		info, err := os.Stat(name)
 		switch {
+		case (e.IsDir() || e.Type()&fs.ModeSymlink != 0) && l.opts.OutputDir != "" && storage.Holds(l.opts.OutputDir, name):
 		case hidden(e.Name()) || l.exclude.match(inner):
 			l.skip(name)
 		case err != nil && e.Type()&fs.ModeSymlink != 0:

@@ -1,13 +1,15 @@
 // Command arrowtool lets tests use Apache Arrow's Parquet reader and writer. It is a
 // module of its own, so that snakeq does not depend on Arrow.
 //
-//	arrowtool read FILE     prints each column's type and values, as one JSON object
+//	arrowtool read FILE...  prints each column's type and values, as one JSON object; the files must have one schema
 //	arrowtool write FILE    writes a sample that has grids, and columns of many types
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"log"
 	"os"
 	"strings"
@@ -19,11 +21,16 @@ import (
 )
 
 func main() {
-	actions := map[string]func(string) error{"read": read, "write": write}
-	if len(os.Args) != 3 || actions[os.Args[1]] == nil {
-		log.Fatal("usage: arrowtool read|write FILE")
+	var err error
+	switch args := os.Args[1:]; {
+	case len(args) >= 2 && args[0] == "read":
+		err = read(args[1:])
+	case len(args) == 2 && args[0] == "write":
+		err = write(args[1])
+	default:
+		log.Fatal("usage: arrowtool read FILE... | write FILE")
 	}
-	if err := actions[os.Args[1]](os.Args[2]); err != nil {
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -33,19 +40,32 @@ type column struct {
 	Values []json.RawMessage
 }
 
-func read(name string) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	table, err := pqarrow.ReadTable(context.Background(), file, nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
-	if err != nil {
-		return err
-	}
+func read(names []string) error {
 	columns := map[string]column{}
+	var schema *arrow.Schema
+	for _, name := range names {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		table, err := pqarrow.ReadTable(context.Background(), bytes.NewReader(data), nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		if schema != nil && !schema.Equal(table.Schema()) {
+			return fmt.Errorf("%s has the %v\nand the files before it have the %v", name, table.Schema(), schema)
+		}
+		schema = table.Schema()
+		if err := addValues(columns, table); err != nil {
+			return err
+		}
+	}
+	return json.NewEncoder(os.Stdout).Encode(columns)
+}
+
+func addValues(columns map[string]column, table arrow.Table) error {
 	for i, f := range table.Schema().Fields() {
-		c := column{Type: f.Type.String()}
+		c := column{Type: f.Type.String(), Values: columns[f.Name].Values}
 		for _, chunk := range table.Column(i).Data().Chunks() {
 			for row := range chunk.Len() {
 				value, err := json.Marshal(chunk.GetOneForMarshal(row))
@@ -57,7 +77,7 @@ func read(name string) error {
 		}
 		columns[f.Name] = c
 	}
-	return json.NewEncoder(os.Stdout).Encode(columns)
+	return nil
 }
 
 const sample = `[

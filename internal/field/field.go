@@ -16,7 +16,19 @@ type Field struct {
 	// Stored is the value as Parquet stores it, where JSON only shows it. See Special and Map.
 	Stored           []byte
 	Binary, Infinite bool // it holds bytes that are no text, or a number that is not finite
+	// KeepsGrid means that the record's grid is in the value as the input had it, and no byte stands for it.
+	KeepsGrid bool
 }
+
+// NoRecords is the error for a file that is sound, but has no records.
+type NoRecords struct {
+	Err error
+	// Columns have no values. They are nil unless the file declares some.
+	Columns []Field
+}
+
+func (e *NoRecords) Error() string { return e.Err.Error() }
+func (e *NoRecords) Unwrap() error { return e.Err }
 
 // gridMark stands in a value for the record's grid. No JSON has this byte.
 const gridMark = 0

@@ -111,12 +111,13 @@ func Object(name string, members []Field) Field {
 	f := Field{Name: name, JSON: []byte{'{'}}
 	for i, m := range members {
 		if m.Fault != "" {
-			return Field{Name: name, Fault: m.Fault}
+			return Field{Name: name, Fault: m.Fault, KeepsGrid: m.KeepsGrid}
 		}
 		if i > 0 {
 			f.JSON = append(f.JSON, ',')
 		}
 		f.JSON = append(append(AppendText(f.JSON, m.Name), ':'), m.JSON...)
+		f.KeepsGrid = f.KeepsGrid || m.KeepsGrid
 	}
 	f.JSON = append(f.JSON, '}')
 	return f

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/cache"
@@ -21,6 +22,7 @@ type Engine struct {
 	log                   *slog.Logger
 	solvers               chan *solver.Solver // one per core, which bounds their memory
 	warnFailure, warnFull sync.Once
+	runs                  atomic.Int64 // of pipelines, now
 }
 
 // NewEngine returns an engine that logs the first of each kind of trouble with a cache.

@@ -8,6 +8,7 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/cache"
 	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -20,6 +21,8 @@ const (
 // Files is a job that one process does by itself. It reads the same shards and pages as a fleet does.
 type Files struct {
 	Files []task.File
+	// Root is what the files' paths lead from. With one, they must have their fingerprints. Without, they are opened as they were listed.
+	Root storage.Opener
 	// Template has the options of every shard.
 	Template task.Shard
 	// ShardBytes is the size to cut files into: 0 picks one, and below 0 none is cut.
@@ -36,11 +39,13 @@ type Read struct {
 	Bytes   int64
 	Skipped int
 	Notes   gridfile.Notes
+	// CacheFailed and CacheFull are as in a Job.
+	CacheFailed, CacheFull int
 }
 
 // Run returns when every row has been emitted, or at the first file that cannot be read.
 func (f Files) Run(ctx context.Context) error {
-	plan := Plan{Mode: InProcess, Files: f.Files, Template: f.Template, Size: f.ShardBytes, KeepWhole: f.ShardBytes < 0}
+	plan := Plan{Mode: InProcess, Root: f.Root, Files: f.Files, Template: f.Template, Size: f.ShardBytes, KeepWhole: f.ShardBytes < 0}
 	plan.Template.PageBytes = localPageBytes
 	if plan.Size <= 0 {
 		plan.Size = min(max(Weight(f.Files...)/int64(8*runtime.GOMAXPROCS(0)), minShardBytes), maxShardBytes)
@@ -51,7 +56,7 @@ func (f Files) Run(ctx context.Context) error {
 			if err == nil && int64(s.Number) < sink.voidUntil.Load() {
 				continue
 			}
-			if !yield(&ShardSource{Shard: s, Mode: InProcess, KeepsInputs: f.KeepsInputs}, err) {
+			if !yield(&ShardSource{Shard: s, Mode: InProcess, Root: f.Root, KeepsInputs: f.KeepsInputs}, err) {
 				return
 			}
 		}
@@ -64,7 +69,7 @@ type rowSink struct {
 	voidUntil atomic.Int64 // shards below this number are void, but for the one that has made them so
 	current   int          // that shard
 	offset    Offset
-	read      Read // at the start of the current shard, but for Skipped and Notes
+	read      Read // its Bytes are those before the current shard
 	rows      []record.Row
 }
 
@@ -84,6 +89,8 @@ func (s *rowSink) Take(_ context.Context, p *Page) error {
 		s.rows = append(s.rows, record.NewRow(label, answer))
 	}
 	s.read.Skipped += p.Skipped
+	s.read.CacheFailed += p.CacheFailed
+	s.read.CacheFull += p.CacheFull
 	s.read.Notes.Add(p.Notes)
 	now := s.read
 	now.Bytes += p.Bytes

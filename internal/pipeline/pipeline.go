@@ -69,7 +69,10 @@ func (p Pipeline) Run(ctx context.Context, sources iter.Seq2[Source, error]) err
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	cores := runtime.GOMAXPROCS(0)
-	r := &run{Pipeline: p, lanes: make(chan *lane, 2*cores-1), readers: make(chan struct{}, cores), unsolved: make(chan struct{}, cores+1)}
+	// Runs share the cores, or else a run for each core would have their square of readers.
+	readers := max(cores/int(p.Engine.runs.Add(1)), min(cores, 2))
+	defer p.Engine.runs.Add(-1)
+	r := &run{Pipeline: p, lanes: make(chan *lane, 2*cores-1), readers: make(chan struct{}, readers), unsolved: make(chan struct{}, cores+1)}
 	var listErr error
 	go func() {
 		defer close(r.lanes)

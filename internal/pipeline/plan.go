@@ -16,7 +16,7 @@ import (
 // A Plan says how files become shards. The same plan gives the same shards of the same files.
 type Plan struct {
 	Mode  Mode
-	Root  storage.Root // as for a ShardSource
+	Root  storage.Opener // as for a ShardSource
 	Files []task.File
 	// Template has all of a shard but its numbers and files.
 	Template task.Shard
@@ -94,14 +94,14 @@ func (c *cutter) inspect(ctx context.Context, f *task.File) error {
 	if f.Err != nil || c.Mode == InProcess && !tooLarge {
 		return nil
 	}
-	file, err := open(ctx, c.Root, f)
+	file, err := Open(ctx, c.Root, f)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	fingerprint, err := file.Fingerprint()
 	if err != nil {
-		return readError(f, err)
+		return ReadError(f, err)
 	}
 	f.Size, f.Ends, f.ETag = fingerprint.Size, fingerprint.Ends, fingerprint.ETag
 	if tooLarge {
@@ -137,21 +137,21 @@ func (c *cutter) send(files []task.File, last int) bool {
 	return c.yield(s, nil)
 }
 
-// open uses a file's own URL in the process that has listed it, since that has its credentials.
-func open(ctx context.Context, root storage.Root, f *task.File) (file storage.File, err error) {
+// Open opens a file for reading. It uses a file's own URL in the process that has listed it, since that has its credentials.
+func Open(ctx context.Context, root storage.Opener, f *task.File) (file storage.File, err error) {
 	if root == nil || f.IsRemote() {
 		file, err = f.Open(ctx)
 	} else {
 		file, err = root.Open(ctx, f.Path, f.Fingerprint())
 	}
 	if err != nil {
-		return nil, readError(f, err)
+		return nil, ReadError(f, err)
 	}
 	return file, nil
 }
 
-// readError names a file as its reader knows it.
-func readError(f *task.File, cause error) error {
+// ReadError names a file as its reader knows it.
+func ReadError(f *task.File, cause error) error {
 	name := f.Path
 	if name == "" {
 		name = f.Source

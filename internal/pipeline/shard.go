@@ -34,7 +34,7 @@ type ShardSource struct {
 	Shard task.Shard
 	Mode  Mode
 	// Root is what the files' paths lead from. Without one, they are opened as they were listed.
-	Root storage.Root
+	Root storage.Opener
 	// KeepsInputs fills each page's Inputs.
 	KeepsInputs bool
 	// Stored is how many pages an earlier try has stored. They are solved without the cache.
@@ -97,7 +97,7 @@ func (r *ShardSource) read(ctx context.Context, to *lane) error {
 
 // hasFingerprint reports whether the plan has taken a file's fingerprint.
 func (r *ShardSource) hasFingerprint(f *task.File) bool {
-	return f.Err == nil && (r.Mode == OnFleet || f.Layout != gridfile.Whole)
+	return f.Err == nil && (r.Mode == OnFleet || r.Root != nil || f.Layout != gridfile.Whole)
 }
 
 // open returns nil for a file that gridfile opens, which may be a stream.
@@ -105,7 +105,7 @@ func (r *ShardSource) open(ctx context.Context, f *task.File) (storage.File, err
 	if !r.hasFingerprint(f) && !f.IsRemote() {
 		return nil, nil
 	}
-	return open(ctx, r.Root, f)
+	return Open(ctx, r.Root, f)
 }
 
 func (r *ShardSource) readFile(ctx context.Context) error {
@@ -117,7 +117,7 @@ func (r *ShardSource) readFile(ctx context.Context) error {
 	}
 	if r.hasFingerprint(r.file) {
 		if err := storage.Check(r.opened, r.file.Fingerprint()); err != nil {
-			return readError(r.file, err)
+			return ReadError(r.file, err)
 		}
 	}
 	if (r.file.Layout == gridfile.Lines || r.file.Layout == gridfile.Stack) && r.opened != nil {
@@ -231,7 +231,7 @@ func (r *ShardSource) checkUnchanged() error {
 		return nil
 	}
 	if err := r.opened.CheckUnchanged(); err != nil {
-		return readError(r.file, err)
+		return ReadError(r.file, err)
 	}
 	return nil
 }

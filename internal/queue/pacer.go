@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -58,7 +57,7 @@ func (p *dequeuePacer) mayTakeFrom(queue string) bool {
 		return false
 	case p.pending != nil && !p.pending[queue]:
 		return false
-	case !strings.HasPrefix(queue, Shards.prefix):
+	case !namesFiles(queue):
 		return true
 	}
 	p.forShard, _ = p.pool.shardSlots.tryReserve()

@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,9 +18,9 @@ type Handler func(ctx context.Context, id string, payload []byte) error
 
 // PoolOptions configure a Pool.
 type PoolOptions struct {
-	// Chunk and Shard do the two kinds of task. Without Shard, the pool takes no shards.
-	Chunk, Shard Handler
-	// Slots is how many tasks are held at once, and ShardSlots how many of them may be shards.
+	// These do the kinds of task. Shard and Written may be nil, and then the pool takes none of that kind.
+	Chunk, Shard, Written Handler
+	// Slots is how many tasks are held at once, and ShardSlots how many of them may name files.
 	Slots, ShardSlots int
 	// SlotsPerServer is how many more tasks are held for each server that a slow link calls for.
 	// One of them may be a shard.
@@ -41,7 +40,8 @@ const (
 type Pool struct {
 	client            *Client
 	opts              PoolOptions
-	queues            []string // in the order in which they are served
+	queues            []string           // in the order in which they are served
+	handlers          map[string]Handler // by queue
 	slots, shardSlots *slots
 	bell              *bell
 	log               *asynqLog
@@ -54,13 +54,12 @@ type Pool struct {
 func (c *Client) NewPool(opts PoolOptions) *Pool {
 	p := &Pool{
 		client: c, opts: opts, slots: newSlots(opts.Slots), shardSlots: newSlots(opts.ShardSlots),
-		log: &asynqLog{log: c.conn.Log}, tasks: make(chan struct{}, 1), dequeuedFrom: dequeuedFrom,
+		log: &asynqLog{log: c.conn.Log}, tasks: make(chan struct{}, 1), dequeuedFrom: dequeuedFrom, handlers: map[string]Handler{},
 	}
 	for _, priority := range Priorities {
-		p.queues = append(p.queues, Chunks.Queue(priority))
-		if opts.Shard != nil {
-			p.queues = append(p.queues, Shards.Queue(priority))
-		}
+		p.addQueue(Chunks.Queue(priority), opts.Chunk)
+		p.addQueue(Shards.Queue(priority), opts.Shard)
+		p.addQueue(Written.Queue(priority), opts.Written)
 	}
 	p.bell = newBell(c, func() []string {
 		if p.shardSlots.isFull() {
@@ -69,6 +68,12 @@ func (c *Client) NewPool(opts PoolOptions) *Pool {
 		return p.queues
 	})
 	return p
+}
+
+func (p *Pool) addQueue(queue string, handle Handler) {
+	if handle != nil {
+		p.queues, p.handlers[queue] = append(p.queues, queue), handle
+	}
 }
 
 // ShardSlots returns how many shards the pool may hold now.
@@ -164,9 +169,8 @@ func (p *Pool) serve(ctx, working context.Context, first bool) {
 	_ = server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
 		p.slots.take()
 		defer p.slots.release()
-		handle := p.opts.Chunk
-		if queue, _ := asynq.GetQueueName(ctx); strings.HasPrefix(queue, Shards.prefix) {
-			handle = p.opts.Shard
+		queue, _ := asynq.GetQueueName(ctx)
+		if namesFiles(queue) {
 			p.shardSlots.take()
 			defer p.bell.ring() // a server may have gone to sleep for want of this slot
 			defer p.shardSlots.release()
@@ -176,7 +180,7 @@ func (p *Pool) serve(ctx, working context.Context, first bool) {
 		default:
 		}
 		id, _ := asynq.GetTaskID(ctx)
-		return handle(ctx, id, t.Payload())
+		return p.handlers[queue](ctx, id, t.Payload())
 	}))
 	<-ctx.Done()
 	server.Shutdown()

@@ -6,6 +6,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -31,7 +32,17 @@ var (
 	// Shards are tasks that name files. The first release does not know their queues. One may
 	// take any time, so its worker watches that it makes progress.
 	Shards = Kind{taskType: "snakeq:shard", prefix: "snakeq-shared-", timeout: 365 * 24 * time.Hour}
+	// Written are like Shards, but their worker also writes files. The first two releases do not know their queues.
+	Written = Kind{taskType: "snakeq:written", prefix: "snakeq-written-", timeout: Shards.timeout}
 )
+
+// AllQueues returns those of every kind.
+func AllQueues() []string { return slices.Concat(Chunks.Queues(), Shards.Queues(), Written.Queues()) }
+
+// namesFiles reports whether a queue's tasks take the slots for shards.
+func namesFiles(queue string) bool {
+	return strings.HasPrefix(queue, Shards.prefix) || strings.HasPrefix(queue, Written.prefix)
+}
 
 // Queue returns the name of a priority's queue.
 func (k Kind) Queue(priority string) string { return k.prefix + priority }

@@ -1,26 +1,46 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/field"
 )
 
 // answerNames are always those of the answer. A field of the input makes way for them.
 var answerNames = []string{"hash", "outcome", "moves", "rotations", "path"}
 
-// Labelled is the Sink that writes a dataset again, with its answers.
+// shardNames are those of every shard in CSV or Parquet.
+var shardNames = append(slices.Clip(answerNames), "error")
+
+// LabelOptions say how a dataset is written again.
+type LabelOptions struct {
+	// Fields are those to write, or nil for all.
+	Fields []string
+	Paths  bool
+	// IsShard means that the output is one of many. In CSV and Parquet, its columns then do not depend on which records are invalid or left out.
+	IsShard bool
+}
+
+// Labelled is the Sink that writes a dataset again, with its answers. Each record must have its Input.
 type Labelled struct {
-	Dataset
-	paths  bool
-	chosen []string        // by --fields, or nil for all
-	isSeen map[string]bool // of those
+	dataset
+	opts   LabelOptions
+	isSeen map[string]bool // of opts.Fields
 
 	shape   recordShape // that columns were planned for
 	columns Columns[Record]
 	values  []Value
+
+	// shard is the dataset, if it is to have the same columns as other shards.
+	shard *spool
+	// sample has the input's columns, in case no record that is written does.
+	sample     gridfile.Record
+	hasColumns bool
 }
 
 // A recordShape is all that the columns of a record depend on.
@@ -30,17 +50,63 @@ type recordShape struct {
 	isInvalid, hasID, hasExpected bool
 }
 
-// NewLabelled returns a writer of the chosen fields, or of all. Each record must have its Input.
-func NewLabelled(out Dataset, chosen []string, paths bool) *Labelled {
-	return &Labelled{Dataset: out, paths: paths, chosen: chosen, isSeen: map[string]bool{}}
+// NewLabelled returns a writer of JSONL, CSV or Parquet. The last two begin with their
+// columns, so their records wait in a temporary file until Close.
+func NewLabelled(to Target, opts LabelOptions) (*Labelled, error) {
+	w := &Labelled{opts: opts, isSeen: map[string]bool{}}
+	var err error
+	switch {
+	case to.Format == JSONL:
+		w.dataset = &jsonLines{buffer: buffer{out: to.Out}}
+	case !opts.IsShard:
+		w.dataset, err = newSpool(to, nil)
+	case opts.Fields != nil:
+		w.shard, err = newSpool(to, opts.Fields)
+		w.dataset = w.shard
+	default:
+		w.shard, err = newSpool(to, shardNames)
+		w.dataset = w.shard
+	}
+	return w, err
+}
+
+// LeaveOut is told of a record that is not written, which may be all that shows the input's columns.
+func (w *Labelled) LeaveOut(input *gridfile.Record) {
+	if w.sample.Fields == nil && w.sample.Grid.Rows() == 0 {
+		w.sample = *input
+	}
+}
+
+// Close implements Sink.
+func (w *Labelled) Close() error {
+	if w.shard == nil || w.hasColumns {
+		return w.dataset.Close()
+	}
+	r := &Record{Row: &Row{ID: w.sample.ID, Expected: w.sample.Expected}, Input: &w.sample}
+	if w.sample.Fields != nil && w.sample.Grid.Rows() == 0 {
+		r.Outcome = Invalid
+	}
+	err := w.replan(r)
+	if err == nil {
+		err = w.shard.declare(w.columns.Values(nil, r), grid.Grid{})
+	}
+	return cmp.Or(err, w.shard.Close())
+}
+
+// Abort frees the temporary file of an output that is not going to be closed.
+func (w *Labelled) Abort() {
+	if s, isSpool := w.dataset.(*spool); isSpool {
+		s.file.Close()
+	}
 }
 
 // Add implements Sink.
 func (w *Labelled) Add(r *Record) error {
+	w.hasColumns = w.hasColumns || r.Input.Fields != nil || r.Outcome != Invalid
 	err := w.replan(r)
 	if err == nil {
 		w.values = w.columns.Values(w.values, r)
-		err = w.Dataset.Add(w.values, r.Input.Grid)
+		err = w.dataset.Add(w.values, r.Input.Grid)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", Place(r.Source, r.Member, r.Index, r.ID), err)
@@ -51,7 +117,7 @@ func (w *Labelled) Add(r *Record) error {
 // replan keeps the columns for as long as the records have one shape.
 func (w *Labelled) replan(r *Record) error {
 	l, input := &w.shape, r.Input.Fields
-	gridAt := slices.IndexFunc(input, func(f field.Field) bool { return f.HoldsGrid() })
+	gridAt := slices.IndexFunc(input, func(f field.Field) bool { return f.KeepsGrid || f.HoldsGrid() })
 	isInvalid, hasID, hasExpected := r.Outcome == Invalid, r.ID != "", r.Expected != nil
 	if w.columns != nil && l.gridAt == gridAt && l.isInvalid == isInvalid && l.hasID == hasID && l.hasExpected == hasExpected &&
 		slices.EqualFunc(l.names, input, func(name string, f field.Field) bool { return name == f.Name }) {
@@ -62,7 +128,7 @@ func (w *Labelled) replan(r *Record) error {
 		l.names = append(l.names, f.Name)
 	}
 	w.columns = w.plan()
-	if w.chosen != nil {
+	if w.opts.Fields != nil {
 		w.columns = w.choose(w.columns)
 	}
 	return w.SetColumns(w.columns.Types())
@@ -82,31 +148,45 @@ func (w *Labelled) plan() Columns[Record] {
 	if len(l.names) == 0 && l.hasID {
 		added = append(added, labelColumn("id"))
 	}
-	if l.gridAt < 0 {
+	if l.gridAt < 0 && !(l.isInvalid && w.shard != nil) {
 		added = append(added, labelColumn("grid"))
 	}
 	if len(l.names) == 0 && l.hasExpected {
 		added = append(added, labelColumn("expected"))
 	}
-	for _, name := range answerNames {
-		added = append(added, labelColumn(name))
+	added = append(added, answerColumns(l.isInvalid || w.shard != nil)...)
+	var own Columns[Record]
+	for i, name := range freeNames(l.names, added) {
+		own = append(own, Column[Record]{Name: name, Value: func(r *Record, v *Value) { v.SetField(&r.Input.Fields[i]) }})
 	}
-	if l.isInvalid {
-		added = append(added, labelColumn("error"))
-	}
-	return append(l.renamed(added), slices.DeleteFunc(added, func(c Column[Record]) bool { return c.Name == "path" && !w.paths })...)
+	return append(own, withPathIf(w.opts.Paths, added)...)
 }
 
-// renamed returns the input's columns, under names that no other has.
-func (l *recordShape) renamed(added Columns[Record]) (columns Columns[Record]) {
+func answerColumns(withError bool) (columns Columns[Record]) {
+	names := answerNames
+	if withError {
+		names = shardNames
+	}
+	for _, name := range names {
+		columns = append(columns, labelColumn(name))
+	}
+	return columns
+}
+
+func withPathIf(isWanted bool, columns Columns[Record]) Columns[Record] {
+	return slices.DeleteFunc(columns, func(c Column[Record]) bool { return c.Name == "path" && !isWanted })
+}
+
+// freeNames returns a name for each of the input's columns, that no other column has.
+func freeNames(names []string, added Columns[Record]) (all []string) {
 	isTaken, isOwn := map[string]bool{}, map[string]bool{}
 	for _, c := range added {
 		isTaken[c.Name] = true
 	}
-	for _, name := range l.names {
+	for _, name := range names {
 		isOwn[name] = true
 	}
-	for i, name := range l.names {
+	for _, name := range names {
 		base := name
 		if slices.ContainsFunc(added, func(c Column[Record]) bool { return c.Name == name }) {
 			base = "input_" + name
@@ -116,15 +196,15 @@ func (l *recordShape) renamed(added Columns[Record]) (columns Columns[Record]) {
 			free = base + "_" + strconv.Itoa(n)
 		}
 		isTaken[free] = true
-		columns = append(columns, Column[Record]{Name: free, Value: func(r *Record, v *Value) { v.SetField(&r.Input.Fields[i]) }})
+		all = append(all, free)
 	}
-	return columns
+	return all
 }
 
 // choose also takes "grid" for the grid under any name, and the fields of a result row.
 func (w *Labelled) choose(all Columns[Record]) Columns[Record] {
 	chosen, known := Columns[Record]{}, slices.Concat(all, labelColumns)
-	for _, name := range w.chosen {
+	for _, name := range w.opts.Fields {
 		if c, found := known.named(name); found {
 			chosen, w.isSeen[name] = append(chosen, c), true
 		}
@@ -134,5 +214,5 @@ func (w *Labelled) choose(all Columns[Record]) Columns[Record] {
 
 // Unseen returns the chosen fields that no record has had, if there have been any records.
 func (w *Labelled) Unseen() []string {
-	return slices.DeleteFunc(slices.Clone(w.chosen), func(name string) bool { return w.isSeen[name] || w.columns == nil })
+	return slices.DeleteFunc(slices.Clone(w.opts.Fields), func(name string) bool { return w.isSeen[name] || w.columns == nil })
 }

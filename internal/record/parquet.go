@@ -36,24 +36,32 @@ type parquetWriter struct {
 	isUnfit bool
 }
 
-func newParquet(out io.Writer, columns []field.Type) (Writer, error) {
+func newParquet(out io.Writer, columns []field.Type, more ...parquet.WriterOption) (*parquetWriter, error) {
 	var b schemaBuilder
 	root := b.node(&field.Type{Kind: field.Struct, Items: columns})
 	if b.err != nil {
 		return nil, b.err
 	}
-	writer := parquet.NewGenericWriter[any](out, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1))
+	writer := parquet.NewGenericWriter[any](out, append(more, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1))...)
 	return &parquetWriter{writer: writer, columns: columns, leaves: b.leaves, entries: make([][]parquet.Value, len(b.leaves))}, nil
 }
 
 func checkParquet(name string, f *field.Field, g grid.Grid) error {
-	if g.Rows()*g.Cols() > maxParquetCells && f.HoldsGrid() {
+	if g.Rows()*g.Cols() > maxParquetCells && (f.KeepsGrid || f.HoldsGrid()) {
 		return unfit(name, fmt.Sprintf("has more than %d cells, over the limit for writing Parquet", maxParquetCells))
 	}
 	return nil
 }
 
 func (t *parquetWriter) Add(values []Value, g grid.Grid) error {
+	if err := t.addToGroup(values, g); err != nil || t.size < groupBytes {
+		return err
+	}
+	t.size = 0
+	return t.writer.Flush()
+}
+
+func (t *parquetWriter) addToGroup(values []Value, g grid.Grid) error {
 	t.grid = g
 	leaf := 0
 	for i := range values {
@@ -74,11 +82,7 @@ func (t *parquetWriter) Add(values []Value, g grid.Grid) error {
 		t.entries[i] = t.entries[i][:0]
 	}
 	t.size += 2 * len(g.PBM())
-	if t.size < groupBytes {
-		return nil
-	}
-	t.size = 0
-	return t.writer.Flush()
+	return nil
 }
 
 func (t *parquetWriter) Flush() error { return nil }

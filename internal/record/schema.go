@@ -29,6 +29,7 @@ func (g orderedGroup) Fields() []parquet.Field {
 type schemaBuilder struct {
 	leaves []parquet.Kind
 	err    error
+	lists  int // around the current node
 }
 
 // node makes everything optional but a map's keys, as Arrow does.
@@ -44,6 +45,8 @@ func (b *schemaBuilder) node(t *field.Type) parquet.Node {
 		}
 		return g
 	case field.List:
+		b.lists++
+		defer func() { b.lists-- }()
 		return parquet.List(parquet.Optional(b.node(&t.Items[0])))
 	case field.Map:
 		return parquet.Map(b.node(&t.Items[0]), parquet.Optional(b.node(&t.Items[1])))
@@ -54,6 +57,9 @@ func (b *schemaBuilder) node(t *field.Type) parquet.Node {
 	}
 	leaf := b.leaf(t)
 	b.leaves = append(b.leaves, leaf.Type().Kind())
+	if b.lists >= 2 && t.Kind == field.Int { // it may be the cells of a grid that is kept
+		return parquet.Encoded(leaf, &parquet.RLEDictionary)
+	}
 	return parquet.Encoded(leaf, &parquet.Plain)
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/field"
@@ -16,7 +17,9 @@ const maxColumns = 1000
 
 // A spool keeps records in a temporary file while it learns their columns, and then writes them as a table.
 type spool struct {
-	to      Target
+	to Target
+	// last names the columns that come after all others, in their order. If it is set, a grid that is null has its column too.
+	last    []string
 	file    *storage.Temporary
 	buffer  *bufio.Writer
 	encoder *gob.Encoder
@@ -36,12 +39,12 @@ type spooled struct {
 	PBM    []byte
 }
 
-func newSpool(to Target) (Dataset, error) {
+func newSpool(to Target, last []string) (*spool, error) {
 	file, err := storage.CreateTemporary(to.Dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &spool{to: to, file: file, buffer: bufio.NewWriterSize(file, bufferBytes), places: map[string]int{}, holders: map[int]bool{}}
+	s := &spool{to: to, last: last, file: file, buffer: bufio.NewWriterSize(file, bufferBytes), places: map[string]int{}, holders: map[int]bool{}}
 	s.encoder = gob.NewEncoder(s.buffer)
 	return s, nil
 }
@@ -64,6 +67,15 @@ func (s *spool) fieldOf(v *Value, column *field.Type) field.Field {
 }
 
 func (s *spool) Add(values []Value, g grid.Grid) error {
+	if err := s.declare(values, g); err != nil {
+		return err
+	}
+	s.count++
+	return s.encoder.Encode(&s.record)
+}
+
+// declare makes the columns fit a record.
+func (s *spool) declare(values []Value, g grid.Grid) error {
 	clear(s.record.Values)
 	s.record.PBM, s.text = g.PBM(), s.text[:0]
 	for i := range values {
@@ -72,7 +84,7 @@ func (s *spool) Add(values []Value, g grid.Grid) error {
 		if err := checkFit(f.Name, f, s.to.Format); err != nil {
 			return err
 		}
-		if g.Rows() == 0 && bytes.Equal(f.JSON, field.Grid) {
+		if g.Rows() == 0 && bytes.Equal(f.JSON, field.Grid) && s.last == nil {
 			continue // a column of only nulls, named grid, would hide the grids of another
 		}
 		place, err := s.placeOf(f.Name)
@@ -91,8 +103,7 @@ func (s *spool) Add(values []Value, g grid.Grid) error {
 		}
 		s.record.Values[place] = value
 	}
-	s.count++
-	return s.encoder.Encode(&s.record)
+	return nil
 }
 
 // take returns the form of a value that the format needs.
@@ -154,7 +165,8 @@ func (s *spool) Close() error {
 	if len(s.columns) == 0 {
 		s.columns = []field.Type{{Name: "grid", Kind: field.Cells}} // a table needs one
 	}
-	table, err := NewWriter(s.to, s.columns)
+	columns, places := s.ordered()
+	table, err := NewWriter(s.to, columns)
 	if err != nil {
 		return err
 	}
@@ -170,17 +182,27 @@ func (s *spool) Close() error {
 		for i, json := range record.Values {
 			if len(json) > 0 {
 				fields[i].JSON = json
-				values[i].SetField(&fields[i])
+				values[places[i]].SetField(&fields[i])
 			}
 		}
-		if gathered >= 0 && values[gathered].kind == absent && g.Rows() > 0 {
-			values[gathered].SetGrid()
+		if gathered >= 0 && values[places[gathered]].kind == absent && g.Rows() > 0 {
+			values[places[gathered]].SetGrid()
 		}
 		if err := table.Add(values, g); err != nil {
 			return err
 		}
 	}
 	return table.Close()
+}
+
+// ordered returns the columns as the table has them, and the place there of each of s.columns.
+func (s *spool) ordered() (columns []field.Type, places []int) {
+	columns, places = slices.Clone(s.columns), make([]int, len(s.columns))
+	slices.SortStableFunc(columns, func(a, b field.Type) int { return slices.Index(s.last, a.Name) - slices.Index(s.last, b.Name) })
+	for i, c := range columns {
+		places[s.places[c.Name]] = i
+	}
+	return columns, places
 }
 
 // gatherGrids returns the column that gets every grid, if the records have had theirs in several. Else it returns -1.

@@ -10,27 +10,27 @@ import (
 
 // Stats is the Sink that writes one record of counts.
 type Stats struct {
-	to        Target
-	columns   Columns[Stats]
-	counts    map[string]int
-	rotations map[int]int
+	Counts   Counts
+	to       Target
+	columns  Columns[Stats]
+	verdicts map[Verdict]int
 }
 
 // NewStats returns one that has counted nothing.
 func NewStats(to Target, withVerdicts bool) *Stats {
-	s := &Stats{to: to, counts: map[string]int{}, rotations: map[int]int{}}
-	count := func(name string) {
-		s.columns = append(s.columns, Column[Stats]{name, field.Int, func(s *Stats, v *Value) { v.SetInt(s.counts[name]) }})
+	s := &Stats{to: to, Counts: Counts{Rotations: map[int]int{}}, verdicts: map[Verdict]int{}}
+	column := func(name string, count func(*Stats) int) {
+		s.columns = append(s.columns, Column[Stats]{name, field.Int, func(s *Stats, v *Value) { v.SetInt(count(s)) }})
 	}
-	count("grids")
+	column("grids", func(s *Stats) int { return s.Counts.Grids })
 	for _, o := range BatchOutcomes {
-		count(string(o))
+		column(string(o), func(s *Stats) int { return s.Counts.Of(o) })
 	}
-	count("cached")
-	count("mismatched")
+	column("cached", func(s *Stats) int { return s.Counts.Cached })
+	column("mismatched", func(s *Stats) int { return s.Counts.Mismatched })
 	for _, v := range Verdicts {
 		if withVerdicts {
-			count(string(v))
+			column(string(v), func(s *Stats) int { return s.verdicts[v] })
 		}
 	}
 	s.columns = append(s.columns, Column[Stats]{"rotations", field.Any, (*Stats).byRotations})
@@ -39,27 +39,17 @@ func NewStats(to Target, withVerdicts bool) *Stats {
 
 // Add implements Sink.
 func (s *Stats) Add(r *Record) error {
-	s.counts["grids"]++
-	s.counts[string(r.Outcome)]++
-	if r.Cached {
-		s.counts["cached"]++
-	}
-	if r.Mismatch() {
-		s.counts["mismatched"]++
-	}
+	Count(&s.Counts, r)
 	if r.Verdict != "" {
-		s.counts[string(r.Verdict)]++
-	}
-	if n, isSolved := r.Rotations(); isSolved {
-		s.rotations[n]++
+		s.verdicts[r.Verdict]++
 	}
 	return nil
 }
 
 func (s *Stats) byRotations(v *Value) {
 	var members []field.Field
-	for _, n := range slices.Sorted(maps.Keys(s.rotations)) {
-		members = append(members, field.Integer(strconv.Itoa(n), s.rotations[n]))
+	for _, n := range slices.Sorted(maps.Keys(s.Counts.Rotations)) {
+		members = append(members, field.Integer(strconv.Itoa(n), s.Counts.Rotations[n]))
 	}
 	v.SetField(new(field.Object("", members)))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // The output formats.
@@ -50,20 +51,19 @@ func NewWriter(to Target, columns []field.Type) (Writer, error) {
 	return w, w.SetColumns(columns)
 }
 
-// A Dataset is a Writer whose records may differ in their columns.
-type Dataset interface {
+// A dataset is a Writer whose records may differ in their columns.
+type dataset interface {
 	Writer
 	// SetColumns gives those of the next records, which all have different names. That of a Field needs no kind.
 	SetColumns(columns []field.Type) error
 }
 
-// NewDataset returns a writer of JSONL, CSV or Parquet. The last two begin with their
-// columns, so their records wait in a temporary file until Close.
-func NewDataset(to Target) (Dataset, error) {
-	if to.Format == JSONL {
-		return &jsonLines{buffer: buffer{out: to.Out}}, nil
-	}
-	return newSpool(to)
+var formatByEnding = map[string]string{".jsonl": JSONL, ".ndjson": JSONL, ".csv": CSV, ".parquet": Parquet}
+
+// FormatOf returns the format that a file's name says, or "". It also returns the ending of its compression, or "".
+func FormatOf(name string) (format, compression string) {
+	ending, compression := storage.Endings(name)
+	return formatByEnding[ending], compression
 }
 
 // ErrUnfit is in the error for a value that the output cannot hold.
@@ -81,15 +81,21 @@ func checkNames(columns []field.Type) error {
 }
 
 func checkFit(name string, f *field.Field, format string) error {
+	var why string
 	switch {
 	case f.Fault != "":
-		return unfit(name, f.Fault)
+		why = f.Fault
 	case !utf8.Valid(f.JSON):
-		return unfit(name, "is not in UTF-8")
+		why = "is not in UTF-8"
 	case f.Binary && format != Parquet:
-		return unfit(name, "has bytes that are no text, which only Parquet can hold")
+		why = "has bytes that are no text, which only Parquet can hold"
 	case f.Infinite && format == JSONL:
-		return unfit(name, "has NaN or an infinite number, which JSON cannot hold")
+		why = "has NaN or an infinite number, which JSON cannot hold"
+	default:
+		return nil
 	}
-	return nil
+	if f.KeepsGrid {
+		why += " (--keep-grid=false would write it as a list of rows)"
+	}
+	return unfit(name, why)
 }

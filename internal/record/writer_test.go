@@ -72,7 +72,7 @@ func TestRowsInParquetHaveTheirTypes(t *testing.T) {
 // labelled answers each record of a text with 2 moves.
 func labelled(t *testing.T, text, format string, chosen ...string) (string, error) {
 	var out strings.Builder
-	w := NewLabelled(must(NewDataset(Target{Out: &out, Format: format, Dir: t.TempDir()})), chosen, false)
+	w := must(NewLabelled(Target{Out: &out, Format: format, Dir: t.TempDir()}, LabelOptions{Fields: chosen}))
 	for rec := range must(gridfile.OpenReader("g", strings.NewReader(text), gridfile.Options{KeepFields: "*"})).All() {
 		label, g := task.LabelOf(&rec)
 		row := NewRow(&label, &task.Answer{Rows: g.Rows(), Cols: g.Cols(), Result: solver.Result{Outcome: solver.Solved, Moves: 2}})

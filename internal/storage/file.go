@@ -46,3 +46,9 @@ func (f *diskFile) CheckUnchanged() error {
 	}
 	return err
 }
+
+// IsOnDisk reports whether a file is one of this machine, which any number of goroutines may read at once.
+func IsOnDisk(file File) bool {
+	_, is := file.(*diskFile)
+	return is
+}

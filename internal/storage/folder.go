@@ -1,12 +1,14 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // A folder is a root on this machine.
@@ -23,6 +25,25 @@ func newFolder(dir string) (Root, error) {
 		return nil, fmt.Errorf("the data root %s is no folder", dir)
 	}
 	return &folder{resolved}, nil
+}
+
+// Resolve returns an absolute name without links. Its last parts need not exist.
+func Resolve(name string) (string, error) {
+	resolved, err := resolve(name)
+	above, last := filepath.Split(strings.TrimRight(name, "/"+string(filepath.Separator)))
+	if !errors.Is(err, fs.ErrNotExist) || last == "" || last == "." {
+		return resolved, err
+	}
+	resolved, err = Resolve(cmp.Or(above, "."))
+	return filepath.Join(resolved, last), err
+}
+
+// Holds reports whether a name is a folder or lies in it, once the links of both are followed.
+func Holds(folder, name string) bool {
+	folder, folderErr := Resolve(folder)
+	name, nameErr := Resolve(name)
+	path, err := filepath.Rel(folder, name)
+	return cmp.Or(folderErr, nameErr, err) == nil && filepath.IsLocal(path)
 }
 
 func resolve(name string) (string, error) {
@@ -77,9 +98,14 @@ func (r *folder) Open(_ context.Context, path string, listed Fingerprint) (File,
 	if !errors.As(err, &ofPath) {
 		return file, err
 	}
-	// os does not export this error.
-	if ofPath.Err.Error() == "path escapes from parent" {
+	switch {
+	case escapes(ofPath.Err):
 		return nil, fmt.Errorf("it is, or leads through, an absolute link or a place outside the data root %s: choose a higher one", r.dir)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%w, in the data root %s; unless it has been removed, that root differs from the submitter's --data-root", ofPath.Err, r.dir)
 	}
 	return nil, fmt.Errorf("%w, in the data root %s", ofPath.Err, r.dir)
 }
+
+// escapes reports whether os.Root has refused a path for where it leads. os does not export that error.
+func escapes(cause error) bool { return cause.Error() == "path escapes from parent" }

@@ -31,6 +31,9 @@ func Endings(name string) (format, compression string) {
 // Abort may be called while another goroutine writes.
 type Output struct {
 	name string // to give it; empty for a device or a pipe, which is written in place
+	// These act on the file under its temporary name.
+	rename func(name string) error
+	remove func()
 
 	mu         sync.Mutex
 	file       *os.File
@@ -56,13 +59,23 @@ type OutputOptions struct {
 
 // CreateOutput begins a file.
 func CreateOutput(name string, opts OutputOptions) (*Output, error) {
-	o := new(Output)
+	o := newOutput()
 	if err := o.open(name, opts); err != nil {
-		if ofPath, isOfPath := errors.AsType[*fs.PathError](err); isOfPath {
-			err = ofPath.Err
-		}
-		return nil, fmt.Errorf("cannot write %s: %w", Redact(name), err)
+		return nil, fmt.Errorf("cannot write %s: %w", Redact(name), Cause(err))
 	}
+	o.compress(name)
+	return o, nil
+}
+
+func newOutput() *Output {
+	o := new(Output)
+	o.rename = func(name string) error { return os.Rename(o.Path(), name) }
+	o.remove = func() { os.Remove(o.Path()) }
+	return o
+}
+
+// compress goes by the name that was asked for, since a link may lead to one with another ending.
+func (o *Output) compress(name string) {
 	switch _, compression := Endings(name); compression {
 	case ".gz":
 		o.compressor = gzip.NewWriter(o.file)
@@ -70,7 +83,6 @@ func CreateOutput(name string, opts OutputOptions) (*Output, error) {
 		o.compressor, _ = zstd.NewWriter(o.file, zstd.WithEncoderConcurrency(2)) // only an option could be wrong
 	}
 	o.isPending = o.compressor != nil
-	return o, nil
 }
 
 func (o *Output) open(name string, opts OutputOptions) (err error) {
@@ -122,7 +134,9 @@ func (o *Output) CreateJournal() (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Output{name: o.name, file: file}, nil
+	journal := newOutput()
+	journal.name, journal.file = o.name, file
+	return journal, nil
 }
 
 // IsFile is false for a device or a pipe.
@@ -136,7 +150,7 @@ func (o *Output) Dir() string {
 	if !o.IsFile() {
 		return ""
 	}
-	return filepath.Dir(o.name)
+	return filepath.Dir(o.Path())
 }
 
 // step does one thing to the file, unless an earlier one has failed.
@@ -177,6 +191,15 @@ func (o *Output) Sync() error { return o.step(o.sync) }
 
 func (o *Output) sync() error { return cmp.Or(o.endStream(), o.file.Sync()) }
 
+// Stamp returns the one that the file is going to have, if it has been synced and nothing more is written.
+func (o *Output) Stamp() (string, error) {
+	info, err := o.file.Stat()
+	if err != nil {
+		return "", err
+	}
+	return StampOf(info), nil
+}
+
 // Save is Sync for a visible file. From then on, nothing removes that part of it.
 func (o *Output) Save() error {
 	return o.step(func() error {
@@ -212,7 +235,7 @@ func (o *Output) commit(chooseName func() (string, error)) error {
 		}
 		name, err := chooseName()
 		if err == nil {
-			err = os.Rename(o.Path(), name)
+			err = o.rename(name)
 		}
 		o.isEnded = err == nil
 		return err
@@ -237,7 +260,7 @@ func (o *Output) abort(keepsSaved bool) (kept string) {
 	o.isEnded, o.err = true, cmp.Or(o.err, fs.ErrClosed)
 	o.file.Close()
 	if !keepsSaved || o.saved == 0 {
-		os.Remove(o.Path())
+		o.remove()
 		return ""
 	}
 	_ = os.Truncate(o.Path(), o.saved) // at worst, the saved rows are followed by some that Redis still has

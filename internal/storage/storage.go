@@ -33,7 +33,12 @@ type Root interface {
 	String() string
 	// Relative returns the path under the root of a file that has been listed.
 	Relative(name string) (string, error)
-	// Open opens a file under the root, and nothing outside it, whatever the path says.
+	// Its Open opens nothing outside the root, whatever the path says.
+	Opener
+}
+
+// An Opener opens files by their paths.
+type Opener interface {
 	Open(ctx context.Context, path string, listed Fingerprint) (File, error)
 }
 

@@ -115,6 +115,25 @@ func TestVersion2(t *testing.T) {
 	}
 }
 
+const writtenV3 = "535157036c5351530202620267000420633631346333363565343361663336340000000210642f612e6a736f6e000000120e00000c612e6a736f6e066f7574026b0e612e6a736f6e6c0c392031303030"
+
+func TestVersion3(t *testing.T) {
+	w := Written{
+		Shard: Shard{Batch: "b", Generation: "g", NoCache: true, Files: []File{{Part: gridfile.Part{Source: "a.json", Size: 9}, Path: "d/a.json", Ends: 7}}},
+		Dir:   "out", DirID: "k", Outputs: []Output{{"a.jsonl", "9 1000"}},
+	}
+	w.Digest = w.Pack().Digest
+	data := unhex(t, writtenV3)
+	if got, err := DecodeWritten(data); err != nil || !reflect.DeepEqual(got, w) {
+		t.Errorf("the task reads as %+v, %v; it is now written as %x", got, err, w.Pack().Payload)
+	}
+	for n := range data {
+		if _, err := DecodeWritten(data[:n]); err == nil {
+			t.Errorf("%d bytes passed for a task", n)
+		}
+	}
+}
+
 func TestDamagedAndNewerDataIsRefused(t *testing.T) {
 	chunk, rows := unhex(t, chunkV1), unhex(t, rowsV1)
 	for n := range chunk {
@@ -137,6 +156,7 @@ func FuzzStoredFormats(f *testing.F) {
 	f.Add(unhex(f, chunkV1))
 	f.Add(unhex(f, rowsV1))
 	f.Add(unhex(f, shardV2))
+	f.Add(unhex(f, writtenV3))
 	f.Add([]byte("solved 2 2 3 DR"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var c Chunk
@@ -148,6 +168,9 @@ func FuzzStoredFormats(f *testing.F) {
 		}
 		if s, err := DecodeShard(data); err == nil && len(s.Files) > len(data) {
 			t.Errorf("%d files from %d bytes", len(s.Files), len(data))
+		}
+		if w, err := DecodeWritten(data); err == nil && len(w.Outputs) != len(w.Files) {
+			t.Errorf("%d outputs of %d files", len(w.Outputs), len(w.Files))
 		}
 		var a, again Answer
 		a.UseEntry(string(data), true)

@@ -58,11 +58,24 @@ func (b *Binaries) Released(t testing.TB, commit string) string {
 // Arrow returns the path of internal/arrowtool, for a test in a package one folder below the top.
 func (b *Binaries) Arrow(t testing.TB) string {
 	t.Helper()
-	const dir = "../internal/arrowtool"
+	return b.tool(t, "arrowtool")
+}
+
+// DuckDB is Arrow for internal/duckdbtool.
+func (b *Binaries) DuckDB(t testing.TB) string {
+	t.Helper()
+	Need(t, "gcc")
+	Need(t, "g++")
+	return b.tool(t, "duckdbtool")
+}
+
+func (b *Binaries) tool(t testing.TB, name string) string {
+	t.Helper()
+	dir := "../internal/" + name
 	if err := runIn(dir, "go", "list", "-deps", "."); err != nil {
-		Lack(t, "Apache Arrow's module cannot be fetched")
+		Lack(t, "the modules of "+name+" cannot be fetched")
 	}
-	return b.once(t, "arrowtool", func(out string) error { return goBuild(dir, out, ".") })
+	return b.once(t, name, func(out string) error { return goBuild(dir, out, ".") })
 }
 
 // Program builds a program of one file against LastRelease, and against this tree.

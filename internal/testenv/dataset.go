@@ -57,6 +57,10 @@ type Row struct {
 	Index, Rows, Cols                              int
 	Moves, Expected                                *int
 	Cached                                         bool
+
+	// A labelled record has these.
+	Grid      json.RawMessage
+	Rotations int
 }
 
 // Decode reads JSON Lines, and refuses fields that T lacks.
@@ -104,4 +108,7 @@ type Status struct {
 	Bytes                                           int64
 	BytesDone                                       int64 `json:"bytes_done"`
 	CacheFull                                       int   `json:"cache_full"`
+	Files                                           int
+	FilesDone                                       int `json:"files_done"`
+	Output                                          string
 }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -39,4 +41,25 @@ func ReadRows(t testing.TB, name string, mayBeTorn bool) (rows []Row) {
 	}
 	Check(t, err)
 	return Decode[Row](t, bytes.NewReader(data))
+}
+
+// ReadFolder returns the files of an output folder by their paths, without snakeq's own.
+func ReadFolder(t testing.TB, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	Check(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
+		if name == ".snakeq" {
+			return fs.SkipDir
+		}
+		if err == nil && !e.IsDir() {
+			files[name] = string(Must(os.ReadFile(filepath.Join(dir, name))))
+		}
+		return err
+	}))
+	return files
+}
+
+// Temporaries returns the temporary files of an output folder.
+func Temporaries(dir string) []string {
+	return Must(filepath.Glob(filepath.Join(dir, ".snakeq", "tmp", "*")))
 }

@@ -20,8 +20,8 @@ import (
 const workersKey = "snakeq:v1:{workers}"
 
 // keys are the list of workers, and the sweeper of each of ledger.Formats. Each format
-// elects its own, since a worker of the first release can sweep only the first.
-var keys = []string{workersKey, workersKey + ":sweeper", workersKey + ":sweeper:2"}
+// elects its own, since a worker cannot sweep a format of a later release.
+var keys = []string{workersKey, workersKey + ":sweeper", workersKey + ":sweeper:2", workersKey + ":sweeper:3"}
 
 var (
 	//go:embed announce.lua
@@ -48,20 +48,29 @@ func New(conn *redisconn.Conn, tasks *queue.Client, l *ledger.Ledger, gauge *roo
 // A Worker is what a worker process tells of itself. asynq's own list of servers
 // is slower to notice a death, and lists a task only seconds after it began.
 type Worker struct {
-	ID          string    `json:"id"`
-	Host        string    `json:"host"`
-	PID         int       `json:"pid"`
-	Concurrency int       `json:"concurrency"`
-	Started     time.Time `json:"started"`
-	Grids       int       `json:"grids"`
-	Tasks       []string  `json:"tasks"`          // the IDs of those that it is working on
-	Shards      int       `json:"shards"`         // how many it can hold; 0 without a data root
-	Batch       string    `json:"batch,omitzero"` // the only one whose shards it takes, if it is set
-	Seen        time.Time `json:"-"`              // when it told this, by Redis's clock
+	ID            string    `json:"id"`
+	Host          string    `json:"host"`
+	PID           int       `json:"pid"`
+	Concurrency   int       `json:"concurrency"`
+	Started       time.Time `json:"started"`
+	Grids         int       `json:"grids"`
+	Tasks         []string  `json:"tasks"`          // the IDs of those that it is working on
+	Shards        int       `json:"shards"`         // how many it can hold; 0 without a data root
+	Batch         string    `json:"batch,omitzero"` // the only one whose shards it takes, if it is set
+	HasOutputRoot bool      `json:"has_output_root,omitzero"`
+	Seen          time.Time `json:"-"` // when it told this, by Redis's clock
 }
 
-// Reads reports whether the worker takes the shards of a batch.
-func (w Worker) Reads(batch string) bool { return w.Shards > 0 && (w.Batch == "" || w.Batch == batch) }
+// Takes reports whether the worker takes the tasks of a batch.
+func (w Worker) Takes(format ledger.Format, batch string) bool {
+	switch format {
+	case ledger.Shared:
+		return w.Shards > 0 && (w.Batch == "" || w.Batch == batch)
+	case ledger.Written:
+		return w.Shards > 0 && w.Batch == "" && w.HasOutputRoot
+	}
+	return true
+}
 
 // announce tells that a worker is alive, and returns the formats that it is to sweep.
 func (f *Fleet) announce(ctx context.Context, w Worker) ([]ledger.Format, error) {

@@ -15,10 +15,11 @@ type Holdup string
 
 // A batch's holdup is the first of these that holds.
 const (
-	RedisFull   Holdup = "Redis full"
-	QueuePaused Holdup = "queue paused"
-	NoWorker    Holdup = "no worker"
-	NoDataRoot  Holdup = "no worker has a data root"
+	RedisFull    Holdup = "Redis full"
+	QueuePaused  Holdup = "queue paused"
+	NoWorker     Holdup = "no worker"
+	NoOutputRoot Holdup = "no worker has an output root"
+	NoDataRoot   Holdup = "no worker has a data root"
 )
 
 // A Survey is what may hold batches up, at one moment.
@@ -43,7 +44,7 @@ func (f *Fleet) Survey(ctx context.Context, batches ...*ledger.Batch) (*Survey, 
 		s.Refusal = refusal
 	}
 	var err error
-	if s.paused, err = f.queue.Paused(ctx, slices.Concat(queue.Chunks.Queues(), queue.Shards.Queues())); redisconn.IsTransient(err) {
+	if s.paused, err = f.queue.Paused(ctx, queue.AllQueues()); redisconn.IsTransient(err) {
 		return nil, err
 	}
 	if slices.ContainsFunc(batches, mayLackRoom) {
@@ -74,7 +75,9 @@ func (s *Survey) Holdup(ctx context.Context, b *ledger.Batch) Holdup {
 		return QueuePaused
 	case len(s.workers) == 0:
 		return NoWorker
-	case b.Format == ledger.Shared && !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.Reads(b.Name) }):
+	case b.Format == ledger.Written && !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.HasOutputRoot }):
+		return NoOutputRoot
+	case !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.Takes(b.Format, b.Name) }):
 		return NoDataRoot
 	}
 	return ""

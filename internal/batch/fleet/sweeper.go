@@ -156,7 +156,7 @@ func (s *sweeper) recover(ctx context.Context, b *ledger.Batch, c ledger.OpenChu
 }
 
 func (s *sweeper) fail(ctx context.Context, b *ledger.Batch, c ledger.OpenChunk, cause string) error {
-	failed, err := s.ledger.Fail(ctx, b.Ref, c, cause)
+	failed, err := s.ledger.Fail(ctx, b.Ref, c, errors.New(cause))
 	if failed {
 		s.conn.Log.Error("a chunk has failed", "batch", b.Name, "chunk", c.Number, "cause", cause)
 	}

@@ -1,9 +1,11 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -37,21 +39,40 @@ type Params struct {
 
 	ChunkBytes, ChunkGrids int // by value
 
+	// These are for a batch that names files.
+	Bytes    int64  // of all its files
+	Unlisted int    // files that the enqueuer skipped
+	DataRoot string // the enqueuer's, if it has told
+
 	// These are a shared batch's.
 	ShardBytes int64
 	KeepWhole  bool // no file is cut
 	PageBytes  int
-	Bytes      int64 // of all its files
-	Unlisted   int   // files that the enqueuer skipped
+
+	// These are a written batch's.
+	Files  int
+	Output Output
+	// Before counts the files that were done before, and so have no task. It is only for Create: a Batch's counters include it.
+	Before *Tally
+}
+
+// An Output is the folder of a written batch.
+type Output struct {
+	Path string // under the output root
+	Dir  string // where the enqueuer has it
+	ID   string // in its mark
 }
 
 func (p Params) fields() []any {
-	fields := []any{"ttl", p.TTL.Milliseconds(), "priority", p.Priority, "paths", p.Paths, "no_cache", p.NoCache, "input", p.Input}
-	if p.Format != Shared {
-		return append(fields, "version", int(ByValue), "chunk_bytes", p.ChunkBytes, "chunk_grids", p.ChunkGrids)
+	fields := []any{"version", int(cmp.Or(p.Format, ByValue)), "ttl", p.TTL.Milliseconds(), "priority", p.Priority, "paths", p.Paths, "no_cache", p.NoCache, "input", p.Input}
+	if !p.Format.NamesFiles() {
+		return append(fields, "chunk_bytes", p.ChunkBytes, "chunk_grids", p.ChunkGrids)
 	}
-	return append(fields, "version", int(Shared), "shard_bytes", p.ShardBytes, "keep_whole", p.KeepWhole,
-		"page_bytes", p.PageBytes, "bytes", p.Bytes, "unlisted", p.Unlisted)
+	fields = append(fields, "bytes", p.Bytes, "unlisted", p.Unlisted, "data_root", p.DataRoot)
+	if p.Format == Shared {
+		return append(fields, "shard_bytes", p.ShardBytes, "keep_whole", p.KeepWhole, "page_bytes", p.PageBytes)
+	}
+	return append(fields, "files", p.Files, "output", p.Output.Path, "output_dir", p.Output.Dir, "output_id", p.Output.ID, "before", p.Before.ofFiles().String())
 }
 
 func parseParams(meta map[string]string) Params {
@@ -62,11 +83,14 @@ func parseParams(meta map[string]string) Params {
 		ChunkBytes: number(meta["chunk_bytes"]), ChunkGrids: number(meta["chunk_grids"]),
 		ShardBytes: redisconn.Number(meta["shard_bytes"]), KeepWhole: meta["keep_whole"] == "1",
 		PageBytes: number(meta["page_bytes"]), Bytes: redisconn.Number(meta["bytes"]), Unlisted: number(meta["unlisted"]),
+		DataRoot: meta["data_root"], Files: number(meta["files"]), Output: Output{meta["output"], meta["output_dir"], meta["output_id"]},
 	}
 }
 
 // isKnown reports whether the parameters are those of a format of this release.
-func (p Params) isKnown() bool { return p.Format == ByValue || p.Format == Shared && p.ShardBytes > 0 }
+func (p Params) isKnown() bool {
+	return p.Format == ByValue || p.Format == Shared && p.ShardBytes > 0 || p.Format == Written && p.Output.ID != ""
+}
 
 // A Batch is a snapshot of a batch's record.
 type Batch struct {
@@ -93,10 +117,15 @@ type Batch struct {
 	// Damage says how the record disagrees with itself, or why it cannot be read.
 	Damage string
 
-	// These are a shared batch's.
+	// These are for a batch that names files.
 	BytesDone int64
+	FilesDone int // only of a written one
 	Skipped   int // files
 	Notes     gridfile.Notes
+	// RootsDiffer means that this is the cause of the latest failure, which a retry would meet again.
+	RootsDiffer bool
+
+	// These are a shared batch's.
 	// HasOwnWorker means that a worker takes its tasks out of their queues, to do them itself.
 	HasOwnWorker bool
 	Commits      int    // of pages; it only grows
@@ -135,7 +164,7 @@ func (b *Batch) Problem() string {
 		parts = append(parts, b.Damage)
 	}
 	for i, chunk := range slices.Sorted(maps.Keys(b.Failures)) {
-		if i == maxNamedFailures {
+		if i == maxNamedFailures || i == 1 && b.RootsDiffer {
 			parts = append(parts, fmt.Sprintf("and %d more", len(b.Failures)-i))
 			break
 		}
@@ -146,6 +175,9 @@ func (b *Batch) Problem() string {
 
 func parseBatch(name string, meta map[string]string, now time.Time, silence time.Duration) *Batch {
 	count := func(field string) int { return number(meta[field]) }
+	for field, n := range parseCounters(meta["before"]) {
+		meta[field] = strconv.Itoa(count(field) + n)
+	}
 	b := &Batch{
 		Ref:    Ref{name, meta["generation"]},
 		Params: parseParams(meta),
@@ -156,6 +188,7 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 		CacheFailed: count("cache_failed"), CacheFull: count("cache_full"), Mismatched: count("mismatched"), Compared: count("compared"),
 		DrainedTo: parsePageID(meta["drained"], " "), Commits: count("commits"),
 		BytesDone: redisconn.Number(meta["bytes_done"]), Skipped: count("unlisted") + count("skipped"),
+		FilesDone: count("files_done"), RootsDiffer: meta["roots_differ"] == "1",
 		Outcomes: map[solver.Outcome]int{}, Rotations: map[int]int{}, Failures: map[int]string{},
 	}
 	notes := notesByKind(&b.Notes)

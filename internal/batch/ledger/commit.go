@@ -30,9 +30,25 @@ func (l *Ledger) Data(ctx context.Context, h task.Header, buf *[]byte) ([]byte, 
 // Commit stores a chunk's rows and moves the counters, exactly once. It reports
 // whether this call did. A batch that is gone or cancelled takes nothing.
 func (l *Ledger) Commit(ctx context.Context, h task.Header, rows []byte, t *Tally) (bool, error) {
-	reply, err := l.run(ctx, commitScript, Ref{h.Batch, h.Generation}, h.Number, h.Digest, rows, t.Invalid > 0, t.counters().String())
+	return l.commit(ctx, Ref{h.Batch, h.Generation}, h.Number, h.Digest, rows, t.Invalid > 0, t.counters().String())
+}
+
+// CommitWritten is Commit for a task whose files are done. Their counts take the place of the rows, for a repair.
+func (l *Ledger) CommitWritten(ctx context.Context, s *task.Shard, t *Tally) (bool, error) {
+	counts := t.ofFiles().String()
+	return l.commit(ctx, Ref{s.Batch, s.Generation}, s.Number, s.Digest, counts, false, counts)
+}
+
+func (l *Ledger) commit(ctx context.Context, ref Ref, args ...any) (bool, error) {
+	reply, err := l.run(ctx, commitScript, ref, args...)
 	if errors.Is(err, ErrUnknown) || errors.Is(err, ErrCancelled) {
 		return false, nil
 	}
 	return len(reply) > 0, err
+}
+
+// IsOpen is false for a chunk that is committed, or whose batch is cancelled or gone.
+func (l *Ledger) IsOpen(ctx context.Context, ref Ref, chunk int) (bool, error) {
+	n, err := l.conn.Exists(ctx, ref.data(chunk)).Result()
+	return n > 0, err
 }

@@ -39,13 +39,17 @@ type Format int
 const (
 	ByValue Format = 1 // its chunks hold grids
 	Shared  Format = 2 // its chunks are shards, which name files
+	Written Format = 3 // its chunks name files too, and workers write the rows to an output folder
 )
 
 // Formats lists the formats.
-var Formats = []Format{ByValue, Shared}
+var Formats = []Format{ByValue, Shared, Written}
 
-// Each format has two sets of "<name> <generation>", since the first release cannot sweep or
-// list sets that hold another format. A generation that has left a set never returns, so
+// NamesFiles reports whether workers read the files of such a batch. The data of each of its chunks is then the payload of its task.
+func (f Format) NamesFiles() bool { return f == Shared || f == Written }
+
+// Each format has two sets of "<name> <generation>", since a release cannot sweep or
+// list sets that hold a later format. A generation that has left a set never returns, so
 // pruning cannot race with a new batch of the same name.
 const (
 	allBatches        = "batches"

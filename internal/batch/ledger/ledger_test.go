@@ -152,7 +152,7 @@ func TestFailCopyAndRevive(t *testing.T) {
 		if got := f.now().Task(chunk()); got != (queue.Task{Queue: "snakeq-high", ID: "b:gen:1:1"}) || chunk().Stalls != 1 {
 			t.Errorf("the copy is %+v of %+v", got, chunk())
 		}
-		if testenv.Must(f.Fail(f.ctx, f.ref, stale, "old news")) || !testenv.Must(f.Fail(f.ctx, f.ref, chunk(), "bad luck")) {
+		if testenv.Must(f.Fail(f.ctx, f.ref, stale, errors.New("old news"))) || !testenv.Must(f.Fail(f.ctx, f.ref, chunk(), errors.New("bad luck"))) {
 			t.Error("only the current task of a chunk may fail it")
 		}
 		if b := f.now(); b.State != Failed || b.Problem() != "chunk 1: bad luck" {

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,8 +78,11 @@ func (l *Ledger) WaitingSince(ctx context.Context, batches []*Batch) ([]time.Tim
 
 // Kind returns the kind of the batch's tasks.
 func (b *Batch) Kind() queue.Kind {
-	if b.Format == Shared {
+	switch b.Format {
+	case Shared:
 		return queue.Shards
+	case Written:
+		return queue.Written
 	}
 	return queue.Chunks
 }
@@ -86,7 +90,7 @@ func (b *Batch) Kind() queue.Kind {
 // Task names a chunk's current task. Copies go first in line, since the rows after theirs are waiting.
 func (b *Batch) Task(c OpenChunk) queue.Task {
 	priority := b.Priority
-	if b.Format == Shared && c.Place == HighQueue || b.Format != Shared && c.Attempt > 0 {
+	if b.Format.NamesFiles() && c.Place == HighQueue || !b.Format.NamesFiles() && c.Attempt > 0 {
 		priority = queue.Priorities[0]
 	}
 	return queue.Task{Queue: b.Kind().Queue(priority), ID: fmt.Sprintf("%s%d:%d", b.taskPrefix(), c.Number, c.Attempt)}
@@ -179,14 +183,14 @@ func (l *Ledger) requeue(ctx context.Context, b *Batch, c, next OpenChunk) (sent
 // payload returns what a chunk's task carries, or nil if the chunk's data is gone or damaged.
 func (l *Ledger) payload(ctx context.Context, b *Batch, chunk int) ([]byte, error) {
 	end := int64(task.MaxHeader)
-	if b.Format == Shared {
-		end = -1 // a shard's data is its payload
+	if b.Format.NamesFiles() {
+		end = -1
 	}
 	data, err := l.conn.GetRange(ctx, b.data(chunk), 0, end).Bytes()
 	if err != nil && !isWrongType(err) {
 		return nil, err
 	}
-	if b.Format == Shared && len(data) > 0 {
+	if b.Format.NamesFiles() && len(data) > 0 {
 		return data, nil
 	}
 	if h, err := task.DecodeHeader(data); err == nil {
@@ -195,10 +199,13 @@ func (l *Ledger) payload(ctx context.Context, b *Batch, chunk int) ([]byte, erro
 	return nil, nil
 }
 
+// ErrRootsDiffer is in the cause of a failure if a worker's root is another place than the enqueuer's.
+var ErrRootsDiffer = errors.New("the roots differ")
+
 // Fail marks a chunk as failed, and reports false if it has been committed or
 // copied since it was read. A later commit clears the mark.
-func (l *Ledger) Fail(ctx context.Context, ref Ref, c OpenChunk, cause string) (bool, error) {
-	reply, err := l.run(ctx, failScript, ref, c.Number, c.Attempt, cause)
+func (l *Ledger) Fail(ctx context.Context, ref Ref, c OpenChunk, cause error) (bool, error) {
+	reply, err := l.run(ctx, failScript, ref, c.Number, c.Attempt, strings.ReplaceAll(cause.Error(), "\n", "; "), errors.Is(cause, ErrRootsDiffer))
 	return len(reply) > 0, err
 }
 

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -88,7 +89,7 @@ func TestNoRangeOfAChangedFileCommitsUntilARetry(t *testing.T) {
 
 		witness := testenv.Must(task.DecodeShard(f.chunks[1].Payload))
 		testenv.Check(t, f.MarkChanged(f.ctx, &witness))
-		testenv.Must(f.Fail(f.ctx, f.ref, OpenChunk{Number: 1}, "it changed"))
+		testenv.Must(f.Fail(f.ctx, f.ref, OpenChunk{Number: 1}, errors.New("it changed")))
 		f.page(0, Page{Number: 1}, FileChanged)
 		f.page(2, Page{}, FileChanged)
 		f.expectShared(0, 2, 50)

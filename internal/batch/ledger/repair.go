@@ -52,9 +52,12 @@ func (l *Ledger) Repair(ctx context.Context, b *Batch) error {
 		chunks := countFromZero(digests.Val())
 		var sum counters
 		var err error
-		if b.Format == Shared {
-			sum, err = l.sumOfShards(ctx, b, chunks)
-		} else {
+		switch b.Format {
+		case Shared:
+			sum, err = l.sumOfTallies(ctx, b, chunks, ":tally")
+		case Written:
+			sum, err = l.sumOfTallies(ctx, b, chunks, "")
+		default:
 			sum, err = l.sumOfChunks(ctx, b, chunks, fields.Val(), tallies)
 		}
 		if err != nil {
@@ -67,10 +70,11 @@ func (l *Ledger) Repair(ctx context.Context, b *Batch) error {
 	}
 }
 
-func (l *Ledger) sumOfShards(ctx context.Context, b *Batch, shards int) (counters, error) {
+// sumOfTallies reads each from the field that has its shard's number and a suffix.
+func (l *Ledger) sumOfTallies(ctx context.Context, b *Batch, shards int, suffix string) (counters, error) {
 	fields := []string{"none"} // HMGET needs one
 	for shard := range shards {
-		fields = append(fields, strconv.Itoa(shard)+":tally")
+		fields = append(fields, strconv.Itoa(shard)+suffix)
 	}
 	tallies, err := l.readFields(ctx, b.Ref, fields)
 	sum := counters{}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
 )
@@ -18,8 +19,11 @@ type Tally struct {
 	Mismatched             int
 	Skipped                int // files
 	Outcomes               [len(task.Outcomes)]int
-	rotations              map[int]int
-	straight               int // solved without a rotation, as most are; this spares them the map
+	// Files and Bytes are the inputs that the rows are of, in a written batch.
+	Files     int
+	Bytes     int64
+	rotations map[int]int
+	straight  int // solved without a rotation, as most are; this spares them the map
 }
 
 // Add counts a row.
@@ -36,16 +40,34 @@ func (t *Tally) Add(l *task.Label, a *task.Answer) {
 	if a.Cached {
 		t.Cached++
 	}
-	switch {
-	case a.Outcome != solver.Solved:
-	case a.Rotations() == 0:
-		t.straight++
-	default:
-		if t.rotations == nil {
-			t.rotations = map[int]int{}
-		}
-		least, _ := RotationBucket(a.Rotations())
-		t.rotations[least]++
+	if a.Outcome == solver.Solved {
+		t.addSolved(a.Rotations(), 1)
+	}
+}
+
+func (t *Tally) addSolved(rotations, grids int) {
+	if rotations == 0 {
+		t.straight += grids
+		return
+	}
+	if t.rotations == nil {
+		t.rotations = map[int]int{}
+	}
+	least, _ := RotationBucket(rotations)
+	t.rotations[least] += grids
+}
+
+// AddCounts counts rows that have gone into files.
+func (t *Tally) AddCounts(c record.Counts) {
+	t.Done += c.Grids
+	t.Cached += c.Cached
+	t.Invalid += c.Invalid
+	t.Mismatched += c.Mismatched
+	for code, outcome := range task.Outcomes {
+		t.Outcomes[code] += c.Of(outcome)
+	}
+	for rotations, grids := range c.Rotations {
+		t.addSolved(rotations, grids)
 	}
 }
 
@@ -83,6 +105,13 @@ func (t *Tally) counters() counters {
 	for least, n := range t.rotations {
 		c["rotations:"+strconv.Itoa(least)] = n
 	}
+	return c
+}
+
+// ofFiles returns the counters of a written batch, whose total grows with each file that is done.
+func (t *Tally) ofFiles() counters {
+	c := t.counters()
+	c["total"], c["files_done"], c["bytes_done"] = t.Done, t.Files, int(t.Bytes)
 	return c
 }
 

@@ -184,7 +184,7 @@ func (g *Gauge) estimateUsed(ctx context.Context) (int64, error) {
 	batches, err := g.ledger.Batches(ctx)
 	for _, b := range batches {
 		used += allocated(b.Backlog)
-		if !b.Drained {
+		if !b.Drained && b.Format != ledger.Written {
 			used += allocated(int64(b.Done) * task.AnswerSize)
 		}
 	}

@@ -1,5 +1,7 @@
 package report
 
+import "github.com/snakeq/snakeq/internal/record"
+
 // Problems are faults of one kind, of which a summary names the first few.
 type Problems struct {
 	Of    string
@@ -10,7 +12,7 @@ type Problems struct {
 // Add counts one.
 func (p *Problems) Add(problem string) {
 	p.count++
-	if p.count <= MaxNamed {
+	if p.count <= record.MaxNamed {
 		p.lines = append(p.lines, p.Of+": "+problem)
 	}
 }
@@ -18,7 +20,7 @@ func (p *Problems) Add(problem string) {
 // Lines returns the summary's lines.
 func (p *Problems) Lines() []string {
 	if more := p.count - len(p.lines); more > 0 {
-		return append(p.lines[:MaxNamed:MaxNamed], p.Of+": and "+Number(more)+" more")
+		return append(p.lines[:record.MaxNamed:record.MaxNamed], p.Of+": and "+Number(more)+" more")
 	}
 	return p.lines
 }

@@ -25,6 +25,15 @@ func numberIf[T any](name string, get func(*T) (isPresent bool, n int)) record.C
 	return record.Column[T]{Name: name, Kind: field.Int, Value: func(item *T, v *record.Value) { v.SetIntIf(get(item)) }}
 }
 
+// flag is absent unless it is true.
+func flag[T any](name string, get func(*T) bool) record.Column[T] {
+	return record.Column[T]{Name: name, Kind: field.Bool, Value: func(item *T, v *record.Value) {
+		if get(item) {
+			v.SetBool(true)
+		}
+	}}
+}
+
 // StatusColumns are those of a batch.
 var StatusColumns = record.Columns[enqueue.Status]{
 	text("batch", func(b *enqueue.Status) string { return b.Batch }),
@@ -43,6 +52,9 @@ var StatusColumns = record.Columns[enqueue.Status]{
 	numberIf("bytes_done", func(b *enqueue.Status) (bool, int) { return b.Shared, int(b.BytesDone) }),
 	count("mismatched", func(b *enqueue.Status) int { return b.Mismatched }),
 	count("uncompared", func(b *enqueue.Status) int { return b.Uncompared }),
+	numberIf("files", func(b *enqueue.Status) (bool, int) { return b.Output != "", b.Files }),
+	numberIf("files_done", func(b *enqueue.Status) (bool, int) { return b.Output != "", b.FilesDone }),
+	text("output", func(b *enqueue.Status) string { return b.Output }),
 }
 
 // WorkerColumns are those of a worker.
@@ -54,7 +66,8 @@ var WorkerColumns = record.Columns[enqueue.Worker]{
 	number("active", func(w *enqueue.Worker) int { return w.Active }),
 	number("grids", func(w *enqueue.Worker) int { return w.Grids }),
 	text("started", func(w *enqueue.Worker) string { return timeText(w.Started) }),
-	{Name: "has_data_root", Kind: field.Bool, Value: setHasDataRoot},
+	flag("has_data_root", func(w *enqueue.Worker) bool { return w.HasDataRoot }),
+	flag("has_output_root", func(w *enqueue.Worker) bool { return w.HasOutputRoot }),
 }
 
 // CacheColumns are those of the cache's figures.
@@ -75,10 +88,4 @@ func timeText(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339)
-}
-
-func setHasDataRoot(w *enqueue.Worker, v *record.Value) {
-	if w.HasDataRoot {
-		v.SetBool(true)
-	}
 }

@@ -3,7 +3,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,11 +14,7 @@ import (
 
 // A Summary counts the rows of a job.
 type Summary struct {
-	total, cached int
-	outcomes      [len(outcomes)]int
-	checked       int // rows with an expected answer
-	mismatches    int
-	named         []string // the first mismatches
+	record.Counts
 	// Batch is the last status of the job's batch, if it has one.
 	Batch enqueue.Status
 	// Written counts the rows that the filters have taken.
@@ -29,70 +24,38 @@ type Summary struct {
 	verdicts map[record.Verdict]int
 }
 
-var outcomes = [...]solver.Outcome{
-	solver.Solved, solver.NoRoute, solver.StartBlocked, solver.TargetBlocked, enqueue.NotCached, enqueue.Invalid,
-}
+var outcomes = []solver.Outcome{solver.Solved, solver.NoRoute, solver.StartBlocked, solver.TargetBlocked, enqueue.NotCached, enqueue.Invalid}
 
-// MaxNamed is how many faults a summary names.
-const MaxNamed = 5
-
-// Add counts a row.
-func (s *Summary) Add(r *record.Record) {
-	s.total++
-	s.outcomes[slices.Index(outcomes[:], r.Outcome)]++
+// Count adds a row.
+func (s *Summary) Count(r *record.Record) {
+	record.Count(&s.Counts, r)
 	if r.Verdict != "" {
 		if s.verdicts == nil {
 			s.verdicts = map[record.Verdict]int{}
 		}
 		s.verdicts[r.Verdict]++
 	}
-	if r.Cached {
-		s.cached++
-	}
-	if r.Expected != nil && r.Answered() {
-		s.checked++
-	}
-	if r.Mismatch() {
-		s.mismatches++
-		if s.mismatches <= MaxNamed {
-			s.named = append(s.named, fmt.Sprintf("%s is %d, expected %d", record.Place(r.Source, r.Member, r.Index, r.ID), r.Moves, *r.Expected))
-		}
-	}
 }
-
-func (s *Summary) count(kinds ...solver.Outcome) (n int) {
-	for k, outcome := range outcomes {
-		for _, kind := range kinds {
-			if kind == outcome {
-				n += s.outcomes[k]
-			}
-		}
-	}
-	return n
-}
-
-// IsEmpty reports whether there has been no row.
-func (s *Summary) IsEmpty() bool { return s.total == 0 }
 
 // Faulty reports whether some grid was invalid, not cached, or differed from its expected answer.
 // With verdicts, it reports whether some claim is not correct.
 func (s *Summary) Faulty() bool {
 	if s.Judges {
-		return s.verdicts[record.Correct] < s.total
+		return s.verdicts[record.Correct] < s.Grids
 	}
-	return s.mismatches+s.count(enqueue.Invalid, enqueue.NotCached) > 0
+	return s.Mismatched+s.Invalid+s.Of(enqueue.NotCached) > 0
 }
 
 func (s *Summary) verdictLine() string {
 	correct := s.verdicts[record.Correct]
 	// The share is rounded down, so that 100% means all.
-	line := fmt.Sprintf("%s of %s correct (%.1f%%)", Number(correct), Number(s.total), float64(1000*correct/max(s.total, 1))/10)
+	line := fmt.Sprintf("%s of %s correct (%.1f%%)", Number(correct), Number(s.Grids), float64(1000*correct/max(s.Grids, 1))/10)
 	for _, v := range record.Verdicts {
 		if n := s.verdicts[v]; n > 0 && v != record.Correct {
 			line += fmt.Sprint(", ", Number(n), " ", v)
 		}
 	}
-	if n := s.count(enqueue.Invalid); n > 0 {
+	if n := s.Invalid; n > 0 {
 		line += ", " + Number(n) + " not judged, since the grid is invalid"
 	}
 	return line
@@ -101,29 +64,29 @@ func (s *Summary) verdictLine() string {
 // Lines returns the summary's one line, then the mismatches, warnings and a hint, if any.
 func (s *Summary) Lines(files Files, took time.Duration) []string {
 	var counts []string
-	for k, n := range s.outcomes {
-		if n > 0 {
-			counts = append(counts, fmt.Sprint(Number(n), " ", outcomes[k]))
+	for _, outcome := range outcomes {
+		if n := s.Of(outcome); n > 0 {
+			counts = append(counts, fmt.Sprint(Number(n), " ", outcome))
 		}
 	}
-	line := strings.TrimSuffix(Count(s.total, "grid")+": "+strings.Join(counts, ", "), ": ") + "; " + Number(s.cached) + " cached"
-	if s.checked > 0 {
-		line += fmt.Sprintf("; %s of %s as expected", Number(s.checked-s.mismatches), Number(s.checked))
+	line := strings.TrimSuffix(Count(s.Grids, "grid")+": "+strings.Join(counts, ", "), ": ") + "; " + Number(s.Cached) + " cached"
+	if s.Checked > 0 {
+		line += fmt.Sprintf("; %s of %s as expected", Number(s.Checked-s.Mismatched), Number(s.Checked))
 	}
-	if s.mismatches > 0 {
-		line += ", " + Number(s.mismatches) + " mismatched"
+	if s.Mismatched > 0 {
+		line += ", " + Number(s.Mismatched) + " mismatched"
 	}
-	if s.Written < s.total {
+	if s.Written < s.Grids {
 		line += "; the filters kept " + Number(s.Written)
 	}
 	lines := files.Lines(line, took)
 	if s.Judges {
 		lines = append(lines, s.verdictLine())
 	}
-	for _, mismatch := range s.named {
+	for _, mismatch := range s.Mismatches {
 		lines = append(lines, "mismatch: "+mismatch)
 	}
-	if more := s.mismatches - len(s.named); more > 0 {
+	if more := s.Mismatched - len(s.Mismatches); more > 0 {
 		lines = append(lines, "mismatch: and "+Number(more)+" more")
 	}
 	if n := s.Batch.CacheFailed; n > 0 {
@@ -132,7 +95,7 @@ func (s *Summary) Lines(files Files, took time.Duration) []string {
 	if n := s.Batch.CacheFull; n > 0 {
 		lines = append(lines, "warning: the cache has stopped growing, at half of Redis's memory limit, and did not take "+Count(n, "answer"))
 	}
-	if 2*s.count(solver.StartBlocked, solver.TargetBlocked) > s.total {
+	if 2*(s.StartBlocked+s.TargetBlocked) > s.Grids {
 		lines = append(lines, "hint: most grids have a wall on the start or the target; "+
 			"if 1 means free, add --invert, and to leave out a border, --crop R0:R1,C0:C1")
 	}

@@ -47,7 +47,7 @@ func (p *parser) keepField(r *openRecord) {
 		held[i].holder, hasGrid = len(r.fields)+1, true
 	}
 	f.hasGrid = p.count() > before
-	if hasGrid && r.key.kind == keyed.Grid {
+	if hasGrid && r.key.kind == keyed.Grid && !p.rules.KeepGrid {
 		p.dropTaping() // nothing can displace this grid, so its text is not needed
 		f.JSON = field.Grid
 	} else if text := p.stopTaping(); text == nil {
@@ -95,9 +95,11 @@ func (p *parser) dropFields(r *openRecord) {
 func (p *parser) handOutFields(r *openRecord) {
 	held := p.since(r.mark)
 	isLeftOut := make([]bool, len(r.fields))
+	isOnly := len(held) == 1
 	for i := range held {
 		if k := held[i].holder - 1; k >= 0 && k < len(r.fields) {
 			isLeftOut[k] = r.fields[k].holding != inText
+			r.fields[k].KeepsGrid = p.rules.KeepGrid && isOnly
 		}
 		held[i].holder = 0 // for the record around this one
 	}
@@ -107,10 +109,10 @@ func (p *parser) handOutFields(r *openRecord) {
 	}
 	own := make([]field.Field, 0, len(r.fields))
 	for k, f := range r.fields {
-		switch isOnly := len(held) == 1; {
-		case !isLeftOut[k]:
+		switch isWholeGrid := isOnly && held[0].Fields == nil && f.holding != inList; {
+		case !isLeftOut[k], isWholeGrid && f.KeepsGrid:
 			own = append(own, f.Field)
-		case isOnly && held[0].Fields == nil && f.holding != inList:
+		case isWholeGrid:
 			own = append(own, field.Field{Name: f.Name, JSON: field.Grid})
 		case isOnly && f.holding == inRecord:
 			own, held[0].Fields = append(own, field.Object(f.Name, held[0].Fields)), nil

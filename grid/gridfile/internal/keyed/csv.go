@@ -39,6 +39,17 @@ func FindFieldsHeader(head []byte, rules Rules) (Header, bool) {
 	return findHeader(head, rules, maxFieldsTitles, func(h *Header, _ []byte) bool { return slices.ContainsFunc(h.names, rules.Keeps) })
 }
 
+// LoneHeader returns the columns of a text that has nothing but a header with a name that it knows, or nil.
+func LoneHeader(text []byte, rules Rules) []field.Field {
+	h, found := findHeader(append(slices.Clip(text), '\n'), rules, 1, func(h *Header, below []byte) bool {
+		return len(bytes.TrimSpace(below)) == 0 && slices.ContainsFunc(h.kinds, func(k Kind) bool { return k != Other })
+	})
+	if !found {
+		return nil
+	}
+	return h.Fields(make([]string, len(h.names)))
+}
+
 func findHeader(head []byte, rules Rules, titles int, isHeader func(h *Header, below []byte) bool) (Header, bool) {
 	if !bytes.Contains(head, []byte("\n")) {
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
@@ -189,7 +200,7 @@ func (h *Header) record(line Line, readCell CellReader) []rowpack.Found {
 		labels.Set(kind, []byte(values[i]))
 	}
 	found, column := h.grids(values, readCell)
-	if len(found) != 1 || h.kinds[column] == Other {
+	if len(found) != 1 || h.kinds[column] == Other && !h.rules.KeepGrid {
 		column = -1 // under just any name, a value may say more than its grid, so it stays
 	}
 	switch {
@@ -209,11 +220,15 @@ func (h *Header) keepFields(found []rowpack.Found, values []string, gridColumn i
 	if h.rules.KeepFields == "" {
 		return
 	}
-	if gridColumn >= 0 {
+	if gridColumn >= 0 && !h.rules.KeepGrid {
 		values[gridColumn] = "" // its text is not needed
 	}
 	fields := h.Fields(values)
-	if gridColumn >= 0 {
+	switch {
+	case gridColumn < 0:
+	case h.rules.KeepGrid:
+		fields[gridColumn].KeepsGrid = true
+	default:
 		fields[gridColumn].JSON = field.Grid
 	}
 	for i := range found {

@@ -43,9 +43,9 @@ type Rules struct {
 	// Key is the only name that holds a grid, if it is set.
 	Key     string
 	Symbols *rowpack.Symbols
-	// KeepFields is that of gridfile.Options. With NoGrids, a Parquet file is read for its fields alone.
-	KeepFields string
-	NoGrids    bool
+	// KeepFields and KeepGrid are those of gridfile.Options. With NoGrids, a Parquet file is read for its fields alone.
+	KeepFields        string
+	KeepGrid, NoGrids bool
 	// OnFieldsLost is told if some fields cannot be kept, and OnComment of a comment after a value that may have been meant as data.
 	OnFieldsLost, OnComment func()
 }

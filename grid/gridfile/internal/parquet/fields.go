@@ -22,8 +22,8 @@ type assembler struct {
 	pageBytes int // that the columns hold together
 }
 
-func (f *File) openFields(group *rowGroup) (*assembler, error) {
-	a := &assembler{columns: map[*leaf]*column{}}
+// keptShapes returns those of the columns that the rules ask for.
+func (f *File) keptShapes() (shapes []shape) {
 	// A string under just any name may say more than its grid, so it stays.
 	replacesGrid := f.grid != nil && (len(f.grid.lists) > 0 || f.grid.isPicture() || kindOf(f.grid, f.rules) != keyed.Other)
 	for _, n := range f.root.children {
@@ -31,9 +31,27 @@ func (f *File) openFields(group *rowGroup) (*assembler, error) {
 			continue
 		}
 		s := shapeOf(n)
-		if replacesGrid {
+		if f.rules.KeepGrid {
+			s.isKeptGrid = slices.Contains(s.leaves, f.grid)
+		} else if replacesGrid {
 			s.markGrid(f.grid)
 		}
+		shapes = append(shapes, s)
+	}
+	return shapes
+}
+
+// Columns returns the fields that a record of nulls would have.
+func (f *File) Columns() (fields []field.Field) {
+	for _, s := range f.keptShapes() {
+		fields = append(fields, field.Field{Name: s.name, Type: new(s.fieldType())})
+	}
+	return fields
+}
+
+func (f *File) openFields(group *rowGroup) (*assembler, error) {
+	a := &assembler{shapes: f.keptShapes(), columns: map[*leaf]*column{}}
+	for _, s := range a.shapes {
 		if len(a.columns)+len(s.leaves) > maxKeptColumns {
 			return nil, rowpack.Limit("the file has more than 1000 columns, over the limit for keeping them")
 		}
@@ -45,7 +63,7 @@ func (f *File) openFields(group *rowGroup) (*assembler, error) {
 			pages.together = &a.pageBytes
 			a.columns[l] = &column{pages: pages}
 		}
-		a.shapes, a.types = append(a.shapes, s), append(a.types, s.fieldType())
+		a.types = append(a.types, s.fieldType())
 	}
 	return a, nil
 }
@@ -61,7 +79,7 @@ func (a *assembler) next() ([]field.Field, error) {
 	for i := range a.shapes {
 		a.value = value{shown: a.shown[:0], stored: a.stored[:0]}
 		a.assemble(&a.shapes[i])
-		f := field.Field{Name: a.shapes[i].name, JSON: a.shown, Type: &a.types[i], Binary: a.isBinary, Infinite: a.isInfinite}
+		f := field.Field{Name: a.shapes[i].name, JSON: a.shown, Type: &a.types[i], Binary: a.isBinary, Infinite: a.isInfinite, KeepsGrid: a.shapes[i].isKeptGrid}
 		if a.differs {
 			f.Stored = a.stored
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/parquetmeta"
 )
 
 const (
@@ -55,7 +56,7 @@ func (f *File) openPages(l *leaf, group *rowGroup) (*pages, error) {
 	switch {
 	case group.Chunks[l.index].OtherFile != "":
 		return nil, errors.New("its data lies in another file")
-	case c.start() < int64(len(Magic)) || c.Size <= 0 || c.Size > f.size-c.start():
+	case c.start() < int64(len(parquetmeta.Magic)) || c.Size <= 0 || c.Size > f.size-c.start():
 		return nil, errDamaged
 	}
 	p := &pages{leaf: l, chunk: c, section: io.NewSectionReader(f.file, c.start(), c.Size), entriesLeft: c.Values}
@@ -99,13 +100,13 @@ func (p *pages) readPage() (*format.PageHeader, error) {
 	if err != nil {
 		return nil, err
 	}
-	length, err := decodeThrift(head, header)
+	length, err := parquetmeta.Decode(head, header)
 	for errors.Is(err, io.ErrUnexpectedEOF) && int64(len(head)) < min(maxPageHeader, p.section.Size()-p.offset) {
 		head = make([]byte, min(8*int64(len(head)), maxPageHeader, p.section.Size()-p.offset))
 		if _, err := p.section.ReadAt(head, p.offset); err != nil {
 			return nil, err
 		}
-		length, err = decodeThrift(head, header)
+		length, err = parquetmeta.Decode(head, header)
 	}
 	size := int(header.CompressedPageSize)
 	p.offset += int64(length) + int64(size)

@@ -12,6 +12,7 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/parquetmeta"
 )
 
 // A File is a Parquet file whose columns have been chosen.
@@ -41,10 +42,14 @@ func Open(file io.ReaderAt, size int64, rules keyed.Rules, readCell keyed.CellRe
 	if len(f.leaves) == 0 && len(f.groups) > 0 {
 		return nil, errors.New("the file has no columns")
 	}
-	if len(f.groups) == 0 || rules.NoGrids {
+	if rules.NoGrids {
 		return f, nil
 	}
-	if f.grid, err = f.chooseGrid(); err != nil {
+	f.grid, err = f.chooseGrid()
+	if len(f.groups) == 0 {
+		return f, nil // it need not have a grid
+	}
+	if err != nil {
 		return nil, err
 	}
 	f.labels, err = f.chooseLabels()
@@ -68,7 +73,7 @@ func (f *File) Read(start, end int64, out rowpack.Sink) error {
 		}
 		// Each row group can be read without the others, so even a limit costs only this one.
 		if err != nil {
-			err = fmt.Errorf("row group %d, record %d of %d: %w; the rest of the row group is given up", i+1, r.records+1, f.groups[i].Rows, rowpack.Contained(err))
+			err = fmt.Errorf("row group %d, record %d of %d: %w; %w", i+1, r.records+1, f.groups[i].Rows, rowpack.Contained(err), parquetmeta.ErrGroupLost)
 			if err := out(rowpack.Found{Err: err}); err != nil {
 				return err
 			}

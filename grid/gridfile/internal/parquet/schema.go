@@ -133,6 +133,9 @@ func (f *File) chooseGrid() (*leaf, error) {
 // beginsWithGrid looks at the first records of a column of strings.
 func (f *File) beginsWithGrid(l *leaf) bool {
 	const records = 16
+	if len(f.groups) == 0 {
+		return kindOf(l, f.rules) != keyed.Other
+	}
 	c, err := f.openGrids(l, &f.groups[0])
 	for i := int64(0); i < min(records, f.groups[0].Rows) && err == nil; i++ {
 		var found rowpack.Found

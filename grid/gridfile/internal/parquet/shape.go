@@ -16,6 +16,8 @@ type shape struct {
 	name   string
 	leaves []*leaf // all beneath it
 	items  []shape
+
+	isKeptGrid bool // it is or holds the grid, which is not marked
 	// It is null if the definition level is below present. A list or a map is empty if that is
 	// below filled, and goes on while the repetition level is again.
 	present, filled, again byte

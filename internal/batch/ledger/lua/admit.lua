@@ -41,6 +41,6 @@ for i = 4, #ARGV, 6 do
 end
 
 -- The enqueuer's own count also mends a total that a torn write left wrong.
-if not isShared() and chunk == count('chunks') and firstRow ~= count('total') then set('total', firstRow) end
+if isByValue() and chunk == count('chunks') and firstRow ~= count('total') then set('total', firstRow) end
 if next(changed) then save() end
 return reply

@@ -86,6 +86,7 @@ local function newEntry(bytes, owed, input)
 	return entryText({attempt = 0, stalls = 0, bytes = bytes, admitted = now(), owed = owed, input = input, place = 'own'})
 end
 
+local function isByValue() return get('version') == '1' end
 local function isShared() return get('version') == '2' end
 
 local function hasDigest(chunk, digest)

@@ -31,8 +31,8 @@ for _, field in ipairs(call('HKEYS', meta)) do
 	if kind == 'failed' and tonumber(which) >= chunks then call('HDEL', meta, field) end
 end
 for _, field in ipairs({'done', 'cached', 'invalid', 'mismatched', 'compared', 'committed', 'backlog', 'owed'}) do set(field, 0) end
-if isShared() then
-	for _, field in ipairs({'total', 'pages', 'bytes_done', 'skipped', 'cache_failed', 'cache_full'}) do set(field, 0) end
+if not isByValue() then
+	for _, field in ipairs({'total', 'pages', 'bytes_done', 'files_done', 'skipped', 'cache_failed', 'cache_full'}) do set(field, 0) end
 	set('commits', tonumber(commits) or 0)
 end
 set('chunks', chunks)
@@ -40,7 +40,7 @@ addTally(ARGV[5])
 
 for chunk = 0, chunks - 1 do
 	local entry, failed = openEntry(chunk), 'failed:' .. text(chunk)
-	local drained = not isShared() and call('HEXISTS', rows, text(chunk) .. ':tally') == 1
+	local drained = isByValue() and call('HEXISTS', rows, text(chunk) .. ':tally') == 1
 	if drained or call('HEXISTS', rows, chunk) == 1 then
 		call('HDEL', open, chunk)
 		call('HDEL', meta, failed)

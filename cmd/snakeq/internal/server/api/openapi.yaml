@@ -392,7 +392,7 @@ components:
   schemas:
     BatchID: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$'}
     Priority: {type: string, enum: [high, normal, low]}
-    Waiting: {type: string, enum: [Redis full, queue paused, no worker, no worker has a data root]}
+    Waiting: {type: string, enum: [Redis full, queue paused, no worker, no worker has a data root, no worker has an output root]}
     Status:
       type: object
       required: [batch, state, total, done, cached, invalid]
@@ -409,10 +409,13 @@ components:
         waiting: {$ref: '#/components/schemas/Waiting'}
         cache_failed: {type: integer, description: Grids that were solved while the cache failed.}
         cache_full: {type: integer, description: Grids that the cache had no room for.}
-        bytes: {type: integer, description: The size of a shared batch's files.}
+        bytes: {type: integer, description: The size of a shared or written batch's files.}
         bytes_done: {type: integer}
         mismatched: {type: integer, description: Answers that differ from the expected ones.}
         uncompared: {type: integer, description: 'Grids that this count leaves out, because a worker of the first release did them.'}
+        files: {type: integer, description: The input files of a written batch.}
+        files_done: {type: integer, description: Those that were done before count too.}
+        output: {type: string, description: 'The folder of a written batch, by its path under the output root.'}
         notes:
           type: array
           items: {type: string}
@@ -429,6 +432,7 @@ components:
         grids: {type: integer, description: Done so far.}
         started: {type: string, format: date-time}
         has_data_root: {type: boolean}
+        has_output_root: {type: boolean}
     Row:
       type: object
       properties:
@@ -472,6 +476,6 @@ components:
           type: string
           description: What a program can match.
           enum: [bad_request, broken_off, unauthorized, forbidden, not_found, unknown_batch, not_cached, method_not_allowed, idle,
-            mismatch, cancelled, needs_resume, needs_retry, incomplete, unreadable, too_large, unsupported, too_many_requests,
+            mismatch, cancelled, needs_resume, needs_retry, incomplete, no_rows, unreadable, too_large, unsupported, too_many_requests,
             internal, unavailable, redis_full, disk_full]
         batch: {$ref: '#/components/schemas/BatchID'}

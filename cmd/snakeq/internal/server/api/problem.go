@@ -50,6 +50,7 @@ var kinds = []struct {
 	{enqueue.ErrOptions, http.StatusBadRequest, "bad_request", ""},
 	{hashes.ErrLongLine, http.StatusBadRequest, "bad_request", ""},
 	{enqueue.ErrUnknown, http.StatusNotFound, "unknown_batch", ""},
+	{enqueue.ErrNoRows, http.StatusConflict, "no_rows", ""},
 	{enqueue.ErrUnreadable, http.StatusConflict, "unreadable", ""},
 	{enqueue.ErrMismatch, http.StatusConflict, "mismatch", "; send the same body and options, or delete the batch, or name another"},
 	{enqueue.ErrCancelled, http.StatusConflict, "cancelled", "; delete it to use its name again"},

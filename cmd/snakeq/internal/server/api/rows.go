@@ -140,6 +140,7 @@ func (s *service) rows(w http.ResponseWriter, r request) error {
 		w.Header().Set("Snakeq-Waiting", string(status.Waiting))
 	}
 	switch isUnderWay := status.State == enqueue.Submitting || status.State == enqueue.Running; {
+	case status.Output != "": // Results says where its rows are
 	case isUnderWay && wanted.wait:
 		_, _ = stream.Write(nil) // the headers go now; a later write meets any error
 	case isUnderWay && !r.query.Has("limit"):

@@ -21,8 +21,14 @@ func (s shared) MakeRedisClient() any { return s.client }
 const maxTasksAPage = 100
 
 func describe(_ string, payload []byte) string {
-	if s, err := task.DecodeShard(payload); err == nil {
+	files := func(s *task.Shard) string {
 		return fmt.Sprintf("batch %.64s, chunk %d, %.300s, %s", s.Batch, s.Number, record.Clean(s.Describe()), report.Size(s.Bytes()))
+	}
+	if s, err := task.DecodeShard(payload); err == nil {
+		return files(&s)
+	}
+	if w, err := task.DecodeWritten(payload); err == nil {
+		return fmt.Sprintf("%s, into %.300s", files(&w.Shard), record.Clean(w.Dir))
 	}
 	h, err := task.DecodeHeader(payload)
 	if err != nil {

@@ -32,7 +32,7 @@ type row struct {
 type bar struct {
 	Label       string
 	Count, Most int
-	Link        string // to its rows
+	Link        string // to its rows, if Redis has them
 }
 
 func batchPath(id string) string { return "/batches/" + id }
@@ -44,6 +44,10 @@ func (s *Site) batch(ctx context.Context, r *http.Request) (page, error) {
 	}
 	p := &batchPage{progress: s.rates.progress(d)}
 	p.addCharts()
+	shown := page{Title: d.Batch, Live: !d.State.Ended(), Batch: p}
+	if d.Output != "" {
+		return shown, nil // its rows are in files, which the server never opens
+	}
 	if p.Filter, err = parseFilter(r); err != nil {
 		return page{}, err
 	}
@@ -63,7 +67,7 @@ func (s *Site) batch(ctx context.Context, r *http.Request) (page, error) {
 			return page{}, err
 		}
 	}
-	return page{Title: d.Batch, Live: !d.State.Ended(), Batch: p}, nil
+	return shown, nil
 }
 
 func (p *batchPage) addRows(rows []enqueue.Row) {
@@ -80,7 +84,7 @@ func (p *batchPage) addRows(rows []enqueue.Row) {
 
 func (p *batchPage) addCharts() {
 	for _, outcome := range record.BatchOutcomes {
-		p.ByOutcome = append(p.ByOutcome, bar{string(outcome), p.Outcomes[outcome], max(p.Done, 1), "?only=" + string(outcome) + "#rows"})
+		p.ByOutcome = append(p.ByOutcome, bar{string(outcome), p.Outcomes[outcome], max(p.Done, 1), p.rowsLink("only=" + string(outcome))})
 	}
 	tallest := 0
 	for _, bucket := range p.Rotations {
@@ -91,8 +95,15 @@ func (p *batchPage) addCharts() {
 		if bucket.Most > bucket.Least {
 			label += "–" + strconv.Itoa(bucket.Most)
 		}
-		p.ByTurns = append(p.ByTurns, bar{label, bucket.Count, tallest, fmt.Sprintf("?rotations=%d:%d#rows", bucket.Least, bucket.Most)})
+		p.ByTurns = append(p.ByTurns, bar{label, bucket.Count, tallest, p.rowsLink(fmt.Sprintf("rotations=%d:%d", bucket.Least, bucket.Most))})
 	}
+}
+
+func (p *batchPage) rowsLink(filter string) string {
+	if p.Output != "" {
+		return ""
+	}
+	return "?" + filter + "#rows"
 }
 
 // action does something to a batch, and then leads to the path that next returns.

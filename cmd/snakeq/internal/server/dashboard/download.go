@@ -22,6 +22,9 @@ func (s *Site) download(format, contentType string) http.HandlerFunc {
 		defer s.streams.Release(1)
 		f, filterErr := parseFilter(r)
 		status, err := s.client.Status(r.Context(), r.PathValue("id"))
+		if status.Output != "" {
+			err = enqueue.ErrNoRows
+		}
 		if err := cmp.Or(filterErr, err); err != nil {
 			s.problem(w, r, err)
 			return

@@ -82,6 +82,8 @@ func (s *Site) problem(w http.ResponseWriter, r *http.Request, err error) {
 	case errors.Is(err, server.ErrBusy):
 		p.Title, status = "Too many requests", http.StatusTooManyRequests
 		w.Header().Set("Retry-After", "5")
+	case errors.Is(err, enqueue.ErrNoRows):
+		p.Title, p.Live, status = "Its rows are in its output folder", false, http.StatusConflict
 	case errors.Is(err, errFilter):
 		p.Title, p.Live, status = "That is no filter", false, http.StatusBadRequest
 	case errors.Is(err, enqueue.ErrIncomplete) || errors.Is(err, enqueue.ErrCancelled):

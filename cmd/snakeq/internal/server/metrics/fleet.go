@@ -77,5 +77,5 @@ var (
 	states = []enqueue.State{
 		enqueue.Submitting, enqueue.Interrupted, enqueue.Running, enqueue.Done, enqueue.Failed, enqueue.Cancelled, enqueue.Unreadable,
 	}
-	holdups = []enqueue.Holdup{enqueue.RedisFull, enqueue.QueuePaused, enqueue.NoWorker, enqueue.NoDataRoot}
+	holdups = []enqueue.Holdup{enqueue.RedisFull, enqueue.QueuePaused, enqueue.NoWorker, enqueue.NoDataRoot, enqueue.NoOutputRoot}
 )

@@ -1,4 +1,5 @@
-package parquet
+// Package parquetmeta reads the metadata of Parquet files within limits, and adds columns to a footer.
+package parquetmeta
 
 import (
 	"errors"
@@ -6,7 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 const (
@@ -15,24 +16,29 @@ const (
 	maxListed = 1 << 20
 )
 
-var (
-	compact    thrift.CompactProtocol
-	errDamaged = errors.New("the Parquet file is damaged")
-)
+var compact thrift.CompactProtocol
 
-// decodeThrift reads the structure that data begins with, and returns its length. It first walks
+// ErrDamaged is for bytes that break the format's rules.
+var ErrDamaged = errors.New("the Parquet file is damaged")
+
+// ErrGroupLost is in the error that stands for all the records of a row group that could not be read.
+var ErrGroupLost = errors.New("the rest of the row group is given up")
+
+var errTooManyListed = fault.Content{Cause: "the footer lists more than a million pieces of columns, over the limit", GivenUp: "the file"}
+
+// Decode reads the structure that data begins with, and returns its length. It first walks
 // through it, since parquet-go allocates a list by its stated size, and follows any nesting.
 // The error is io.ErrUnexpectedEOF if data ends too soon.
-func decodeThrift[T any](data []byte, into *T) (length int, _ error) {
+func Decode[T any](data []byte, into *T) (length int, _ error) {
 	w := walker{in: compact.NewReaderFromBytes(data), data: data}
 	err := w.value(thrift.STRUCT, 0)
 	switch {
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return 0, io.ErrUnexpectedEOF
-	case rowpack.IsLimit(err):
+	case errors.Is(err, errTooManyListed):
 		return 0, err
 	case err != nil || thrift.NewDecoder(compact.NewReaderFromBytes(data)).Decode(into) != nil:
-		return 0, errDamaged
+		return 0, ErrDamaged
 	}
 	return w.in.BytesRead(), nil
 }
@@ -46,7 +52,7 @@ type walker struct {
 func (w *walker) value(kind thrift.Type, depth int) (err error) {
 	switch {
 	case depth > maxThriftDepth:
-		return errDamaged
+		return ErrDamaged
 	case kind == thrift.TRUE || kind == thrift.FALSE || kind == thrift.I8:
 		_, err = w.in.ReadInt8()
 	case kind == thrift.I16 || kind == thrift.I32 || kind == thrift.I64:
@@ -60,7 +66,7 @@ func (w *walker) value(kind thrift.Type, depth int) (err error) {
 	case kind == thrift.STRUCT:
 		return w.fields(depth)
 	default: // Parquet has no sets or maps
-		return errDamaged
+		return ErrDamaged
 	}
 	return err
 }
@@ -74,7 +80,7 @@ func (w *walker) list(depth int) error {
 		w.listed += int(list.Size)
 	}
 	if w.listed > maxListed {
-		return rowpack.Limit("the footer lists more than a million pieces of columns, over the limit")
+		return errTooManyListed
 	}
 	for i := 0; i < int(list.Size) && err == nil; i++ {
 		err = w.value(list.Type, depth+1)

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/enqueue"
+)
+
+func (a *app) waitCommand() *cobra.Command {
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use:   "wait BATCH",
+		Short: "Show progress until a batch stops, and print its status",
+		Long: `Wait exits with 0 if the batch is done, or with 1 if it also has invalid or mismatched rows.
+It exits with 3 if the batch is failed, interrupted, cancelled or unknown, and after --timeout.`,
+		Example: `  snakeq wait maps --timeout 2h
+  snakeq wait "$(snakeq label data/ --output-dir labelled/ --shared --detach)"`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completeBatch,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if timeout < 0 {
+				return usagef("--timeout must not be negative")
+			}
+			return a.withClient(cmd.Context(), func(c *enqueue.Client) error { return a.wait(cmd.Context(), c, args[0], timeout) })
+		},
+	}
+	cmd.Flags().DurationVar(&timeout, "timeout", 0, "give up after this `TIME`, such as 90s or 2h; the batch goes on (default: never)")
+	return withKeys(cmd, formatKeys)
+}
+
+func (a *app) wait(ctx context.Context, c *enqueue.Client, id string, timeout time.Duration) error {
+	waiting, cancel := context.WithTimeout(ctx, cmp.Or(timeout, math.MaxInt64))
+	defer cancel()
+	status, err := c.Wait(waiting, id, a.console.followStatus("solving"))
+	a.console.endProgress()
+	if err != nil && errors.Is(waiting.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("batch %q has not stopped within %v", id, timeout)
+	}
+	if status.Batch == "" || ctx.Err() != nil {
+		return err
+	}
+	if err == nil && status.Invalid+status.Mismatched > 0 {
+		err = errFaulty
+	}
+	if status.Uncompared > 0 {
+		a.log.Warn("mismatches are not counted among the grids that a worker of the first release did", "grids", status.Uncompared)
+	}
+	printErr := report.StatusColumns.Write(a.stdout(), status)
+	return cmp.Or(err, printErr)
+}

@@ -1,0 +1,105 @@
+package enqueue
+
+import (
+	"context"
+	"errors"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/outdir"
+	"github.com/snakeq/snakeq/internal/record"
+)
+
+// LabelOptions configure [NewLabelJob]. Every job on one output folder must have the same, but for OnStatus.
+type LabelOptions struct {
+	// OutputDir is the folder to write to. It must be absent, have only hidden files, or be one that such a job has begun.
+	OutputDir string
+	// Input says how the files are read. Its Logger is told of files that have to be labelled again.
+	Input gridfile.Options
+	// Format is jsonl, csv or parquet. Default: each input's own if it is one of those, or else jsonl.
+	Format string
+	// Fields are those to write, in order. Default: all of the input's, and then the answers.
+	Fields []string
+	// Only keeps the rows that have one of these outcomes, or "mismatch". Default: all.
+	Only []string
+	// Rotations keeps the solved grids whose rotations are in a range, such as "2:10" or "4:". Default: all rows.
+	Rotations string
+	// Paths adds one shortest route for each solved grid.
+	Paths bool
+	// RewriteGrid writes each grid as a list of rows. Default: it stays as the input has it.
+	RewriteGrid bool
+	// OnStatus is told of progress. In [LabelJob.Run], only Done, Bytes, BytesDone, Files and FilesDone are set.
+	OnStatus func(Status)
+}
+
+// Counts are those of some rows. They have these fields:
+//
+//	Grids                                                 int
+//	Solved, NoRoute, StartBlocked, TargetBlocked, Invalid int
+//	Cached                                                int
+//	Checked, Mismatched                                   int         // answers with an expected one, and those that differ from it
+//	Mismatches                                            []string    // the first few, described
+//	Rotations                                             map[int]int // solved grids, by their rotations
+type Counts = record.Counts
+
+// A LabelSummary covers every input of a job, including those that were done before. It has these fields:
+//
+//	Files, DoneBefore int            // inputs that have an output, and those that had it when the job began
+//	Counts, Kept      Counts         // of all rows, and of those that the filters have kept
+//	Skipped           int            // files
+//	Notes             gridfile.Notes
+//	Orphans           []string       // outputs under the job's paths whose input is gone; they may double the dataset
+//	EmptyFolders      []string       // paths that hold no input
+//	Arrived           []string       // inputs that came while the job ran, and are left to the next
+//	UnseenFields      []string       // of LabelOptions.Fields, those that no record has
+//	Slowest           string         // the input that has held up the rest, if one has
+//	SlowestTime       time.Duration
+type LabelSummary = outdir.Summary
+
+// A LabelJob labels a dataset into a folder, with one output file for each input file. It does only the files that are not done.
+// Call either [LabelJob.Run], or [LabelJob.Submit] and then perhaps [LabelJob.Wait]. docs/datasets.md has the rules.
+type LabelJob struct {
+	job      *outdir.Job
+	onStatus func(Status)
+
+	// Submit sets these.
+	client  *Client
+	written WrittenOptions
+}
+
+// NewLabelJob lists the files under paths, as [gridfile.Open] does, and writes nothing yet. Options or a
+// folder that cannot be used are an [ErrOptions], and a path that cannot be listed is a [gridfile.ErrRead].
+func NewLabelJob(ctx context.Context, paths []string, opts LabelOptions) (*LabelJob, error) {
+	job, err := outdir.NewJob(ctx, outdir.Request{Paths: paths, Dir: opts.OutputDir, Input: opts.Input, Options: outdir.Options{
+		Format: opts.Format, Fields: opts.Fields, Only: opts.Only, Rotations: opts.Rotations, Paths: opts.Paths, KeepGrid: !opts.RewriteGrid,
+	}})
+	if err != nil {
+		return nil, markRefusal(err)
+	}
+	return &LabelJob{job: job, onStatus: opts.OnStatus}, nil
+}
+
+func markRefusal(err error) error {
+	if errors.Is(err, outdir.ErrRefused) {
+		return fault.Mark(err, ErrOptions)
+	}
+	return err
+}
+
+// Run does the job in this process, on every core and without Redis. After an error, the outputs that have their names are whole.
+func (j *LabelJob) Run(ctx context.Context) (LabelSummary, error) {
+	run := func(ctx context.Context) error {
+		return j.job.Run(ctx, func(p outdir.Progress) {
+			if j.onStatus != nil {
+				j.onStatus(Status{Done: p.Counts.Grids, Bytes: p.Bytes, BytesDone: p.BytesDone, Files: p.Files, FilesDone: p.FilesDone})
+			}
+		})
+	}
+	if err := j.job.Begin(); err != nil {
+		return LabelSummary{}, markRefusal(err)
+	}
+	if err := run(ctx); err != nil {
+		return LabelSummary{}, err
+	}
+	return j.job.Finish(ctx, run)
+}

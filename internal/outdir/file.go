@@ -1,0 +1,197 @@
+package outdir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/parquetmeta"
+	"github.com/snakeq/snakeq/internal/pipeline"
+	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// A fileWriter is one try at one file.
+type fileWriter struct {
+	*Writer
+	ctx      context.Context
+	template task.Shard
+	file     task.File
+	out      task.Output
+	options  Options
+
+	input  *openInput // nil for a file that is only an error
+	output *storage.Output
+	sink   sink
+	filter record.Filter
+
+	receipt   Receipt
+	hasRows   bool // even if that is only the error that there are no records
+	bytesRead int64
+}
+
+// A sink is a record.Labelled or a record.Extended.
+type sink interface {
+	Add(*record.Record) error
+	LeaveOut(*gridfile.Record)
+	Close() error
+	Abort()
+}
+
+func (f *fileWriter) write(mayExtend bool) (err error) {
+	start := time.Now()
+	f.receipt = Receipt{Input: f.file.Source, Counts: record.Counts{Rotations: map[int]int{}}}
+	if f.filter, err = f.options.filter(); err != nil {
+		return err
+	}
+	if !f.filter.TakesAll() {
+		f.receipt.Kept = &record.Counts{Rotations: map[int]int{}}
+	}
+	if f.file.Err == nil {
+		if f.input, err = f.open(); err != nil {
+			return err
+		}
+		defer f.input.File.Close()
+	}
+	if f.output, err = f.Folder.dir.Create(f.out.Name, newTemporary(f.out.Name)); err != nil {
+		return f.Folder.cannotWrite(f.out.Name, err)
+	}
+	defer f.output.Abort()
+	if err := f.explain(f.label(mayExtend)); err != nil {
+		return err
+	}
+	if f.hasRows || !f.file.Walked {
+		if err := f.commit(); err != nil {
+			return err
+		}
+	}
+	f.receipt.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
+	if err := f.Folder.writeReceipt(f.out, &f.receipt); err != nil {
+		return err
+	}
+	own := digest(f.out.Name)
+	return f.Folder.removeTemporaries(func(output string) bool { return output == own })
+}
+
+// label fills the temporary file.
+func (f *fileWriter) label(mayExtend bool) (err error) {
+	format, _ := record.FormatOf(f.out.Name)
+	to := record.Target{Out: f, Format: format, Dir: f.output.Dir()}
+	job := pipeline.Files{Files: []task.File{f.file}, Root: f.Root, Template: f.template, KeepsInputs: true, Engine: f.Engine, Cache: f.Cache, Emit: f.add}
+	if f.input != nil && f.input.isOnDisk {
+		job.Root = f.input
+	}
+	reading := &job.Template.Options
+	if mayExtend && format == record.Parquet && f.keepsEveryColumn() {
+		f.input.Expect(0, f.file.Size)
+		f.sink, err = record.NewExtended(to, f.input, f.file.Size, f.options.Paths)
+	} else {
+		reading.KeepFields, reading.KeepGrid = "*", f.options.KeepGrid
+		f.sink, err = record.NewLabelled(to, record.LabelOptions{Fields: f.options.Fields, Paths: f.options.Paths, IsShard: true})
+	}
+	if err != nil {
+		return err
+	}
+	defer f.sink.Abort()
+	if err := job.Run(f.ctx); err != nil {
+		return err
+	}
+	if labelled, is := f.sink.(*record.Labelled); is && cmp.Or(f.receipt.Kept, &f.receipt.Counts).Grids > 0 {
+		f.receipt.Unseen = labelled.Unseen()
+	}
+	return f.sink.Close()
+}
+
+// keepsEveryColumn reports whether the input is Parquet, and the output is to have all of it unchanged.
+func (f *fileWriter) keepsEveryColumn() bool {
+	isWhole := f.options.KeepGrid && f.options.Fields == nil && f.filter.TakesAll() && f.file.Side.IsZero()
+	if f.input == nil || !isWhole || f.file.Size <= 0 || !slices.Contains([]string{"", "auto", "parquet"}, f.template.Options.Format) {
+		return false
+	}
+	head := make([]byte, len(parquetmeta.Magic))
+	_, err := f.input.ReadAt(head, 0)
+	return err == nil && string(head) == parquetmeta.Magic
+}
+
+// Write passes bytes to the temporary file. Copying, and the end of a table, take long and know no context.
+func (f *fileWriter) Write(p []byte) (int, error) {
+	if err := f.ctx.Err(); err != nil {
+		return 0, err
+	}
+	f.activity.Add(1)
+	return f.output.Write(p)
+}
+
+func (f *fileWriter) add(rows []record.Row, inputs []gridfile.Record, read pipeline.Read) error {
+	f.activity.Add(1)
+	receipt, before := &f.receipt, f.receipt.Counts.Grids
+	receipt.Skipped, receipt.Notes, receipt.CacheFailed, receipt.CacheFull = read.Skipped, read.Notes, read.CacheFailed, read.CacheFull
+	f.hasRows = f.hasRows || len(rows) > 0
+	var r record.Record
+	for i := range rows {
+		r = record.Record{Row: &rows[i], Input: &inputs[i]}
+		if none, is := errors.AsType[*field.NoRecords](r.Input.Err); is && r.Member == "" {
+			f.sink.LeaveOut(&gridfile.Record{Fields: none.Columns})
+			continue
+		}
+		record.Count(&receipt.Counts, &r)
+		if receipt.Kept != nil {
+			if !f.filter.Takes(&r) {
+				f.sink.LeaveOut(r.Input)
+				continue
+			}
+			record.Count(receipt.Kept, &r)
+		}
+		if err := f.sink.Add(&r); err != nil {
+			return err
+		}
+	}
+	if f.OnRead != nil {
+		f.OnRead(receipt.Counts.Grids-before, read.Bytes-f.bytesRead)
+	}
+	f.bytesRead = read.Bytes
+	return nil
+}
+
+// explain returns why a file could not be labelled. The input comes first, since a failed read may have been taken for damage.
+func (f *fileWriter) explain(err error) error {
+	if f.ctx.Err() != nil {
+		return f.ctx.Err()
+	}
+	if f.input != nil {
+		if cause := f.input.check(); cause != nil {
+			return pipeline.ReadError(&f.file, cause)
+		}
+	}
+	if err == nil || errors.Is(err, gridfile.ErrRead) || errors.Is(err, record.ErrCannotExtend) {
+		return err
+	}
+	if ofDisk, is := errors.AsType[*fs.PathError](err); is {
+		err = ofDisk // neither the record nor the temporary name matters
+	}
+	return f.Folder.cannotWrite(f.out.Name, err)
+}
+
+// commit takes the stamp before the file has its name, under which another writer may put its own at once.
+func (f *fileWriter) commit() (err error) {
+	if err = f.output.Sync(); err == nil {
+		f.receipt.OutputStamp, err = f.output.Stamp()
+	}
+	if err = cmp.Or(err, f.ctx.Err()); err == nil {
+		err = f.output.Commit()
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE):
+		return errTemporaryLost
+	}
+	return f.Folder.cannotWrite(f.out.Name, err)
+}

@@ -1,0 +1,57 @@
+package outdir
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+
+	"github.com/snakeq/snakeq/internal/pipeline"
+	"github.com/snakeq/snakeq/internal/storage"
+)
+
+// An openInput is an input for as long as it is being labelled. One on disk is its own
+// storage.Opener, so that all its ranges are of one version, even if it is replaced meanwhile.
+type openInput struct {
+	storage.File
+	isOnDisk bool
+	activity *atomic.Int64
+	failure  atomic.Pointer[error] // of the first read that has failed
+}
+
+func (f *fileWriter) open() (*openInput, error) {
+	file, err := pipeline.Open(f.ctx, f.Root, &f.file)
+	if err != nil {
+		return nil, err
+	}
+	if err := storage.Check(file, f.file.Fingerprint()); err != nil {
+		file.Close()
+		return nil, pipeline.ReadError(&f.file, err)
+	}
+	return &openInput{File: file, isOnDisk: storage.IsOnDisk(file), activity: &f.activity}, nil
+}
+
+// Open implements storage.Opener.
+func (in *openInput) Open(context.Context, string, storage.Fingerprint) (storage.File, error) {
+	return in, nil
+}
+
+// Close leaves the file to the one who has opened it.
+func (*openInput) Close() error { return nil }
+
+func (in *openInput) ReadAt(p []byte, offset int64) (int, error) {
+	defer in.activity.Add(1)
+	n, err := in.File.ReadAt(p, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		in.failure.CompareAndSwap(nil, new(storage.Cause(err)))
+	}
+	return n, err
+}
+
+// check returns an error unless all that was read is sound, and of one version of the file.
+func (in *openInput) check() error {
+	if failure := in.failure.Load(); failure != nil {
+		return *failure
+	}
+	return in.CheckUnchanged()
+}

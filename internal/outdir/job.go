@@ -1,0 +1,210 @@
+package outdir
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/pipeline"
+	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// A Request says what is to be labelled, where to, and how.
+type Request struct {
+	Paths   []string
+	Dir     string
+	Input   gridfile.Options
+	Options Options // but for Reading, which comes from Input
+}
+
+// A Job is one run of a request.
+type Job struct {
+	request Request
+	dir     string // absolute, and without links
+	nonce   string // stands for the stamp of an input that has none
+	began   time.Time
+	*listing
+
+	// wasDone has the output of each input that the job began with, and whether that was done then.
+	wasDone map[string]bool
+	// later are the inputs that have come since. They may be half written, so they are left to the next run.
+	later []*Input
+}
+
+// NewJob lists the inputs, and finds which are done. It writes nothing.
+func NewJob(ctx context.Context, r Request) (_ *Job, err error) {
+	switch {
+	case r.Dir == "" || r.Dir == "-":
+		return nil, refusef("the output folder needs a name")
+	case storage.IsURL(r.Dir):
+		return nil, refusef("the output folder %s is a URL, and only a folder of this machine can be written", storage.Redact(r.Dir))
+	}
+	if r.Options, err = r.Options.checked(r.Input); err != nil {
+		return nil, err
+	}
+	j := &Job{request: r, nonce: rand.Text(), began: time.Now()}
+	if j.dir, err = storage.Resolve(r.Dir); err != nil {
+		return nil, refusef("cannot use the output folder %s: %w", r.Dir, storage.Cause(err))
+	}
+	j.request.Input.OutputDir = j.dir
+	if j.listing, err = j.list(ctx); err != nil {
+		return nil, err
+	}
+	j.wasDone = make(map[string]bool, len(j.inputs))
+	for _, in := range j.inputs {
+		j.wasDone[in.Output.Name] = in.receipt != nil
+	}
+	return j, nil
+}
+
+// Dir returns the absolute name of the output folder.
+func (j *Job) Dir() string { return j.dir }
+
+// ID returns the id in the folder's mark. It may be empty before Begin.
+func (j *Job) ID() string { return j.mark.ID }
+
+// Template returns a shard that has the job's options.
+func (j *Job) Template() task.Shard {
+	return task.Shard{Paths: j.request.Options.Paths, Options: j.request.Input}
+}
+
+// Begin marks the folder, and removes the temporary files that earlier runs have left.
+func (j *Job) Begin() error {
+	if j.mark.ID == "" {
+		m, err := createMark(j.request.Dir, *j.mark)
+		switch {
+		case err != nil:
+			return err
+		case m.Base != j.mark.Base || m.Options.String() != j.mark.Options.String():
+			return refusef("another job has just begun the output folder %s, with other paths or options", j.request.Dir)
+		}
+		j.mark = m
+	}
+	return j.removeTemporaries()
+}
+
+// removeTemporaries spares those of other outputs, which another job may be writing.
+func (j *Job) removeTemporaries() error {
+	folder, err := Open(j.request.Dir, ".", j.ID())
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	isOwn := make(map[string]bool, len(j.inputs))
+	for _, in := range j.inputs {
+		isOwn[digest(in.Output.Name)] = true
+	}
+	hasWholeBase := slices.Contains(j.folders, "")
+	return folder.removeTemporaries(func(output string) bool { return hasWholeBase || isOwn[output] })
+}
+
+// Pending returns the inputs that were not done at the last look.
+func (j *Job) Pending() (pending []Input) {
+	for _, in := range j.inputs {
+		if in.receipt == nil {
+			pending = append(pending, *in)
+		}
+	}
+	return pending
+}
+
+// Progress is how much of a job is done.
+type Progress struct {
+	Files, FilesDone int
+	Bytes, BytesDone int64
+	Counts           record.Counts
+	// Unlisted counts the files that the listing has skipped, and Skipped those that were skipped once they were read.
+	Unlisted, Skipped int
+	Notes             gridfile.Notes
+}
+
+// Progress is as of the last look.
+func (j *Job) Progress() Progress {
+	p := Progress{Files: len(j.inputs), Unlisted: j.skipped, Notes: j.notes}
+	for _, in := range j.inputs {
+		p.Bytes += in.Bytes()
+		if r := in.receipt; r != nil {
+			p.FilesDone++
+			p.BytesDone += in.Bytes()
+			p.Counts.Add(r.Counts)
+			p.Skipped += r.Skipped
+			p.Notes.Add(r.Notes)
+		}
+	}
+	return p
+}
+
+// Tasks takes the fingerprints of some inputs, and puts small ones together. The plan needs no files.
+func Tasks(ctx context.Context, inputs []Input, plan pipeline.Plan) (tasks []task.Written, _ error) {
+	plan.Mode, plan.KeepWhole = pipeline.OnFleet, true
+	for _, in := range inputs {
+		plan.Files = append(plan.Files, in.File)
+	}
+	for shard, err := range plan.Shards(ctx) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		t := task.Written{Shard: shard}
+		for _, in := range inputs[:len(shard.Files)] {
+			t.Outputs = append(t.Outputs, in.Output)
+		}
+		tasks, inputs = append(tasks, t), inputs[len(shard.Files):]
+	}
+	return tasks, nil
+}
+
+// maxRedone bounds how often a job does again what its check has found.
+const maxRedone = 3
+
+// Finish looks at every input and output once more, and has those that are not done labelled by redo.
+// That catches an input that was edited, and a frozen worker that woke late.
+func (j *Job) Finish(ctx context.Context, redo func(context.Context) error) (Summary, error) {
+	for round := 0; ; round++ {
+		if err := j.lookAgain(ctx); err != nil {
+			return Summary{}, err
+		}
+		pending := j.Pending()
+		switch {
+		case len(pending) == 0:
+			return j.summary()
+		case round == maxRedone:
+			return Summary{}, fmt.Errorf("%s has been labelled %d times, and still has no receipt that matches it and its output: one of them keeps changing, "+
+				"or this machine sees other sizes or times of the outputs than their writers do", pending[0].Listed, round+1)
+		}
+		for _, in := range pending {
+			j.wasDone[in.Output.Name] = false
+		}
+		if log := j.request.Input.Logger; log != nil {
+			log.Warn("some files or their outputs have changed, so they are labelled again", "files", len(pending), "first", pending[0].Listed)
+		}
+		if err := redo(ctx); err != nil {
+			return Summary{}, err
+		}
+	}
+}
+
+func (j *Job) lookAgain(ctx context.Context) error {
+	l, err := j.list(ctx)
+	if err == nil && l.mark.ID != j.ID() {
+		err = fmt.Errorf("the output folder %s has been removed or replaced meanwhile", j.request.Dir)
+	}
+	if err != nil {
+		return err
+	}
+	all := l.inputs
+	j.listing, l.inputs, j.later = l, nil, nil
+	for _, in := range all {
+		if _, isKnown := j.wasDone[in.Output.Name]; isKnown {
+			l.inputs = append(l.inputs, in)
+		} else {
+			j.later = append(j.later, in)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+package outdir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/pipeline"
+	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+// An Input is a file of a job. Its Source is relative to the base.
+type Input struct {
+	task.File
+	Output task.Output
+	// Listed is its name as the job's paths have led to it.
+	Listed string
+
+	place   place
+	receipt *Receipt // nil until it is done
+}
+
+// A listing is what a job's paths and its output folder hold at one moment.
+type listing struct {
+	mark   *mark // without an id, if the folder has none yet
+	inputs []*Input
+	// folders are those of the paths, from the base. It is "" itself.
+	folders      []string
+	emptyFolders []string
+	skipped      int
+	notes        gridfile.Notes
+}
+
+// A namedFolder is a path of the job that is a folder, or a prefix.
+type namedFolder struct {
+	prefix string // of the sources of its files
+	place  place
+}
+
+// list changes nothing.
+func (j *Job) list(ctx context.Context) (*listing, error) {
+	m, err := findMark(j.request.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if wanted := j.request.Options; m != nil && m.Options.String() != wanted.String() {
+		return nil, fault.Advise(refusef("the output folder %s was begun with %s, and this has %s", j.request.Dir, m.Options, wanted),
+			"give the same options, or another folder")
+	}
+	reader, err := gridfile.OpenContext(ctx, j.request.Paths, j.request.Input)
+	if err != nil && !errors.Is(err, gridfile.ErrRead) {
+		return nil, refusef("%w", err)
+	} else if err != nil {
+		return nil, err
+	}
+	l, parts := &listing{mark: m, skipped: reader.Skipped(), notes: reader.Notes()}, reader.Files()
+	folders, err := j.namedFolders(parts)
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = j.addInput(ctx, l, parts[i], folders)
+	}
+	if err == nil {
+		err = j.nameOutputs(l, folders)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l, j.readReceipts(l)
+}
+
+func (j *Job) namedFolders(parts []gridfile.Part) (folders []namedFolder, _ error) {
+	for _, name := range j.request.Paths {
+		separator := string(filepath.Separator)
+		var isFolder bool
+		if storage.IsURL(name) {
+			separator = "/"
+			isFolder = slices.ContainsFunc(parts, func(p gridfile.Part) bool {
+				return strings.HasPrefix(p.Source, strings.TrimSuffix(name, "/")+"/") || p.Source == name && !p.IsRemote()
+			})
+		} else if storage.Holds(j.dir, name) {
+			return nil, refusef("%s lies in the output folder %s, which is never read as input", name, j.request.Dir)
+		} else if info, err := os.Stat(name); err == nil {
+			isFolder = info.IsDir()
+		}
+		if !isFolder {
+			continue
+		}
+		where, err := placeOf(name)
+		if err != nil {
+			return nil, err
+		}
+		folders = append(folders, namedFolder{strings.TrimSuffix(name, separator) + separator, where})
+	}
+	return folders, nil
+}
+
+func (j *Job) addInput(ctx context.Context, l *listing, part gridfile.Part, folders []namedFolder) (err error) {
+	in := &Input{File: task.File{Part: part, Path: part.Source}, Listed: part.Source}
+	switch {
+	case errors.Is(part.Err, gridfile.ErrRead):
+		return part.Err
+	case part.Size < 0 && !part.IsRemote():
+		return refusef("%s is a stream, which cannot be read again or name an output: save it to a file", part.Source)
+	case part.Err != nil && slices.ContainsFunc(folders, func(f namedFolder) bool { return path.Clean(f.prefix) == path.Clean(part.Source) }):
+		l.emptyFolders = append(l.emptyFolders, part.Source)
+		return nil
+	}
+	// The links that a walk has followed keep their names.
+	i := slices.IndexFunc(folders, func(f namedFolder) bool { return strings.HasPrefix(part.Source, f.prefix) })
+	if i >= 0 && !storage.IsURL(part.Source) {
+		in.place = placeOnDisk(folders[i].place.onDisk(), part.Source[len(folders[i].prefix):])
+	} else if in.place, err = placeOf(part.Source); err != nil {
+		return pipeline.ReadError(&in.File, err)
+	}
+	if in.Output.InputStamp, err = j.stampOf(ctx, &part); err != nil {
+		return pipeline.ReadError(&in.File, storage.Cause(err))
+	}
+	if !part.Side.IsZero() {
+		in.Output.InputStamp += " " + digest(fmt.Sprint(part.Side))
+	}
+	l.inputs = append(l.inputs, in)
+	return nil
+}
+
+// stampOf returns a text that changes with a file. For one that has no such stamp, it changes with the job.
+func (j *Job) stampOf(ctx context.Context, part *gridfile.Part) (string, error) {
+	switch {
+	case part.Err != nil:
+		return digest(part.Err.Error()), nil
+	case !part.IsRemote():
+		info, err := os.Stat(part.Source)
+		if err != nil {
+			return "", err
+		}
+		return storage.StampOf(info), nil
+	}
+	file, err := part.Open(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	fingerprint, err := file.Fingerprint()
+	return fmt.Sprint(fingerprint.Size, " ", cmp.Or(fingerprint.ETag, j.nonce)), err
+}
+
+// nameOutputs also chooses the base, for a folder that has no mark yet.
+func (j *Job) nameOutputs(l *listing, folders []namedFolder) (err error) {
+	if l.mark == nil {
+		if l.mark, err = j.newMark(l.inputs, folders); err != nil {
+			return err
+		}
+	}
+	base := l.mark.base(j.dir)
+	outside := func(name string) error {
+		return fault.Advise(refusef("%s lies outside %s, whose names the output folder %s mirrors", name, cmp.Or(base, "/"), j.request.Dir),
+			"give it another output folder")
+	}
+	for _, folder := range folders {
+		path, isInside := base.pathThroughLinks(folder.place)
+		if !isInside {
+			return outside(folder.prefix)
+		}
+		l.folders = append(l.folders, path)
+	}
+	for _, in := range l.inputs {
+		var isInside bool
+		if in.Source, isInside = base.pathThroughLinks(in.place); !isInside || in.Source == "" {
+			return outside(in.Listed)
+		}
+		if plain, err := url.PathUnescape(in.Source); err == nil && strings.HasPrefix(string(base), "http") {
+			in.Source = plain
+		}
+		in.Output.Name = outputName(in.Source, l.mark.Options.Format)
+	}
+	l.inputs, err = withoutRepeats(l.inputs)
+	return err
+}
+
+func (j *Job) newMark(inputs []*Input, named []namedFolder) (*mark, error) {
+	var folders []place
+	for _, folder := range named {
+		folders = append(folders, folder.place)
+	}
+	for _, in := range inputs {
+		above, _ := in.place.parent()
+		folders = append(folders, above)
+	}
+	if len(folders) == 0 {
+		return nil, refusef("there is no input")
+	}
+	base, err := commonFolder(folders)
+	if err != nil {
+		return nil, err
+	}
+	m := &mark{Version: version, Options: j.request.Options}
+	m.Base, err = storedBase(base, j.dir)
+	return m, err
+}
+
+func (j *Job) readReceipts(l *listing) error {
+	if l.mark.ID == "" {
+		return nil
+	}
+	folder, err := Open(j.request.Dir, ".", l.mark.ID)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	for _, in := range l.inputs {
+		in.receipt = folder.receiptOf(&in.File, in.Output)
+	}
+	return nil
+}

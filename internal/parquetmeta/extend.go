@@ -1,0 +1,159 @@
+package parquetmeta
+
+import (
+	"encoding/binary"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// The numbers of the fields that are read or changed, from parquet.thrift.
+const (
+	fileSchema, fileGroups, fileKeyValues, fileOrders, fileEncryption = 2, 4, 5, 7, 8
+	elementName, elementChildren                                      = 4, 5
+	groupChunks, groupBytes, groupRows, groupCompressedBytes          = 1, 2, 3, 6
+	chunkOtherFile, chunkOffset, chunkMeta                            = 1, 2, 3
+	metaPath, metaSize, metaData, metaDictionary                      = 3, 7, 9, 11
+	pairKey                                                           = 1
+)
+
+// pageIndexFields are dropped from every chunk, since some readers want them for all columns or for none.
+var pageIndexFields = []int16{4, 5, 6, 7}
+
+// schemaKeys repeat the old schema. A reader that trusts one would fail, or miss the new columns.
+var schemaKeys = []string{"ARROW:schema", "org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema", "avro.schema"}
+
+// A Table is a footer that can be given more columns.
+type Table struct {
+	// Start is the size of all that comes before the footer.
+	Start int64
+	// Columns are the names at the top of the schema. They may be changed.
+	Columns []string
+	// Rows has the count of each row group that has any.
+	Rows []int64
+
+	file   fields
+	schema []value
+	places []int // of Columns in schema
+	groups []value
+}
+
+// ReadTable returns an error unless a file has all its columns in itself, and not encrypted.
+func ReadTable(file io.ReaderAt, size int64) (*Table, error) {
+	footer, err := ReadFooter(file, size, new(struct{}))
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{Start: footer.Start, file: value{thrift.STRUCT, footer.data}.fields()}
+	t.schema = t.file[fileSchema].items()
+	var beneath int64 // elements that the current column has yet
+	for i := 1; i < len(t.schema); i++ {
+		element := t.schema[i].fields()
+		if beneath == 0 {
+			t.Columns, t.places, beneath = append(t.Columns, element[elementName].text()), append(t.places, i), 1
+		}
+		beneath += max(element[elementChildren].number(), 0) - 1
+	}
+	if _, isEncrypted := t.file[fileEncryption]; isEncrypted || len(t.Columns) == 0 || beneath != 0 {
+		return nil, ErrDamaged
+	}
+	for _, stored := range t.file[fileGroups].items() {
+		group := stored.fields()
+		if rows := group[groupRows].number(); rows > 0 {
+			t.Rows, t.groups = append(t.Rows, rows), append(t.groups, stored)
+			if !allLieBefore(group[groupChunks].items(), t.Start) {
+				return nil, ErrDamaged
+			}
+		}
+	}
+	return t, nil
+}
+
+func allLieBefore(chunks []value, end int64) bool {
+	for _, stored := range chunks {
+		chunk := stored.fields()
+		meta := chunk[chunkMeta].fields()
+		start := meta[metaData].number()
+		if dictionary := meta[metaDictionary].number(); dictionary > 0 {
+			start = min(start, dictionary)
+		}
+		if chunk[chunkOtherFile].text() != "" || meta[metaSize].number() > end-start {
+			return false
+		}
+	}
+	return true
+}
+
+// Extend returns the end of a file that has all before the table's footer, and then all before the
+// footer of another file. added is that one's metadata. It must have the same rows in each row group.
+func (t *Table) Extend(added *format.FileMetaData) ([]byte, error) {
+	data, err := thrift.Marshal(&compact, added)
+	if err != nil {
+		return nil, err
+	}
+	more, file := value{thrift.STRUCT, data}.fields(), maps.Clone(t.file)
+
+	schema, newNames := slices.Clone(t.schema), map[string]string{}
+	for i, place := range t.places {
+		element := schema[place].fields()
+		if old := element[elementName].text(); old != t.Columns[i] {
+			newNames[old], element[elementName] = t.Columns[i], textValue(t.Columns[i])
+			schema[place] = element.value()
+		}
+	}
+	root := schema[0].fields()
+	root.add(elementChildren, int64(added.Schema[0].NumChildren.V))
+	schema[0] = root.value()
+	file[fileSchema] = listValue(thrift.STRUCT, append(schema, more[fileSchema].items()[1:]...))
+
+	groups := more[fileGroups].items()
+	for i := range groups {
+		groups[i] = t.joinGroups(t.groups[i].fields(), groups[i].fields(), newNames)
+	}
+	file[fileGroups] = listValue(thrift.STRUCT, groups)
+	if orders := file[fileOrders].items(); orders != nil {
+		file[fileOrders] = listValue(thrift.STRUCT, append(orders, more[fileOrders].items()...))
+	}
+	file[fileKeyValues] = listValue(thrift.STRUCT, slices.DeleteFunc(file[fileKeyValues].items(), func(pair value) bool {
+		return slices.Contains(schemaKeys, pair.fields()[pairKey].text())
+	}))
+
+	end := file.value().data
+	return append(binary.LittleEndian.AppendUint32(end, uint32(len(end))), Magic...), nil
+}
+
+func (t *Table) joinGroups(group, added fields, newNames map[string]string) value {
+	var chunks []value
+	for _, stored := range group[groupChunks].items() {
+		chunks = append(chunks, changeChunk(stored, newNames, 0))
+	}
+	for _, stored := range added[groupChunks].items() {
+		chunks = append(chunks, changeChunk(stored, nil, t.Start))
+	}
+	group[groupChunks] = listValue(thrift.STRUCT, chunks)
+	group.add(groupBytes, added[groupBytes].number())
+	group.add(groupCompressedBytes, added[groupCompressedBytes].number())
+	return group.value()
+}
+
+func changeChunk(stored value, newNames map[string]string, shift int64) value {
+	chunk := stored.fields()
+	meta := chunk[chunkMeta].fields()
+	if path := meta[metaPath].items(); len(path) > 0 && newNames[path[0].text()] != "" {
+		path[0] = textValue(newNames[path[0].text()])
+		meta[metaPath] = listValue(thrift.BINARY, path)
+	}
+	meta.add(metaData, shift)
+	meta.add(metaDictionary, shift)
+	if chunk[chunkOffset].number() != 0 {
+		chunk.add(chunkOffset, shift)
+	}
+	for _, id := range pageIndexFields {
+		delete(chunk, id)
+	}
+	chunk[chunkMeta] = meta.value()
+	return chunk.value()
+}

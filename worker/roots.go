@@ -1,0 +1,95 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/outdir"
+	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/task"
+)
+
+func (w *worker) findRoots(ctx context.Context) (err error) {
+	if w.opts.OutputRoot != "" {
+		if w.outputRoot, err = storage.ResolveOutputRoot(w.opts.OutputRoot); err != nil {
+			return err
+		}
+	}
+	if w.opts.DataRoot == "" {
+		return nil
+	}
+	if w.root, err = storage.NewRoot(w.opts.DataRoot, storage.NewClient(ctx, w.opts.Logger, w.opts.InstanceRole)); err != nil {
+		return err
+	}
+	return storage.CheckSettings(w.root)
+}
+
+// A worker that does not find what its task names looks whether the enqueuer's root is a folder
+// above or below its own. If it is, a retry would fail again, and the right flag is known.
+
+// otherRoot takes the enqueuer's name of a file, and returns its name of the folder that is this worker's root, or "".
+func otherRoot(name string, isAt func(path string) bool) string {
+	name = filepath.ToSlash(name)
+	for i := range len(name) {
+		if name[i] == '/' && isAt(name[i+1:]) {
+			return cmp.Or(name[:i], "/")
+		}
+	}
+	return ""
+}
+
+// dataRootFlag returns the flag with which the task's first file would be found, or "".
+func (t *fileTask) dataRootFlag(ctx context.Context, b *ledger.Batch) string {
+	i := slices.IndexFunc(t.Files, func(f task.File) bool { return f.Err == nil })
+	if i < 0 || b.DataRoot == "" || storage.IsURL(t.root.String()) {
+		return ""
+	}
+	file := &t.Files[i]
+	isAt := func(path string) bool {
+		opened, err := t.root.Open(ctx, path, file.Fingerprint())
+		if err != nil {
+			return false
+		}
+		defer opened.Close()
+		return storage.Check(opened, file.Fingerprint()) == nil
+	}
+	if root := otherRoot(filepath.Join(b.DataRoot, file.Path), isAt); root != "" && !isAt(file.Path) {
+		return " --data-root " + root
+	}
+	return ""
+}
+
+// checkDataRoot is for a file that could not be read.
+func (t *fileTask) checkDataRoot(ctx context.Context) error {
+	b, _ := t.ledger.Reread(ctx, t.ref) // without it, the error that has led here stands
+	if b == nil {
+		return nil
+	}
+	if flag := t.dataRootFlag(ctx, b); flag != "" {
+		return fmt.Errorf("%w: this worker's data root, %s, is not the submitter's, %s; submit again with%s", ledger.ErrRootsDiffer, t.root, b.DataRoot, flag)
+	}
+	return nil
+}
+
+// explainOtherFolder is for an output folder that is missing, or has another mark.
+func (t *writtenTask) explainOtherFolder(ctx context.Context, cause error) error {
+	isAt := func(path string) bool {
+		folder, err := outdir.Open(t.outputRoot, cmp.Or(path, "."), t.written.DirID)
+		if err == nil {
+			folder.Close()
+		}
+		return err == nil
+	}
+	if b, _ := t.ledger.Reread(ctx, t.ref); b != nil {
+		if root := otherRoot(b.Output.Dir+"/", isAt); root != "" {
+			return fmt.Errorf("%w: this worker's output root, %s, is not the submitter's; submit again with --output-root %s%s",
+				ledger.ErrRootsDiffer, t.outputRoot, root, t.dataRootFlag(ctx, b))
+		}
+	}
+	return fmt.Errorf("%w, unless the output folder has been removed: %w; the submitter's --output-root and this worker's, %s, must be one place",
+		ledger.ErrRootsDiffer, cause, t.outputRoot)
+}

@@ -1,0 +1,90 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/outdir"
+	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/timing"
+)
+
+// A writtenTask is one task of a written batch.
+type writtenTask struct {
+	fileTask
+	written *task.Written
+}
+
+// doWritten labels a task's files into their output folder, and then commits their counts.
+func (w *worker) doWritten(ctx context.Context, id string, payload []byte) error {
+	written, err := task.DecodeWritten(payload)
+	if err != nil {
+		return err
+	}
+	t := &writtenTask{w.newFileTask(id, &written.Shard), &written}
+	start := time.Now()
+	if isOpen, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.IsOpen(ctx, t.ref, t.Number) }); !isOpen {
+		return err
+	}
+	receipts, err := t.write(ctx)
+	if err != nil {
+		// Only an input that could not be read may do better in a moment.
+		return t.conclude(ctx, err, !errors.Is(err, gridfile.ErrRead) || errors.Is(err, storage.ErrChanged))
+	}
+	return t.conclude(ctx, t.commit(ctx, receipts, time.Since(start)), false)
+}
+
+func (t *writtenTask) write(ctx context.Context) (receipts []*outdir.Receipt, _ error) {
+	folder, err := outdir.Open(t.outputRoot, t.written.Dir, t.written.DirID)
+	if errors.Is(err, outdir.ErrOtherFolder) {
+		return nil, t.explainOtherFolder(ctx, err)
+	} else if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	writer := &outdir.Writer{Folder: folder, Root: t.root, Engine: t.engine, Cache: t.cacheUnless(t.NoCache)}
+	wanted, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() { stop(t.awaitClosing(wanted)) }()
+	err = t.watched(wanted, writer.Activity, func(ctx context.Context) (err error) {
+		receipts, err = writer.Write(ctx, t.written)
+		return err
+	})
+	return receipts, err
+}
+
+// awaitClosing returns once the batch is cancelled or gone, or a copy of the task has been committed. Files need no Redis, so an outage stops nothing.
+func (t *writtenTask) awaitClosing(ctx context.Context) error {
+	for timing.Sleep(ctx, t.conn.Timings.Beat) == nil {
+		if isOpen, err := t.ledger.IsOpen(ctx, t.ref, t.Number); err == nil && !isOpen {
+			return errClosed
+		}
+	}
+	return ctx.Err()
+}
+
+func (t *writtenTask) commit(ctx context.Context, receipts []*outdir.Receipt, took time.Duration) error {
+	tally := &ledger.Tally{Files: len(t.Files), Bytes: t.Bytes()}
+	var notes gridfile.Notes
+	for _, r := range receipts {
+		tally.AddCounts(r.Counts)
+		tally.Skipped += r.Skipped
+		tally.CacheFailed += r.CacheFailed
+		tally.CacheFull += r.CacheFull
+		notes.Add(r.Notes)
+	}
+	// The notes go first, so that a batch that is done has them all.
+	if err := t.conn.Retry(ctx, func() error { return t.ledger.Note(ctx, t.ref, notes) }); err != nil {
+		return err
+	}
+	first, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.CommitWritten(ctx, t.Shard, tally) })
+	if first {
+		t.report(tally, took)
+	}
+	return err
+}
