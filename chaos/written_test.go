@@ -87,7 +87,8 @@ func (w *world) startRun() {
 
 // endRun waits for the command. If that claims success, and no input was replaced under it, it must be right.
 func (w *world) endRun() {
-	if status := w.ends(w.enqueuer); status != 0 && !w.mayHaveFailed && !(w.onCluster && w.mayNeedResume()) {
+	mayFailOver := w.onCluster && w.mayNeedResume()
+	if status := w.ends(w.enqueuer); status != 0 && !w.mayHaveFailed && !mayFailOver {
 		w.t.Fatalf("label has exited with %d", status)
 	} else if status == 0 && !w.mayHaveFailed {
 		w.checkOutputs()

@@ -95,7 +95,7 @@ func TestCompose(t *testing.T) {
 	d := testenv.NewDataset(t, "g.pbm", 200_000, 16, 1)
 	redis, dashboard := testenv.FreeAddr(t), testenv.FreeAddr(t)
 	dataDir := t.TempDir()
-	testenv.Check(t, os.Chmod(dataDir, 0o755))
+	testenv.Check(t, cmp.Or(os.Chmod(dataDir, 0o755), os.Chmod(filepath.Dir(dataDir), 0o755)))
 	owner := cmp.Or(os.Getuid(), 1234)
 	testenv.Check(t, os.Chown(dataDir, owner, -1))
 	testenv.Check(t, os.CopyFS(filepath.Join(dataDir, "examples"), os.DirFS("../examples")))

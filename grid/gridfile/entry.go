@@ -142,7 +142,7 @@ func (s *reading) open(r io.Reader, e entry) error {
 	var ready rowpack.Ready
 	if e.stream != nil {
 		ready = func(within time.Duration) bool { return in.Buffered() > 0 || e.stream.ready(within) }
-	} else if whole, err := in.Peek(headSize); err == io.EOF && len(e.side.Answers) == 0 { //nolint:errorlint // only a bare EOF is the end
+	} else if whole, err := in.Peek(headSize); err == io.EOF && len(e.side.Answers) == 0 { // only a bare EOF is the end
 		d.checkEmpty(whole)
 	}
 	return d.decode(in, head, ready)

@@ -7,6 +7,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -42,7 +43,7 @@ type column struct {
 
 func read(names []string) error {
 	columns := map[string]column{}
-	var schema *arrow.Schema
+	var schema string
 	for _, name := range names {
 		data, err := os.ReadFile(name)
 		if err != nil {
@@ -52,10 +53,11 @@ func read(names []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		if schema != nil && !schema.Equal(table.Schema()) {
-			return fmt.Errorf("%s has the %v\nand the files before it have the %v", name, table.Schema(), schema)
+		// DuckDB declares some columns required in a file where they have no nulls.
+		own := strings.NewReplacer(", nullable", "", " nullable", "").Replace(table.Schema().String())
+		if schema = cmp.Or(schema, own); own != schema {
+			return fmt.Errorf("%s has the %s\nand the files before it have the %s", name, own, schema)
 		}
-		schema = table.Schema()
 		if err := addValues(columns, table); err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ func placeOf(name string) (place, error) {
 	if storage.IsURL(name) {
 		return place(strings.TrimSuffix(name, "/")), nil
 	}
-	above, last := filepath.Split(strings.TrimRight(name, "/"+string(filepath.Separator)))
+	above, last := filepath.Split(strings.TrimRight(filepath.ToSlash(name), "/"))
 	if last == "" || last == "." || last == ".." {
 		above, last = name, ""
 	}

@@ -148,7 +148,7 @@ func (w *Labelled) plan() Columns[Record] {
 	if len(l.names) == 0 && l.hasID {
 		added = append(added, labelColumn("id"))
 	}
-	if l.gridAt < 0 && !(l.isInvalid && w.shard != nil) {
+	if l.gridAt < 0 && (!l.isInvalid || w.shard == nil) {
 		added = append(added, labelColumn("grid"))
 	}
 	if len(l.names) == 0 && l.hasExpected {

@@ -30,7 +30,7 @@ func newFolder(dir string) (Root, error) {
 // Resolve returns an absolute name without links. Its last parts need not exist.
 func Resolve(name string) (string, error) {
 	resolved, err := resolve(name)
-	above, last := filepath.Split(strings.TrimRight(name, "/"+string(filepath.Separator)))
+	above, last := filepath.Split(strings.TrimRight(filepath.ToSlash(name), "/"))
 	if !errors.Is(err, fs.ErrNotExist) || last == "" || last == "." {
 		return resolved, err
 	}
