@@ -169,6 +169,7 @@ func TestOnlyTheFlagsSharedAndFormatCount(t *testing.T) {
 	s.holds("out", "a.jsonl")
 	s.fails(2, "label data --shared", "needs --output-dir")
 	s.fails(2, "label data --output-dir out --detach", "--shared")
+	s.fails(0, "label data --output-dir out --cache --priority high --backlog 1MB", "--cache does nothing", "--priority does nothing", "--backlog does nothing")
 	s.fails(3, "label data --output-dir new --shared", "cannot reach Redis")
 	s.hasOnly("data", "out")
 }
@@ -177,11 +178,12 @@ func TestInputsWithoutRecordsOrWithOnlyBadOnes(t *testing.T) {
 	bothWays(t, func(t *testing.T, s shell, label string) {
 		s.put("data/blank.jsonl", "", "data/list.json", "[]\n", "data/head.csv", "id,maze\n", "data/good.csv", "id,maze\na,\"[[0,0],[0,0]]\"\n")
 		s.fails(0, label+"data --output-dir out", "1 grid: 1 solved", "4 files")
+		s.put("data/stack.npy", "\x93NUMPY\x01\x00\x3f\x00{'descr': '|u1', 'fortran_order': False, 'shape': (0, 4, 4), }\n")
 		s.put("data/bad.csv", "id,maze\nb,\"[[0,0],[0]]\"\n")
-		s.fails(1, label+"data --output-dir out", "1 solved, 1 invalid", "1 written")
-		files := s.holds("out", "bad.csv blank.jsonl good.csv head.csv list.jsonl")
+		s.fails(1, label+"data --output-dir out", "1 solved, 1 invalid", "2 written")
+		files := s.holds("out", "bad.csv blank.jsonl good.csv head.csv list.jsonl stack.jsonl")
 		const header = "id,maze,hash,outcome,moves,rotations,error\n"
-		if files["blank.jsonl"]+files["list.jsonl"] != "" || files["head.csv"] != header ||
+		if files["blank.jsonl"]+files["list.jsonl"]+files["stack.jsonl"] != "" || files["head.csv"] != header ||
 			!strings.HasPrefix(files["good.csv"], header+`a,"[[0,0],[0,0]]",`) || !strings.HasPrefix(files["bad.csv"], header+`b,"[[0,0],[0]]",,invalid,,,`) {
 			t.Errorf("the outputs are %q", files)
 		}

@@ -34,7 +34,7 @@ func (d *dataset) check(flags *pflag.FlagSet) error {
 	if !flags.Changed("keep-grid") {
 		d.keepGrid = hasFolder
 	}
-	for _, name := range []string{"batch", "detach", "cache", "data-root", "output-root"} {
+	for _, name := range []string{"batch", "detach"} {
 		if flags.Changed(name) && !d.shared {
 			return usagef("--%s is for a job on the fleet: add --output-dir DIR and --shared", name)
 		}
@@ -56,6 +56,22 @@ func (d *dataset) check(flags *pflag.FlagSet) error {
 		return usagef("give --cache or --no-cache, not both")
 	}
 	return checkBatchName(flags, d.batch)
+}
+
+// idleFlags returns what is to be said of each flag that was given and has no effect.
+func (d *dataset) idleFlags(flags *pflag.FlagSet) (warnings []string) {
+	note := func(applies bool, when string, names ...string) {
+		for _, name := range names {
+			if applies && flags.Changed(name) {
+				warnings = append(warnings, "--"+name+" does nothing "+when)
+			}
+		}
+	}
+	hasFolder := flags.Changed("output-dir")
+	note(!d.shared, "without --shared", "cache", "data-root", "output-root")
+	note(hasFolder && !d.shared, "with --output-dir, unless --shared is given", "priority", "batch-ttl")
+	note(hasFolder, "with --output-dir", "backlog", "concurrency", "cache-ttl")
+	return warnings
 }
 
 func (a *app) labelIntoFolder(ctx context.Context, d *dataset, paths []string) error {

@@ -30,6 +30,9 @@ those that are not done. With --shared too, the workers read and write the files
 			if err := d.check(cmd.Flags()); err != nil {
 				return err
 			}
+			for _, warning := range d.idleFlags(cmd.Flags()) {
+				a.log.Warn(warning)
+			}
 			if cmd.Flags().Changed("output-dir") {
 				return a.labelIntoFolder(cmd.Context(), d, paths)
 			}

@@ -85,7 +85,18 @@ func (d decoder) readBrackets(c content) error {
 func (d decoder) readMap(c content) error     { return table.ReadMovingAI(c.in, d.rules.Symbols, d.out) }
 func (d decoder) readPNM(c content) error     { return picture.ReadPNM(c.in, c.ready, d.pictures, d.out) }
 func (d decoder) readPicture(c content) error { return picture.Read(c.in, c.format, d.pictures, d.out) }
-func (d decoder) readNumPy(c content) error   { return npy.Read(c.in, d.arrayRules(), d.out) }
+
+func (d decoder) readNumPy(c content) error {
+	isEmpty := true
+	err := npy.Read(c.in, d.arrayRules(), func(found rowpack.Found) error {
+		isEmpty = false
+		return d.out(found)
+	})
+	if isEmpty && err == nil {
+		d.onEmpty(nil)
+	}
+	return err
+}
 
 func (d decoder) readTable(c content) error {
 	if header, found := d.recordHeader(c.head); found {

@@ -36,6 +36,9 @@ func (j *Job) Run(ctx context.Context, onProgress func(Progress)) error {
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(max(runtime.GOMAXPROCS(0), 2))
 	for _, in := range j.Pending() {
+		if working.Err() != nil {
+			break
+		}
 		group.Go(func() error {
 			tasks, err := Tasks(working, []Input{in}, pipeline.Plan{Root: w.Root, Template: j.Template()})
 			if err == nil {
@@ -52,7 +55,7 @@ func (j *Job) Run(ctx context.Context, onProgress func(Progress)) error {
 			return failed.add(err)
 		})
 	}
-	return cmp.Or(group.Wait(), failed.err())
+	return cmp.Or(group.Wait(), ctx.Err(), failed.err())
 }
 
 // anyFile opens a file by the name that it was listed under.
