@@ -114,9 +114,10 @@ func TestASlowLinkGetsMoreServersButNoMoreSlots(t *testing.T) {
 func TestAPoolWarnsIfItDoesNotRecogniseTheDequeue(t *testing.T) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		const warning = "does not recognise asynq's dequeue"
-		known := runPool(t, s, New(s.Conn), PoolOptions{Slots: 1})
+		opts := PoolOptions{Slots: 1, Chunk: func(context.Context, string, []byte) error { return nil }}
+		known := runPool(t, s, New(s.Conn), opts)
 		testenv.Eventually(t, "it has seen one", known.recognised.Load)
-		later := New(s.Conn).NewPool(PoolOptions{Slots: 1})
+		later := New(s.Conn).NewPool(opts)
 		later.dequeuedFrom = func([]string) string { return "" }
 		var running sync.WaitGroup
 		running.Go(func() { later.Run(s.Ctx, s.Ctx) })

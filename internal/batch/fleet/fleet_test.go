@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -106,12 +107,12 @@ func TestAnAbandonedBatchIsRemoved(t *testing.T) {
 
 func TestOneWorkerIsElected(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		sweeps := func(id string) bool { return len(testenv.Must(f.announce(f.ctx, Worker{ID: id}))) == 2 }
-		if !sweeps("a") || sweeps("b") || len(testenv.Must(f.Workers(f.ctx))) != 2 {
+		sweeps := func(id string) []ledger.Format { return testenv.Must(f.announce(f.ctx, Worker{ID: id})) }
+		if !slices.Equal(sweeps("a"), ledger.Formats) || len(sweeps("b")) > 0 || len(testenv.Must(f.Workers(f.ctx))) != 2 {
 			t.Error("the first of two workers does not sweep alone")
 		}
 		testenv.Check(t, f.leave(f.ctx, "a"))
-		if !sweeps("b") {
+		if !slices.Equal(sweeps("b"), ledger.Formats) {
 			t.Error("nobody took over")
 		}
 		f.conn.Timings.WorkerLife = 0
