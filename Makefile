@@ -8,6 +8,7 @@ SEEDS ?= 1-300
 REDIS ?= single
 KINDS ?= value shared drained label written
 BENCH ?= .
+RACED ?= Worker|Written|SameBytes|Draining|Upload|Dashboard|Embedded|OnRedis
 
 .PHONY: help build versitygw test race compose-test chaos api lint cross generate fuzz bench
 
@@ -23,9 +24,10 @@ versitygw: ## Install the S3 server of the tests, as "go install" does
 test: ## Run the tests; those that lack redis-server, nginx, versitygw or Chromium skip
 	go test ./...
 
-# The binaries of chaos and bench never have the race detector.
-race: ## Run them under the race detector, and the scanner without assembly
-	go test -race -p 1 -timeout 40m $$(go list ./... | grep -v -e /chaos -e /bench)
+# In chaos, bench and e2e the product runs in other processes, which -race does not reach.
+race: ## Run them under the race detector, of e2e those that RACED picks (RACED=. for all), and the scanner without assembly
+	go test -race $$(go list ./... | grep -v -e /chaos -e /bench -e /e2e)
+	E2E_RACE=1 go test -timeout 30m -run '$(RACED)' ./e2e
 	go test -tags purego ./grid/...
 
 compose-test: ## Test the Dockerfile and the compose file; needs Docker and redis-server

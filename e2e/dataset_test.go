@@ -245,7 +245,7 @@ func TestTheProcessAndTheFleetWriteTheSameBytes(t *testing.T) {
 
 func (s shell) duckDB(query string) string {
 	s.t.Helper()
-	cmd := exec.Command(plain.DuckDB(s.t), query)
+	cmd := exec.Command(binaries.DuckDB(s.t), query)
 	cmd.Dir = s.dir
 	out, err := cmd.CombinedOutput()
 	if err != nil {

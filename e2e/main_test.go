@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -20,19 +19,27 @@ import (
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
-// plain binaries never have the race detector, which multiplies their memory.
-var binaries, plain testenv.Binaries
+var binaries testenv.Binaries
+
+// raced gives snakeq the race detector. The tests' own process goes without: with it, making and checking datasets would take most of the time.
+var raced = os.Getenv("E2E_RACE") != ""
 
 func TestMain(m *testing.M) {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if raced {
 		binaries.Flags = []string{"-race"}
 	}
 	if err := flag.Set("test.parallel", "4"); err != nil { // most of these tests wait
 		log.Fatal(err)
 	}
 	defer binaries.Remove()
-	defer plain.Remove()
 	m.Run()
+}
+
+// skipIfRaced is for tests of memory and of volume. The race detector multiplies both memory and time.
+func skipIfRaced(t *testing.T) {
+	if raced {
+		t.Skip("this test runs only without the race detector")
+	}
 }
 
 // A shell runs snakeq in an empty folder, with only the settings that it is given.

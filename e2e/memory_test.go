@@ -26,8 +26,8 @@ func largestGrid(wallRow int) string {
 }
 
 func TestLargeGridsTakeBoundedMemoryAndGiveItBack(t *testing.T) {
+	skipIfRaced(t)
 	s, _ := withRedis(t)
-	s.binary = plain.Current(t)
 	s.write("g.pbm", largestGrid(4000)+largestGrid(8000)+largestGrid(12000))
 	w := s.worker()
 	for i, c := range []struct {
@@ -49,8 +49,8 @@ func TestLargeGridsTakeBoundedMemoryAndGiveItBack(t *testing.T) {
 }
 
 func TestAStalledReaderBoundsTheRowsThatWait(t *testing.T) {
+	skipIfRaced(t)
 	s := newShell(t)
-	s.binary = plain.Current(t)
 	// Each of these grids has a route of 16 KB, so the rows are 500 MB.
 	one := testenv.Must(grid.FromBits(2, grid.MaxSide, make([]byte, grid.MaxSide/4))).PBM()
 	s.write("g.pbm", string(bytes.Repeat(one, 30_000)))
@@ -80,9 +80,9 @@ func TestAStalledReaderBoundsTheRowsThatWait(t *testing.T) {
 }
 
 func TestLargeGridsThatWaitForRoomHoldUpNoNeededShard(t *testing.T) {
+	skipIfRaced(t)
 	s, r := withRedis(t, "--maxmemory", "40mb")
 	s = s.with("SNAKEQ_DATA_ROOT=.")
-	s.binary = plain.Current(t)
 	// The files are nearly all holes, which read as free cells. The second has to wait long before the first ends.
 	const header = "P4\n16384 16384\n"
 	const size = len(header) + grid.MaxSide*grid.MaxSide/8
@@ -105,8 +105,8 @@ func TestLargeGridsThatWaitForRoomHoldUpNoNeededShard(t *testing.T) {
 }
 
 func TestClientsThatReadNothingTakeBoundedMemory(t *testing.T) {
+	skipIfRaced(t)
 	s, _, _ := sharing(t, 200_000)
-	s.binary = plain.Current(t)
 	s.worker()
 	s.share("--no-cache", "g.jsonl")
 	s.until("b", "is done", func(got status) bool { return got.State == "done" })

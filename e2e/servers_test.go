@@ -181,8 +181,8 @@ func TestAnIdleWorkerRunsFewScripts(t *testing.T) {
 }
 
 func TestWorkersThatStartTogetherHoldFewConnections(t *testing.T) {
+	skipIfRaced(t)
 	s, r := withRedis(t)
-	s.binary = plain.Current(t)
 	var workers []*testenv.Process
 	for range 30 {
 		workers = append(workers, s.start("worker"))

@@ -38,8 +38,8 @@ func TestRowsOwedToEveryBatchAreCounted(t *testing.T) {
 }
 
 func TestFiftyEnqueuersWaitTheirTurn(t *testing.T) {
+	skipIfRaced(t)
 	s, r := withRedis(t, "--maxmemory", "64mb")
-	s.binary = plain.Current(t) // fifty processes under the race detector would take gigabytes
 	d := testenv.NewDataset(t, "g.pbm", 3000, 100, 1)
 	s.worker()
 	var enqueuers []*testenv.Process

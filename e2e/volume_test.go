@@ -1,4 +1,4 @@
-//go:build unix && !race
+//go:build unix
 
 package e2e
 
@@ -15,8 +15,8 @@ import (
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
-// This is too much work for the race detector. TestADrainingReaderThatComesLate takes the same path.
 func TestTenMillionRowsThrough32MB(t *testing.T) {
+	skipIfRaced(t) // TestADrainingReaderThatComesLate takes the same path
 	const times = 100
 	s, r, d := sharing(t, 100_000, "--maxmemory", "32mb")
 	s.run(0, append([]string{"enqueue", "--shared", "--batch", "b"}, slices.Repeat([]string{"g.jsonl"}, times)...)...)

@@ -237,7 +237,7 @@ func TestRecipesRunAsWritten(t *testing.T) {
 	testenv.Check(t, os.Symlink(s.binary, filepath.Join(s.dir, "snakeq")))
 	testenv.Check(t, os.CopyFS(filepath.Join(s.dir, "examples"), os.DirFS("../examples")))
 	page := string(testenv.Must(os.ReadFile("../docs/recipes.md")))
-	testenv.Check(t, os.WriteFile(s.path("duckdb"), []byte("#!/bin/sh\nexec "+plain.DuckDB(t)+` "$4"`), 0o700))
+	testenv.Check(t, os.WriteFile(s.path("duckdb"), []byte("#!/bin/sh\nexec "+binaries.DuckDB(t)+` "$4"`), 0o700))
 	recipes := regexp.MustCompile("(?s)```sh\n(.*?)```.*?```text\n(.*?)```").FindAllStringSubmatch(page, -1)
 	for _, recipe := range recipes {
 		cmd := exec.Command(testenv.Need(t, "sh"), "-c", recipe[1])
