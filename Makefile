@@ -74,5 +74,5 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	  done; \
 	done
 
-bench: ## Measure the figures of docs/performance.md; BENCH picks some; needs Docker and 20 GB of disk
+bench: ## Measure the figures of docs/performance.md; BENCH picks some; needs Docker and 30 GB of disk
 	go test -run '^$$' -bench '$(BENCH)' -timeout 2h ./bench

@@ -74,7 +74,7 @@ func BenchmarkFolderWorkers(b *testing.B) {
 
 // BenchmarkFolderRedis measures what a written batch costs Redis, beyond what its one worker does when it is idle for as long.
 func BenchmarkFolderRedis(b *testing.B) {
-	for _, c := range []struct{ files, grids int }{{200, 20_000}, {200, 200_000}, {2000, 20_000}} {
+	for _, c := range []struct{ files, grids int }{{20, 200_000}, {20, 2_000_000}, {200, 200_000}, {2000, 20_000}} {
 		b.Run(fmt.Sprintf("%dx%d", c.files, c.grids), func(b *testing.B) {
 			shards, d := parquetShards(b, c.files, c.grids)
 			root, r := filepath.Dir(shards), testenv.StartRedis(b)
