@@ -120,7 +120,7 @@ func TestCompose(t *testing.T) {
 	}
 
 	// The batch's input arrives in steps, so each fault falls inside it.
-	first := scale(1)[0]
+	scale(1)
 	if got := s.do("run --rm -T cli workers --format csv"); !strings.HasPrefix(got, "worker,host") {
 		t.Errorf("the first run of cli printed\n%s", got)
 	}
@@ -161,7 +161,7 @@ func TestCompose(t *testing.T) {
 	testenv.Check(t, os.Rename(lines.Path, filepath.Join(dataDir, "g.jsonl")))
 	s.do("run --rm -T cli enqueue --batch shared --shared g.jsonl")
 	host.finish("shared", lines)
-	s.labelsAsTheOwner(host, dataDir, owner, first)
+	s.labelsAsTheOwner(host, dataDir, owner, workers[1])
 
 	s.do("down")
 	again := scale(1)[0]
