@@ -18,7 +18,7 @@ import (
 // A Priority says which batches workers serve first.
 type Priority string
 
-// Workers take a task of a lower priority only when no higher one waits.
+// Workers take a task of a lower priority only when no higher one waits. Shared and written batches of one priority take turns.
 const (
 	High   Priority = "high"
 	Normal Priority = "normal"
@@ -34,7 +34,7 @@ type BatchOptions struct {
 	Paths bool
 	// Input describes how the grids were read, in any words. A resume must agree.
 	Input string
-	// Priority is kept by a resume. Default: Normal.
+	// Priority is kept by a resume, which warns if it names another. Default: Normal.
 	Priority Priority
 	// Backlog is the most bytes of unsolved grids to keep in Redis. Default: 256 MB.
 	Backlog int64
@@ -119,6 +119,9 @@ func (c *Client) open(ctx context.Context, id string, params ledger.Params, opts
 	})
 	if err != nil {
 		return nil, inBatch(id, explainFull(err))
+	}
+	if opts.Priority != "" && string(opts.Priority) != b.record.Priority {
+		c.conn.Log.Warn(fmt.Sprintf("the batch keeps its priority %s, since a resume cannot change it to %s", b.record.Priority, opts.Priority), "batch", id)
 	}
 	return b, nil
 }

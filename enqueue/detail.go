@@ -25,6 +25,8 @@ type Detail struct {
 	// Backlog is the bytes in Redis that wait for a worker, and BacklogAge how long the oldest have waited.
 	Backlog    int64
 	BacklogAge time.Duration
+	// Tasks counts those that wait or run. Failed ones are not among them.
+	Tasks int
 
 	ref       ledger.Ref
 	goodUntil time.Time // by this process's clock; zero unless the batch has ended
@@ -107,6 +109,9 @@ func (c *Client) details(ctx context.Context, batches ...*ledger.Batch) ([]Detai
 		}
 		for _, outcome := range task.Outcomes {
 			d.Outcomes[outcome] = b.Outcomes[outcome]
+		}
+		if b.Runnable() {
+			d.Tasks = b.Open() - len(b.Failures)
 		}
 		if !waitingSince[i].IsZero() {
 			d.BacklogAge = b.Now.Sub(waitingSince[i])

@@ -101,7 +101,7 @@ func (r *reader) run(ctx context.Context, id string) error {
 	}
 	for {
 		if r.opts.OnStatus != nil {
-			r.opts.OnStatus(statusOf(b, w.holdup))
+			r.opts.OnStatus(statusOf(b, w.outlook))
 		}
 		r.ahead.resize(r.conn.IsFar(ctx), int(r.readers.Load()))
 		// The status is read before the rows, so in the last pass a gap is a real gap.

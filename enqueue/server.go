@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/redisconn"
@@ -22,36 +21,6 @@ func (c *Client) Health(ctx context.Context) error {
 		return fmt.Errorf("cannot use Redis at %s: %w", c.conn.Addr, err)
 	}
 	return nil
-}
-
-// A Worker is a live worker process.
-type Worker struct {
-	ID, Host    string
-	PID         int
-	Concurrency int
-	Active      int // tasks in hand
-	Grids       int // done so far
-	Started     time.Time
-	HasDataRoot bool // it takes shared work
-	// Seen is when it last told of itself, by Redis's clock.
-	Seen time.Time
-	// Batch is the only shared batch that it takes, if it is set.
-	Batch string
-	// HasOutputRoot means that it takes written work, if it has a data root too.
-	HasOutputRoot bool
-}
-
-// Workers lists the live workers, oldest first.
-func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
-	live, err := c.fleet.Workers(ctx)
-	workers := make([]Worker, len(live))
-	for i, w := range live {
-		workers[i] = Worker{
-			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.Tasks),
-			Grids: w.Grids, Started: w.Started, HasDataRoot: w.Shards > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.HasOutputRoot,
-		}
-	}
-	return workers, err
 }
 
 // CacheStats describe the cache.

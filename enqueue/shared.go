@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/pipeline"
@@ -93,20 +94,19 @@ func (s *Shared) setParams(ctx context.Context, c *Client, id string, memory red
 	for i := range s.files {
 		p.Bytes += s.files[i].Bytes()
 	}
-	if s.split <= 0 {
-		p.ShardBytes = c.shardBytes(ctx, ledger.Shared, id, pipeline.Weight(s.files...), maxShardBytes)
+	if p.Slots = c.slots(ctx, ledger.Shared, id); s.split <= 0 {
+		p.ShardBytes = shardBytes(p.Slots, pipeline.Weight(s.files...), maxShardBytes)
 	}
 }
 
-// shardBytes returns a size that suits the workers that would take a batch of some weight.
-func (c *Client) shardBytes(ctx context.Context, format ledger.Format, id string, weight, most int64) int64 {
-	slots := 0
-	workers, _ := c.fleet.Workers(ctx) // any size gives the same rows
-	for _, w := range workers {
-		if w.Takes(format, id) {
-			slots += w.Shards
-		}
-	}
+// slots returns how many tasks of a new batch the live workers can hold.
+func (c *Client) slots(ctx context.Context, format ledger.Format, id string) int {
+	workers, _ := c.fleet.Workers(ctx) // any number gives the same rows
+	return fleet.Slots(workers, format, id)
+}
+
+// shardBytes returns a size that suits so many slots, for a batch of some weight.
+func shardBytes(slots int, weight, most int64) int64 {
 	shards := int64(max(minShards, slots*min(slots, maxShardsPerSlot)))
 	if slots == 0 {
 		shards = shardsForUnknownFleet

@@ -2,12 +2,14 @@ package enqueue
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/meter"
 )
 
 // A State is where a batch is in its life.
@@ -69,20 +71,57 @@ type Status struct {
 	// also Shared. Its counts grow as files are finished, and include the files that were done before.
 	Output           string
 	Files, FilesDone int
+
+	// Finished is zero until the batch ends.
+	Finished time.Time
+	// The rest is what the workers tell, once a second. Those of older releases tell only what Behind needs.
+
+	// Behind names the batch of higher priority that has the workers, while this one has none.
+	Behind string
+	// BytesRead is BytesDone with what has been read of the tasks in hand.
+	BytesRead int64
+	// Rate is the grids that are read in a second, lately. TimeLeft is an estimate, or 0 if there is none.
+	Rate     float64
+	TimeLeft time.Duration
+	// SlowedBy is what the batch's tasks spend nearly all their time on. It is empty if that is solving.
+	SlowedBy Phase
 }
 
-func statusOf(b *ledger.Batch, holdup fleet.Holdup) Status {
+func statusOf(b *ledger.Batch, o fleet.Outlook) Status {
 	s := Status{
 		Batch: b.Name, State: State(b.State), Total: b.Total, Done: b.Done, Cached: b.Cached, Invalid: b.Invalid,
-		Priority: Priority(b.Priority), Created: b.Created, Error: b.Problem(), Waiting: Holdup(holdup),
+		Priority: Priority(b.Priority), Created: b.Created, Error: b.Problem(), Waiting: Holdup(o.Holdup),
 		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull, Mismatched: b.Mismatched, Uncompared: max(b.Done-b.Compared, 0),
 		Shared: b.Format.NamesFiles(), Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped, Notes: b.Notes,
-		Output: b.Output.Path, Files: b.Files, FilesDone: b.FilesDone,
+		Output: b.Output.Path, Files: b.Files, FilesDone: b.FilesDone, Finished: b.Finished,
 	}
 	if b.State == ledger.Done {
 		s.BytesDone = s.Bytes
 	}
+	s.BytesRead = s.BytesDone
+	if b.Ended() {
+		return s
+	}
+	s.Behind, s.BytesRead, s.Rate = o.Behind, min(s.BytesDone+o.Unstored, s.Bytes), o.Pace.Grids
+	if phase := o.Pace.Bottleneck(); phase != meter.Solving && s.Waiting == "" {
+		s.SlowedBy = Phase(phase.String())
+	}
+	s.TimeLeft = timeLeft(&s, o.Pace)
 	return s
+}
+
+// timeLeft is 0 unless the batch is being worked on, and its size is known.
+func timeLeft(s *Status, pace meter.Work) time.Duration {
+	left, perSecond := float64(s.Total-s.Done), pace.Grids
+	if s.Shared {
+		left, perSecond = float64(s.Bytes-s.BytesRead), pace.Bytes
+	}
+	const longest = 365 * 24 * time.Hour
+	isUnderWay := s.State == Running || s.State == Submitting && s.Shared
+	if !isUnderWay || s.Waiting != "" || s.Behind != "" || perSecond <= 0 || left/perSecond > longest.Seconds() {
+		return 0
+	}
+	return time.Duration(max(math.Ceil(left/perSecond), 1)) * time.Second
 }
 
 // Status returns the status of one batch.
@@ -119,11 +158,11 @@ func (c *Client) statuses(ctx context.Context, batches ...*ledger.Batch) ([]Stat
 	}
 	statuses := make([]Status, len(batches))
 	for i, b := range batches {
-		var holdup fleet.Holdup
+		var outlook fleet.Outlook
 		if survey != nil {
-			holdup = survey.Holdup(ctx, b)
+			outlook = survey.Outlook(ctx, b)
 		}
-		statuses[i] = statusOf(b, holdup)
+		statuses[i] = statusOf(b, outlook)
 	}
 	return statuses, nil
 }

@@ -133,11 +133,18 @@ func (s *submission) sendTasks(ctx context.Context, a admission, chunks []task.P
 		senders.SetLimit(localSenders)
 	}
 	for _, c := range a.open {
+		if c.IsParked() && a.before.Failures[c.Number] == "" {
+			continue
+		}
 		senders.Go(func() error {
 			return s.conn.Retry(ctx, func() error { return s.sendTask(ctx, a.before, c, chunks[c.Number-chunks[0].Number]) })
 		})
 	}
 	err := senders.Wait()
+	// Once a batch has some tasks, the workers send the others. They are nearer to Redis.
+	if b := a.before; err == nil && b.Format.NamesFiles() && b.Open() < maxReady {
+		err = s.conn.Retry(ctx, func() error { return s.ledger.SendDue(ctx, b.Ref) })
+	}
 	s.ringing.Go(func() { s.queue.Ring(ctx) })
 	return err
 }

@@ -19,10 +19,10 @@ func (c *Client) Wait(ctx context.Context, id string, onStatus func(Status)) (St
 		if b.Done != status.Done {
 			w.progress()
 		}
-		if status = statusOf(b, w.holdup); onStatus != nil {
+		if status = statusOf(b, w.outlook); onStatus != nil {
 			onStatus(status)
 		}
-		hasFailed := b.State == ledger.Failed && (!b.Runnable() || b.Damage != "" || w.holdup != "")
+		hasFailed := b.State == ledger.Failed && (!b.Runnable() || b.Damage != "" || w.outlook.Holdup != "")
 		switch {
 		case b.State == ledger.Done:
 			return status, nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/timing"
 )
 
@@ -22,9 +23,11 @@ var holdupMessages = map[fleet.Holdup]string{
 type waiter struct {
 	client          *Client
 	since, surveyed time.Time
-	began           time.Time // of all its waits, if they may grow longer with the job
-	interrupted     time.Time // since when the batch has read so
-	holdup, said    fleet.Holdup
+	began           time.Time     // of all its waits, if they may grow longer with the job
+	interrupted     time.Time     // since when the batch has read so
+	outlook         fleet.Outlook // of the last survey
+	said            string
+	hasSaidPace     bool
 	// isPatient means that nothing waits for this waiter, which can then poll far less often.
 	isPatient bool
 }
@@ -45,7 +48,7 @@ func (w *waiter) staysInterrupted(b *ledger.Batch) bool {
 
 // progress starts the wait anew.
 func (w *waiter) progress() {
-	w.since, w.holdup = time.Time{}, ""
+	w.since, w.outlook.Holdup, w.outlook.Behind, w.outlook.Unstored = time.Time{}, "", "", 0
 }
 
 func (w *waiter) waited() time.Duration {
@@ -58,7 +61,8 @@ func (w *waiter) waited() time.Duration {
 // pause sleeps a little. needsRoom means that the caller waits for other batches to make room.
 func (w *waiter) pause(ctx context.Context, b *ledger.Batch, needsRoom bool) error {
 	beat := w.client.conn.Timings.Beat
-	if w.waited() > beat && time.Since(w.surveyed) > beat {
+	isLong := w.waited() > beat || w.isPatient && time.Since(w.began) > beat
+	if isLong && time.Since(w.surveyed) > beat {
 		w.survey(ctx, b, needsRoom)
 	}
 	if w.isPatient {
@@ -83,19 +87,32 @@ func (w *waiter) survey(ctx context.Context, b *ledger.Batch, needsRoom bool) {
 	if conn.Observe(survey.Refusal) || conn.SinceOutage() < conn.Timings.Grace {
 		return
 	}
-	w.holdup = survey.Holdup(ctx, b)
-	if w.holdup == "" && needsRoom {
-		w.holdup = fleet.RedisFull
+	w.outlook = survey.Outlook(ctx, b)
+	if w.outlook.Holdup == "" && needsRoom {
+		w.outlook.Holdup = fleet.RedisFull
 		if !survey.HasWorker() {
-			w.holdup = fleet.NoWorker
+			w.outlook.Holdup = fleet.NoWorker
 		}
 	}
-	if w.holdup != "" && w.holdup != w.said {
-		message := holdupMessages[w.holdup]
-		if w.holdup == fleet.RedisFull && b.Format == ledger.Shared && !b.Drained {
-			message += "; or read the rows with --drain"
-		}
+	message := explain(b, w.outlook)
+	if message != "" && message != w.said {
 		conn.Log.Warn(message)
 	}
-	w.said = w.holdup
+	// What sets the pace is said once, since it comes and goes.
+	if phase := w.outlook.Pace.Bottleneck(); phase != meter.Solving && message == "" && b.Format.NamesFiles() && !w.hasSaidPace {
+		conn.Log.Info(phase.String() + ` sets the pace; "snakeq workers" shows each task`)
+		w.hasSaidPace = true
+	}
+	w.said = message
+}
+
+// explain says why a batch gets no work done, or returns "".
+func explain(b *ledger.Batch, o fleet.Outlook) string {
+	switch {
+	case o.Holdup == fleet.RedisFull && b.Format == ledger.Shared && !b.Drained:
+		return holdupMessages[o.Holdup] + "; or read the rows with --drain"
+	case o.Holdup == "" && o.Behind != "":
+		return "waiting behind the batch " + o.Behind + ", which has a higher priority"
+	}
+	return holdupMessages[o.Holdup]
 }

@@ -58,7 +58,8 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 	if err != nil {
 		return "", err
 	}
-	tasks, err := j.tasks(ctx, c, root)
+	params.Slots = c.slots(ctx, ledger.Written, id)
+	tasks, err := j.tasks(ctx, root, params.Slots)
 	if err != nil {
 		return "", err
 	}
@@ -138,7 +139,7 @@ func (c *Client) warnOfRivals(ctx context.Context, output ledger.Output) {
 	}
 }
 
-func (j *LabelJob) tasks(ctx context.Context, c *Client, root storage.Root) ([]task.Written, error) {
+func (j *LabelJob) tasks(ctx context.Context, root storage.Root, slots int) ([]task.Written, error) {
 	inputs := j.job.Pending()
 	var weight int64
 	for i := range inputs {
@@ -153,7 +154,7 @@ func (j *LabelJob) tasks(ctx context.Context, c *Client, root storage.Root) ([]t
 	if storage.IsURL(root.String()) || storage.IsURL(j.job.Dir()) {
 		most *= 8 // a worker labels one file of a task while others wait for their server
 	}
-	return outdir.Tasks(ctx, inputs, pipeline.Plan{Root: root, Template: j.job.Template(), Size: c.shardBytes(ctx, ledger.Written, "", weight, most)})
+	return outdir.Tasks(ctx, inputs, pipeline.Plan{Root: root, Template: j.job.Template(), Size: shardBytes(slots, weight, most)})
 }
 
 func (b *Batch) submitWritten(ctx context.Context, tasks []task.Written, notes gridfile.Notes) error {

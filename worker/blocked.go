@@ -8,6 +8,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/room"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/timing"
 )
@@ -56,12 +57,13 @@ func (c *blockedShards) wait(t *shardTask, pagesRead int) (mustLeave bool) {
 			return false
 		}
 	}
-	return len(c.waiting) >= t.pool.ShardSlots()
+	return len(c.waiting) >= t.shardSlots
 }
 
 // waitForRoom returns when a page may be committed. needed means that there is no room,
 // but that a draining reader needs this page.
 func (t *shardTask) waitForRoom(ctx context.Context, page, pagesRead int) (needed bool, _ error) {
+	defer t.meter.Enter(meter.WaitingForRedis)()
 	defer t.blocked.leave(t)
 	for pause := time.Millisecond; ; pause = min(2*pause, t.conn.Timings.Beat/10) {
 		hasRoom, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.hasRoom(ctx) })

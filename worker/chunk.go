@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
@@ -16,12 +17,13 @@ type chunkTask struct {
 	encoder
 }
 
-func (w *worker) doChunk(ctx context.Context, _ string, payload []byte) error {
+func (w *worker) doChunk(ctx context.Context, _ *claim, payload []byte) error {
 	header, err := task.DecodeHeader(payload)
 	if err != nil {
 		return err
 	}
 	fetch := func(ctx context.Context, buf *[]byte) ([]byte, error) {
+		defer meter.From(ctx).Enter(meter.WaitingForRedis)()
 		return redisconn.Fetch(ctx, w.conn, func() ([]byte, error) { return w.ledger.Data(ctx, header, buf) })
 	}
 	return w.pipeline(chunkTask{worker: w}, header.NoCache).RunOne(ctx, pipeline.Chunk{Header: header, Fetch: fetch})
@@ -29,6 +31,7 @@ func (w *worker) doChunk(ctx context.Context, _ string, payload []byte) error {
 
 // Take implements pipeline.Sink.
 func (t chunkTask) Take(ctx context.Context, p *pipeline.Page) error {
+	defer meter.From(ctx).Enter(meter.WaitingForRedis)()
 	tally := tallyOf(p)
 	first, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.Commit(ctx, p.Chunk, p.Encoded, tally) })
 	if first {

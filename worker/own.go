@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/queue"
 )
@@ -16,9 +18,10 @@ func (w *worker) serveBatch(ctx, working context.Context) {
 	working, giveUp := context.WithCancel(working)
 	defer giveUp()
 	var running sync.WaitGroup
+	slots := semaphore.NewWeighted(int64(w.shardSlots))
 	for ctx.Err() == nil {
 		ring := w.pool.NextRing()
-		err := w.conn.Retry(ctx, func() error { return w.takeShards(ctx, working, ring, &running) })
+		err := w.conn.Retry(ctx, func() error { return w.takeShards(ctx, working, ring, slots, &running) })
 		pause := w.conn.Timings.Beat / 4
 		if err != nil && ctx.Err() == nil && !errors.Is(err, ledger.ErrUnknown) {
 			w.conn.Log.Warn("cannot take the batch's tasks", "batch", w.opts.Batch, "error", err)
@@ -40,7 +43,7 @@ func (w *worker) serveBatch(ctx, working context.Context) {
 }
 
 // takeShards starts the shards that wait, in order, until a ring says that an earlier one may wait again.
-func (w *worker) takeShards(ctx, working context.Context, ring <-chan struct{}, running *sync.WaitGroup) error {
+func (w *worker) takeShards(ctx, working context.Context, ring <-chan struct{}, slots *semaphore.Weighted, running *sync.WaitGroup) error {
 	b, err := w.ledger.Batch(ctx, w.opts.Batch)
 	if err != nil || b.Format != ledger.Shared || !b.Runnable() {
 		return err
@@ -50,18 +53,18 @@ func (w *worker) takeShards(ctx, working context.Context, ring <-chan struct{}, 
 		err = w.ledger.NoteOwnWorker(ctx, b.Ref)
 	}
 	for ; err == nil && len(waiting) > 0; waiting = waiting[1:] {
-		release := w.pool.ReserveShardSlot(ctx)
-		if release == nil {
+		if slots.Acquire(ctx, 1) != nil {
 			return nil
 		}
+		id := b.Task(waiting[0]).ID
 		var payload []byte
-		if payload, err = w.ledger.TakeTask(ctx, b, waiting[0]); payload == nil {
-			release()
+		// asynq no longer knows a task that is in hand here, so two senders that race can both send it.
+		if payload, err = w.ledger.TakeTask(ctx, b, waiting[0]); payload == nil || w.claims.has(id) {
+			slots.Release(1)
 			continue
 		}
-		id := b.Task(waiting[0]).ID
 		running.Go(func() {
-			defer release()
+			defer slots.Release(1)
 			_ = w.claiming(w.doShard)(working, id, payload) // it is logged, and the sweeper sends a copy
 		})
 		select {

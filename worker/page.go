@@ -9,6 +9,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -20,6 +21,8 @@ var errDiffers = errors.New("this worker reads other rows than an earlier one ha
 
 // Take implements pipeline.Sink. It commits a page, or compares it with the one that another try has stored.
 func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
+	defer t.meter.Enter(meter.WaitingForRedis)()
+	defer t.setStored(p.Bytes)
 	tally := tallyOf(p)
 	t.recount.Add(tally)
 	// The notes go first, so that a batch that is done has them all.

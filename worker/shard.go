@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -28,16 +29,16 @@ type shardTask struct {
 }
 
 // doShard reads a shard's files, and commits their rows page by page.
-func (w *worker) doShard(ctx context.Context, id string, payload []byte) error {
+func (w *worker) doShard(ctx context.Context, c *claim, payload []byte) error {
 	s, err := task.DecodeShard(payload)
 	if err != nil {
 		return err
 	}
-	return w.readShard(ctx, id, &s)
+	return w.readShard(ctx, c, &s)
 }
 
-func (w *worker) readShard(ctx context.Context, id string, s *task.Shard) error {
-	t := &shardTask{fileTask: w.newFileTask(id, s)}
+func (w *worker) readShard(ctx context.Context, c *claim, s *task.Shard) error {
+	t := &shardTask{fileTask: w.newFileTask(c, s)}
 	err := errPagesLost
 	for errors.Is(err, errPagesLost) {
 		err = t.try(ctx)
@@ -69,10 +70,11 @@ func (t *shardTask) try(ctx context.Context) error {
 		return err
 	}
 	source := &pipeline.ShardSource{Shard: *t.Shard, Mode: pipeline.OnFleet, Root: t.root, Stored: t.stored.Pages}
-	return t.watched(ctx, source.Activity, func(ctx context.Context) error { return t.pipeline(t, t.NoCache).RunOne(ctx, source) })
+	return t.watched(ctx, func(ctx context.Context) error { return t.pipeline(t, t.NoCache).RunOne(ctx, source) })
 }
 
 func (t *shardTask) readProgress(ctx context.Context) (err error) {
+	defer t.meter.Enter(meter.WaitingForRedis)()
 	t.stored, err = redisconn.Fetch(ctx, t.conn, func() (ledger.ShardProgress, error) { return t.ledger.ShardProgress(ctx, t.ref, t.Number) })
 	if err == nil && !t.stored.IsOpen {
 		return errClosed

@@ -34,6 +34,7 @@ func withShard(t *testing.T, test func(t *testing.T, f shardFixture)) {
 		l := ledger.New(s.Conn, queue.New(s.Conn))
 		root := testenv.Must(storage.NewRoot(filepath.Dir(f.data.Path), nil))
 		f.worker = &worker{conn: s.Conn, ledger: l, gauge: room.NewGauge(s.Conn, l), cache: cache.None{}, engine: pipeline.NewEngine(s.Logger), root: root}
+		f.pool = queue.New(s.Conn).NewPool(queue.PoolOptions{})
 		plan := pipeline.Plan{
 			Mode: pipeline.OnFleet, Root: root, KeepWhole: true, Files: []task.File{{Path: "g.jsonl"}},
 			Template: task.Shard{Batch: "b", Generation: "gen", PageBytes: 4000},
@@ -59,7 +60,7 @@ func (f shardFixture) try(opts gridfile.Options, pages int) *ledger.Batch {
 	}
 	s := testenv.Must(task.DecodeShard(f.shard.Pack().Payload))
 	s.Options = opts
-	_ = f.readShard(ctx, "b:gen:0:0", &s) // the batch shows what became of it
+	_ = f.readShard(ctx, f.claims.claim(ctx, "b:gen:0:0"), &s) // the batch shows what became of it
 	return testenv.Must(f.ledger.Reread(f.Ctx, f.ref))
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/cache"
 	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
@@ -44,7 +45,8 @@ type Options struct {
 	// Redis is the server to work for. Default: localhost:6379.
 	Redis Redis
 	// Concurrency is how many tasks are held at once. At most one is solved per core.
-	// Default: two per core plus four, of which one per core may be a shard, and more on a slow link to Redis.
+	// Beyond them, it still takes a task of a higher priority than all that it holds.
+	// Default: two per core plus four, of which one per core may name files.
 	Concurrency int
 	// DataRoot is where this worker finds the files of shared batches: a folder, s3://bucket/prefix,
 	// hf://datasets/prefix or https://host/prefix. It opens nothing outside it. Default: none, and then it takes no shared work.
@@ -69,7 +71,7 @@ type Options struct {
 type Chunk struct {
 	Outcomes        map[solver.Outcome]int
 	Cached, Invalid int
-	Duration        time.Duration
+	Duration        time.Duration // from the start of their reading
 	// CacheFailed and CacheFull count the grids that were solved while the cache failed, or had no room.
 	CacheFailed, CacheFull int
 }
@@ -84,13 +86,14 @@ type worker struct {
 	engine *pipeline.Engine
 	claims claims
 
-	host       string
-	storage    *storage.Client
-	root       storage.Root
-	outputRoot string // absolute, or empty
-	pool       *queue.Pool
-	blocked    blockedShards
-	stopping   <-chan struct{}
+	host              string
+	storage           *storage.Client
+	root              storage.Root
+	outputRoot        string // absolute, or empty
+	pool              *queue.Pool
+	slots, shardSlots int
+	blocked           blockedShards
+	stopping          <-chan struct{}
 }
 
 // Run works until ctx ends, then finishes the chunks that it holds and returns nil.
@@ -120,20 +123,18 @@ func Run(ctx context.Context, opts Options) error {
 	w.conn, w.ledger, w.engine = conn, ledger.New(conn, tasks), pipeline.NewEngine(conn.Log)
 	w.gauge = room.NewGauge(conn, w.ledger)
 	w.cache = &cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.cacheHasRoom}
+	w.slots, w.shardSlots = opts.Concurrency, opts.Concurrency
+	if cores := runtime.GOMAXPROCS(0); opts.Concurrency == 0 {
+		// A shard is long, and one that waits here for a core could be running on another worker.
+		w.slots, w.shardSlots = 2*cores+4, max(cores, 2)
+	}
 	w.pool = tasks.NewPool(w.poolOptions())
 	w.serve(ctx, fleet.New(conn, tasks, w.ledger, w.gauge))
 	return nil
 }
 
 func (w *worker) poolOptions() queue.PoolOptions {
-	pool := queue.PoolOptions{Chunk: w.claiming(w.doChunk), Slots: w.opts.Concurrency, ShardSlots: w.opts.Concurrency}
-	if w.opts.Concurrency == 0 {
-		cores := runtime.GOMAXPROCS(0)
-		pool.SlotsPerServer = 4
-		pool.Slots = 2*cores + pool.SlotsPerServer
-		// A shard is long, and one that waits here for a core could be running on another worker.
-		pool.ShardSlots = max(cores, 2)
-	}
+	pool := queue.PoolOptions{Chunk: w.claiming(w.doChunk), Slots: w.slots, ShardSlots: w.shardSlots}
 	if w.root != nil && w.opts.Batch == "" {
 		pool.Shard = w.claiming(w.doShard)
 		if w.outputRoot != "" {
@@ -144,15 +145,16 @@ func (w *worker) poolOptions() queue.PoolOptions {
 }
 
 func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
-	me := fleet.Worker{ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now(), Batch: w.opts.Batch, HasOutputRoot: w.outputRoot != ""}
-	describe := func() fleet.Worker {
-		now := me
-		now.Tasks, now.Grids = w.claims.snapshot()
-		now.Concurrency = w.pool.Slots()
-		if w.root != nil {
-			now.Shards = w.pool.ShardSlots()
-		}
-		return now
+	me := fleet.Worker{
+		ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now(),
+		Concurrency: w.slots, Batch: w.opts.Batch, HasOutputRoot: w.outputRoot != "",
+	}
+	if w.root != nil {
+		me.Shards = w.shardSlots
+	}
+	describe := func() fleet.Worker { return w.claims.describe(me, w.conn.Timings.Beat) }
+	if w.root != nil && w.opts.Batch == "" {
+		f.Join(ctx, me)
 	}
 
 	// The work outlives ctx, so that chunks in hand are finished and stay claimed.
@@ -160,7 +162,7 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 	defer stopWork()
 	var beating sync.WaitGroup
 	beating.Go(func() { f.Heartbeat(working, describe) })
-	attrs := []any{"worker", me.ID, "redis", w.conn.Addr, "concurrency", w.pool.Slots()}
+	attrs := []any{"worker", me.ID, "redis", w.conn.Addr, "concurrency", w.slots}
 	if w.root != nil {
 		attrs = append(attrs, "data_root", w.root.String())
 	}
@@ -184,10 +186,11 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 }
 
 // claiming returns a handler that claims its task while do runs, and logs its failure.
-func (w *worker) claiming(do queue.Handler) queue.Handler {
+func (w *worker) claiming(do func(ctx context.Context, c *claim, payload []byte) error) queue.Handler {
 	return func(ctx context.Context, id string, payload []byte) error {
-		defer w.claims.claim(id)()
-		err := fault.Catch(func() error { return do(ctx, id, payload) })
+		c := w.claims.claim(ctx, id)
+		defer c.release()
+		err := fault.Catch(func() error { return do(meter.With(ctx, c.meter), c, payload) })
 		if err != nil && ctx.Err() == nil {
 			w.conn.Log.Error("task failed", "task", id, "error", err)
 		}

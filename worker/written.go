@@ -7,6 +7,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/outdir"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -21,12 +22,12 @@ type writtenTask struct {
 }
 
 // doWritten labels a task's files into their output folder, and then commits their counts.
-func (w *worker) doWritten(ctx context.Context, id string, payload []byte) error {
+func (w *worker) doWritten(ctx context.Context, c *claim, payload []byte) error {
 	written, err := task.DecodeWritten(payload)
 	if err != nil {
 		return err
 	}
-	t := &writtenTask{w.newFileTask(id, &written.Shard), &written}
+	t := &writtenTask{w.newFileTask(c, &written.Shard), &written}
 	start := time.Now()
 	if isOpen, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.IsOpen(ctx, t.ref, t.Number) }); !isOpen {
 		return err
@@ -51,7 +52,7 @@ func (t *writtenTask) write(ctx context.Context) (receipts []*outdir.Receipt, _ 
 	wanted, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() { stop(t.awaitClosing(wanted)) }()
-	err = t.watched(wanted, writer.Activity, func(ctx context.Context) (err error) {
+	err = t.watched(wanted, func(ctx context.Context) (err error) {
 		receipts, err = writer.Write(ctx, t.written)
 		return err
 	})
@@ -69,6 +70,7 @@ func (t *writtenTask) awaitClosing(ctx context.Context) error {
 }
 
 func (t *writtenTask) commit(ctx context.Context, receipts []*outdir.Receipt, took time.Duration) error {
+	defer t.meter.Enter(meter.WaitingForRedis)()
 	tally := &ledger.Tally{Files: len(t.Files), Bytes: t.Bytes()}
 	var notes gridfile.Notes
 	for _, r := range receipts {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -40,6 +41,7 @@ func (r *Redis) Offer(ctx context.Context, answers []task.Answer) (refused [][]t
 	for i := range answers {
 		c.addEntry(&answers[i])
 	}
+	defer meter.From(ctx).Enter(meter.WaitingForRedis)()
 	if hasRoom, err := r.HasRoom(ctx, c.memory()); err != nil || !hasRoom {
 		r.expectsMisses.Store(false)
 		return [][]task.Answer{answers}

@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -37,6 +38,7 @@ func (r *Redis) Lookup(ctx context.Context, answers []task.Answer, paths bool) e
 	if len(answers) == 0 {
 		return nil
 	}
+	defer meter.From(ctx).Enter(meter.WaitingForRedis)()
 	c := newCommand()
 	defer commands.Put(c)
 	for i := range answers {
@@ -102,6 +104,7 @@ func (r *Redis) Remember(ctx context.Context, answers []task.Answer) error {
 	if len(c.ends) == 0 {
 		return nil
 	}
+	defer meter.From(ctx).Enter(meter.WaitingForRedis)()
 	hasRoom, err := r.HasRoom(ctx, c.memory())
 	if err != nil {
 		return err

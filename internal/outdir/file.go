@@ -12,6 +12,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/field"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -69,6 +70,7 @@ func (f *fileWriter) write(mayExtend bool) (err error) {
 	if err := f.explain(f.labelInTurn(mayExtend)); err != nil {
 		return err
 	}
+	defer meter.From(f.ctx).Enter(meter.Writing)()
 	if f.hasRows || !f.file.Walked {
 		if err := f.commit(); err != nil {
 			return err
@@ -136,12 +138,11 @@ func (f *fileWriter) Write(p []byte) (int, error) {
 	if err := f.ctx.Err(); err != nil {
 		return 0, err
 	}
-	f.activity.Add(1)
+	defer meter.From(f.ctx).Enter(meter.Writing)()
 	return f.output.Write(p)
 }
 
 func (f *fileWriter) add(rows []record.Row, inputs []gridfile.Record, read pipeline.Read) error {
-	f.activity.Add(1)
 	receipt, before := &f.receipt, f.receipt.Counts.Grids
 	receipt.Skipped, receipt.Notes, receipt.CacheFailed, receipt.CacheFull = read.Skipped, read.Notes, read.CacheFailed, read.CacheFull
 	f.hasRows = f.hasRows || len(rows) > 0

@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -16,7 +17,7 @@ import (
 type openInput struct {
 	storage.File
 	isOnDisk bool
-	activity *atomic.Int64
+	meter    *meter.Meter
 	failure  atomic.Pointer[error] // of the first read that has failed
 }
 
@@ -29,7 +30,7 @@ func (f *fileWriter) open() (*openInput, error) {
 		file.Close()
 		return nil, pipeline.ReadError(&f.file, err)
 	}
-	return &openInput{File: file, isOnDisk: storage.IsOnDisk(file), activity: &f.activity}, nil
+	return &openInput{File: file, isOnDisk: storage.IsOnDisk(file), meter: meter.From(f.ctx)}, nil
 }
 
 // download replaces an object by a copy on disk, if its reader would spend its turn waiting for requests:
@@ -56,8 +57,11 @@ func (in *openInput) Open(context.Context, string, storage.Fingerprint) (storage
 func (*openInput) Close() error { return nil }
 
 func (in *openInput) ReadAt(p []byte, offset int64) (int, error) {
-	defer in.activity.Add(1)
+	defer in.meter.Enter(meter.Reading)()
 	n, err := in.File.ReadAt(p, offset)
+	if !in.isOnDisk {
+		in.meter.AddDownloaded(int64(n))
+	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		in.failure.CompareAndSwap(nil, new(storage.Cause(err)))
 	}

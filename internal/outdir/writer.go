@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -27,12 +26,7 @@ type Writer struct {
 	Cache  cache.Cache
 	// OnRead, if set, is told of more grids and bytes of input.
 	OnRead func(grids int, bytes int64)
-
-	activity atomic.Int64
 }
-
-// Activity returns a number that grows unless the writer is waiting for a file.
-func (w *Writer) Activity() int64 { return w.activity.Load() }
 
 // Write does the files of a task that are not done, and returns the receipts of all. An input that is
 // at fault does not keep the others from their outputs. One that cannot be read is a gridfile.ErrRead.

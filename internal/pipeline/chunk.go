@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -23,6 +24,7 @@ func (c Chunk) read(ctx context.Context, to *lane) error {
 		p.dropGrids()
 		return err
 	}
+	meter.From(ctx).AddRead(len(p.Labels), 0)
 	return to.send(ctx, p)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
 )
@@ -103,6 +104,7 @@ func (e *Engine) throughCache(ctx context.Context, job *Job, answers []task.Answ
 
 // solve solves the grids that were not cached.
 func (e *Engine) solve(ctx context.Context, job *Job) error {
+	defer meter.From(ctx).Enter(meter.Solving)()
 	var s *solver.Solver
 	select {
 	case s = <-e.solvers:

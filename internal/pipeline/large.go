@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/snakeq/snakeq/internal/meter"
 )
 
 const (
@@ -35,6 +37,7 @@ func (l *largeGrids) Hold(ctx context.Context, bytes int) (release func(), _ err
 	if !isLarge(bytes) {
 		return func() {}, nil
 	}
+	defer meter.From(ctx).Enter(meter.Solving)()
 	weight := int64(min(bytes, maxLargeBytes))
 	if err := l.room.Acquire(ctx, weight); err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ type Page struct {
 	Inputs []gridfile.Record
 	// Encoded is for the sink's Prepare. Its memory is reused.
 	Encoded []byte
-	Began   time.Time
+	Began   time.Time // to be read
 
 	// Chunk is the header that a chunk's data has.
 	Chunk task.Header

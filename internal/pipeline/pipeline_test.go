@@ -16,6 +16,7 @@ import (
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/cache"
 	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/internal/testenv"
 )
@@ -147,19 +148,13 @@ func TestASinkThatWaitsStopsItsSourceAndNoOther(t *testing.T) {
 	}
 }
 
-func TestAShardThatWaitsForItsSinkIsNotSilent(t *testing.T) {
+func TestAShardTellsItsMeterAllThatItReads(t *testing.T) {
 	d := testenv.NewDataset(t, "g.jsonl", 200, 8, 1)
 	part := testenv.Must(gridfile.Open([]string{d.Path}, gridfile.Options{})).Files()[0]
-	source := &ShardSource{Shard: task.Shard{PageBytes: 100, Files: []task.File{{Part: part}}}}
-	rows := 0
-	testenv.Check(t, newPipeline(testSink{take: func(_ context.Context, p *Page) error {
-		if rows == 0 {
-			testenv.Eventually(t, "it shows activity", func() bool { return source.Activity() > 20 })
-		}
-		rows += len(p.Labels)
-		return nil
-	}}).RunOne(t.Context(), source))
-	if rows != 200 {
-		t.Errorf("%d rows", rows)
+	source := &ShardSource{Shard: task.Shard{PageBytes: 100, Files: []task.File{{Part: part}, {Part: part}}}}
+	m := meter.New()
+	testenv.Check(t, newPipeline(testSink{}).RunOne(meter.With(t.Context(), m), source))
+	if work, _ := m.Now(); work.Grids != 400 || int64(work.Bytes) != 2*part.Size {
+		t.Errorf("the meter has %+v, of two files of %d bytes", work, part.Size)
 	}
 }

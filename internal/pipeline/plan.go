@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 )
@@ -142,6 +143,7 @@ func Open(ctx context.Context, root storage.Opener, f *task.File) (file storage.
 	if opened, isOpen := root.(storage.File); isOpen { // it stands for the one file of its job
 		return opened, nil
 	}
+	defer meter.From(ctx).Enter(meter.Reading)()
 	if root == nil || f.IsRemote() {
 		file, err = f.Open(ctx)
 	} else {

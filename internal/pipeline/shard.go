@@ -5,13 +5,12 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/cache"
 	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
@@ -52,16 +51,10 @@ type ShardSource struct {
 	notes    gridfile.Notes // of input, as the pages have had them
 	err      error          // of a page that the flusher sent
 
-	activity  atomic.Int64
-	isSending atomic.Bool
-}
-
-// Activity returns a number that grows unless the source is waiting for a file. It may be called at any time.
-func (r *ShardSource) Activity() int64 {
-	if r.isSending.Load() {
-		return r.activity.Add(1)
-	}
-	return r.activity.Load()
+	meter *meter.Meter
+	// The meter has not yet been told of so many grids, and knows of so many of the shard's bytes.
+	unmetered int
+	metered   int64
 }
 
 // isStream holds only in a process that never reads twice, so that its pages may be cut by time.
@@ -74,7 +67,7 @@ func (r *ShardSource) read(ctx context.Context, to *lane) error {
 			return err
 		}
 	}
-	r.lane, r.page = to, newPage(0, r.Shard.Paths)
+	r.lane, r.page, r.meter = to, newPage(0, r.Shard.Paths), meter.From(ctx)
 	files := storage.Lookahead{Count: len(r.Shard.Files), Open: func(i int) (storage.File, error) { return r.open(ctx, &r.Shard.Files[i]) }}
 	defer files.Close()
 	for i := range r.Shard.Files {
@@ -92,7 +85,6 @@ func (r *ShardSource) read(ctx context.Context, to *lane) error {
 	}
 	r.closing.Continues = r.Shard.Number < r.Shard.Last && !r.progress.TakesRest
 	r.page.Closing = &r.closing
-	defer r.isSending.Store(true) // it waits for no more files
 	return r.send(ctx)
 }
 
@@ -114,7 +106,7 @@ func (r *ShardSource) readFile(ctx context.Context) error {
 	var file io.ReaderAt
 	if r.opened != nil {
 		defer r.opened.Close()
-		file = countedFile{r.opened, &r.activity}
+		file = meteredFile{r.opened, r.meter}
 	}
 	if r.hasFingerprint(r.file) {
 		if err := storage.Check(r.opened, r.file.Fingerprint()); err != nil {
@@ -138,13 +130,13 @@ func (r *ShardSource) readFile(ctx context.Context) error {
 	return r.checkUnchanged()
 }
 
-type countedFile struct {
+type meteredFile struct {
 	io.ReaderAt
-	reads *atomic.Int64
+	meter *meter.Meter
 }
 
-func (f countedFile) ReadAt(p []byte, offset int64) (int, error) {
-	defer f.reads.Add(1)
+func (f meteredFile) ReadAt(p []byte, offset int64) (int, error) {
+	defer f.meter.Enter(meter.Reading)()
 	return f.ReaderAt.ReadAt(p, offset)
 }
 
@@ -207,10 +199,27 @@ func (r *ShardSource) add(ctx context.Context, rec *gridfile.Record) error {
 	if label.Error == "" {
 		p.Grids, p.gridBytes, p.rowBytes = append(p.Grids, g), p.gridBytes+len(g.PBM()), p.rowBytes+task.RowSize(g, p.Paths)
 	}
+	if r.unmetered++; r.meter != nil && r.bytesRead() > r.metered {
+		r.tellMeter()
+	}
 	if r.KeepsInputs {
 		p.Inputs, p.inputBytes = append(p.Inputs, *rec), p.inputBytes+record.InputSize(rec)
 	}
 	return r.err
+}
+
+// bytesRead returns how far the reading of the shard has come.
+func (r *ShardSource) bytesRead() int64 {
+	if r.input == nil || r.file.Size <= 0 {
+		return r.progress.Bytes
+	}
+	return r.progress.Bytes + int64(r.input.Progress()*float64(r.file.Bytes()))
+}
+
+func (r *ShardSource) tellMeter() {
+	now := r.bytesRead()
+	r.meter.AddRead(r.unmetered, now-r.metered)
+	r.unmetered, r.metered = 0, now
 }
 
 // ofThisRange makes the error of a limit say that other workers still read the later ranges.
@@ -249,12 +258,12 @@ func (r *ShardSource) send(ctx context.Context) error {
 		return err
 	}
 	p := r.page
-	p.Shard, p.Progress, p.Began = &r.Shard, r.progress, time.Now()
+	p.Shard, p.Progress = &r.Shard, Progress{r.bytesRead(), r.progress.TakesRest}
+	r.tellMeter()
 	if r.input != nil {
 		r.addNotes()
 	}
 	if r.input != nil && r.file.Size > 0 {
-		p.Bytes += int64(r.input.Progress() * float64(r.file.Bytes()))
 		p.TakesRest = r.takesRest()
 	}
 	if p.Number < r.Stored {
@@ -266,7 +275,5 @@ func (r *ShardSource) send(ctx context.Context) error {
 		r.page = newPage(r.closing.Pages, r.Shard.Paths)
 		r.page.Inputs = slices.Grow(r.page.Inputs, len(p.Inputs)+len(p.Inputs)/16) // pages are much alike, and this memory is not reused
 	}
-	r.isSending.Store(true)
-	defer r.isSending.Store(false)
 	return r.lane.send(ctx, p)
 }

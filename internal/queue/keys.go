@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -89,28 +88,17 @@ func (c *Client) haveKey(ctx context.Context, queues []string, name string) (map
 	return have, err
 }
 
-// hasWork reports whether a dequeue would find a task. While there is none, it costs one round trip.
-func (c *Client) hasWork(ctx context.Context, queues []string) (bool, error) {
-	if !c.conn.IsCluster() { // one command is then enough
-		keys := make([]string, len(queues))
-		for i, queue := range queues {
-			keys[i] = key(queue, "pending")
-		}
-		if n, err := c.conn.Exists(ctx, keys...).Result(); n == 0 {
-			return false, err
-		}
+// areEmpty asks with one command. It is false where that cannot tell: on a Cluster, or after an error.
+func (c *Client) areEmpty(ctx context.Context, queues []string) bool {
+	if c.conn.IsCluster() {
+		return false
 	}
-	pending, err := c.haveKey(ctx, queues, "pending")
-	if err != nil || !slices.ContainsFunc(queues, func(queue string) bool { return pending[queue] }) {
-		return false, err
+	keys := make([]string, len(queues))
+	for i, queue := range queues {
+		keys[i] = key(queue, "pending")
 	}
-	paused, err := c.Paused(ctx, queues)
-	for _, queue := range queues {
-		if pending[queue] && !paused[queue] {
-			return true, err
-		}
-	}
-	return false, err
+	n, err := c.conn.Exists(ctx, keys...).Result()
+	return n == 0 && err == nil
 }
 
 func (c *Client) archivedIDs(ctx context.Context, queue string) ([]string, error) {

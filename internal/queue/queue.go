@@ -39,11 +39,6 @@ var (
 // AllQueues returns those of every kind.
 func AllQueues() []string { return slices.Concat(Chunks.Queues(), Shards.Queues(), Written.Queues()) }
 
-// namesFiles reports whether a queue's tasks take the slots for shards.
-func namesFiles(queue string) bool {
-	return strings.HasPrefix(queue, Shards.prefix) || strings.HasPrefix(queue, Written.prefix)
-}
-
 // Queue returns the name of a priority's queue.
 func (k Kind) Queue(priority string) string { return k.prefix + priority }
 

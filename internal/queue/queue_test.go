@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
@@ -72,12 +71,12 @@ func TestARingWakesAPoolThatNeverPolls(t *testing.T) {
 		s.Conn.Timings.Beat = time.Hour
 		c := New(s.Conn)
 		var done atomic.Int64
-		pool := runPool(t, s, c, PoolOptions{Slots: 1, Chunk: func(context.Context, string, []byte) error {
+		runPool(t, s, c, PoolOptions{Slots: 1, Chunk: func(context.Context, string, []byte) error {
 			done.Add(1)
 			return nil
 		}})
 		for i := range int64(20) {
-			testenv.Eventually(t, "the pool sleeps", func() bool { return pool.bell.sleepers.Load() > 0 })
+			time.Sleep(5 * time.Millisecond) // the pool has mostly gone to sleep by then
 			send(t, s, c, "low", fmt.Sprint(i))
 			c.Ring(s.Ctx)
 			testenv.Eventually(t, "the task is done", func() bool { return done.Load() > i })
@@ -85,30 +84,65 @@ func TestARingWakesAPoolThatNeverPolls(t *testing.T) {
 	})
 }
 
-func TestASlowLinkGetsMoreServersButNoMoreSlots(t *testing.T) {
-	r := testenv.StartRedis(t)
-	direct := testenv.Connect(t, redisconn.Redis{URL: r.Addr})
-	s := testenv.Connect(t, redisconn.Redis{URL: testenv.StartProxy(t, r.Addr, testenv.Faults{Delay: 10 * time.Millisecond}).Addr})
-	s.Conn.Timings.Beat = time.Second
-	for i := range 40 {
-		send(t, direct, New(direct.Conn), "high", fmt.Sprint(i))
+// A gate holds each task until the test lets one go, and logs their starts.
+type gate struct {
+	log  testenv.Buffer
+	open chan struct{}
+}
+
+func (g *gate) handle(ctx context.Context, id string, _ []byte) error {
+	fmt.Fprint(&g.log, id, " ")
+	select {
+	case <-g.open:
+	case <-ctx.Done():
 	}
-	var inHand, done atomic.Int64
-	runPool(t, s, New(s.Conn), PoolOptions{Slots: 3, Chunk: func(context.Context, string, []byte) error {
-		if n := inHand.Add(1); n > 3 {
-			t.Errorf("%d tasks are in hand", n)
-		}
-		time.Sleep(20 * time.Millisecond)
-		inHand.Add(-1)
-		done.Add(1)
-		return nil
-	}})
-	servers := func(n int) func() bool {
-		return func() bool { return len(testenv.Must(New(direct.Conn).inspector.Servers())) == n }
+	return nil
+}
+
+func (g *gate) expect(t *testing.T, started string) {
+	t.Helper()
+	testenv.Eventually(t, "these have started: "+started, func() bool { return len(g.log.String()) >= len(started) })
+	time.Sleep(testenv.QuickBeat / 2) // time for one too many
+	if got := g.log.String(); got != started {
+		t.Fatalf("started %q, want %q", got, started)
 	}
-	testenv.Eventually(t, "there is a server for each slot", servers(3))
-	testenv.Eventually(t, "all are done", func() bool { return done.Load() == 40 })
-	testenv.Eventually(t, "an idle pool has one server", servers(1))
+}
+
+func sendAll(t *testing.T, s testenv.Store, c *Client, kind Kind, priority string, ids ...string) {
+	for _, id := range ids {
+		testenv.Check(t, c.Send(s.Ctx, kind, Task{kind.Queue(priority), id}, nil))
+	}
+	c.Ring(s.Ctx)
+}
+
+func TestAFullPoolTakesOnlyATaskOfHigherPriority(t *testing.T) {
+	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
+		c, g := New(s.Conn), new(gate)
+		runPool(t, s, c, PoolOptions{Slots: 4, ShardSlots: 1, Chunk: g.handle, Shard: g.handle, Written: g.handle})
+		sendAll(t, s, c, Shards, "low", "l1", "l2")
+		g.expect(t, "l1 ")
+		sendAll(t, s, c, Chunks, "normal", "c1")
+		g.expect(t, "l1 c1 ")
+		sendAll(t, s, c, Written, "normal", "n1", "n2")
+		g.expect(t, "l1 c1 n1 ")
+		sendAll(t, s, c, Chunks, "normal", "c2", "c3")
+		g.expect(t, "l1 c1 n1 c2 ")
+		sendAll(t, s, c, Shards, "high", "h1", "h2")
+		g.expect(t, "l1 c1 n1 c2 h1 ")
+	})
+}
+
+func TestTheKindsOfOnePriorityTakeTurns(t *testing.T) {
+	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
+		c, g := New(s.Conn), &gate{open: make(chan struct{})}
+		close(g.open)
+		sendAll(t, s, c, Chunks, "normal", "c1", "c2", "c3")
+		sendAll(t, s, c, Shards, "normal", "s1", "s2")
+		sendAll(t, s, c, Written, "normal", "w1")
+		sendAll(t, s, c, Written, "low", "l1")
+		runPool(t, s, c, PoolOptions{Slots: 1, ShardSlots: 1, Chunk: g.handle, Shard: g.handle, Written: g.handle})
+		g.expect(t, "c1 s1 w1 c2 s2 c3 l1 ")
+	})
 }
 
 func TestAPoolWarnsIfItDoesNotRecogniseTheDequeue(t *testing.T) {

@@ -1,68 +1,55 @@
 package queue
 
 import (
-	"context"
+	"slices"
 	"sync"
 )
 
-// slots bound the tasks that the servers of a pool hold together. The bound may change.
+// slots bound the tasks that a pool holds: all of them, and those among them that name files.
 type slots struct {
-	mu          sync.Mutex
-	used, limit int
-	changed     chan struct{} // closed when a slot may have become free
+	mu         sync.Mutex
+	all, files tier
+	freed      chan struct{} // has a value if a slot has become free since it was last received from
 }
 
-func newSlots(limit int) *slots { return &slots{limit: limit, changed: make(chan struct{})} }
+// A tier has room for a task while it is below its limit. It also has room for one of a higher
+// priority than all that it holds, so that urgent work never waits behind slow files.
+type tier struct {
+	limit int
+	ranks []int // of the priorities of its tasks; 0 is the highest
+}
 
-// reserve waits for a free slot. It returns false if ctx ends first.
-func (s *slots) reserve(ctx context.Context) bool {
-	for ctx.Err() == nil {
-		taken, changed := s.tryReserve()
-		if taken {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
+func (t *tier) hasRoom(rank int) bool { return len(t.ranks) < t.limit || rank < slices.Min(t.ranks) }
+
+func (t *tier) remove(rank int) {
+	i := slices.Index(t.ranks, rank)
+	t.ranks = slices.Delete(t.ranks, i, i+1)
+}
+
+func (s *slots) hasRoom(q *servedQueue) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.all.hasRoom(q.rank) && (!q.namesFiles || s.files.hasRoom(q.rank))
+}
+
+func (s *slots) take(q *servedQueue) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.all.ranks = append(s.all.ranks, q.rank)
+	if q.namesFiles {
+		s.files.ranks = append(s.files.ranks, q.rank)
 	}
-	return false
 }
 
-// tryReserve takes a slot if one is free. If not, it is worth trying again once changed is closed.
-func (s *slots) tryReserve() (taken bool, changed <-chan struct{}) {
+func (s *slots) release(q *servedQueue) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.used >= s.limit {
-		return false, s.changed
+	s.all.remove(q.rank)
+	if q.namesFiles {
+		s.files.remove(q.rank)
 	}
-	s.used++
-	return true, nil
-}
-
-func (s *slots) isFull() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.used >= s.limit
-}
-
-// take takes a slot whether or not one is free.
-func (s *slots) take() { s.update(func() { s.used++ }) }
-
-func (s *slots) release() { s.update(func() { s.used-- }) }
-
-func (s *slots) setLimit(limit int) { s.update(func() { s.limit = limit }) }
-
-func (s *slots) update(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
-	close(s.changed)
-	s.changed = make(chan struct{})
-}
-
-func (s *slots) size() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.limit
+	select {
+	case s.freed <- struct{}{}:
+	default:
+	}
 }

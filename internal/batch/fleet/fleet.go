@@ -13,6 +13,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/room"
+	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
@@ -58,7 +59,37 @@ type Worker struct {
 	Shards        int       `json:"shards"`         // how many it can hold; 0 without a data root
 	Batch         string    `json:"batch,omitzero"` // the only one whose shards it takes, if it is set
 	HasOutputRoot bool      `json:"has_output_root,omitzero"`
-	Seen          time.Time `json:"-"` // when it told this, by Redis's clock
+	// Older releases tell none of the next three.
+	InHand    []Task `json:"in_hand,omitzero"`    // more about each of its tasks
+	GridsRead int    `json:"grids_read,omitzero"` // with those of the tasks in hand
+	// Paces has its work in each second, lately, by the name of the batch.
+	Paces map[string]meter.Work `json:"paces,omitzero"`
+
+	Seen time.Time `json:"-"` // when it told this, by Redis's clock
+}
+
+// A Task is one that a worker has in hand.
+type Task struct {
+	ID      string    `json:"id"`
+	Try     int       `json:"try"` // from 1
+	Started time.Time `json:"started"`
+	Phase   string    `json:"phase"`
+	Grids   int       `json:"grids"` // read so far
+	// These are of a task that names files. Stored is how many of the bytes that it has read its batch already counts.
+	Files  string `json:"files,omitzero"`
+	Bytes  int64  `json:"bytes,omitzero"`
+	Read   int64  `json:"read,omitzero"`
+	Stored int64  `json:"stored,omitzero"`
+}
+
+// Slots returns how many tasks of a batch that names files some workers can hold.
+func Slots(workers []Worker, format ledger.Format, batch string) (slots int) {
+	for _, w := range workers {
+		if w.Takes(format, batch) {
+			slots += w.Shards
+		}
+	}
+	return slots
 }
 
 // Takes reports whether the worker takes the tasks of a batch.

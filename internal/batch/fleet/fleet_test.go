@@ -126,7 +126,7 @@ func TestHoldups(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
 		expect := func(want Holdup) {
 			t.Helper()
-			if got := testenv.Must(f.Survey(f.ctx, f.batch())).Holdup(f.ctx, f.batch()); got != want {
+			if got := testenv.Must(f.Survey(f.ctx, f.batch())).Outlook(f.ctx, f.batch()).Holdup; got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		}

@@ -11,6 +11,16 @@ import (
 	"github.com/snakeq/snakeq/internal/timing"
 )
 
+// Join announces a worker that takes files, and gives the batches the tasks for its slots. Else it would
+// begin with a task of each batch, whatever their priorities. The heartbeat meets any error.
+func (f *Fleet) Join(ctx context.Context, me Worker) {
+	ctx, cancel := context.WithTimeout(ctx, f.conn.Timings.Grace)
+	defer cancel()
+	if _, err := f.announce(ctx, me); err == nil {
+		_ = newSweeper(f).sweep(ctx, ledger.Shared, ledger.Written)
+	}
+}
+
 // Heartbeat announces a worker until ctx ends, and starts a sweep on each beat while
 // it is the one to sweep. describe returns the worker as it is now.
 func (f *Fleet) Heartbeat(ctx context.Context, describe func() Worker) {

@@ -32,6 +32,8 @@ type Survey struct {
 	reading room.Reading
 	paused  map[string]bool
 	workers []Worker
+	// served has the batches that the workers have tasks of, once it is needed.
+	served map[ledger.Ref]*ledger.Batch
 }
 
 // Survey looks at Redis, the queues and the workers, as far as that can matter to some batches.
@@ -60,8 +62,8 @@ func mayLackRoom(b *ledger.Batch) bool {
 	return b.State == ledger.Submitting && b.Open() == 0 || b.Format == ledger.Shared && b.Runnable()
 }
 
-// Holdup returns what holds up one of the survey's batches, or "".
-func (s *Survey) Holdup(ctx context.Context, b *ledger.Batch) Holdup {
+// holdup returns what holds up one of the survey's batches, or "".
+func (s *Survey) holdup(ctx context.Context, b *ledger.Batch) Holdup {
 	switch {
 	case s.full && (b.Runnable() || b.State == ledger.Submitting):
 		return RedisFull

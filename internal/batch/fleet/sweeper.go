@@ -72,7 +72,7 @@ func (s *sweeper) sweep(ctx context.Context, formats ...ledger.Format) error {
 	}
 	var first error // the other batches still get their turn
 	for _, b := range batches {
-		err := s.sweepBatch(ctx, b, claimed)
+		err := s.sweepBatch(ctx, b, workers, claimed)
 		if first == nil && !errors.Is(err, ledger.ErrUnknown) {
 			first = err
 		}
@@ -80,7 +80,7 @@ func (s *sweeper) sweep(ctx context.Context, formats ...ledger.Format) error {
 	return first
 }
 
-func (s *sweeper) sweepBatch(ctx context.Context, b *ledger.Batch, claimed map[string]bool) error {
+func (s *sweeper) sweepBatch(ctx context.Context, b *ledger.Batch, workers []Worker, claimed map[string]bool) error {
 	if b.Damage != "" && !s.named[b.Ref] {
 		s.named[b.Ref] = true
 		s.conn.Log.Warn("a batch cannot finish as it is", "batch", b.Name, "cause", b.Damage)
@@ -94,25 +94,39 @@ func (s *sweeper) sweepBatch(ctx context.Context, b *ledger.Batch, claimed map[s
 	case b.Open() == 0:
 		return nil
 	}
+	if slots := Slots(workers, b.Format, b.Name); b.Format.NamesFiles() && slots != b.Slots {
+		b.Slots = slots
+		if err := s.ledger.SetSlots(ctx, b.Ref, slots); err != nil {
+			return err
+		}
+	}
 	open, err := s.ledger.OpenChunks(ctx, b.Ref)
 	if err != nil {
 		return err
 	}
-	states, err := s.ledger.TaskStates(ctx, b, open)
+	var parked, unclaimed []ledger.OpenChunk
+	for _, c := range open {
+		switch _, failed := b.Failures[c.Number]; {
+		case failed || !b.IsDue(c):
+		case c.IsParked():
+			parked = append(parked, c)
+		case !claimed[b.Task(c).ID]:
+			unclaimed = append(unclaimed, c)
+		}
+	}
+	states, err := s.ledger.TaskStates(ctx, b, unclaimed)
 	if err != nil {
 		return err
 	}
-	for i, c := range open {
-		id := b.Task(c).ID
-		_, failed := b.Failures[c.Number]
-		if failed || claimed[id] || c.Place == ledger.Parked || !s.isStalled(suspect{id, states[i]}, c.Number < b.Sent) {
+	for i, c := range unclaimed {
+		if !s.isStalled(suspect{b.Task(c).ID, states[i]}, c.Number < b.Sent) {
 			continue
 		}
 		if err := s.recover(ctx, b, c, states[i]); err != nil {
 			return err
 		}
 	}
-	return s.unpark(ctx, b, open)
+	return s.unpark(ctx, b, parked)
 }
 
 // isStalled judges a task that no worker claims. sent tells whether its enqueuer has got to it.

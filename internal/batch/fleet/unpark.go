@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"slices"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/room"
@@ -11,10 +10,9 @@ import (
 // maxUnparked bounds the shards of a batch that get a task in one sweep, since the room may not last.
 const maxUnparked = 256
 
-// unpark gives tasks to the parked shards: to as many as there is room for, and
+// unpark gives tasks to parked shards whose turn has come: to as many as there is room for, and
 // to those that a draining reader needs.
-func (s *sweeper) unpark(ctx context.Context, b *ledger.Batch, open []ledger.OpenChunk) error {
-	parked := slices.DeleteFunc(open, func(c ledger.OpenChunk) bool { return c.Place != ledger.Parked || b.Failures[c.Number] != "" })
+func (s *sweeper) unpark(ctx context.Context, b *ledger.Batch, parked []ledger.OpenChunk) error {
 	if len(parked) == 0 {
 		return nil
 	}
@@ -26,15 +24,16 @@ func (s *sweeper) unpark(ctx context.Context, b *ledger.Batch, open []ledger.Ope
 		s.reading = &reading
 	}
 	for _, c := range parked[:min(len(parked), maxUnparked)] {
-		needed, err := s.isNeeded(ctx, b, c.Number)
-		if err != nil {
-			return err
-		}
 		place, after := ledger.OwnQueue, s.reading.WithTask(c.Bytes)
-		if needed {
+		if b.Format == ledger.Shared && !after.FitsPage(b.PageBytes) {
+			needed, err := s.isNeeded(ctx, b, c.Number)
+			if err != nil {
+				return err
+			}
+			if !needed {
+				continue
+			}
 			place = ledger.HighQueue
-		} else if !after.FitsPage(b.PageBytes) {
-			continue
 		}
 		*s.reading = after
 		sent, err := s.ledger.Move(ctx, b, c, place)

@@ -25,7 +25,8 @@ func withParked(t *testing.T, batches, shards int) (*sweeper, testenv.Store, *te
 		b := testenv.Must(l.Create(s.Ctx, ref, ledger.Params{Format: ledger.Shared, Priority: "low", ShardBytes: 1, PageBytes: 16 << 10}, "me"))
 		for n := range shards {
 			shard := task.Shard{Batch: ref.Name, Generation: "gen", Number: n, Last: n, Files: []task.File{{Path: strings.Repeat("x", 20_000)}}}
-			testenv.Check(t, l.Park(s.Ctx, ref, testenv.Must(l.Admit(s.Ctx, b, 0, []task.Packed{shard.Pack()}))[0]))
+			testenv.Must(l.Admit(s.Ctx, b, 0, []task.Packed{shard.Pack()}))
+			testenv.Check(t, l.Park(s.Ctx, ref, ledger.OpenChunk{Number: n}))
 		}
 		testenv.Check(t, l.Seal(s.Ctx, ref, shards))
 	}

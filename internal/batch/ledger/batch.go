@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
@@ -29,7 +30,7 @@ const (
 	Unreadable  State = "unreadable" // only in lists
 )
 
-// Params are fixed when a batch is created.
+// Params are given when a batch is created.
 type Params struct {
 	Format         Format
 	Priority       string
@@ -43,6 +44,7 @@ type Params struct {
 	Bytes    int64  // of all its files
 	Unlisted int    // files that the enqueuer skipped
 	DataRoot string // the enqueuer's, if it has told
+	Slots    int    // how many of its tasks the fleet can hold; the sweeper keeps it up to date
 
 	// These are a shared batch's.
 	ShardBytes int64
@@ -68,7 +70,7 @@ func (p Params) fields() []any {
 	if !p.Format.NamesFiles() {
 		return append(fields, "chunk_bytes", p.ChunkBytes, "chunk_grids", p.ChunkGrids)
 	}
-	fields = append(fields, "bytes", p.Bytes, "unlisted", p.Unlisted, "data_root", p.DataRoot)
+	fields = append(fields, "bytes", p.Bytes, "unlisted", p.Unlisted, "data_root", p.DataRoot, "slots", p.Slots)
 	if p.Format == Shared {
 		return append(fields, "shard_bytes", p.ShardBytes, "keep_whole", p.KeepWhole, "page_bytes", p.PageBytes)
 	}
@@ -83,7 +85,7 @@ func parseParams(meta map[string]string) Params {
 		ChunkBytes: number(meta["chunk_bytes"]), ChunkGrids: number(meta["chunk_grids"]),
 		ShardBytes: redisconn.Number(meta["shard_bytes"]), KeepWhole: meta["keep_whole"] == "1",
 		PageBytes: number(meta["page_bytes"]), Bytes: redisconn.Number(meta["bytes"]), Unlisted: number(meta["unlisted"]),
-		DataRoot: meta["data_root"], Files: number(meta["files"]), Output: Output{meta["output"], meta["output_dir"], meta["output_id"]},
+		DataRoot: meta["data_root"], Slots: number(meta["slots"]), Files: number(meta["files"]), Output: Output{meta["output"], meta["output_dir"], meta["output_id"]},
 	}
 }
 
@@ -142,6 +144,9 @@ func (b *Batch) Open() int { return b.Chunks - b.Committed }
 
 // Runnable reports whether the batch has work for a worker.
 func (b *Batch) Runnable() bool { return !b.Ended() && b.Open() > len(b.Failures) }
+
+// Rank is lower for a higher priority.
+func (b *Batch) Rank() int { return slices.Index(queue.Priorities, b.Priority) }
 
 // minResumeTime is how long an interrupted batch is kept at least.
 const minResumeTime = 24 * time.Hour

@@ -84,4 +84,7 @@ func (r Ref) page(id PageID) string { return r.key("page:" + id.field()) }
 
 func (r Ref) taskPrefix() string { return r.Name + ":" + r.Generation + ":" }
 
+// HasTask reports whether a task ID is one of the batch's.
+func (r Ref) HasTask(id string) bool { return strings.HasPrefix(id, r.taskPrefix()) }
+
 func number(s string) int { return int(redisconn.Number(s)) }

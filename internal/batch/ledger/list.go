@@ -48,7 +48,7 @@ func (l *Ledger) list(ctx context.Context, set string, isKnown func(Ref) bool) (
 		for i, entry := range some {
 			refs[i] = entry.Ref
 		}
-		read, err := l.read(ctx, refs)
+		read, err := l.Read(ctx, refs)
 		if err != nil {
 			return nil, err
 		}

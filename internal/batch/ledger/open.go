@@ -33,8 +33,11 @@ type Place string
 const (
 	OwnQueue  Place = "own"
 	HighQueue Place = "high"
-	Parked    Place = "parked" // it has none, until there is room for its rows
+	Parked    Place = "parked" // it has none, until its turn has come and there is room for its rows
 )
+
+// IsParked reports whether the chunk has no task.
+func (c OpenChunk) IsParked() bool { return c.Place == Parked }
 
 func parseOpen(chunk int, entry string) OpenChunk {
 	var words [7]string
@@ -57,19 +60,20 @@ func parseAllOpen(entries map[string]string) []OpenChunk {
 	return open
 }
 
-// WaitingSince returns when the first open chunk of each batch was admitted, or the zero time if it has no backlog.
+// WaitingSince returns when the first open chunk of each batch was admitted, or the zero time if it has none that has not failed.
 func (l *Ledger) WaitingSince(ctx context.Context, batches []*Batch) ([]time.Time, error) {
 	pipe := l.conn.Pipeline()
 	cmds := map[int]*redis.MapStringStringCmd{}
 	for i, b := range batches {
-		if b.Backlog > 0 {
+		if b.Runnable() {
 			cmds[i] = pipe.HGetAll(ctx, b.key("open"))
 		}
 	}
 	_, err := pipe.Exec(ctx)
 	times := make([]time.Time, len(batches))
 	for i, cmd := range cmds {
-		if open := parseAllOpen(cmd.Val()); len(open) > 0 {
+		hasFailed := func(c OpenChunk) bool { return batches[i].Failures[c.Number] != "" }
+		if open := slices.DeleteFunc(parseAllOpen(cmd.Val()), hasFailed); len(open) > 0 {
 			times[i] = open[0].Admitted
 		}
 	}
@@ -87,7 +91,8 @@ func (b *Batch) Kind() queue.Kind {
 	return queue.Chunks
 }
 
-// Task names a chunk's current task. Copies go first in line, since the rows after theirs are waiting.
+// Task names a chunk's current task. By value, copies go first in line, since the rows after theirs
+// are waiting. Batches that take turns have short lines anyway.
 func (b *Batch) Task(c OpenChunk) queue.Task {
 	priority := b.Priority
 	if b.Format.NamesFiles() && c.Place == HighQueue || !b.Format.NamesFiles() && c.Attempt > 0 {
@@ -96,8 +101,12 @@ func (b *Batch) Task(c OpenChunk) queue.Task {
 	return queue.Task{Queue: b.Kind().Queue(priority), ID: fmt.Sprintf("%s%d:%d", b.taskPrefix(), c.Number, c.Attempt)}
 }
 
-// AttemptOf returns the attempt that a task's ID names.
-func AttemptOf(id string) int { return number(id[strings.LastIndexByte(id, ':')+1:]) }
+// ParseTaskID returns the batch that a task belongs to, and its chunk's number and attempt.
+func ParseTaskID(id string) (Ref, OpenChunk) {
+	var words [4]string
+	copy(words[:], strings.Split(id, ":"))
+	return Ref{words[0], words[1]}, OpenChunk{Number: number(words[2]), Attempt: number(words[3])}
+}
 
 // TaskStates returns the state of each chunk's current task.
 func (l *Ledger) TaskStates(ctx context.Context, b *Batch, open []OpenChunk) ([]queue.State, error) {
@@ -111,7 +120,7 @@ func (l *Ledger) TaskStates(ctx context.Context, b *Batch, open []OpenChunk) ([]
 // Copy enqueues a chunk under a new task ID, because asynq cannot rerun an active task.
 // It reports false if the chunk's data is gone.
 func (l *Ledger) Copy(ctx context.Context, b *Batch, c OpenChunk) (bool, error) {
-	return l.requeue(ctx, b, c, OpenChunk{Attempt: c.Attempt + 1, Stalls: c.Stalls + 1, Place: HighQueue})
+	return l.requeue(ctx, b, c, OpenChunk{Attempt: c.Attempt + 1, Stalls: c.Stalls + 1, Place: OwnQueue})
 }
 
 // Move is Copy for a shard that has not stalled, but was parked.
@@ -124,7 +133,7 @@ func (l *Ledger) Park(ctx context.Context, ref Ref, c OpenChunk) error {
 	return l.do(ctx, parkScript, ref, c.Number, c.Attempt)
 }
 
-// HandBack lets another worker go on with a shard, first in line.
+// HandBack lets another worker go on with a shard.
 func (l *Ledger) HandBack(ctx context.Context, ref Ref, c OpenChunk) error {
 	// Parked, the shard is not lost if this worker gets no further.
 	if err := l.Park(ctx, ref, c); err != nil {
@@ -132,7 +141,7 @@ func (l *Ledger) HandBack(ctx context.Context, ref Ref, c OpenChunk) error {
 	}
 	b, err := l.Reread(ctx, ref)
 	if err == nil {
-		_, err = l.Move(ctx, b, c, HighQueue)
+		_, err = l.Move(ctx, b, c, OwnQueue)
 	}
 	return err
 }
@@ -151,12 +160,12 @@ func (l *Ledger) Revive(ctx context.Context, b *Batch, c OpenChunk) error {
 		}
 	}
 	switch state := states[0]; {
-	case c.Place == Parked && !failed: // the sweeper sees to it
-	case state == queue.Missing && c.Place != Parked, state == queue.Waiting && failed:
+	case c.IsParked() && !failed: // the sweeper sees to it
+	case state == queue.Missing && !c.IsParked(), state == queue.Waiting && failed:
 		_, err = l.requeue(ctx, b, c, OpenChunk{Attempt: c.Attempt, Place: cmp.Or(c.Place, OwnQueue)})
 	case state == queue.Archived, failed:
 		var sent bool
-		sent, err = l.requeue(ctx, b, c, OpenChunk{Attempt: c.Attempt + 1, Place: HighQueue})
+		sent, err = l.requeue(ctx, b, c, OpenChunk{Attempt: c.Attempt + 1, Place: OwnQueue})
 		if sent && err == nil {
 			err = l.queue.Delete(b.Task(c))
 		}
@@ -164,19 +173,24 @@ func (l *Ledger) Revive(ctx context.Context, b *Batch, c OpenChunk) error {
 	return err
 }
 
-// requeue sends the task before the ledger notes it, so that a crash in between
-// leaves nothing missing, and a second try finds the same ID.
+// requeue is send for the rare cases, after which Redis may have lost its list of queues, and the workers may be idle.
 func (l *Ledger) requeue(ctx context.Context, b *Batch, c, next OpenChunk) (sent bool, _ error) {
+	l.queue.Reregister()
+	defer l.queue.Ring(ctx)
+	return l.send(ctx, b, c, next)
+}
+
+// send sends the task before the ledger notes it, so that a crash in between
+// leaves nothing missing, and a second try finds the same ID.
+func (l *Ledger) send(ctx context.Context, b *Batch, c, next OpenChunk) (sent bool, _ error) {
 	payload, err := l.payload(ctx, b, c.Number)
 	if err != nil || payload == nil {
 		return false, err
 	}
-	l.queue.Reregister()
 	next.Number = c.Number
 	if err := l.queue.Send(ctx, b.Kind(), b.Task(next), payload); err != nil {
 		return false, err
 	}
-	defer l.queue.Ring(ctx)
 	return true, l.do(ctx, requeueScript, b.Ref, c.Number, c.Attempt, next.Attempt, next.Stalls, string(next.Place))
 }
 
@@ -199,6 +213,18 @@ func (l *Ledger) payload(ctx context.Context, b *Batch, chunk int) ([]byte, erro
 	return nil, nil
 }
 
+// FilesOf names the files of an open chunk for a person. It is empty if that has none, or they are no longer known.
+func (l *Ledger) FilesOf(ctx context.Context, b *Batch, chunk int) (string, error) {
+	payload, err := l.payload(ctx, b, chunk)
+	if s, decodeErr := task.DecodeShard(payload); decodeErr == nil {
+		return s.Describe(), nil
+	}
+	if w, decodeErr := task.DecodeWritten(payload); decodeErr == nil {
+		return w.Describe(), nil
+	}
+	return "", err
+}
+
 // ErrRootsDiffer is in the cause of a failure if a worker's root is another place than the enqueuer's.
 var ErrRootsDiffer = errors.New("the roots differ")
 
@@ -211,7 +237,7 @@ func (l *Ledger) Fail(ctx context.Context, ref Ref, c OpenChunk, cause error) (b
 
 // NoteOwnWorker sets the batch's HasOwnWorker.
 func (l *Ledger) NoteOwnWorker(ctx context.Context, ref Ref) error {
-	return l.do(ctx, ownWorkerScript, ref)
+	return l.do(ctx, setScript, ref, "own_worker", 1)
 }
 
 // WaitingChunks lists the open chunks whose tasks wait in queues that are not paused.
@@ -220,6 +246,7 @@ func (l *Ledger) WaitingChunks(ctx context.Context, b *Batch) (waiting []OpenChu
 	if err != nil {
 		return nil, err
 	}
+	open = slices.DeleteFunc(open, OpenChunk.IsParked)
 	paused, _ := l.queue.Paused(ctx, b.Kind().Queues()) // the next request meets any error
 	states, err := l.TaskStates(ctx, b, open)
 	for i, state := range states {

@@ -124,7 +124,7 @@ func TestATaskMayParkBeforeTheLedgerHasNotedIt(t *testing.T) {
 			t.Errorf("the shard is %+v", got)
 		}
 		testenv.Check(t, f.HandBack(f.ctx, f.ref, first()))
-		if got := f.now().Task(first()); got != (queue.Task{Queue: "snakeq-shared-high", ID: "b:gen:0:2"}) {
+		if got := f.now().Task(first()); got != (queue.Task{Queue: "snakeq-shared-low", ID: "b:gen:0:2"}) {
 			t.Errorf("its task is %+v", got)
 		}
 	})

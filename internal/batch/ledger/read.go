@@ -32,7 +32,7 @@ func (l *Ledger) Batch(ctx context.Context, name string) (*Batch, error) {
 
 // Reread reads a batch, which is unknown if it is of another generation.
 func (l *Ledger) Reread(ctx context.Context, ref Ref) (*Batch, error) {
-	batches, err := l.read(ctx, []Ref{ref})
+	batches, err := l.Read(ctx, []Ref{ref})
 	switch {
 	case err != nil:
 		return nil, err
@@ -55,8 +55,8 @@ type snapshot struct {
 
 var changingFields = []string{"generation", "chunks", "committed", "commits"}
 
-// read returns nil in place of an unknown batch.
-func (l *Ledger) read(ctx context.Context, refs []Ref) ([]*Batch, error) {
+// Read reads some batches with one request. It returns nil in place of an unknown one.
+func (l *Ledger) Read(ctx context.Context, refs []Ref) ([]*Batch, error) {
 	batches, err := l.readOnce(ctx, refs)
 	// While a slot moves, the commands of a snapshot can run out of order. Real damage shows again.
 	if l.conn.IsCluster() && slices.ContainsFunc(batches, func(b *Batch) bool { return b != nil && b.Damage != "" }) {

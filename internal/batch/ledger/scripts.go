@@ -24,7 +24,7 @@ var (
 	drainPagesScript = batchScript("shards", "drainpages")
 	changedScript    = batchScript("shards", "changed")
 	fenceScript      = batchScript("fence")
-	ownWorkerScript  = batchScript("ownworker")
+	setScript        = batchScript("set")
 	noteScript       = batchScript("note")
 	parkScript       = batchScript("park")
 	requeueScript    = batchScript("requeue")

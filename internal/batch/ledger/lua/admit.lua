@@ -24,7 +24,7 @@ for i = 4, #ARGV, 6 do
 		add('committed', 1)
 	else
 		call('HSET', digests, chunk, digest .. ' ' .. text(firstRow))
-		call('HSET', open, chunk, newEntry(bytes, owed, input))
+		call('HSET', open, chunk, newEntry(bytes, owed, input, not isByValue()))
 		add('chunks', 1)
 		add('backlog', bytes)
 		add('owed', owed)

@@ -82,8 +82,11 @@ local function entryText(e)
 	return table.concat(words, ' ')
 end
 
-local function newEntry(bytes, owed, input)
-	return entryText({attempt = 0, stalls = 0, bytes = bytes, admitted = now(), owed = owed, input = input, place = 'own'})
+-- A chunk that waits for its turn is parked, and its first task is going to be attempt 0.
+local function newEntry(bytes, owed, input, waits)
+	local attempt, place = 0, 'own'
+	if waits then attempt, place = -1, 'parked' end
+	return entryText({attempt = attempt, stalls = 0, bytes = bytes, admitted = now(), owed = owed, input = input, place = place})
 end
 
 local function isByValue() return get('version') == '1' end

@@ -50,7 +50,7 @@ for chunk = 0, chunks - 1 do
 		add('backlog', entry.bytes)
 		add('owed', entry.owed)
 	else
-		call('HSET', open, chunk, newEntry(0, 0, 0))
+		call('HSET', open, chunk, newEntry(0, 0, 0, false))
 		call('HSET', meta, failed, ARGV[6])
 	end
 end
