@@ -2,6 +2,8 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 MODULE := github.com/snakeq/snakeq
 VERSITYGW := github.com/versity/versitygw/cmd/versitygw@v1.8.0
+COMPOSE_V2 := github.com/docker/compose/v2/cmd
+UNOPTIMISED := -gcflags='all=-N -l'
 RELEASES := 840f6ce 614aaa1
 FUZZTIME ?= 3m
 SEEDS ?= 1-300
@@ -10,7 +12,7 @@ KINDS ?= value shared drained label written
 BENCH ?= .
 RACED ?= Worker|Written|SameBytes|Draining|Upload|Dashboard|Embedded|OnRedis
 
-.PHONY: help build versitygw test race compose-test chaos api lint cross generate fuzz bench
+.PHONY: help build versitygw compose-v2 test race compose-test chaos api lint cross generate fuzz bench
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -21,7 +23,13 @@ build: ## Build ./snakeq
 versitygw: ## Install the S3 server of the tests, as "go install" does
 	go install $(VERSITYGW)
 
-test: ## Run the tests; those that lack redis-server, nginx, versitygw or Chromium skip
+# Its module has a replace directive, so "go install" takes it only from inside another module.
+compose-v2: ## Install Docker Compose v2 as docker-compose-v2, for a Docker that lacks it
+	set -e; dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; cd "$$dir"; \
+	go mod init scratch; go get $(COMPOSE_V2)@v2.40.3; \
+	go build $(UNOPTIMISED) -o "$${GOBIN:-$$(go env GOPATH)/bin}/docker-compose-v2" $(COMPOSE_V2)
+
+test: ## Run the tests; those that lack redis-server, nginx, versitygw, promtool or Chromium skip
 	go test ./...
 
 # In chaos, bench and e2e the product runs in other processes, which -race does not reach. -short takes fewer cases of a property.
@@ -30,7 +38,7 @@ race: ## Run them under the race detector, of e2e those that RACED picks (RACED=
 	E2E_RACE=1 go test -timeout 30m -run '$(RACED)' ./e2e
 	go test -tags purego ./grid/...
 
-compose-test: ## Test the Dockerfile and the compose file; needs Docker and redis-server
+compose-test: ## Test the Dockerfile and the compose file, under Compose 1 and 2; needs Docker and redis-server
 	go test -tags compose -count 1 -timeout 30m -run TestCompose -v ./e2e
 
 chaos: ## Run the fault schedules of SEEDS, for each of KINDS; SEEDS=17 replays one, REDIS=cluster uses a Cluster
@@ -56,8 +64,6 @@ lint: ## Run go vet and golangci-lint
 	cd internal/asmgen && go vet . && go run $(GOLANGCI_LINT) run .
 	cd internal/arrowtool && go vet . && go run $(GOLANGCI_LINT) run .
 	cd internal/duckdbtool && go vet . && go run $(GOLANGCI_LINT) run .
-
-UNOPTIMISED := -gcflags='all=-N -l'
 
 cross: ## Check that it builds for arm64, macOS and Windows
 	GOOS=linux GOARCH=arm64 go build $(UNOPTIMISED) ./...

@@ -74,6 +74,9 @@ type world struct {
 	readers  []*testenv.Process // that have drained into files; the last may still run
 	frozen   sync.WaitGroup
 
+	theirs    *testenv.Dataset // the neighbours' data
+	latecomer *testenv.Process // the submitter of the late one
+
 	// These are a written job's.
 	runs          int  // of its command, each with a batch of its own
 	mayHaveFailed bool // the latest run
@@ -102,6 +105,7 @@ func newWorld(t *testing.T, s schedule) *world {
 	if s.shared && !s.drain && s.seed%3 == 0 {
 		w.addLongComment()
 	}
+	w.submitEarlyNeighbours()
 	w.setLinks(testenv.Faults{Delay: s.delay})
 	for range s.workers {
 		w.workers = append(w.workers, w.startWorker())
@@ -164,6 +168,7 @@ func (w *world) play() {
 	default:
 		w.playBatch()
 	}
+	w.checkNeighbours()
 	for _, worker := range w.workers {
 		if worker.Ended() {
 			w.t.Error("a worker has exited")
@@ -173,6 +178,7 @@ func (w *world) play() {
 
 // strikeAll returns when every fault is over.
 func (w *world) strikeAll() {
+	w.submitLateNeighbour()
 	for _, step := range w.steps {
 		time.Sleep(step.after)
 		step.strike(w, step)

@@ -25,6 +25,7 @@ type schedule struct {
 	output        string // the file of a draining reader
 	onCluster     bool
 	steps         []step
+	neighbours    []neighbour
 }
 
 // A kind is the job that a schedule does.
@@ -85,6 +86,7 @@ func newSchedule(seed uint64, kind kind, onCluster bool) schedule {
 	if s.drain && s.shared {
 		s.grids, s.maxMemory = 5*s.grids, "12mb"
 	}
+	s.neighbours = newNeighbours(rng)
 	return s
 }
 
@@ -96,6 +98,7 @@ func (s schedule) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%d grids, %d workers of %d slots, maxmemory %s, %v away, shared: %v, drained: %v %s",
 		s.grids, s.workers, s.slots, s.maxMemory, s.delay, s.shared, s.drain, s.output)
+	fmt.Fprintf(&text, "\nbeside %v", s.neighbours)
 	for _, step := range s.steps {
 		fmt.Fprintf(&text, "\nafter %v: %s (%v, %.2f)", step.after, step.name, step.lasts, step.share)
 	}

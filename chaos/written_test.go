@@ -46,11 +46,16 @@ var inputNames = []string{"0.jsonl", "1.jsonl.gz", "a/2.parquet", "a/3.jsonl", "
 
 func (w *world) path(name string) string { return filepath.Join(filepath.Dir(w.data.Path), name) }
 
-// part returns the indexes of the grids of one input.
-func (w *world) part(file int) (indexes []int) {
-	for i := w.grids * file / len(inputNames); i < w.grids*(file+1)/len(inputNames); i++ {
+func span(from, to int) (indexes []int) {
+	for i := from; i < to; i++ {
 		indexes = append(indexes, i)
 	}
+	return indexes
+}
+
+// part returns the indexes of the grids of one input.
+func (w *world) part(file int) []int {
+	indexes := span(w.grids*file/len(inputNames), w.grids*(file+1)/len(inputNames))
 	if file == 0 && w.isReversed {
 		slices.Reverse(indexes)
 	}
@@ -158,6 +163,7 @@ func (w *world) playWritten() {
 	}
 	w.startRun()
 	w.awaitSubmission()
+	w.submitLateNeighbour()
 	for _, step := range w.steps {
 		time.Sleep(step.after / 4)
 		w.keepBusy()
@@ -186,14 +192,18 @@ func (w *world) playWritten() {
 
 func (w *world) checkOutputs() {
 	for file, name := range inputNames {
-		rows, indexes := testenv.ReadRows(w.t, w.path("out/"+name), false), w.part(file)
-		if len(rows) != len(indexes) {
-			w.t.Fatalf("%s has %d rows, want %d", name, len(rows), len(indexes))
-		}
-		for i, row := range rows {
-			if row.Index = indexes[i]; !w.data.IsRight(row) {
-				w.t.Fatalf("row %d of %s is %+v", i, name, row)
-			}
+		w.checkOutput("out/"+name, w.data, w.part(file))
+	}
+}
+
+func (w *world) checkOutput(name string, d *testenv.Dataset, indexes []int) {
+	rows := testenv.ReadRows(w.t, w.path(name), false)
+	if len(rows) != len(indexes) {
+		w.t.Fatalf("%s has %d rows, want %d", name, len(rows), len(indexes))
+	}
+	for i, row := range rows {
+		if row.Index = indexes[i]; !d.IsRight(row) {
+			w.t.Fatalf("row %d of %s is %+v", i, name, row)
 		}
 	}
 }

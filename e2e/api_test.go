@@ -5,6 +5,7 @@ package e2e
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +16,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/snakeq/snakeq/internal/testenv"
 )
@@ -36,6 +39,7 @@ func TestTheAPISaysWhatTheCommandsPrint(t *testing.T) {
 	api.do("GET /batches/b/rows", 409, `"incomplete"`, "wait=true")
 	api.do("GET /batches/b/rows?limit=1", 409, `"incomplete"`)
 	s.run(1, "enqueue", "--batch", "b", "--paths", file) // a command can resume it
+	api.send("POST /batches?batch=b&paths=true&priority=low", content(), 201, `"priority":"high"`, "keeps its priority high")
 
 	waiting, err := api.begin("GET /batches/b/rows?wait=true", nil)
 	testenv.Check(t, err)
@@ -78,6 +82,48 @@ func TestTheAPISaysWhatTheCommandsPrint(t *testing.T) {
 	for _, request := range []string{"GET /batches/b", "GET /batches/b/rows", "DELETE /batches/b", "POST /batches/b/cancel", "POST /batches/b/retry"} {
 		api.do(request, 404, `"unknown_batch"`)
 	}
+}
+
+func TestSolveNeedsNoWorkerAndLeavesNoBatch(t *testing.T) {
+	s, r, api := withAPI(t, "--cache-ttl", "5h", "--max-uploads", "2")
+	file := s.write("c.jsonl", `{"id":"shaft","expected":7,"grid":`+shaft+"}\n[[0,2],[0,0]]\n[[0,0,1],[1,0,0]]\n")
+	want := s.at("").run(1, "run", "--paths", file).Out.String()
+	if got := api.send("POST /solve?name=c.jsonl&paths=true", strings.NewReader(s.read(file)), 200).text; got != want {
+		t.Errorf("the API gives\n%sand run\n%s", got, want)
+	}
+	api.with("Accept", "text/csv").send("POST /solve", strings.NewReader(shaft), 200, "5,3,solved,7,true")
+	api.do("GET /grids/"+shaftHash+"?paths=true", 200, "VDDDHDR")
+	api.do("GET /batches", 200, `"total":0`)
+	if ttl := r.Client.TTL(t.Context(), "snakeq:v1:grid:"+shaftHash).Val(); ttl.Hours() < 4.9 {
+		t.Errorf("the entry expires in %v", ttl)
+	}
+
+	d := testenv.NewDataset(t, "g.jsonl", 5000, 16, 1)
+	d.Verify(t, strings.NewReader(api.send("POST /solve", testenv.Must(os.Open(d.Path)), 200).text))
+	large := shaft + strings.Repeat(" ", 16<<20)
+	api.with("Expect", "100-continue").send("POST /solve", strings.NewReader(large), 413, "16.0 MB", "/api/v1/batches")
+	api.send("POST /solve", io.MultiReader(strings.NewReader(large)), 413, "16.0 MB") // of unknown length
+
+	// Small requests wait for their turn.
+	var clients errgroup.Group
+	for range 16 {
+		clients.Go(func() error {
+			for _, request := range slices.Repeat([]string{"POST /solve", "POST /lookup", "POST /batches"}, 3) {
+				resp, err := api.begin(request, strings.NewReader(shaft))
+				if err != nil {
+					return err
+				} else if resp.Body.Close(); resp.StatusCode > 201 {
+					return errors.New(request + ": " + resp.Status)
+				}
+			}
+			return nil
+		})
+	}
+	testenv.Check(t, clients.Wait())
+
+	r.Kill()
+	unaided := api.send("POST /solve", strings.NewReader(shaft), 200, `"moves":7,"cached":false`)
+	contains(t, unaided.header.Get("Snakeq-Note"), "did not take 1 answer")
 }
 
 func TestTheAPINamesWhatItPassesOverAndRefusesWhatItDoesNotKnow(t *testing.T) {
@@ -207,7 +253,7 @@ func TestTheGuardsCoverTheAPI(t *testing.T) {
 	server, locked := s.with("SNAKEQ_PASSWORD=hunter2").serve("dashboard")
 	_, readOnly := s.serve("dashboard", "--read-only")
 	api, reader := newAPIClient(t, locked, "Authorization", "Bearer hunter2"), newAPIClient(t, readOnly)
-	for _, request := range []string{"POST /batches", "POST /batches/b/cancel", "POST /batches/b/retry", "DELETE /batches/b"} {
+	for _, request := range []string{"POST /batches", "POST /solve", "POST /batches/b/cancel", "POST /batches/b/retry", "DELETE /batches/b"} {
 		api.with("Authorization", "Bearer wrong").do(request, 401, `"unauthorized"`)
 		api.with("Sec-Fetch-Site", "cross-site").do(request, 403, "origin")
 		api.with("Origin", "http://other.test").do(request, 403, "origin")

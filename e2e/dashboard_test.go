@@ -61,7 +61,7 @@ func TestDashboardPagesAndMetrics(t *testing.T) {
 	server, url := s.serve("dashboard")
 	contains(t, get(t, url+"/"), "no worker is alive", "20,000")
 	metrics := get(t, url+"/metrics")
-	contains(t, metrics, "snakeq_backlog_grids 20000\n", "snakeq_workers 0\n", `snakeq_batches{state="running"} 1`)
+	contains(t, metrics, "snakeq_backlog_grids 20000\n", "snakeq_tasks_unfinished 10\n", "snakeq_workers 0\n", `snakeq_batches{state="running"} 1`)
 	lacks(t, metrics, "snakeq_backlog_age_seconds 0\n")
 
 	_, own := s.serve("worker", "--metrics", "127.0.0.1:0")
@@ -74,6 +74,8 @@ func TestDashboardPagesAndMetrics(t *testing.T) {
 	contains(t, page, d.Hashes[5000].String(), d.Hashes[5049].String(), "Page 101 of 400")
 	lacks(t, page, d.Hashes[4999].String(), d.Hashes[5050].String())
 	contains(t, get(t, url+"/lookup?q="+d.Hashes[0].String()), "<dd>"+strconv.Itoa(*rows(t, s.run(0, "get", d.Hashes[0].String()))[0].Moves)+"</dd>")
+	contains(t, get(t, url+"/lookup?q="+d.Hashes[0].String()[:12]), d.Hashes[0].String())
+	contains(t, get(t, url+"/lookup?q="+shaftHash[:12]), "Not found", shaftHash[:12])
 	contains(t, get(t, url+"/lookup?q="+shaftHash), "not_cached")
 	contains(t, get(t, url+"/lookup?q=[[0,2],[0,0]]"), "neither a hash nor a grid", "cell 2")
 	fetch(t, http.MethodGet, url+"/batches/nothing", http.StatusNotFound)
@@ -174,8 +176,8 @@ func TestListsArePaged(t *testing.T) {
 	testenv.Eventually(t, "all are done", func() bool { return strings.Contains(get(t, url+"/metrics"), `snakeq_batches{state="done"} 230`) })
 	w.Kill()
 	api.send("POST /batches?batch=late", strings.NewReader(shaft), 201)
-	contains(t, get(t, url+"/"), "Show the 1 unfinished")
-	lacks(t, get(t, url+"/?unfinished"), "b229", "as they were")
+	contains(t, get(t, url+"/?state=unfinished"), "1 of 231 batches")
+	lacks(t, get(t, url+"/"), "as they were")
 	r.Client.ConfigResetStat(t.Context())
 	get(t, url+"/")
 	if commands, _ := strconv.Atoi(r.Info(t, "total_commands_processed")); commands > 100 {

@@ -36,8 +36,8 @@ func TestASharedBatchOnWorkersWithOtherMounts(t *testing.T) {
 	s = s.quick()
 	s.share("g.jsonl")
 	_, url := s.serve("dashboard")
-	contains(t, get(t, url+"/asynq/api/queues/snakeq-shared-normal/pending_tasks"), "batch b, chunk 1, g.jsonl, bytes 973334 to 1946668")
-	contains(t, get(t, url+"/batches/b"), "from 0.0 KB of 8.4 MB")
+	contains(t, get(t, url+"/asynq/api/queues/snakeq-shared-normal/pending_tasks"), "batch b, chunk 0, g.jsonl, bytes 0 to 973334")
+	contains(t, get(t, url+"/batches/b"), "0.0 KB of 8.4 MB read")
 
 	elsewhere := s.with("SNAKEQ_DATA_ROOT=")
 	elsewhere.dir = t.TempDir()
@@ -134,7 +134,7 @@ func TestAFileThatChangesFailsTheBatchByName(t *testing.T) {
 			s = s.quick()
 			original, other := testenv.Must(os.ReadFile(d.Path)), testenv.Must(os.ReadFile(testenv.NewDataset(t, "g.jsonl", 60_000, 8, 2).Path))
 			s.share("--split", "5MB", "g.jsonl")
-			_, proxy := heldAtKey(s, r, "snakeq:v1:grid:") // either of the two shards may come first
+			_, proxy := heldAtKey(s, r, "snakeq:v1:grid:")
 			testenv.Check(t, change(d.Path, other))
 			proxy.Set(testenv.Faults{})
 			p := s.fails(3, "results --wait b", "failed", "g.jsonl", "on "+testenv.Must(os.Hostname()))

@@ -120,11 +120,14 @@ func (c *Client) open(ctx context.Context, id string, params ledger.Params, opts
 	if err != nil {
 		return nil, inBatch(id, explainFull(err))
 	}
-	if opts.Priority != "" && string(opts.Priority) != b.record.Priority {
-		c.conn.Log.Warn(fmt.Sprintf("the batch keeps its priority %s, since a resume cannot change it to %s", b.record.Priority, opts.Priority), "batch", id)
+	if opts.Priority != "" && opts.Priority != b.Priority() {
+		c.conn.Log.Warn(fmt.Sprintf("the batch keeps its priority %s, since a resume cannot change it to %s", b.Priority(), opts.Priority), "batch", id)
 	}
 	return b, nil
 }
+
+// Priority returns the batch's priority, which after a resume is that of its first submission.
+func (b *Batch) Priority() Priority { return Priority(b.record.Priority) }
 
 // ID returns the batch's name.
 func (b *Batch) ID() string { return b.record.Name }

@@ -11,6 +11,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
@@ -33,8 +34,10 @@ type Client struct {
 	ledger *ledger.Ledger
 	fleet  *fleet.Fleet
 	gauge  *room.Gauge
+	engine *pipeline.Engine
 
-	readers atomic.Int64 // calls of Results
+	readers    atomic.Int64 // calls of Results
+	askedLimit atomic.Int64 // when Answer last asked for Redis's memory limit, in Unix nanoseconds
 }
 
 // Connect returns a client, or within three seconds an error that says what to do.
@@ -43,7 +46,7 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{conn: conn, queue: queue.New(conn)}
+	c := &Client{conn: conn, queue: queue.New(conn), engine: pipeline.NewEngine(conn.Log)}
 	c.ledger = ledger.New(conn, c.queue)
 	c.gauge = room.NewGauge(conn, c.ledger)
 	c.fleet = fleet.New(conn, c.queue, c.ledger, c.gauge)

@@ -28,6 +28,8 @@ type Worker struct {
 	HasOutputRoot bool
 	// GridsRead is Grids with those that it has read but not committed. It grows steadily, also during a long task.
 	GridsRead int
+	// FileSlots is how many of its tasks may be those of shared or written batches.
+	FileSlots int
 }
 
 // Workers lists the live workers, oldest first.
@@ -37,7 +39,7 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 	for i, w := range live {
 		workers[i] = Worker{
 			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.Tasks), Grids: w.Grids, GridsRead: max(w.GridsRead, w.Grids),
-			Started: w.Started, HasDataRoot: w.Shards > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.HasOutputRoot,
+			Started: w.Started, HasDataRoot: w.Shards > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.HasOutputRoot, FileSlots: w.Shards,
 		}
 	}
 	return workers, err

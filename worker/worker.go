@@ -122,7 +122,7 @@ func Run(ctx context.Context, opts Options) error {
 	tasks := queue.New(conn)
 	w.conn, w.ledger, w.engine = conn, ledger.New(conn, tasks), pipeline.NewEngine(conn.Log)
 	w.gauge = room.NewGauge(conn, w.ledger)
-	w.cache = &cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.cacheHasRoom}
+	w.cache = &cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.gauge.FitsCache}
 	w.slots, w.shardSlots = opts.Concurrency, opts.Concurrency
 	if cores := runtime.GOMAXPROCS(0); opts.Concurrency == 0 {
 		// A shard is long, and one that waits here for a core could be running on another worker.
@@ -216,10 +216,6 @@ func (w *worker) cacheUnless(noCache bool) cache.Cache {
 		return cache.None{}
 	}
 	return w.cache
-}
-
-func (w *worker) cacheHasRoom(ctx context.Context, bytes int64) (bool, error) {
-	return w.gauge.Fits(ctx, func(r room.Reading) bool { return r.FitsCache(bytes) })
 }
 
 // report counts rows that this worker has committed.

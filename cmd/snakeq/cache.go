@@ -33,7 +33,7 @@ func (a *app) cacheStats(ctx context.Context, c *enqueue.Client) error {
 	if err != nil {
 		return err
 	}
-	return report.CacheColumns.Write(a.stdout(), stats)
+	return report.WriteCacheStats(a.stdout(), stats)
 }
 
 func (a *app) cacheClear(ctx context.Context, c *enqueue.Client) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -9,13 +8,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -24,9 +20,11 @@ import (
 // A console keeps rows, messages and the progress bar from writing over each other.
 // It is the log handler of the commands that a person watches.
 type console struct {
-	mu    sync.Mutex
-	bar   *progressbar.ProgressBar
-	ended bool
+	mu      sync.Mutex
+	bar     *progressbar.ProgressBar
+	isDrawn bool   // the last line has the bar, or what stands for it
+	stage   string // what stands for the bar, until a grid is done
+	ended   bool
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -51,7 +49,7 @@ func (c *console) Write(p []byte) (int, error) {
 }
 
 func (c *console) hideBar() {
-	if c.bar != nil {
+	if c.isDrawn {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
 }
@@ -81,73 +79,6 @@ func withoutSecretArgs(message string, args []string) string {
 		}
 	}
 	return message
-}
-
-// showProgress draws a bar on a terminal, if the work lasts. measure returns
-// the grids done and their likely total, which is -1 if unknown.
-func (c *console) showProgress(what string, measure func() (done, total int)) {
-	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
-		return
-	}
-	go func() {
-		for time.Sleep(400 * time.Millisecond); c.draw(what, measure); {
-			time.Sleep(100 * time.Millisecond)
-		}
-	}()
-}
-
-func (c *console) draw(what string, measure func() (done, total int)) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.ended {
-		return false
-	}
-	done, total := measure()
-	if total >= 0 {
-		total = max(total, done+1) // a bar that has been full draws no more
-	}
-	if c.bar == nil {
-		c.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(what),
-			progressbar.OptionSetWidth(16), progressbar.OptionShowCount(), progressbar.OptionShowIts(),
-			progressbar.OptionSetItsString("grids"), progressbar.OptionUseANSICodes(true), progressbar.OptionSetSpinnerChangeInterval(0))
-	} else if total >= 0 && c.bar.GetMax() != total {
-		c.bar.ChangeMax(total)
-	}
-	_ = c.bar.Set(done) // a bar is not worth an error
-	return true
-}
-
-func (c *console) endProgress() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.hideBar()
-	c.bar, c.ended = nil, true
-}
-
-// followStatus returns a function that shows a batch's status as progress.
-func (c *console) followStatus(what string) func(enqueue.Status) {
-	var done, total atomic.Int64
-	c.showProgress(what, func() (int, int) { return int(done.Load()), cmp.Or(int(total.Load()), -1) })
-	return func(s enqueue.Status) {
-		done.Store(int64(s.Done))
-		total.Store(int64(likelyTotal(s)))
-	}
-}
-
-// likelyTotal returns how many grids a batch is going to have, or -1.
-func likelyTotal(s enqueue.Status) int {
-	if s.Bytes > 0 {
-		return estimate(int64(s.Done), float64(s.BytesDone)/float64(s.Bytes))
-	}
-	return s.Total
-}
-
-// estimate scales the grids read so far by the share of the input that they came from.
-func estimate(grids int64, share float64) int {
-	if share < 0 || grids == 0 {
-		return -1
-	}
-	return int(float64(grids) / max(share, 1e-6))
 }
 
 func (c *console) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }

@@ -33,7 +33,7 @@ func (a *app) dashboardCommand() *cobra.Command {
 			}
 			return unlessStopped(cmd.Context(), err)
 		},
-	}, serveKeys, []string{"backlog", "batch-ttl"}, logKeys)
+	}, serveKeys, []string{"backlog", "batch-ttl", "cache-ttl"}, logKeys)
 }
 
 // startDashboard serves until ctx ends. wait returns when it has.

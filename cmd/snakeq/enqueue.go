@@ -42,6 +42,9 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 					a.log.Warn("--" + flag + " does nothing without --shared")
 				}
 			}
+			if !cmd.Flags().Changed("priority") && a.settings.Priority == string(enqueue.Normal) {
+				a.settings.Priority = "" // a resume warns only of one that was asked for
+			}
 			input, err := a.openInput(cmd.Context(), paths)
 			if err != nil {
 				return err

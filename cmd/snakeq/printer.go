@@ -109,6 +109,7 @@ func (p *printer) unwritten(err error) error {
 
 func (p *printer) noteStatus(s enqueue.Status) {
 	p.summary.Batch = s
+	p.app.console.noteStage(s)
 	p.total.Store(int64(likelyTotal(s)))
 }
 

@@ -36,7 +36,7 @@ func (a *app) printStatus(ctx context.Context, c *enqueue.Client, id ...string) 
 	} else if len(batches) == 0 {
 		a.console.say("there are no batches")
 	}
-	return report.StatusColumns.Write(a.stdout(), batches...)
+	return report.WriteStatuses(a.stdout(), batches...)
 }
 
 // completeBatch offers the ids of batches, if Redis answers.

@@ -53,6 +53,6 @@ func (a *app) wait(ctx context.Context, c *enqueue.Client, id string, timeout ti
 	if status.Uncompared > 0 {
 		a.log.Warn("mismatches are not counted among the grids that a worker of the first release did", "grids", status.Uncompared)
 	}
-	printErr := report.StatusColumns.Write(a.stdout(), status)
+	printErr := report.WriteStatuses(a.stdout(), status)
 	return cmp.Or(err, printErr)
 }

@@ -10,18 +10,18 @@ import (
 func (a *app) workersCommand() *cobra.Command {
 	return withKeys(&cobra.Command{
 		Use:     "workers",
-		Short:   "Print one row for each live worker",
+		Short:   "List the live workers, and the tasks in their hands",
 		Example: "  snakeq workers",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withClient(cmd.Context(), func(c *enqueue.Client) error {
-				workers, err := c.Workers(cmd.Context())
+				workers, err := report.Workers(cmd.Context(), c)
 				if err != nil {
 					return err
 				} else if len(workers) == 0 {
 					a.console.say("no worker is alive")
 				}
-				return report.WorkerColumns.Write(a.stdout(), workers...)
+				return report.WriteWorkers(a.stdout(), workers)
 			})
 		},
 	}, formatKeys)

@@ -47,12 +47,17 @@ type Job struct {
 	CacheFailed, CacheFull int
 }
 
-// Answer finds the job's answers in its cache, and solves and caches the others.
-func (e *Engine) Answer(ctx context.Context, job *Job) error {
+// HashGrids gives each grid an answer that has only its hash and size.
+func (job *Job) HashGrids() {
 	job.Answers = slices.Grow(job.Answers[:0], len(job.Grids))
 	for _, g := range job.Grids {
 		job.Answers = append(job.Answers, task.Answer{Hash: g.Hash(), Rows: g.Rows(), Cols: g.Cols()})
 	}
+}
+
+// Answer finds the job's answers in its cache, and solves and caches the others.
+func (e *Engine) Answer(ctx context.Context, job *Job) error {
+	job.HashGrids()
 	job.CacheFailed, job.CacheFull = 0, 0
 	shared, isRedis := job.Cache.(*cache.Redis)
 	if !isRedis || len(job.Grids) < cache.MinOffer || !shared.ExpectsMisses() {

@@ -32,8 +32,9 @@ const (
 	gap      = 2
 )
 
-// These move first, then the hash, and then the widest. A heading stands above its rows, and only when it changes.
-var notes, headings = []string{"error", "reason", "warning", "path"}, []string{"source", "member"}
+// These move first, then the hash, and then the widest but for the first column, which names its row.
+// A heading stands above its rows, and only when it changes.
+var notes, headings = []string{"error", "reason", "warning", "note", "path"}, []string{"source", "member"}
 
 func newTable(to Target, columns []field.Type) *table {
 	n := len(columns)
@@ -93,7 +94,7 @@ func (t *table) fit() {
 			if width > 0 {
 				total += width + gap
 			}
-			if width >= t.widths[widest] {
+			if width > 0 && (width >= t.widths[widest] || widest == 0 && t.widths[0] <= t.limit) {
 				widest = i
 			}
 		}

@@ -51,24 +51,6 @@ func Number(s string) int64 {
 	return n
 }
 
-// ScanPrefix visits the keys that begin with prefix, some at a time, on one master after
-// another. The prefix must not hold the characters of a pattern.
-func (c *Conn) ScanPrefix(ctx context.Context, prefix string, visit func(keys []string) error) error {
-	for _, m := range c.masters() {
-		for cursor, more := uint64(0), true; more; more = cursor != 0 {
-			keys, next, err := m.Scan(ctx, cursor, prefix+"*", 5000).Result()
-			if err == nil && len(keys) > 0 {
-				err = visit(keys)
-			}
-			if err != nil {
-				return m.failed(err)
-			}
-			cursor = next
-		}
-	}
-	return nil
-}
-
 // A Clock tells the time of the master that holds a key, once its pipeline has run.
 type Clock func() (time.Time, error)
 

@@ -1,6 +1,7 @@
 package redisconn_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -148,5 +149,24 @@ func TestAResetAtFirstContactNamesItsLikelyCauses(t *testing.T) {
 	_, err := redisconn.Open(t.Context(), redisconn.Redis{URL: listener.Addr().String()}, nil)
 	if err == nil || !strings.Contains(fault.Explain(err), "maxclients") {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestALongScanTellsItsProgressAndIsNoOutage(t *testing.T) {
+	s := scripted(t, func(peer *server.Peer, command string) bool {
+		if command == "SCAN" {
+			time.Sleep(time.Millisecond)
+			peer.WriteLen(2)
+			peer.WriteBulk("1") // half of the keys have been seen, for ever
+			peer.WriteLen(0)
+		}
+		return command == "SCAN"
+	})
+	s.Conn.Timings.Grace = time.Minute
+	ctx, cancel := context.WithTimeout(s.Ctx, 10*s.Conn.Timings.Beat)
+	defer cancel()
+	err := s.Conn.ScanPrefix(ctx, "", nil)
+	if !errors.Is(err, redisconn.ErrLongScan) || redisconn.IsAway(err) || !strings.Contains(s.Log.String(), "keys: 50% done") {
+		t.Errorf("got %v, and the log\n%s", err, s.Log)
 	}
 }

@@ -110,5 +110,6 @@ type Status struct {
 	CacheFull                                       int   `json:"cache_full"`
 	Files                                           int
 	FilesDone                                       int `json:"files_done"`
-	Output                                          string
+	Output, Behind, Finished                        string
+	SecondsLeft                                     int `json:"seconds_left"`
 }

@@ -71,6 +71,11 @@ func (g *Gauge) Fits(ctx context.Context, hasRoom func(Reading) bool) (bool, err
 	return hasRoom(r), err
 }
 
+// FitsCache is Fits for so many more bytes of the cache.
+func (g *Gauge) FitsCache(ctx context.Context, bytes int64) (bool, error) {
+	return g.Fits(ctx, func(r Reading) bool { return r.FitsCache(bytes) })
+}
+
 // read looks at the memory last, so that rows that are committed in between are counted twice rather than not at all.
 func (g *Gauge) read(ctx context.Context, maxAge time.Duration, isDecided func(Reading) bool) (r Reading, err error) {
 	b, err := g.readBound(ctx, maxAge)

@@ -98,9 +98,18 @@ type Totals struct {
 	HeldUp                         map[enqueue.Holdup]int
 	Cached, CacheFailed, CacheFull int
 	Mismatched                     int
-	Waiting                        int   // grids
-	Backlog, Unread                int64 // bytes in Redis, and of shared files
-	BacklogAge                     time.Duration
+
+	// The rest is of the batches that have work for a worker.
+	Tasks           int   // but for the batches that more workers would not help
+	Waiting         int   // grids in Redis
+	LikelyUnread    int   // grids in files
+	Backlog, Unread int64 // bytes in Redis, and of files
+	BacklogAge      time.Duration
+}
+
+// States lists those of a batch.
+var States = []enqueue.State{
+	enqueue.Submitting, enqueue.Interrupted, enqueue.Running, enqueue.Done, enqueue.Failed, enqueue.Cancelled, enqueue.Unreadable,
 }
 
 // Totals adds the list up.
@@ -120,10 +129,27 @@ func (l *BatchList) Totals() Totals {
 		if d.Waiting != "" {
 			t.HeldUp[d.Waiting]++
 		}
+		if d.Tasks == 0 {
+			continue
+		}
+		if d.Waiting != enqueue.RedisFull && d.Waiting != enqueue.QueuePaused {
+			t.Tasks += d.Tasks
+		}
+		if d.Shared {
+			t.LikelyUnread += likelyUnread(d)
+		}
 		t.Waiting += d.Total - d.Done
 		t.Unread += d.Bytes - d.BytesDone
 		t.Backlog += d.Backlog
 		t.BacklogAge = max(t.BacklogAge, d.BacklogAge)
 	}
 	return t
+}
+
+// likelyUnread goes by the grids in the bytes so far. Until there are any, it counts one for each task.
+func likelyUnread(d *enqueue.Detail) int {
+	if d.BytesDone == 0 {
+		return d.Tasks
+	}
+	return max(int(float64(d.Done)*float64(d.Bytes-d.BytesDone)/float64(d.BytesDone)), d.Tasks)
 }

@@ -1,11 +1,15 @@
 package server
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/fault"
 )
 
@@ -16,6 +20,10 @@ const (
 	MaxUniqueHashes = 4_000_000
 	// SoftMemoryLimit makes the garbage collector work harder before the server gets to 400 MB.
 	SoftMemoryLimit = 300 << 20
+	// scanTime is how long a request may scan the cache for a short hash.
+	scanTime = 25 * time.Second
+	// turnTime is how long a small request waits for its turn.
+	turnTime = 3 * time.Second
 )
 
 // A Limit bounds how much of something the requests have at once.
@@ -30,16 +38,41 @@ func NewLimit(what string, most int) *Limit {
 	return &Limit{what, most, semaphore.NewWeighted(int64(most))}
 }
 
-// ErrBusy is in the error of Take.
+// ErrBusy is in the errors of Take and Await.
 var ErrBusy = errors.New("the server is busy")
 
 // Take does not wait.
 func (l *Limit) Take(n int) error {
 	if !l.used.TryAcquire(int64(n)) {
-		return fault.Mark(fmt.Errorf("the limit of %s at once is %d", l.what, l.most), ErrBusy)
+		return l.busy()
 	}
 	return nil
 }
 
+// Await takes one, and waits a moment for its turn.
+func (l *Limit) Await(ctx context.Context) error {
+	if l.used.TryAcquire(1) {
+		return nil
+	}
+	waiting, cancel := context.WithTimeout(ctx, turnTime)
+	defer cancel()
+	if l.used.Acquire(waiting, 1) != nil {
+		return cmp.Or(ctx.Err(), l.busy())
+	}
+	return nil
+}
+
+func (l *Limit) busy() error {
+	return fault.Mark(fmt.Errorf("the limit of %s at once is %d", l.what, l.most), ErrBusy)
+}
+
 // Release gives back what has been taken.
 func (l *Limit) Release(n int) { l.used.Release(int64(n)) }
+
+// TimeToLookUp returns how long a request may take for a hash. The usual time is enough for a whole one.
+func TimeToLookUp(digits string, usual time.Duration) time.Duration {
+	if _, err := grid.ParseHash(digits); err == nil {
+		return usual
+	}
+	return scanTime
+}

@@ -24,7 +24,7 @@ type service struct {
 	batches  *server.Census
 	log      *slog.Logger
 
-	uploads, lookups, streams, hashes *server.Limit
+	uploads, lookups, solves, streams, hashes *server.Limit
 }
 
 type route struct {
@@ -36,6 +36,7 @@ type route struct {
 func (s *service) routes() []route {
 	paging := []string{"offset", "limit"}
 	return []route{
+		{http.MethodPost, "/solve", slices.Concat([]string{"name"}, readingKeys), s.solve},
 		{http.MethodPost, "/batches", slices.Concat([]string{"batch", "name"}, readingKeys, batchKeys), s.upload},
 		{http.MethodGet, "/batches", paging, promptly(s.listBatches)},
 		{http.MethodGet, "/batches/{id}", nil, promptly(s.status)},
@@ -44,7 +45,7 @@ func (s *service) routes() []route {
 		{http.MethodPost, "/batches/{id}/cancel", nil, promptly(s.thenStatus(s.client.Cancel))},
 		{http.MethodPost, "/batches/{id}/retry", nil, promptly(s.thenStatus(s.client.Retry))},
 		{http.MethodGet, "/workers", paging, promptly(s.listWorkers)},
-		{http.MethodGet, "/grids/{hash}", []string{"paths"}, promptly(s.grid)},
+		{http.MethodGet, "/grids/{hash}", []string{"paths"}, s.grid},
 		{http.MethodPost, "/lookup", slices.Concat([]string{"name"}, readingKeys), s.lookup},
 		{http.MethodGet, "/openapi.json", nil, s.document},
 	}
@@ -55,7 +56,7 @@ func New(settings *config.Settings, client *enqueue.Client, batches *server.Cens
 	s := &service{
 		settings: settings, client: client, batches: batches, log: log,
 		uploads: server.NewLimit("uploads", settings.MaxUploads), lookups: server.NewLimit("look-ups", settings.MaxUploads),
-		streams: streams, hashes: server.NewLimit("rows under unique=true", server.MaxUniqueHashes),
+		solves: server.NewLimit("requests to solve", settings.MaxUploads), streams: streams, hashes: server.NewLimit("rows under unique=true", server.MaxUniqueHashes),
 	}
 	mux := http.NewServeMux()
 	methods := map[string][]string{}

@@ -85,7 +85,7 @@ func (s *service) listBatches(w http.ResponseWriter, r request) error {
 }
 
 func (s *service) listWorkers(w http.ResponseWriter, r request) error {
-	all, err := s.client.Workers(r.Context())
+	all, err := report.Workers(r.Context(), s.client)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 )
 
 // A body is a request's file, within the limits of size and idle time. The readers of grids read
@@ -21,6 +22,7 @@ type body struct {
 	content io.Reader
 	conn    *http.ResponseController
 	idle    time.Duration
+	limit   sizeLimit
 
 	reading sync.Mutex // held during a read
 	failed  *problem   // of the last read
@@ -32,7 +34,7 @@ type body struct {
 var errLeft = errors.New("the request has been answered")
 
 // openBody reads nothing yet, so a client that waits for "100 Continue" can still be refused. The caller must call leave.
-func (s *service) openBody(w http.ResponseWriter, r request) (*body, error) {
+func (s *service) openBody(w http.ResponseWriter, r request, limit sizeLimit) (*body, error) {
 	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // any other type is ignored
 	encoding := strings.ToLower(r.Header.Get("Content-Encoding"))
 	switch {
@@ -40,15 +42,36 @@ func (s *service) openBody(w http.ResponseWriter, r request) (*body, error) {
 		return nil, problemf(http.StatusUnsupportedMediaType, "unsupported", "send the file itself as the body, not a form")
 	case !slices.Contains([]string{"", "identity", "gzip", "x-gzip", "zstd"}, encoding):
 		return nil, problemf(http.StatusUnsupportedMediaType, "unsupported", "the encoding %.40q is neither gzip nor zstd", encoding)
-	case r.ContentLength > s.settings.MaxUploadSize:
-		return nil, tooLarge(s.settings.MaxUploadSize)
+	case r.ContentLength > limit.bytes:
+		return nil, limit.exceeded()
 	}
-	b := &body{content: http.MaxBytesReader(nil, r.Body, s.settings.MaxUploadSize), conn: http.NewResponseController(w), idle: s.settings.UploadIdle}
+	b := &body{content: http.MaxBytesReader(nil, r.Body, limit.bytes), conn: http.NewResponseController(w), idle: s.settings.UploadIdle, limit: limit}
 	return b, b.conn.SetWriteDeadline(time.Time{})
 }
 
-func tooLarge(limit int64) *problem {
-	return problemf(http.StatusRequestEntityTooLarge, "too_large", "a body may have %s, by the server's max-upload-size", report.Size(limit))
+// A sizeLimit is the most that a body may have, and why.
+type sizeLimit struct {
+	bytes  int64
+	reason string
+}
+
+func (s *service) uploadLimit() sizeLimit {
+	return sizeLimit{s.settings.MaxUploadSize, ", by the server's max-upload-size"}
+}
+
+func (l sizeLimit) exceeded() *problem {
+	return problemf(http.StatusRequestEntityTooLarge, "too_large", "a body may have %s%s", report.Size(l.bytes), l.reason)
+}
+
+// smallBody is the most that a request may state and still wait for its turn. Those before a larger one are not likely to end soon.
+const smallBody = 16 << 20
+
+// takeTurn takes one of a limit for a request with a body.
+func (r request) takeTurn(limit *server.Limit) error {
+	if r.ContentLength > smallBody {
+		return limit.Take(1)
+	}
+	return limit.Await(r.Context())
 }
 
 // Read counts only the time in which the client keeps it waiting, and not the time in which Redis has no room.
@@ -81,10 +104,9 @@ func (b *body) begin(deadline time.Time) error {
 }
 
 func (b *body) explain(err error, deadline time.Time) error {
-	limit, isTooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
-	case isTooLarge:
-		return tooLarge(limit.Limit)
+	case errors.As(err, new(*http.MaxBytesError)):
+		return b.limit.exceeded()
 	case errors.Is(err, os.ErrDeadlineExceeded) && (deadline.IsZero() || time.Now().Before(deadline)):
 		return errLeft // leave has cut the read short, so the client was not idle
 	case errors.Is(err, os.ErrDeadlineExceeded):

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -24,7 +25,9 @@ func (s *service) grid(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	rows, err := s.client.LookupHashes(r.Context(), []string{digits}, enqueue.LookupOptions{Paths: paths})
+	ctx, cancel := context.WithTimeout(r.Context(), server.TimeToLookUp(digits, patience))
+	defer cancel()
+	rows, err := s.client.LookupHashes(ctx, []string{digits}, enqueue.LookupOptions{Paths: paths})
 	switch {
 	case err != nil:
 		return err
@@ -38,26 +41,41 @@ func (s *service) grid(w http.ResponseWriter, r request) error {
 	return sendJSON(w, http.StatusOK, rows[0])
 }
 
-// lookup answers only once it has read the whole body. Most clients read nothing
-// before they have sent all, so a reply that began earlier could wait for ever.
 func (s *service) lookup(w http.ResponseWriter, r request) error {
+	return s.answerBody(w, r, s.uploadLimit(), s.lookups, s.lookUpAll)
+}
+
+func (s *service) solve(w http.ResponseWriter, r request) error {
+	limit := s.uploadLimit()
+	if limit.bytes >= smallBody {
+		limit = sizeLimit{smallBody, " here; submit a larger one to " + s.url("/batches")}
+	}
+	return s.answerBody(w, r, limit, s.solves, s.solveAll)
+}
+
+// An answerer writes a row for each grid or hash of a body.
+type answerer func(r request, content io.Reader, settings *config.Settings, out *record.Results) (notes []string, _ error)
+
+// answerBody answers only once it has read the whole body. Most clients read nothing
+// before they have sent all, so a reply that began earlier could wait for ever.
+func (s *service) answerBody(w http.ResponseWriter, r request, size sizeLimit, turns *server.Limit, answer answerer) error {
 	settings, err := r.settings(s.settings)
 	if err != nil {
 		return err
 	}
-	content, err := s.openBody(w, r)
+	content, err := s.openBody(w, r, size)
 	if err != nil {
 		return err
 	}
-	if err := s.lookups.Take(1); err != nil {
+	if err := r.takeTurn(turns); err != nil {
 		return err
 	}
-	defer s.lookups.Release(1)
+	defer turns.Release(1)
 
 	var reply spool
 	defer reply.remove()
 	to, contentType := negotiate(r, &reply)
-	notes, err := s.lookUpAll(r, content, settings, to)
+	notes, err := answer(r, content, settings, record.NewResults(to, record.RowColumns))
 	if err == nil {
 		content.skipRest()
 	}
@@ -75,8 +93,7 @@ func (s *service) lookup(w http.ResponseWriter, r request) error {
 	return nil
 }
 
-func (s *service) lookUpAll(r request, content io.Reader, settings *config.Settings, to record.Target) (notes []string, _ error) {
-	out := record.NewResults(to, record.RowColumns)
+func (s *service) lookUpAll(r request, content io.Reader, settings *config.Settings, out *record.Results) (notes []string, _ error) {
 	opts := enqueue.LookupOptions{Paths: settings.Paths}
 	content, isList := hashes.Detect(content, settings.Input)
 	if isList {
@@ -91,4 +108,18 @@ func (s *service) lookUpAll(r request, content io.Reader, settings *config.Setti
 	var files report.Files
 	files.Add(input)
 	return files.Remarks(), cmp.Or(err, out.Close())
+}
+
+func (s *service) solveAll(r request, content io.Reader, settings *config.Settings, out *record.Results) (notes []string, _ error) {
+	input, err := r.grids(content, settings.Input)
+	if err != nil {
+		return nil, err
+	}
+	uncached, err := s.client.Answer(r.Context(), input.All(), enqueue.AnswerOptions{Paths: settings.Paths, CacheTTL: s.settings.CacheTTL}, out.Write)
+	var files report.Files
+	files.Add(input)
+	if notes = files.Remarks(); uncached > 0 {
+		notes = append(notes, "warning: the cache fails or is full, and did not take "+report.Count(uncached, "answer"))
+	}
+	return notes, cmp.Or(err, out.Close())
 }

@@ -190,7 +190,7 @@ paths:
       description: >-
         The body has one hash to a line, or grids. Nothing is enqueued, and a miss is a row with the outcome
         not_cached. JSON Lines, or CSV if Accept prefers text/csv.
-      parameters:
+      parameters: &reading
         - $ref: '#/components/parameters/name'
         - $ref: '#/components/parameters/input-format'
         - $ref: '#/components/parameters/key'
@@ -203,11 +203,11 @@ paths:
         - $ref: '#/components/parameters/threshold'
         - $ref: '#/components/parameters/paths'
       requestBody: {$ref: '#/components/requestBodies/File'}
-      responses:
+      responses: &answered
         '200':
           description: A row for each, in order.
           headers:
-            Snakeq-Note: {description: 'A quoted sentence about files of an archive that were passed over, or may have been misread.', schema: {type: string}}
+            Snakeq-Note: {description: 'A quoted sentence about files of an archive that were skipped or may have been misread, or about the cache.', schema: {type: string}}
           content:
             application/jsonl:
               schema: {type: string, description: One Row to a line.}
@@ -217,6 +217,17 @@ paths:
         '413': {$ref: '#/components/responses/TooLarge'}
         '429': {$ref: '#/components/responses/TooMany'}
         default: {$ref: '#/components/responses/Problem'}
+
+  /solve:
+    post:
+      operationId: solve
+      summary: Solve the grids in the body, and get their rows
+      description: >-
+        The body may have 16 MB. The server solves the grids itself, through the cache, so this needs no worker
+        and leaves no batch. JSON Lines, or CSV if Accept prefers text/csv.
+      parameters: *reading
+      requestBody: {$ref: '#/components/requestBodies/File'}
+      responses: *answered
 
   /openapi.json:
     get:
@@ -381,7 +392,7 @@ components:
     NotFound: {description: 'There is no such batch, or the grid is not cached.', content: *problem}
     Conflict: {description: 'The state of the batch does not allow this, or a resume has other input.', content: *problem}
     Idle: {description: The body paused for longer than upload-idle., content: *problem}
-    TooLarge: {description: 'The body is over max-upload-size, the rows of a look-up are over 1 GB, or unique=true is asked of more than 4,000,000 rows.', content: *problem}
+    TooLarge: {description: 'The body is over max-upload-size or the 16 MB of /solve, the rows of one request are over 1 GB, or unique=true is asked of more than 4,000,000 rows.', content: *problem}
     RedisFull: {description: 'Redis has no room, and none will come by itself; or the server has none for a temporary file.', content: *problem}
     TooMany:
       description: The server has its fill of such requests.
@@ -416,10 +427,13 @@ components:
         files: {type: integer, description: The input files of a written batch.}
         files_done: {type: integer, description: Those that were done before count too.}
         output: {type: string, description: 'The folder of a written batch, by its path under the output root.'}
+        behind: {type: string, description: 'The batch of higher priority that has the workers, while this one has none.'}
+        finished: {type: string, format: date-time}
+        seconds_left: {type: integer, description: 'An estimate, while workers are at it.'}
         notes:
           type: array
           items: {type: string}
-          description: Only in the reply to an upload. They name files of an archive that were passed over, or may have been misread.
+          description: Only in the reply to an upload. They name files of an archive that were skipped or may have been misread, and a priority that a resume has not changed.
     Worker:
       type: object
       required: [worker, pid, concurrency, active, grids, started]
@@ -433,6 +447,21 @@ components:
         started: {type: string, format: date-time}
         has_data_root: {type: boolean}
         has_output_root: {type: boolean}
+        tasks: {type: array, items: {$ref: '#/components/schemas/Task'}}
+    Task:
+      type: object
+      description: One that a worker has in hand.
+      required: [batch, chunk, attempt]
+      properties:
+        batch: {type: string}
+        chunk: {type: integer}
+        attempt: {type: integer, minimum: 1}
+        started: {type: string, format: date-time}
+        phase: {type: string, enum: [reading, solving, writing, waiting for Redis]}
+        grids: {type: integer, description: Read so far.}
+        files: {type: string, description: 'Its input, unless the batch is sent by value.'}
+        bytes: {type: integer}
+        bytes_read: {type: integer}
     Row:
       type: object
       properties:
@@ -477,5 +506,5 @@ components:
           description: What a program can match.
           enum: [bad_request, broken_off, unauthorized, forbidden, not_found, unknown_batch, not_cached, method_not_allowed, idle,
             mismatch, cancelled, needs_resume, needs_retry, incomplete, no_rows, unreadable, too_large, unsupported, too_many_requests,
-            internal, unavailable, redis_full, disk_full]
+            too_many_keys, internal, unavailable, redis_full, disk_full]
         batch: {$ref: '#/components/schemas/BatchID'}

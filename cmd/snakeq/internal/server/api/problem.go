@@ -11,6 +11,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/hashes"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -47,6 +48,7 @@ var kinds = []struct {
 }{
 	{server.ErrBusy, http.StatusTooManyRequests, "too_many_requests", ""},
 	{storage.ErrTemporaryFile, http.StatusInsufficientStorage, "disk_full", "; make room in the server's TMPDIR, and send the request again"},
+	{redisconn.ErrLongScan, http.StatusUnprocessableEntity, "too_many_keys", "; a whole hash needs no scan, and the commands have no time limit"},
 	{enqueue.ErrOptions, http.StatusBadRequest, "bad_request", ""},
 	{hashes.ErrLongLine, http.StatusBadRequest, "bad_request", ""},
 	{enqueue.ErrUnknown, http.StatusNotFound, "unknown_batch", ""},

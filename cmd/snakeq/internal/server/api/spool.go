@@ -22,7 +22,7 @@ func (s *spool) Write(p []byte) (_ int, err error) {
 	s.size += int64(len(p))
 	switch {
 	case s.size > maxSpooled:
-		return 0, problemf(http.StatusRequestEntityTooLarge, "too_large", "the rows of one look-up may have %s; send fewer grids", report.Size(maxSpooled))
+		return 0, problemf(http.StatusRequestEntityTooLarge, "too_large", "the rows of one request may have %s; send fewer grids", report.Size(maxSpooled))
 	case s.size <= maxInMemory:
 		s.start = append(s.start, p...)
 		return len(p), nil

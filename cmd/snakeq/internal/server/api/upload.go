@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -23,7 +24,7 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 	if id == "" && r.query.Has("batch") {
 		return badRequestf("batch: give a name, or leave the parameter out")
 	}
-	content, err := s.openBody(w, r)
+	content, err := s.openBody(w, r, s.uploadLimit())
 	if err != nil {
 		return err
 	}
@@ -31,7 +32,7 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	if err := s.uploads.Take(1); err != nil {
+	if err := r.takeTurn(s.uploads); err != nil {
 		return err
 	}
 	defer s.uploads.Release(1)
@@ -40,6 +41,9 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 	defer cancel()
 	opts := settings.BatchOptions()
 	opts.ID = id
+	if !r.query.Has("priority") && opts.Priority == enqueue.Normal {
+		opts.Priority = "" // a resume warns only of one that was asked for
+	}
 	batch, err := s.client.Open(opening, opts)
 	if err != nil {
 		return err
@@ -58,12 +62,16 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 
 	var files report.Files
 	files.Add(input)
+	notes := files.Remarks()
+	if opts.Priority != "" && opts.Priority != batch.Priority() {
+		notes = append(notes, fmt.Sprintf("warning: the batch keeps its priority %s, since a resume cannot change it", batch.Priority()))
+	}
 	return promptly(func(w http.ResponseWriter, r request) error {
 		status, err := s.client.Status(r.Context(), batch.ID())
 		if err != nil {
 			return err
 		}
-		return sendJSON(w, http.StatusCreated, withNotes(status, files.Remarks()))
+		return sendJSON(w, http.StatusCreated, withNotes(status, notes))
 	})(w, r)
 }
 

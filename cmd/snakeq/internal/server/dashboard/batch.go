@@ -4,20 +4,25 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/record"
 )
 
-const maxInvalid = 20
+// A page names so many invalid rows, failed tasks and tasks in hand.
+const maxInvalid, maxFailures, maxTasks = 20, 20, 200
 
 type batchPage struct {
 	progress
-	ByOutcome, ByTurns  []bar
-	InvalidRows         []enqueue.Row
-	Rows                []row
-	HasIDs, HasExpected bool
+	ByOutcome, ByTurns     []bar
+	InHand                 []enqueue.Task
+	Failures               []enqueue.Failure
+	AllInHand, AllFailures int
+	InvalidRows            []enqueue.Row
+	Rows                   []row
+	HasIDs, HasExpected    bool
 
 	Filter filter
 	Pager  pager  // without a filter
@@ -42,8 +47,11 @@ func (s *Site) batch(ctx context.Context, r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	p := &batchPage{progress: s.rates.progress(d)}
+	p := &batchPage{progress: progress{&d}}
 	p.addCharts()
+	if err := s.addTasks(ctx, p); err != nil {
+		return page{}, err
+	}
 	shown := page{Title: d.Batch, Live: !d.State.Ended(), Batch: p}
 	if d.Output != "" {
 		return shown, nil // its rows are in files, which the server never opens
@@ -68,6 +76,19 @@ func (s *Site) batch(ctx context.Context, r *http.Request) (page, error) {
 		}
 	}
 	return shown, nil
+}
+
+func (s *Site) addTasks(ctx context.Context, p *batchPage) error {
+	if p.State.Ended() {
+		return nil
+	}
+	tasks, err := s.client.Tasks(ctx)
+	tasks = slices.DeleteFunc(tasks, func(t enqueue.Task) bool { return t.Batch != p.Batch })
+	p.InHand, p.AllInHand = tasks[:min(len(tasks), maxTasks)], len(tasks)
+	if err == nil && p.State == enqueue.Failed {
+		p.Failures, p.AllFailures, err = s.client.Failures(ctx, p.Batch, maxFailures)
+	}
+	return err
 }
 
 func (p *batchPage) addRows(rows []enqueue.Row) {

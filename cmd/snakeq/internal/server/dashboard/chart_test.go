@@ -12,7 +12,7 @@ func TestRatesAndSharesComeFromTheWorkersCounts(t *testing.T) {
 	start := time.Unix(1000, 0)
 	at := func(seconds int) time.Time { return start.Add(time.Duration(seconds) * time.Second) }
 	worker := func(id string, started, seen, grids int) enqueue.Worker {
-		return enqueue.Worker{ID: id, Started: at(started), Seen: at(seen), Grids: grids}
+		return enqueue.Worker{ID: id, Started: at(started), Seen: at(seen), GridsRead: grids}
 	}
 	var history throughput
 	history.record([]enqueue.Worker{worker("a", -500, 0, 1e6)}, at(0)) // what it did before is in no interval
@@ -38,7 +38,7 @@ func TestEqualCountsAreEqualShares(t *testing.T) {
 	at := func(seconds int64) time.Time { return time.Unix(1000+seconds, 0) }
 	var history throughput
 	history.record([]enqueue.Worker{{ID: "a", Seen: at(0)}, {ID: "b", Seen: at(0)}}, at(0))
-	history.record([]enqueue.Worker{{ID: "a", Seen: at(1), Grids: 500}, {ID: "b", Seen: at(2), Grids: 500}}, at(2))
+	history.record([]enqueue.Worker{{ID: "a", Seen: at(1), GridsRead: 500}, {ID: "b", Seen: at(2), GridsRead: 500}}, at(2))
 	if c := newChart(history.recent(), at(2)); c.shares["a"].Percent != 50 || c.shares["b"].Percent != 50 {
 		t.Errorf("the shares are %+v", c.shares)
 	}

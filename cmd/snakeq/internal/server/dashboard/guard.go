@@ -41,6 +41,7 @@ func guard(s *config.Settings, next http.Handler) http.Handler {
 				http.Error(w, why, status)
 			}
 		}
+		// /solve is not among these, since it writes to the cache.
 		onlyReads := r.Method == http.MethodGet || r.Method == http.MethodHead || path == "/lookup" || path == api.Root+"/lookup"
 		// Another site can point its own name at this server, but not an address.
 		switch host := hostname(r.Host); {

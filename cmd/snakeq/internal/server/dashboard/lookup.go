@@ -8,8 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/draw"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/hashes"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
 )
 
@@ -22,20 +23,14 @@ type lookup struct {
 }
 
 // lookup shows a hash's cached result, or draws a pasted grid.
-func (s *Site) lookup(ctx context.Context, r *http.Request) (page, error) {
+func (s *Site) lookup(_ context.Context, r *http.Request) (page, error) {
 	l := &lookup{}
 	p := page{Title: "Look up", Lookup: l}
 	l.Query = r.Form.Get("q")
-	hash, notHash := grid.ParseHash(strings.TrimSpace(l.Query))
-	switch {
-	case strings.TrimSpace(l.Query) == "":
-	case notHash == nil:
-		row, err := s.client.LookupHash(ctx, hash, enqueue.LookupOptions{Paths: true})
-		if err == nil && !row.Cached {
-			row, err = s.client.LookupHash(ctx, hash, enqueue.LookupOptions{})
-		}
-		l.Row = &row
-		return p, err
+	switch word := strings.TrimSpace(l.Query); {
+	case word == "":
+	case hashes.IsHash(word) && (len(word) == 64 || strings.Trim(word, "01") != ""): // a few of only 0 and 1 are a row of a grid
+		return p, s.lookUpHash(r.Context(), l, word)
 	case !utf8.ValidString(l.Query) || strings.ContainsRune(l.Query, 0):
 		l.Query, l.Notice = "", "That is not text." // an archive could unpack to any size
 	default:
@@ -44,6 +39,24 @@ func (s *Site) lookup(ctx context.Context, r *http.Request) (page, error) {
 		return p, l.draw()
 	}
 	return p, nil
+}
+
+func (s *Site) lookUpHash(ctx context.Context, l *lookup, digits string) error {
+	ctx, cancel := context.WithTimeout(ctx, server.TimeToLookUp(digits, pageTime))
+	defer cancel()
+	rows, err := s.client.LookupHashes(ctx, []string{digits}, enqueue.LookupOptions{})
+	if err != nil {
+		return err
+	}
+	if rows[0].Error != "" {
+		l.Notice = "Not found: " + rows[0].Error + "."
+		return nil
+	}
+	withPath, err := s.client.LookupHash(ctx, rows[0].Hash, enqueue.LookupOptions{Paths: true})
+	if l.Row = &rows[0]; withPath.Cached {
+		l.Row = &withPath
+	}
+	return err
 }
 
 func (l *lookup) draw() error {

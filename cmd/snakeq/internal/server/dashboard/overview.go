@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
-	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
@@ -17,10 +17,7 @@ type overview struct {
 	Chart  chart
 	AsOf   time.Time // of the batches, if they may be some seconds old
 
-	Listed          []progress // newest first
-	BatchPager      pager
-	All, Unfinished int
-	OnlyUnfinished  bool
+	List batchList
 
 	Workers     []workerRow
 	WorkerPager pager
@@ -28,7 +25,7 @@ type overview struct {
 }
 
 type workerRow struct {
-	enqueue.Worker
+	report.Worker
 	share
 }
 
@@ -37,7 +34,7 @@ func (s *Site) overview(ctx context.Context, r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	workers, err := s.client.Workers(ctx)
+	workers, err := report.Workers(ctx, s.client)
 	if err != nil {
 		return page{}, err
 	}
@@ -53,16 +50,7 @@ func (s *Site) overview(ctx context.Context, r *http.Request) (page, error) {
 		o.AsOf = list.Taken
 	}
 
-	o.All, o.Unfinished, o.OnlyUnfinished = len(list.Batches), len(list.Unfinished), r.URL.Query().Has("unfinished")
-	batches := list.Batches
-	if o.OnlyUnfinished {
-		batches = list.Unfinished
-	}
-	o.BatchPager = newPager(r, "page", "batch-list", len(batches))
-	for i := len(batches) - 1 - o.BatchPager.start(); i >= 0 && len(o.Listed) < itemsAPage; i-- {
-		o.Listed = append(o.Listed, s.rates.progress(*batches[i]))
-	}
-
+	o.List = newBatchList(r, list.Batches)
 	o.Alive, o.WorkerPager = len(workers), newPager(r, "workers", "worker-list", len(workers))
 	workers = workers[o.WorkerPager.start():]
 	for _, w := range workers[:min(len(workers), itemsAPage)] {

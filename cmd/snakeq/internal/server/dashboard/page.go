@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"html/template"
+	"math"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/server/metrics"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/record"
@@ -19,14 +22,24 @@ import (
 
 func parseTemplates(basePath string) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"base":     func() string { return basePath },
-		"number":   report.Number,
-		"clean":    record.Clean,
-		"duration": report.Duration,
-		"percent":  func(part, whole int) string { return fmt.Sprint(100*part/max(whole, 1), "%") },
-		"size":     report.Size,
-		"since":    func(t time.Time) string { return max(time.Since(t), 0).Round(time.Second).String() },
+		"base":         func() string { return basePath },
+		"number":       report.Number,
+		"clean":        record.Clean,
+		"decimal":      decimal,
+		"age":          report.Age,
+		"taskProgress": report.TaskProgress,
+		"utc":          func(t time.Time) string { return t.UTC().Format(time.DateTime + " UTC") },
+		"percent":      func(part, whole int) string { return fmt.Sprint(100*part/max(whole, 1), "%") },
+		"size":         report.Size,
 	}).ParseFS(files, "templates/*.html"))
+}
+
+// decimal shows a fraction only of a small number.
+func decimal(n float64) string {
+	if n < 10 {
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", n), ".0")
+	}
+	return report.Number(int(math.Round(n)))
 }
 
 // pageTime is how long a page waits for Redis.
@@ -41,6 +54,8 @@ type page struct {
 	Overview *overview
 	Batch    *batchPage
 	Lookup   *lookup
+	API      *apiPage
+	Metrics  []metrics.Gauge
 	Problem  string
 	// Unreadable names the batch of a Problem, if it can only be deleted.
 	Unreadable string
@@ -92,6 +107,9 @@ func (s *Site) problem(w http.ResponseWriter, r *http.Request, err error) {
 		p.Title, p.Unreadable, status = "This batch cannot be read", r.PathValue("id"), http.StatusConflict
 	case errors.As(err, new(*http.MaxBytesError)):
 		p.Title, p.Problem, status = "That is too large", `The limit here is 2 MB. Draw larger grids with "snakeq show".`, http.StatusRequestEntityTooLarge
+	case errors.Is(err, redisconn.ErrLongScan):
+		p.Title, p.Live, status = "That takes too long", false, http.StatusUnprocessableEntity
+		p.Problem += `. Give all 64 digits of the hash, or use "snakeq get", which has no time limit.`
 	case redisconn.IsAway(err):
 		p.Title, p.Problem = "Redis is down", fmt.Sprintf("Redis at %s does not answer. This page returns when it does.", s.conn.Addr)
 	default:

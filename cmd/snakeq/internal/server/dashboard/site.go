@@ -31,7 +31,7 @@ type Site struct {
 	client     *enqueue.Client
 	batches    *server.Census
 	templates  *template.Template
-	rates      rates
+	metrics    *metrics.Fleet
 	throughput throughput
 	streams    *server.Limit
 	building   chan struct{} // bounds the pages that are being made
@@ -52,6 +52,7 @@ func New(ctx context.Context, settings *config.Settings, log *slog.Logger) (_ *S
 		return nil, errors.Join(err, s.client.Close())
 	}
 	s.batches = server.NewCensus(s.client)
+	s.metrics = metrics.NewFleet(s.client, s.conn, s.batches)
 	s.Handler = underBasePath(settings.BasePath, guard(settings, s.routes(log)))
 
 	first, cancel := context.WithTimeout(ctx, pageTime)
@@ -79,7 +80,9 @@ func (s *Site) routes(log *slog.Logger) http.Handler {
 		"GET /lookup":                  s.page(s.lookup),
 		"POST /lookup":                 s.page(s.lookup),
 		"GET /static/{file}":           http.StripPrefix(base, http.FileServerFS(files)),
-		"GET /metrics":                 metrics.Fleet(s.client, s.batches),
+		"GET /metrics":                 s.metrics,
+		"GET /help/metrics":            s.page(s.metricsPage),
+		"GET /help/api":                s.page(s.apiPage),
 		"GET /healthz":                 server.Health(s.conn),
 		"/asynq/":                      asynqmonHandler(s.conn.UniversalClient, base+"/asynq", s.settings.ReadOnly),
 	} {

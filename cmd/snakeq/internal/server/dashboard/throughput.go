@@ -55,8 +55,8 @@ func (t *throughput) record(workers []enqueue.Worker, now time.Time) {
 		if !isKnown {
 			took = max(now.Sub(t.lastLook), w.Seen.Sub(w.Started))
 		}
-		if w.Grids > before.Grids && took > 0 {
-			last.grids[w.ID] = w.Grids - before.Grids
+		if w.GridsRead > before.GridsRead && took > 0 {
+			last.grids[w.ID] = w.GridsRead - before.GridsRead
 			last.rates[w.ID] = float64(last.grids[w.ID]) / took.Seconds()
 		}
 		t.seen[w.ID] = w

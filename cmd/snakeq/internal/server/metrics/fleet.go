@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
 func handler(own ...prometheus.Collector) http.Handler {
@@ -22,60 +24,94 @@ func handler(own ...prometheus.Collector) http.Handler {
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
-// Fleet serves the whole fleet's figures, which it reads from Redis at each scrape.
+// A Fleet serves the whole fleet's figures, which it reads from Redis at each scrape.
 // They are gauges, since batches expire.
-func Fleet(client *enqueue.Client, batches *server.Census) http.Handler {
-	return handler(fleetCollector{client, batches})
-}
-
-type fleetCollector struct {
+type Fleet struct {
+	http.Handler
 	client  *enqueue.Client
+	conn    *redisconn.Conn
 	batches *server.Census
 }
 
-// Describe sends nothing, which leaves the metrics to Collect.
-func (fleetCollector) Describe(chan<- *prometheus.Desc) {}
-
-func (c fleetCollector) Collect(out chan<- prometheus.Metric) {
-	gauge := func(name, help string, labels prometheus.Labels, value float64) {
-		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("snakeq_"+name, help, nil, labels), prometheus.GaugeValue, value)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Second)
-	defer cancel()
-	list, listErr := c.batches.List(ctx)
-	workers, workersErr := c.client.Workers(ctx)
-	const upHelp = "Whether Redis answered."
-	if listErr != nil || workersErr != nil {
-		gauge("redis_up", upHelp, nil, 0)
-		return
-	}
-	gauge("redis_up", upHelp, nil, 1)
-	gauge("figures_age_seconds", "How long ago the batches were read.", nil, time.Since(list.Taken).Seconds())
-	f := list.Totals()
-	for _, outcome := range record.BatchOutcomes {
-		gauge("grids", "Rows of the stored batches.", prometheus.Labels{"outcome": string(outcome)}, float64(f.Grids[outcome]))
-	}
-	for _, state := range states {
-		gauge("batches", "Stored batches.", prometheus.Labels{"state": string(state)}, float64(f.Batches[state]))
-	}
-	for _, holdup := range holdups {
-		gauge("batches_waiting", "Batches that are held up.", prometheus.Labels{"reason": string(holdup)}, float64(f.HeldUp[holdup]))
-	}
-	gauge("mismatched_grids", "Rows of the stored batches whose answers differ from the expected ones.", nil, float64(f.Mismatched))
-	gauge("cache_hits", "Rows of the stored batches that came from the cache.", nil, float64(f.Cached))
-	gauge("cache_failed_grids", "Grids of the stored batches that were solved while the cache failed.", nil, float64(f.CacheFailed))
-	gauge("cache_full_grids", "Grids of the stored batches that the cache had no room for.", nil, float64(f.CacheFull))
-	gauge("backlog_grids", "Grids that wait for their rows.", nil, float64(f.Waiting))
-	gauge("backlog_bytes", "Size of their tasks.", nil, float64(f.Backlog))
-	gauge("backlog_age_seconds", "Age of the oldest of those tasks.", nil, f.BacklogAge.Seconds())
-	gauge("unread_bytes", "Input of shared batches that workers have yet to read.", nil, float64(f.Unread))
-	gauge("workers", "Live workers.", nil, float64(len(workers)))
+// NewFleet reads nothing yet.
+func NewFleet(client *enqueue.Client, conn *redisconn.Conn, batches *server.Census) *Fleet {
+	f := &Fleet{client: client, conn: conn, batches: batches}
+	f.Handler = handler(f)
+	return f
 }
 
-// Every label is always there, so that a query sees a zero rather than a gap.
-var (
-	states = []enqueue.State{
-		enqueue.Submitting, enqueue.Interrupted, enqueue.Running, enqueue.Done, enqueue.Failed, enqueue.Cancelled, enqueue.Unreadable,
+// A Gauge has one value, or one for each value of its label.
+type Gauge struct {
+	Name, Help, Label string
+	Values            []Value
+}
+
+// A Value is one of a gauge's.
+type Value struct {
+	Label string
+	Value float64
+}
+
+func gauge[N int | int64 | float64](name, help string, value N) Gauge {
+	return Gauge{Name: "snakeq_" + name, Help: help, Values: []Value{{Value: float64(value)}}}
+}
+
+// gaugeBy has every value of its label, so that a query sees a zero rather than a gap.
+func gaugeBy[L ~string](name, help, label string, all []L, counts map[L]int) Gauge {
+	g := Gauge{Name: "snakeq_" + name, Help: help, Label: label}
+	for _, value := range all {
+		g.Values = append(g.Values, Value{string(value), float64(counts[value])})
 	}
-	holdups = []enqueue.Holdup{enqueue.RedisFull, enqueue.QueuePaused, enqueue.NoWorker, enqueue.NoDataRoot, enqueue.NoOutputRoot}
-)
+	return g
+}
+
+var holdups = []enqueue.Holdup{enqueue.RedisFull, enqueue.QueuePaused, enqueue.NoWorker, enqueue.NoDataRoot, enqueue.NoOutputRoot}
+
+// Read returns the figures as they are now.
+func (f *Fleet) Read(ctx context.Context) []Gauge {
+	list, listErr := f.batches.List(ctx)
+	workers, workersErr := f.client.Workers(ctx)
+	memory, memoryErr := f.conn.Memory(ctx)
+	const upHelp = "Whether Redis answered."
+	if cmp.Or(listErr, workersErr, memoryErr) != nil {
+		return []Gauge{gauge("redis_up", upHelp, 0)}
+	}
+	t := list.Totals()
+	return []Gauge{
+		gauge("tasks_unfinished", "Tasks that wait or run, in batches that can go on.", t.Tasks),
+		gauge("workers", "Live workers.", len(workers)),
+		gauge("backlog_grids", "Grids that wait for their rows. Those of unread files are estimated.", t.Waiting+t.LikelyUnread),
+		gauge("backlog_bytes", "Size of their tasks in Redis.", t.Backlog),
+		gauge("backlog_age_seconds", "Age of the oldest of those tasks.", t.BacklogAge.Seconds()),
+		gauge("unread_bytes", "Input of shared and written batches that workers have yet to read.", t.Unread),
+		gaugeBy("batches", "Stored batches.", "state", server.States, t.Batches),
+		gaugeBy("batches_waiting", "Batches that are held up.", "reason", holdups, t.HeldUp),
+		gaugeBy("grids", "Rows of the stored batches.", "outcome", record.BatchOutcomes, t.Grids),
+		gauge("mismatched_grids", "Rows of the stored batches whose answers differ from the expected ones.", t.Mismatched),
+		gauge("cache_hits", "Rows of the stored batches that came from the cache.", t.Cached),
+		gauge("cache_failed_grids", "Grids of the stored batches that were solved while the cache failed.", t.CacheFailed),
+		gauge("cache_full_grids", "Grids of the stored batches that the cache had no room for.", t.CacheFull),
+		gauge("redis_up", upHelp, 1),
+		gauge("redis_used_bytes", "Redis's memory in use, or 0 if it does not tell. In a Cluster, that of the fullest master.", memory.Used),
+		gauge("redis_limit_bytes", "Its memory limit, or 0 for none.", memory.Limit),
+		gauge("figures_age_seconds", "How long ago the batches were read.", time.Since(list.Taken).Seconds()),
+	}
+}
+
+// Describe implements prometheus.Collector. It sends nothing, which leaves the metrics to Collect.
+func (*Fleet) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements prometheus.Collector.
+func (f *Fleet) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Second)
+	defer cancel()
+	for _, g := range f.Read(ctx) {
+		for _, v := range g.Values {
+			var labels prometheus.Labels
+			if g.Label != "" {
+				labels = prometheus.Labels{g.Label: v.Label}
+			}
+			out <- prometheus.MustNewConstMetric(prometheus.NewDesc(g.Name, g.Help, nil, labels), prometheus.GaugeValue, v.Value)
+		}
+	}
+}

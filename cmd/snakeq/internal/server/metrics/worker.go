@@ -28,7 +28,8 @@ func NewWorker() *Worker {
 		cacheFailed: prometheus.NewCounter(counter("cache_failed_grids_total", "Those that were solved while the cache failed.")),
 		cacheFull:   prometheus.NewCounter(counter("cache_full_grids_total", "Those that the cache had no room for.")),
 		latency: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "snakeq_worker_chunk_seconds", Help: "Time from taking a chunk to its commit.", Buckets: prometheus.ExponentialBuckets(0.0005, 2, 16),
+			Name: "snakeq_worker_chunk_seconds", Help: "Time from starting to read some grids to the commit of their rows.",
+			Buckets: prometheus.ExponentialBuckets(0.0005, 2, 22),
 		}),
 	}
 	m.Handler = handler(m.grids, m.hits, m.cacheFailed, m.cacheFull, m.latency)
