@@ -52,7 +52,7 @@ services:
     # No password, because the port is published on loopback only.
     command: [dashboard, --listen, ":8080", --no-password, --allow-host, dashboard]
     ports: ["127.0.0.1:${DASHBOARD_PORT:-8080}:8080"]
-    volumes: [/tmp] # for an uploaded zip or Parquet file
+    volumes: ["uploads:/tmp"] # for a zip or Parquet file. Without a name, each "down" would leave a volume behind.
     restart: unless-stopped
 
   # docker compose run --rm -T cli label examples --output-dir out --shared
@@ -70,3 +70,4 @@ services:
 
 volumes:
   redis:
+  uploads:

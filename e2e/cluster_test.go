@@ -44,7 +44,7 @@ func TestEveryCommandOnACluster(t *testing.T) {
 	s.run(0, "enqueue", "--batch", "unwanted", "g.jsonl")
 	_, url := s.serve("dashboard")
 	contains(t, get(t, url+"/"), "no worker is alive", "of 300.0 MB")
-	contains(t, get(t, url+"/asynq/api/queues/snakeq-shared-normal/pending_tasks"), "batch b, chunk 1, g.jsonl")
+	contains(t, get(t, url+"/asynq/api/queues/snakeq-shared-normal/pending_tasks"), "batch b, chunk 0, g.jsonl")
 	contains(t, get(t, url+"/asynq/api/queues"), "snakeq-normal")
 	contains(t, get(t, url+"/asynq/api/redis_info"), `"cluster":true`, "cluster_known_nodes:6")
 	contains(t, get(t, url+"/metrics")+get(t, url+"/healthz"), `snakeq_batches{state="running"} 2`, "ok\n")

@@ -77,21 +77,56 @@ func (s *stack) standIn(role string, programs, files []string, settings ...strin
 }
 
 // goStandIn serves the modules from a folder, so the Dockerfile's download needs no network.
+// It has a warm build cache, so that the program is compiled once, and not for each Compose.
 func (s *stack) goStandIn() string {
-	goRoot, cache := s.run("go", "env", "GOROOT"), s.t.TempDir()
+	goRoot, modules, built := s.run("go", "env", "GOROOT"), s.t.TempDir(), s.t.TempDir()
 	downloads := "file://" + s.run("go", "env", "GOMODCACHE") + "/cache/download"
 	s.run("go", "mod", "download")
-	s.run("env", "GOMODCACHE="+cache, "GOPROXY="+downloads, "GOFLAGS=-modcacherw", "go", "mod", "download")
-	return s.standIn("go", nil, []string{goRoot, cache + "/cache/download", "/etc/ssl/certs/ca-certificates.crt"},
-		"ENV PATH="+goRoot+"/bin", "ENV HOME=/data", "ENV GOPROXY=file://"+cache+"/cache/download")
+	s.run("env", "GOMODCACHE="+modules, "GOPROXY="+downloads, "GOFLAGS=-modcacherw", "go", "mod", "download")
+	s.run("env", "GOCACHE="+built, "CGO_ENABLED=0", "go", "build", "-trimpath", "-o", os.DevNull, "./cmd/snakeq")
+	return s.standIn("go", nil, []string{goRoot, modules + "/cache/download", built, "/etc/ssl/certs/ca-certificates.crt"},
+		"ENV PATH="+goRoot+"/bin", "ENV HOME=/data", "ENV GOCACHE="+built, "ENV GOPROXY=file://"+modules+"/cache/download")
 }
 
 func TestCompose(t *testing.T) {
 	testenv.Need(t, "docker")
-	s := &stack{t: t, name: fmt.Sprint("snakeqtest", os.Getpid()), compose: []string{"docker", "compose"}}
-	if _, err := s.try(nil, "docker", "compose", "version"); err != nil {
-		s.compose = []string{testenv.Need(t, "docker-compose")}
+	base := &stack{t: t, name: fmt.Sprint("snakeqtest", os.Getpid())}
+	images := []string{
+		"GO_IMAGE=" + base.goStandIn(),
+		"REDIS_IMAGE=" + base.standIn("redis", []string{testenv.Need(t, "redis-server"), testenv.Need(t, "redis-cli")}, nil, "ENV PATH=/bin"),
 	}
+	t.Run("v1", func(t *testing.T) {
+		s := &stack{t: t, name: base.name + "v1", compose: []string{testenv.Need(t, "docker-compose")}}
+		s.namesItsImage("snakeq:local")
+		s.play(images)
+	})
+	t.Run("v2", func(t *testing.T) {
+		s := &stack{t: t, name: base.name + "v2", compose: []string{"docker", "compose"}}
+		if _, err := s.try(nil, "docker", "compose", "version"); err != nil {
+			s.compose = []string{testenv.Need(t, "docker-compose-v2")}
+		}
+		s.namesItsImage("myclone:local")
+		s.play(images)
+	})
+}
+
+// namesItsImage is for a project in the folder myclone, with no variable set.
+func (s *stack) namesItsImage(want string) {
+	clone := filepath.Join(s.t.TempDir(), "myclone")
+	testenv.Check(s.t, os.Mkdir(clone, 0o700))
+	contains(s.t, s.do("-f docker-compose.yml --project-directory "+clone+" config"), "image: "+want)
+}
+
+// left lists the project's containers, networks and volumes.
+func (s *stack) left() []string {
+	filter := "--filter=label=com.docker.compose.project=" + s.name
+	return strings.Fields(s.run("docker", "ps", "--all", "--format={{.Names}}", filter) + " " +
+		s.run("docker", "network", "ls", "--format={{.Name}}", filter) + " " + s.run("docker", "volume", "ls", "--quiet", filter))
+}
+
+func (s *stack) play(images []string) {
+	t := s.t
+	t.Parallel()
 	d := testenv.NewDataset(t, "g.pbm", 200_000, 16, 1)
 	redis, dashboard := testenv.FreeAddr(t), testenv.FreeAddr(t)
 	dataDir := t.TempDir()
@@ -99,12 +134,10 @@ func TestCompose(t *testing.T) {
 	owner := cmp.Or(os.Getuid(), 1234)
 	testenv.Check(t, os.Chown(dataDir, owner, -1))
 	testenv.Check(t, os.CopyFS(filepath.Join(dataDir, "examples"), os.DirFS("../examples")))
-	s.env = []string{
+	s.env = slices.Concat(images, []string{
 		"DATA_DIR=" + dataDir,
 		"COMPOSE_PROJECT_NAME=" + s.name, "REDIS_PORT=" + strings.Split(redis, ":")[1], "DASHBOARD_PORT=" + strings.Split(dashboard, ":")[1],
-		"GO_IMAGE=" + s.goStandIn(),
-		"REDIS_IMAGE=" + s.standIn("redis", []string{testenv.Need(t, "redis-server"), testenv.Need(t, "redis-cli")}, nil, "ENV PATH=/bin"),
-	}
+	})
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(s.do("logs --tail 30"))
@@ -163,7 +196,13 @@ func TestCompose(t *testing.T) {
 	host.finish("shared", lines)
 	s.labelsAsTheOwner(host, dataDir, owner, workers[1])
 
+	inspect := []string{"docker", "inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}"}
+	volumes := strings.Fields(s.run(append(inspect, strings.Fields(s.do("ps -q"))...)...))
+	slices.Sort(volumes)
 	s.do("down")
+	if left := s.left(); !slices.Equal(left, volumes) {
+		t.Errorf("down has left %s, and the volumes were %s", left, volumes)
+	}
 	again := scale(1)[0]
 	d.Verify(t, strings.NewReader(s.do("run --rm -T cli results b")))
 	contains(t, s.do("run --rm -T cli run examples/cases.jsonl"), `"id":"shaft"`)
@@ -180,6 +219,9 @@ func TestCompose(t *testing.T) {
 		return s.run("docker", "inspect", "--format", "{{.State.Health.Status}}", again) == "healthy"
 	})
 	t.Log("image size in bytes:", s.run("docker", "image", "inspect", "--format", "{{.Size}}", s.run("docker", "inspect", "--format", "{{.Image}}", again)))
+	if s.do("down -v"); len(s.left()) > 0 {
+		t.Errorf("down -v has left %s", s.left())
+	}
 }
 
 // labelsAsTheOwner checks that the workers, cli and a command in the project's folder agree on their roots. Docker has had to make the folder out.

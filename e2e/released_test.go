@@ -59,7 +59,7 @@ func testWhatTheReleaseStoredOpensWhole(t *testing.T, commit string) {
 		if commit == testenv.FirstRelease {
 			was.Uncompared = was.Done // its workers count no mismatches, and the status says so
 		}
-		if was != is {
+		if was.Finished = is.Finished; was != is || is.Finished < is.Created { // a release stores that time, but does not print it
 			t.Errorf("the status %+v reads as %+v", was, is)
 		}
 	}
@@ -164,7 +164,8 @@ func TestSharedBatchesOfTheLastReleaseOpenWhole(t *testing.T) {
 	old.share("g.jsonl")
 
 	contains(t, stored, `"line 200: `)
-	if s.run(1, "results", "done").Out.String() != stored || s.status("done") != old.status("done") {
+	was, is := old.status("done"), s.status("done")
+	if was.Finished = is.Finished; s.run(1, "results", "done").Out.String() != stored || was != is {
 		t.Error("a finished batch reads differently")
 	}
 	s.run(0, append([]string{"enqueue"}, options...)...)

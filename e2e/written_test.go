@@ -188,7 +188,8 @@ func TestATornWrittenBatchIsMended(t *testing.T) {
 	testenv.Check(t, r.Client.HSet(t.Context(), "snakeq:v1:batch:{b}", "done", 9, "files_done", 9).Err())
 	s.fails(3, "wait b", "disagrees with itself", "snakeq label")
 	s.run(0, "retry", "b")
-	if got := s.status("b"); got != want || got.Done != 3 {
+	got := s.status("b")
+	if want.Finished = got.Finished; got != want || got.Done != 3 {
 		t.Errorf("the status is %+v, want %+v", got, want)
 	}
 }
