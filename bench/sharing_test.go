@@ -18,8 +18,8 @@ import (
 
 // BenchmarkTurns starts two equal batches together on two workers, and compares how long they take.
 func BenchmarkTurns(b *testing.B) {
-	d := testenv.NewDataset(b, "grids.jsonl", 40_000, 100, 1)
-	files := d.Gzipped(b, 40)
+	d := testenv.NewDataset(b, "grids.jsonl", 24_000, 100, 1)
+	files := d.Gzipped(b, 48)
 	root, out := filepath.Dir(files), b.TempDir()
 	r := testenv.StartRedis(b)
 	flags := []string{"--redis", r.Addr, "--data-root", root}

@@ -20,9 +20,10 @@ type pacer struct {
 	stopping context.Context
 	begun    chan struct{} // the handler of the task that was taken has its slot
 
-	chosen *servedQueue // of this pass; nil if the server is stopping
-	took   bool         // in the last pass
-	turns  int          // how many tasks it has taken
+	chosen  *servedQueue // of this pass; nil if the server is stopping
+	replies []*redis.Cmd // with tasks of that queue, for the next passes
+	took    bool         // in the last pass
+	turns   int          // how many tasks it has taken
 
 	// These are of the last look into the queues.
 	pending  map[string]bool
@@ -35,15 +36,38 @@ type pacer struct {
 
 func (p *pacer) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
 	queue := p.pool.dequeuedFrom(keys)
+	if queue == "" {
+		return p.UniversalClient.EvalSha(ctx, sha, keys, args...)
+	}
 	if queue == p.pool.queues[0].name {
 		p.pool.recognised.Store(true)
-		p.awaitHandler()
-		p.chosen = p.choose(ctx)
+		if p.awaitHandler(); len(p.replies) == 0 {
+			p.chosen = p.choose(ctx)
+		}
 	}
-	if queue != "" && (p.chosen == nil || queue != p.chosen.name) {
+	if p.chosen == nil || queue != p.chosen.name {
 		return redis.NewCmdResult(nil, redis.Nil)
 	}
-	return p.after(queue, p.UniversalClient.EvalSha(ctx, sha, keys, args...))
+	if len(p.replies) == 0 {
+		p.replies = p.dequeue(ctx, sha, keys, args)
+	}
+	reply := p.replies[0]
+	p.replies = p.replies[1:]
+	return p.after(queue, reply)
+}
+
+// dequeue runs asynq's script. Chunks are short, so over a slow link it takes one for each free slot in one round trip.
+func (p *pacer) dequeue(ctx context.Context, sha string, keys []string, args []any) []*redis.Cmd {
+	free := p.pool.slots.free()
+	if p.chosen.namesFiles || free < 2 || !p.pool.client.conn.IsFar(ctx) {
+		return []*redis.Cmd{p.UniversalClient.EvalSha(ctx, sha, keys, args...)}
+	}
+	pipe, replies := p.Pipeline(), make([]*redis.Cmd, free)
+	for i := range replies {
+		replies[i] = pipe.EvalSha(ctx, sha, keys, args...)
+	}
+	_, _ = pipe.Exec(ctx) // each reply has its error, and that of the first is enough
+	return append(replies[:1], slices.DeleteFunc(replies[1:], func(reply *redis.Cmd) bool { return reply.Err() != nil })...)
 }
 
 // Eval follows an EvalSha whose script Redis did not know.

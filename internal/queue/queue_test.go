@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/testenv"
 )
 
@@ -130,6 +131,21 @@ func TestAFullPoolTakesOnlyATaskOfHigherPriority(t *testing.T) {
 		sendAll(t, s, c, Shards, "high", "h1", "h2")
 		g.expect(t, "l1 c1 n1 c2 h1 ")
 	})
+}
+
+func TestOverASlowLinkChunksAreTakenTogetherButWithinTheSlots(t *testing.T) {
+	r := testenv.StartRedis(t)
+	s := testenv.Connect(t, redisconn.Redis{URL: testenv.StartProxy(t, r.Addr, testenv.Faults{Delay: 5 * time.Millisecond}).Addr})
+	c, g := New(s.Conn), &gate{open: make(chan struct{})}
+	sendAll(t, s, c, Chunks, "normal", "1", "2", "3", "4", "5", "6")
+	runPool(t, s, c, PoolOptions{Slots: 4, ShardSlots: 1, Chunk: g.handle})
+	testenv.Eventually(t, "four have started", func() bool { return len(g.log.String()) >= len("1 2 3 4 ") })
+	time.Sleep(testenv.QuickBeat / 2) // time for one too many
+	if active := r.Client.LLen(s.Ctx, key("snakeq-normal", "active")).Val(); active != 4 {
+		t.Errorf("%d tasks have been taken", active)
+	}
+	close(g.open)
+	testenv.Eventually(t, "each has started", func() bool { return len(g.log.String()) == len("1 2 3 4 5 6 ") })
 }
 
 func TestTheKindsOfOnePriorityTakeTurns(t *testing.T) {

@@ -32,6 +32,12 @@ func (s *slots) hasRoom(q *servedQueue) bool {
 	return s.all.hasRoom(q.rank) && (!q.namesFiles || s.files.hasRoom(q.rank))
 }
 
+func (s *slots) free() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.all.limit - len(s.all.ranks)
+}
+
 func (s *slots) take(q *servedQueue) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
