@@ -104,7 +104,8 @@ func BenchmarkSolveRoute(b *testing.B) {
 			running.Go(func() {
 				for i := first; i < requests; i += clients {
 					begin := time.Now()
-					resp := testenv.Must(send(i))
+					resp, err := send(i)
+					testenv.Check(b, err)
 					reply := testenv.Must(io.ReadAll(resp.Body))
 					resp.Body.Close()
 					times[i] = time.Since(begin).Seconds() * 1000

@@ -44,7 +44,7 @@ func (s *Settings) keys() []key {
 		{"output-root", "", text(&s.OutputRoot), "the `FOLDER`, or s3:// prefix, that holds the output folders of written batches (default: the current folder, or the bucket; for a worker, none)"},
 		{"split", "", optional(s.setSplit), "cut files into ranges of this `SIZE`; 0 never cuts one (default: by the input and the workers)"},
 
-		{"concurrency", "0", number(&s.Concurrency, 0, 4096), "hold `N` tasks at once; 0 picks by the cores and the delay to Redis"},
+		{"concurrency", "0", number(&s.Concurrency, 0, 4096), "hold `N` tasks at once; 0 picks by the cores"},
 		{"cache-ttl", "0", duration(&s.CacheTTL), "keep new cache entries for this `TIME`; 0 is for ever"},
 		{"metrics", "", optional(address(&s.Metrics)), "serve /metrics and /healthz on `ADDR`"},
 		{"log-format", "text", oneOf(&s.LogFormat, "text", "json"), "log `FORMAT`: text or json"},
@@ -57,7 +57,7 @@ func (s *Settings) keys() []key {
 		{"read-only", "false", boolean(&s.ReadOnly), "disable every action of the dashboard"},
 		{"base-path", "", s.setBasePath, "the `PREFIX`, such as /snakeq, under which a proxy shows the dashboard"},
 		{"max-upload-size", "16GB", size(&s.MaxUploadSize), "refuse an upload of more than this `SIZE`"},
-		{"max-uploads", "4", number(&s.MaxUploads, 1, 4096), "take `N` uploads at once, and as many look-ups"},
+		{"max-uploads", "4", number(&s.MaxUploads, 1, 4096), "take `N` requests at once, for each of /batches, /solve and /lookup"},
 		{"upload-idle", "1m", duration(&s.UploadIdle), "give up an upload that sends nothing for this `TIME`; 0 is never"},
 	}
 	for _, option := range gridfile.ReadingOptions() {

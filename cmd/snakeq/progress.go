@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -16,39 +15,87 @@ import (
 // showProgress draws a bar on a terminal, if the work lasts. measure returns
 // the grids done and their likely total, which is -1 if unknown.
 func (c *console) showProgress(what string, measure func() (done, total int)) {
+	c.keepDrawing(func() {
+		done, total := measure()
+		c.drawCount(what, done, total)
+	})
+}
+
+// followStatus returns a function that shows a job's status as progress.
+func (c *console) followStatus(what string) func(enqueue.Status) {
+	var latest enqueue.Status
+	c.keepDrawing(func() {
+		if latest.Batch == "" || latest.Done == 0 && latest.BytesRead == 0 {
+			c.drawCount(what, latest.Done, likelyTotal(latest))
+		} else {
+			c.drawBatch(what, &latest)
+		}
+	})
+	return func(s enqueue.Status) {
+		c.noteStage(s)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		latest = s
+	}
+}
+
+// keepDrawing calls draw under the lock, until the progress has ended.
+func (c *console) keepDrawing(draw func()) {
 	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
 		return
 	}
+	goesOn := func() bool {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if !c.ended {
+			c.isDrawn = true
+			draw()
+		}
+		return !c.ended
+	}
 	go func() {
-		for time.Sleep(400 * time.Millisecond); c.draw(what, measure); {
+		for time.Sleep(400 * time.Millisecond); goesOn(); {
 			time.Sleep(100 * time.Millisecond)
 		}
 	}()
 }
 
-func (c *console) draw(what string, measure func() (done, total int)) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.ended {
-		return false
-	}
-	done, total := measure()
-	if c.isDrawn = true; done == 0 && c.bar == nil {
+// drawCount leaves the speed and the time left to the bar, which has neither until a grid is done.
+func (c *console) drawCount(what string, done, total int) {
+	if done == 0 && c.bar == nil {
 		fmt.Fprintf(os.Stderr, "\r%s: %s\x1b[K", what, cmp.Or(c.stage, "no grid is done yet"))
-		return true
+		return
 	}
+	c.drawBar(done, total, progressbar.OptionSetDescription(what), progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("grids"))
+}
+
+// drawBatch takes them from the workers, since the batch may have begun long before the bar.
+func (c *console) drawBatch(what string, s *enqueue.Status) {
+	const steps = 1000
+	share := float64(s.Done) / float64(max(s.Total, 1))
+	if s.Shared {
+		share = float64(s.BytesRead) / float64(max(s.Bytes, 1))
+	}
+	c.drawBar(int(share*steps), steps, progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd())
+	words := what + ": " + report.Count(s.Done, "grid")
+	if s.TimeLeft > 0 {
+		words += fmt.Sprintf(", %s/s, %s", report.Number(int(s.Rate)), report.Time(s))
+	}
+	c.bar.Describe(words)
+}
+
+// drawBar heeds the options only the first time.
+func (c *console) drawBar(done, total int, options ...progressbar.Option) {
 	if total >= 0 {
 		total = max(total, done+1) // a bar that has been full draws no more
 	}
 	if c.bar == nil {
-		c.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(what),
-			progressbar.OptionSetWidth(16), progressbar.OptionShowCount(), progressbar.OptionShowIts(),
-			progressbar.OptionSetItsString("grids"), progressbar.OptionUseANSICodes(true), progressbar.OptionSetSpinnerChangeInterval(0))
+		c.bar = progressbar.NewOptions(total, append(options, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(16),
+			progressbar.OptionUseANSICodes(true), progressbar.OptionSetSpinnerChangeInterval(0))...)
 	} else if total >= 0 && c.bar.GetMax() != total {
 		c.bar.ChangeMax(total)
 	}
 	_ = c.bar.Set(done) // a bar is not worth an error
-	return true
 }
 
 func (c *console) endProgress() {
@@ -56,17 +103,6 @@ func (c *console) endProgress() {
 	defer c.mu.Unlock()
 	c.hideBar()
 	c.bar, c.isDrawn, c.ended = nil, false, true
-}
-
-// followStatus returns a function that shows a batch's status as progress.
-func (c *console) followStatus(what string) func(enqueue.Status) {
-	var done, total atomic.Int64
-	c.showProgress(what, func() (int, int) { return int(done.Load()), cmp.Or(int(total.Load()), -1) })
-	return func(s enqueue.Status) {
-		c.noteStage(s)
-		done.Store(int64(s.Done))
-		total.Store(int64(likelyTotal(s)))
-	}
 }
 
 // noteStage says what becomes of a batch that has no grid done yet.

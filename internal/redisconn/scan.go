@@ -10,7 +10,7 @@ import (
 )
 
 // ErrLongScan is for a scan whose time ran out although Redis was answering.
-var ErrLongScan = errors.New("Redis has too many keys to scan in time") //nolint:staticcheck // Redis is a name
+var ErrLongScan = errors.New("Redis has too many keys to scan in time")
 
 // ScanPrefix visits the keys that begin with prefix, some at a time, on one master after another. The prefix
 // must not hold the characters of a pattern. Redis looks at all its keys, so a scan that lasts logs its progress.
