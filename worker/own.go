@@ -53,8 +53,8 @@ func (w *worker) takeShards(ctx, working context.Context, ring <-chan struct{}, 
 		err = w.ledger.NoteOwnWorker(ctx, b.Ref)
 	}
 	for ; err == nil && len(waiting) > 0; waiting = waiting[1:] {
-		if slots.Acquire(ctx, 1) != nil {
-			return nil
+		if err := slots.Acquire(ctx, 1); err != nil {
+			return err
 		}
 		id := b.Task(waiting[0]).ID
 		var payload []byte
