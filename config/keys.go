@@ -39,7 +39,7 @@ func (s *Settings) keys() []key {
 		{"batch-ttl", "7d", duration(&s.BatchTTL), "keep a finished batch for this `TIME`; 0 is for ever"},
 		{"no-cache", "false", boolean(&s.NoCache), "neither read nor write the cache for this batch"},
 
-		{"shared", "false", boolean(&s.Shared), "send references, not grids: workers read the files from their data roots"},
+		{"shared", "false", boolean(&s.Shared), "have the workers read the files from their data roots, so that no grid goes through Redis"},
 		{"data-root", "", text(&s.DataRoot), "the `FOLDER`, or s3://, hf:// or https:// prefix, that holds the files of shared batches (default: the current folder; for a worker, none)"},
 		{"output-root", "", text(&s.OutputRoot), "the `FOLDER`, or s3:// prefix, that holds the output folders of written batches (default: the current folder, or the bucket; for a worker, none)"},
 		{"split", "", optional(s.setSplit), "cut files into ranges of this `SIZE`; 0 never cuts one (default: by the input and the workers)"},

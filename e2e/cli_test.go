@@ -148,8 +148,14 @@ func TestHelp(t *testing.T) {
 	s.fails(2, "status", "snakeq.yaml")
 	contains(t, s.run(0, "--version").Out.String(), "snakeq version")
 	contains(t, s.run(0, "completion", "bash").Out.String(), "complete")
-	for _, command := range strings.Fields("run enqueue worker results status workers get cancel retry rm cache show gen dashboard health") {
-		contains(t, s.run(0, command, "--help").Out.String(), "Examples:\n  snakeq ")
+	for _, command := range strings.Fields("--help run label check enqueue worker results status wait workers get cancel retry rm cache show gen dashboard health") {
+		help := s.run(0, command, "--help").Out.String()
+		contains(t, help, "Examples:\n  snakeq ", "\nRedis:\n")
+		for line := range strings.Lines(help) {
+			if len(line) > 80 {
+				t.Errorf("the help of %s has the line %s", command, line)
+			}
+		}
 	}
 }
 

@@ -135,6 +135,7 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee \"%s --help\"", err, cmd.CommandPath())
 	})
+	useHelp(root)
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.runCommand(), a.labelCommand(), a.checkCommand(), a.enqueueCommand(), a.workerCommand(), a.resultsCommand(), a.statusCommand(),
 		a.waitCommand(), a.workersCommand(), a.getCommand(), a.showCommand(), a.genCommand(), a.dashboardCommand())
@@ -163,11 +164,17 @@ func (a *app) useLogSettings(cmd *cobra.Command) {
 	}
 }
 
+// version names the commit, if the build knows it.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "(devel)"
 	}
-	return "(devel)"
+	name := cmp.Or(info.Main.Version, "(devel)")
+	if i := slices.IndexFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == "vcs.revision" }); i >= 0 {
+		return name + ", commit " + info.Settings[i].Value
+	}
+	return name
 }
 
 // takes checks the number of arguments. A most below 0 is no limit.
@@ -186,16 +193,6 @@ func (a *app) stdout() record.Target {
 		format = record.Table
 	}
 	return record.Target{Out: a.console, Format: cmp.Or(a.settings.Format, format), Width: terminalWidth()}
-}
-
-func (a *app) open(ctx context.Context, paths []string) (*gridfile.Reader, error) {
-	opts := a.settings.Input
-	opts.Logger = a.log
-	r, err := gridfile.OpenContext(ctx, paths, opts)
-	if err != nil && !errors.Is(err, gridfile.ErrRead) {
-		return nil, usageError{err}
-	}
-	return r, err
 }
 
 func (a *app) withClient(ctx context.Context, use func(*enqueue.Client) error) error {

@@ -20,7 +20,7 @@ func (a *app) dashboardCommand() *cobra.Command {
 		Long: `Dashboard serves batch pages, the HTTP API under /api/v1/, asynqmon under /asynq/,
 /metrics and /healthz. Beyond loopback it needs SNAKEQ_PASSWORD, or --no-password.`,
 		Example: `  snakeq dashboard
-  SNAKEQ_PASSWORD=... snakeq dashboard --listen :8080 --allow-host snakeq.internal --read-only`,
+  SNAKEQ_PASSWORD=... snakeq dashboard --listen :8080 --read-only`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.grace.Store(int64(10 * time.Second))

@@ -23,7 +23,7 @@ func (a *app) genCommand() *cobra.Command {
 		Short: "Write a seeded dataset",
 		Long:  "Gen writes random grids whose start and target are free. The same flags give the same bytes.",
 		Example: `  snakeq gen --count 100000 --size 100 --walls 0.1 -o grids.jsonl
-  snakeq gen --count 500 --size 20:60 --rotations 6:12 --with-answers -o cases.parquet
+  snakeq gen --size 20:60 --rotations 6:12 --with-answers -o cases.parquet
   snakeq gen --maze --size 24x40 | snakeq show -`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {

@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -88,4 +91,34 @@ func (a *app) suggestSharing(ctx context.Context, c *enqueue.Client, in *input) 
 		a.console.say(fmt.Sprintf("hint: %d workers are alive, but every grid went through this process and Redis; "+
 			"with --shared, they read the files themselves", len(workers)))
 	}
+}
+
+func (a *app) open(ctx context.Context, paths []string) (*gridfile.Reader, error) {
+	opts := a.settings.Input
+	opts.Logger = a.log
+	r, err := gridfile.OpenContext(ctx, paths, opts)
+	if err != nil && !errors.Is(err, gridfile.ErrRead) {
+		return nil, usageError{err}
+	} else if err != nil {
+		return nil, err
+	}
+	return r, refuseStdoutAmong(r.Files())
+}
+
+// refuseStdoutAmong keeps a command from reading what it writes. An empty file of lines in a folder is skipped anyway.
+func refuseStdoutAmong(files []gridfile.Part) error {
+	stdout, _ := os.Stdout.Stat() // a closed one is no input
+	if stdout == nil || !stdout.Mode().IsRegular() {
+		return nil
+	}
+	for _, file := range files {
+		isSkipped := file.Size == 0 && file.Walked && slices.Contains([]string{".jsonl", ".ndjson", ".csv", ".txt"}, filepath.Ext(file.Source))
+		if file.IsRemote() || file.Size != stdout.Size() || isSkipped {
+			continue
+		}
+		if input, err := os.Stat(file.Source); err == nil && os.SameFile(input, stdout) {
+			return usagef("%s is both an input and the output: write somewhere else", file.Source)
+		}
+	}
+	return nil
 }

@@ -28,6 +28,6 @@ func (a *app) manageCommands() []*cobra.Command {
 	}
 	return []*cobra.Command{
 		command("cancel", "Stop a batch, and keep the rows that it has", (*enqueue.Client).Cancel),
-		command("retry", "Rerun a batch's failed chunks", (*enqueue.Client).Retry),
+		command("retry", "Rerun a batch's failed tasks", (*enqueue.Client).Retry),
 	}
 }

@@ -14,9 +14,9 @@ func (a *app) runCommand() *cobra.Command {
 	var serve bool
 	cmd := &cobra.Command{
 		Use:   "run PATH...",
-		Short: "Do the whole job in one process: enqueue, a worker, results",
-		Long: `Run does the whole job in one process. It uses every core and keeps nothing,
-unless a Redis is configured; then that Redis's cache and workers take part.`,
+		Short: "Solve grids in this process, and print a row for each",
+		Long: `Run solves every grid in PATH, and prints one row for each. It uses every core, and needs no Redis.
+If a Redis is configured, it submits the grids there as a batch, so that the cache and other workers take part.`,
 		Example: `  snakeq run examples
   snakeq run --paths grids.jsonl -o answers.csv
   snakeq run grids.jsonl --rotations 4: --fields id,moves,rotations

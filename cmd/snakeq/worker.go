@@ -20,9 +20,8 @@ func (a *app) workerCommand() *cobra.Command {
 		Use:   "worker",
 		Short: "Solve tasks until SIGINT or SIGTERM",
 		Example: `  snakeq worker
-  snakeq worker --data-root /mnt/datasets   # also takes shared batches
-  snakeq worker --data-root /mnt/datasets --output-root /mnt/datasets   # and written ones
-  snakeq worker --data-root hf://datasets --output-root s3://labelled --instance-role
+  snakeq worker --data-root /mnt/datasets    # also takes shared batches
+  snakeq worker --data-root hf://datasets --output-root s3://labelled
   snakeq worker --redis redis.internal:6379 --log-format json --metrics :9090`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
