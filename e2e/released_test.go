@@ -127,7 +127,7 @@ func TestOutputsAreThoseOfTheLastRelease(t *testing.T) {
 	s := newShell(t)
 	old := s.released(testenv.LastRelease)
 	s.writeCases(sampleCases(1))
-	inputs := " --no-cache in.jsonl in.csv in.parquet " + s.copySamples() + " " + abs(t, "../grid/gridfile/testdata/reported")
+	inputs := " --no-cache in.jsonl in.csv in.parquet " + s.copySamples() + " --exclude expected.tsv " + abs(t, "../grid/gridfile/testdata/reported")
 	for _, command := range []string{"run --paths", "run --stats", "check", "label --paths", "label --fields index,grid,note,moves"} {
 		for _, format := range []string{"jsonl", "csv"} {
 			args := strings.Fields(command + " --format " + format + inputs)

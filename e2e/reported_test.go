@@ -3,9 +3,14 @@
 package e2e
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,4 +90,47 @@ func TestTheSummaryNamesFiles(t *testing.T) {
 	s.fails(2, "enqueue --batch b d --key b", `it began with --key "a"`)
 	s.write("snakeq.yaml", "exclude: ['*.ppm', '*.md']\n")
 	s.fails(1, "run d", "passed over 4 files")
+}
+
+// TestWhatPipelinesWrite runs each case in one process, by value and, where the command can, shared.
+func TestWhatPipelinesWrite(t *testing.T) {
+	s, _ := withRedis(t)
+	testenv.Check(t, os.CopyFS(s.dir, os.DirFS("../grid/gridfile/testdata/pipelines")))
+	var cases []struct {
+		Name, Stdout, Says     string
+		Args, Verdicts, Fields []string
+		Exit                   int
+		Moves                  []*int
+	}
+	testenv.Check(t, json.Unmarshal([]byte(s.read("cases.json")), &cases))
+	for _, c := range cases {
+		for _, how := range []string{"--redis=", "--no-cache", "--shared"} {
+			if how == "--shared" && c.Args[0] != "run" {
+				continue
+			}
+			cmd, output := s.command(append(c.Args, how)...), cmp.Or(c.Stdout, "stdout.log")
+			cmd.Stdout = testenv.Must(os.Create(s.path(output)))
+			p := testenv.Start(t, cmd).Expect(c.Exit)
+			var moves []*int
+			var verdicts []string
+			for line := range strings.Lines(s.read(output)) {
+				var row struct {
+					Moves   *int
+					Verdict string
+				}
+				testenv.Check(t, json.Unmarshal([]byte(line), &row))
+				moves, verdicts = append(moves, row.Moves), append(verdicts, row.Verdict)
+				contains(t, line, c.Fields...)
+			}
+			isSaid := regexp.MustCompile(c.Says).MatchString(s.read(output) + p.Err.String())
+			if !isSaid || c.Moves != nil && !reflect.DeepEqual(moves, c.Moves) || c.Verdicts != nil && !slices.Equal(verdicts, c.Verdicts) {
+				t.Errorf("%s %s gives\n%s%s", c.Name, how, s.read(output), p.Err.String())
+			}
+		}
+	}
+
+	// To append would read the rows of the run before.
+	cmd := s.command("label", "own-output")
+	cmd.Stdout = testenv.Must(os.OpenFile(s.path("own-output/labelled.jsonl"), os.O_WRONLY|os.O_APPEND, 0))
+	contains(t, testenv.Start(t, cmd).Expect(2).Err.String(), "labelled.jsonl is both an input and the output")
 }

@@ -26,7 +26,7 @@ func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
 	tally := tallyOf(p)
 	t.recount.Add(tally)
 	// The notes go first, so that a batch that is done has them all.
-	if err := t.conn.Retry(ctx, func() error { return t.note(ctx, p.Notes) }); err != nil {
+	if err := t.conn.Retry(ctx, func() error { return t.note(ctx, p, tally) }); err != nil {
 		return err
 	}
 	if p.Number < t.stored.Pages {
@@ -55,13 +55,15 @@ func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
 	return nil
 }
 
-func (t *shardTask) note(ctx context.Context, notes gridfile.Notes) error {
-	if notes.Commented != (gridfile.Names{}) {
+// note also keeps a worker of 614aaa1 from going on after this page, if that one may have found other rows in it.
+func (t *shardTask) note(ctx context.Context, p *pipeline.Page, tally *ledger.Tally) error {
+	hasOddFile := t.Files[0].Layout == gridfile.Whole && p.Closing == nil && (p.Skipped > 0 || tally.Invalid > 0)
+	if hasOddFile || p.Notes.Commented != (gridfile.Names{}) {
 		if err := t.ledger.Fence(ctx, t.Shard); err != nil {
 			return err
 		}
 	}
-	return t.ledger.Note(ctx, t.ref, notes)
+	return t.ledger.Note(ctx, t.ref, p.Notes)
 }
 
 func (t *shardTask) commit(ctx context.Context, page ledger.Page) (ledger.PageResult, error) {

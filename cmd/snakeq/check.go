@@ -9,6 +9,7 @@ import (
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
@@ -19,11 +20,13 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Judge a program's or a model's answers and routes",
-		Long: `Check judges claims: moves, a path in the letters R, D, V and H, or both. They come
-from the file of answers, or else from the input's own records. That file has records,
-which are joined by id, or lines in input order. The exit status is 1 unless all are correct.`,
+		Long: `Check judges claims. A claim is a number of moves, a path, or both. A path has the letters R, D, V and H, or
+the words right, down, rotate clockwise and rotate counterclockwise.
+
+The claims come from the file of answers, or else from the input's own records. Records are joined by id, task_id or
+the like, and plain lines are taken in order. The exit status is 1 unless all are correct.`,
 		Example: `  snakeq check cases.jsonl --answers model.jsonl
-  ./solution < cases.txt | snakeq check cases.txt --answers - --only wrong_answer`,
+  ./solution < cases.txt | snakeq check cases.txt --answers -`,
 		Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.check(cmd.Context(), j, paths, answers) },
 	}
@@ -33,11 +36,28 @@ which are joined by id, or lines in input order. The exit status is 1 unless all
 }
 
 func (a *app) check(ctx context.Context, j *job, paths []string, answersName string) error {
-	if answersName == "" {
-		j.keptFields = judge.ClaimFields
-	}
 	if answersName == "-" && slices.Contains(paths, "-") {
 		return usagef("stdin cannot be both the grids and the answers")
+	}
+	j.keptFields = judge.ClaimFields
+	claimFor := func(r *gridfile.Record) judge.Claim { return judge.ClaimOf(r.Fields) }
+	var conclude func() []string
+	if answersName != "" {
+		file, err := openAnswers(answersName)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		problems := report.Problems{Of: "answers"}
+		answers, err := judge.ReadAnswers(file, problems.Add)
+		if err != nil {
+			return usagef("--answers: %w", err)
+		}
+		j.keptFields, claimFor = answers.KeyFields(), answers.For
+		conclude = func() []string {
+			answers.Finish()
+			return problems.Lines()
+		}
 	}
 	in, err := a.openJob(ctx, j, paths)
 	if err != nil {
@@ -47,24 +67,9 @@ func (a *app) check(ctx context.Context, j *job, paths []string, answersName str
 	if err != nil {
 		return err
 	}
-	out.summary.Judges = true
-	claimFor := func(r *record.Record) judge.Claim { return judge.ClaimOf(r.Input.Fields) }
-	if answersName != "" {
-		file, err := openAnswers(answersName)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		problems := report.Problems{Of: "answers"}
-		answers := judge.ReadAnswers(file, problems.Add)
-		claimFor = func(r *record.Record) judge.Claim { return answers.For(r.ID) }
-		out.conclude = func() []string {
-			answers.Finish()
-			return problems.Lines()
-		}
-	}
+	out.summary.Judges, out.conclude = true, conclude
 	out.judge = func(r *record.Record) {
-		if claim := claimFor(r); r.Answered() {
+		if claim := claimFor(r.Input); r.Answered() {
 			ruling := judge.Judge(claim, r.Input.Grid, r.Moves)
 			r.Verdict, r.Reason = ruling.Verdict, ruling.Reason
 		}

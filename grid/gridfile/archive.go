@@ -3,6 +3,7 @@ package gridfile
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"strings"
@@ -22,10 +23,45 @@ var errNestedArchive = rowpack.Limit("an archive inside an archive is past the l
 type member struct {
 	neighbour
 	content func() (io.ReadCloser, error)
+	// isBesideGrid means that its sample has a member in a format for grids.
+	isBesideGrid bool
+}
+
+// sampleOf returns what the members of one sample of a WebDataset share: the name up to the first dot.
+func sampleOf(name string) string {
+	dir, base := path.Split(name)
+	stem, _, _ := strings.Cut(base, ".")
+	return dir + stem
+}
+
+// sampleRank orders the members of a sample by their claim to be its grid. Those of the first two may be captions and labels.
+func sampleRank(name string) int {
+	switch extension(name) {
+	case ".txt":
+		return 1
+	case ".json":
+		return 2
+	case ".npy", ".npz", ".png", ".pbm", ".pgm", ".ppm", ".bmp", ".gif":
+		return 3
+	}
+	return 0
+}
+
+// markSamples goes by some members, and the last sample before them.
+func (s *reading) markSamples(members []*member) {
+	best := map[string]int{s.lastSample: s.lastSampleRank}
+	for _, m := range members {
+		s.lastSample = sampleOf(m.name)
+		best[s.lastSample] = max(best[s.lastSample], sampleRank(m.name))
+	}
+	s.lastSampleRank = best[s.lastSample]
+	for _, m := range members {
+		m.isBesideGrid = sampleRank(m.name) > 0 && sampleRank(m.name) < best[sampleOf(m.name)]
+	}
 }
 
 func (s *reading) newMember(name string, size int64, content func() (io.ReadCloser, error)) *member {
-	m := &member{neighbour{name: name, size: size}, content}
+	m := &member{neighbour: neighbour{name: name, size: size}, content: content}
 	if !hidden(name) && !s.exclude.match(name) {
 		m.open = content
 	}
@@ -39,7 +75,11 @@ func (s *reading) readMembers(members []*member, archive entry) error {
 		neighbours[i] = &m.neighbour
 	}
 	pairUp(neighbours)
+	s.markSamples(members)
 	for _, m := range members {
+		if _, err := tableOf(m.name); err != nil && !s.exclude.match(m.name) {
+			return fmt.Errorf("%w; the rest of the archive is given up", err)
+		}
 		m.readSides()
 		sides := m.sidesOrNone()
 		m.sides = nil // only one member's answers are in memory at a time
@@ -55,6 +95,7 @@ func (s *reading) readMembers(members []*member, archive entry) error {
 // readMember returns the error that ended the member early, which it has already reported.
 func (s *reading) readMember(m *member, side Side, archive entry) error {
 	e := entry{name: m.name, member: memberName(archive, m.name), walked: true, side: side, layers: archive.layers, depth: archive.depth + 1}
+	e.describes = m.isBesideGrid
 	var isRead bool
 	isRead, e.included = s.chooses(m.name, archive.included)
 	switch {

@@ -62,10 +62,13 @@ func (r *Reader) chooses(name string, inIncluded bool) (isRead, isIncluded bool)
 // choosesMembers reports whether the options may leave an archive without a member to read.
 func (r *Reader) choosesMembers() bool { return len(r.include)+len(r.exclude) > 0 }
 
+// hiddenFolders are those of macOS's archives, and those in which Hadoop and Spark keep unfinished files and logs.
+var hiddenFolders = []string{"__MACOSX", "_temporary", "__magic", "_spark_metadata"}
+
 // hidden reports whether any part of a slash-separated name is hidden.
 func hidden(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
-		if part == "__MACOSX" || strings.HasPrefix(part, ".") && part != "." && part != ".." {
+		if slices.Contains(hiddenFolders, part) || strings.HasPrefix(part, ".") && part != "." && part != ".." {
 			return true
 		}
 	}
@@ -74,7 +77,7 @@ func hidden(name string) bool {
 
 var (
 	gridExtensions  = strings.Fields(".json .jsonl .ndjson .csv .tsv .txt .map .pbm .pgm .ppm .pnm .png .npy .npz .parquet")
-	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib .crc")
+	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib .crc .cls .cls2")
 	otherStems      = strings.Fields("readme license licence copying notice authors changelog citation makefile requirements _success _metadata _common_metadata")
 )
 
@@ -84,12 +87,15 @@ func notGrids(name string) bool {
 	stem, _, _ := strings.Cut(strings.ToLower(path.Base(name)), ".")
 	stem, _, _ = strings.Cut(stem, "-") // LICENSE-MIT
 	prose := ext == ".txt" || !slices.Contains(gridExtensions, ext)
-	return slices.Contains(otherExtensions, ext) || prose && slices.Contains(otherStems, stem)
+	isCommitMarker := ext == "" && (strings.HasPrefix(stem, "_committed_") || strings.HasPrefix(stem, "_started_")) // of Databricks
+	return isCommitMarker || slices.Contains(otherExtensions, ext) || prose && slices.Contains(otherStems, stem)
 }
 
 func isArchive(name string) bool {
 	return slices.Contains([]string{".zip", ".tar", ".tgz", ".npz"}, extension(name))
 }
+
+func isCompressed(name string) bool { return hasEnding(name, ".gz", ".zst") }
 
 // extension returns a name's extension in lower case, without that of its compression.
 func extension(name string) string {

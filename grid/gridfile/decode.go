@@ -68,6 +68,7 @@ func (d decoder) checkEmpty(content []byte) {
 	}
 	text := bytes.TrimSpace(bytes.TrimPrefix(content, []byte(rowpack.BOM)))
 	switch {
+	case slices.Contains([]string{".parquet", ".npy", ".png"}, d.ext): // such a file has a header, even without records
 	case len(text) == 0, len(text) < 16 && string(bytes.Join(bytes.Fields(text), nil)) == "[]":
 		d.onEmpty(nil)
 	case d.ext == ".csv" || d.ext == ".tsv":
@@ -80,7 +81,7 @@ func (d decoder) checkEmpty(content []byte) {
 // readCell is a keyed.CellReader.
 func (d decoder) readCell(value []byte) (found []rowpack.Found) {
 	const enough = 1000
-	d.detector = detector{rules: keyed.Rules{Symbols: d.rules.Symbols}, isCell: true}
+	d.detector = detector{rules: keyed.Rules{Symbols: d.rules.Symbols, OnComment: d.rules.OnComment}, isCell: true}
 	d.out = func(f rowpack.Found) error {
 		found = append(found, f)
 		if len(found) > enough {

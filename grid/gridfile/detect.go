@@ -87,7 +87,7 @@ func (d detector) textFormat(head []byte) string {
 		return "pbm"
 	case d.isCell && bytes.HasPrefix(head, []byte("[[")):
 		return "brackets"
-	case knownForm(head) != "":
+	case formOf(head).advice != "":
 		return "binary"
 	case d.isJSON(head) && !hasControls(first): // a damaged line further on costs only itself
 		return "json"
@@ -129,5 +129,6 @@ func (d detector) recordHeader(head []byte) (keyed.Header, bool) {
 	if d.isCell {
 		return keyed.Header{}, false
 	}
-	return keyed.FindHeader(head, d.rules, func(value []byte) bool { return bracket.HoldsGrid(value, d.rules.Symbols) })
+	isCSV := slices.Contains([]string{".csv", ".tsv"}, d.ext) || slices.Contains([]string{"csv", "tsv"}, d.forced)
+	return keyed.FindHeader(head, d.rules, isCSV, func(value []byte) bool { return bracket.HoldsGrid(value, d.rules.Symbols) })
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/field"
 )
 
@@ -24,10 +26,12 @@ type entry struct {
 	walked   bool // it was not named outright, so it may be skipped
 	included bool // Options.Include has chosen it, with all that it holds
 	side     Side
-	whole    *io.SectionReader // its bytes, if they can be read out of order
-	stream   *stream           // where they come from, if that is a pipe and nothing lies in between
-	layers   int               // how many times it was compressed
-	depth    int               // how many archives it lies in
+	// describes means that it is a side file of a sample in an archive, unless it has a grid of its own.
+	describes bool
+	whole     *io.SectionReader // its bytes, if they can be read out of order
+	stream    *stream           // where they come from, if that is a pipe and nothing lies in between
+	layers    int               // how many times it was compressed
+	depth     int               // how many archives it lies in
 	// decode takes the place of the readers of grids and archives, if it is set.
 	decode func(in *bufio.Reader, head []byte, e entry) error
 }
@@ -43,7 +47,7 @@ func (s *reading) readEntry(r io.Reader, e entry) error {
 	first := s.index
 	defer func() { s.empty = nil }()
 	read := func() error { return s.endEntry(e, first, s.open(r, e)) }
-	if e.walked && mayDescribeDataset(e.name) {
+	if e.walked && (e.describes || mayDescribeDataset(e.name)) {
 		return s.skipIfNoValidGrid(e, read)
 	}
 	return read()
@@ -53,15 +57,18 @@ func (s *reading) readEntry(r io.Reader, e entry) error {
 func (s *reading) endEntry(e entry, first int, err error) error {
 	switch grids := s.index - first; {
 	case err == nil && grids == 0:
-		err = fmt.Errorf("the file %w%s", errNoGrid, s.noGridAdvice())
+		err = fmt.Errorf("the file %w%s", errNoGrid, s.noGridAdvice(e))
 	case err == nil && grids < len(e.side.Answers):
 		err = fmt.Errorf("the file of answers beside this one has %d, but the grids end after %d", len(e.side.Answers), grids)
 	}
-	mustHoldGrid := slices.Contains(gridExtensions, extension(e.name))
+	mustHoldGrid := slices.Contains(gridExtensions, extension(e.name)) || errors.Is(err, errUnreadData) || slices.Contains(dataExtensions, extension(e.name))
 	switch {
 	case err == nil || s.ended(err):
 		return err
-	case e.walked && errors.Is(err, errNoGrid) && isArchive(e.name) && s.choosesMembers():
+	case s.skipsAsEmpty(e):
+		s.skip(s.nameOf(e.member))
+		return nil
+	case e.walked && errors.Is(err, errNoGrid) && isArchive(e.name) && s.choosesMembers() && !errors.Is(err, errUnreadData):
 		return nil // each of its members has been counted as skipped
 	case e.walked && errors.Is(err, errNoGrid) && !mustHoldGrid, e.depth > 0 && errors.Is(err, npy.ErrFlatArray):
 		s.skip(s.nameOf(e.member))
@@ -75,14 +82,20 @@ func (s *reading) endEntry(e entry, first int, err error) error {
 	return err
 }
 
-func (s *reading) noGridAdvice() string {
+// skipsAsEmpty is for an empty shard among other files. A blank text is no JSON, but Spark gives that ending to its numbered parts of JSON Lines.
+func (s *reading) skipsAsEmpty(e entry) bool {
+	isBrokenJSON := s.isBlank && extension(e.name) == ".json" && !strings.ContainsAny(path.Base(filepath.ToSlash(e.name)), "0123456789")
+	return s.empty != nil && !isBrokenJSON && e.walked && (e.depth > 0 || !s.opts.KeepEmpty)
+}
+
+func (s *reading) noGridAdvice(e entry) string {
 	switch {
 	case s.opts.Key != "":
 		return fmt.Sprintf(" under the name %q", s.opts.Key)
-	case s.opts.Wall == "" && s.opts.Free == "" && !s.isBlank:
-		return "; if its cells are other symbols than 0 and 1, or . and #, name them with --wall and --free"
+	case slices.Contains(s.Notes().Commented.List(), s.nameOf(e.member)):
+		return " outside its comments"
 	}
-	return ""
+	return s.symbolAdvice
 }
 
 var datasetNotes = strings.Fields("dataset_info dataset_infos dataset_dict dataset-metadata state metadata meta info config " +
@@ -128,7 +141,7 @@ func (s *reading) open(r io.Reader, e entry) error {
 	defer headBuffers.Put(in)
 	in.Reset(&sticky{r: r})
 	head := s.peekHead(in, e)
-	s.isBlank = len(bytes.TrimSpace(head)) == 0
+	s.isBlank, s.symbolAdvice = len(bytes.TrimSpace(head)) == 0, ""
 	if e.decode != nil && s.decompressor(head) == nil {
 		return e.decode(in, head, e)
 	}
@@ -145,7 +158,31 @@ func (s *reading) open(r io.Reader, e entry) error {
 	} else if whole, err := in.Peek(headSize); err == io.EOF && len(e.side.Answers) == 0 { // only a bare EOF is the end
 		d.checkEmpty(whole)
 	}
-	return d.decode(in, head, ready)
+	return s.decodeOrExplain(d, in, head, ready, e)
+}
+
+// explainedSize is how much of a file is kept, to say why it has no grid.
+const explainedSize = 4 << 10
+
+func (s *reading) decodeOrExplain(d decoder, in *bufio.Reader, head []byte, ready rowpack.Ready, e entry) error {
+	first, start := s.index, bytes.Clone(head[:min(len(head), explainedSize)])
+	var err error
+	if !s.skipsAsEmpty(e) {
+		err = d.decode(in, head, ready)
+	}
+	switch {
+	case s.index > first || err != nil && !errors.Is(err, errNoGrid):
+	case formOf(start).isData && !isPhoto(e.name):
+		return fault.Mark(fmt.Errorf("the file %w: %s", errNoGrid, adviceFor(start)), errUnreadData)
+	case isArchive(e.name) || e.layers == 0 && isCompressed(e.name) && !s.isBlank:
+		s.empty = nil
+		return fault.Mark(fmt.Errorf("the file %w: it is not the archive or the compressed file that its name says", errNoGrid), errUnreadData)
+	case err == nil:
+		var other rowpack.OtherRows
+		other.Add(start)
+		s.symbolAdvice = other.Advice()
+	}
+	return err
 }
 
 // sink returns where a decoder sends what it finds in an entry.

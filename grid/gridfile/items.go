@@ -26,15 +26,15 @@ type Item struct {
 }
 
 // ReadItems reads JSON, CSV with a header, Parquet or plain lines, in any compression and encoding that
-// grids may have. fields is as [Options.KeepFields], and a header must name one of them. It passes each
+// grids may have. isHeader tells the names of a header from the values of a plain line. It passes each
 // item to yield until that returns false. An error means that the rest of the file is given up.
-func ReadItems(content io.Reader, fields string, yield func(Item) bool) error {
-	r, err := Open(nil, Options{KeepFields: fields})
+func ReadItems(content io.Reader, isHeader func(names []string) bool, yield func(Item) bool) error {
+	r, err := Open(nil, Options{KeepFields: "*"})
 	if err != nil {
 		return err
 	}
 	r.rules.NoGrids = true
-	items := itemReader{reading: &reading{Reader: r}, yield: yield}
+	items := itemReader{reading: &reading{Reader: r}, isHeader: isHeader, yield: yield}
 	if err := items.open(content, entry{decode: items.decode}); !errors.Is(err, errStopped) {
 		return rowpack.Contained(err)
 	}
@@ -43,11 +43,12 @@ func ReadItems(content io.Reader, fields string, yield func(Item) bool) error {
 
 type itemReader struct {
 	*reading
-	yield func(Item) bool
+	isHeader func(names []string) bool
+	yield    func(Item) bool
 }
 
 func (r itemReader) send(unit string, number int, item Item) error {
-	item.Place, item.Fields = unit+" "+strconv.Itoa(number), r.kept(item.Fields)
+	item.Place = unit + " " + strconv.Itoa(number)
 	if !r.yield(item) {
 		return errStopped
 	}
@@ -68,7 +69,7 @@ func (r itemReader) decode(in *bufio.Reader, head []byte, e entry) error {
 	if valuesStart().Match(head) {
 		return r.readValues(in)
 	}
-	if header, found := keyed.FindFieldsHeader(head, r.rules); found {
+	if header, found := keyed.FindFieldsHeader(head, r.isHeader); found {
 		return header.Lines(in, head, "value", func(line keyed.Line) error {
 			if line.Err != nil && len(line.Values) == 1 && strings.TrimSpace(line.Values[0]) == "" {
 				return nil

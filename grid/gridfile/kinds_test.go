@@ -128,7 +128,7 @@ func TestExpectedAnswers(t *testing.T) {
 		{`{"grid":$A,"Expected Output":2,"output":9,"answer":8}`, two}, {`{"grid":$A,"answer":"RD"}`, a}, {`{"grid":$A,"expected-output":[2]}`, "!not an integer"},
 		{`{"walls":[[0,2],[5,5]],"board":$A,"start":[[0,0],[0,1]],"answer":2}`, two},
 		{`{"input":$A,"start":[[0,0],[0,1]],"expected":2,"id":5}`, "!2 matrices: name the grid's key with --key id=5 want=2"},
-		{`{"grids":[$A,$B],"expected":[2,2]}`, "!2 matrices"},
+		{`{"grids":[$A,$B],"expected":[2,2]}`, "!several answers"},
 		{`{"cases":[{"grid":$A},{"grid":$B}],"output":2}`, a, b, "!2 matrices"},
 		{"input,output\n\"$A\",2", two}, {"input,output\n\"$A\",２", two}, {"输入：$A\n输出：２", two},
 		{"Maze;Answer\n$A;2\n;\n$B;2", two, b + " want=2"}, {"sep=,\nMy cases\nid, grid, expected_output\nx, \"$A\", 2", a + " id=x want=2"},

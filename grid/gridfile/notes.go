@@ -31,7 +31,7 @@ type Notes struct {
 	FieldsLost Names
 	// OtherNumbers have a grid that is invalid because a cell is another number than 0 and 1.
 	OtherNumbers Names
-	// Commented have a # comment after a value that may have been meant as a grid or an answer. It was skipped.
+	// Commented have a comment that may hold a grid or an answer. It was skipped.
 	Commented Names
 }
 

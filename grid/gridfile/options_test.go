@@ -20,7 +20,7 @@ func TestEveryOptionThatChangesTheGridsIsInTheTable(t *testing.T) {
 			t.Errorf("%s gives %q, %v", option.Name, option.Get(&all), err)
 		}
 	}
-	ofThisProcess := []string{"KeepFields", "KeepGrid", "OutputDir", "Stdin", "InstanceRole", "Logger", "stdinName"}
+	ofThisProcess := []string{"KeepFields", "KeepGrid", "OutputDir", "KeepEmpty", "Stdin", "InstanceRole", "Logger", "stdinName"}
 	for f, value := range reflect.ValueOf(all).Fields() {
 		if value.IsZero() && !slices.Contains(ofThisProcess, f.Name) {
 			t.Errorf("ReadingOptions lacks %s, so workers would not be told of it", f.Name)

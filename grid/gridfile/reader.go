@@ -82,6 +82,8 @@ type Options struct {
 	KeepGrid bool
 	// OutputDir is a folder or an s3:// prefix that the caller writes to. Nothing in it is found by walking another folder. Default: none.
 	OutputDir string
+	// KeepEmpty gives a file without records an invalid one, also among other files. Default: it is then skipped.
+	KeepEmpty bool
 
 	// Stdin is read for the path "-". Default: os.Stdin.
 	Stdin io.Reader

@@ -36,6 +36,11 @@ type reading struct {
 	yield   func(Record) bool
 	index   int
 	isBlank bool // the latest entry
+	// symbolAdvice is set if the latest entry gave no grid, but seems to have rows in other symbols.
+	symbolAdvice string
+	// lastSample is that of the latest member of an archive.
+	lastSample     string
+	lastSampleRank int
 	// empty is set while an entry is read that is known to have no records.
 	empty *field.NoRecords
 	// failure is the first error in getting the file's bytes. It is kept here, since
@@ -70,6 +75,8 @@ func (s *reading) readOpened(p Part, file io.Reader) error {
 	switch {
 	case p.Layout != Whole:
 		return s.readRange(p, in)
+	case p.Size == 0 && p.Walked: // it may be this job's own output, which has grown since the listing
+		return s.readEntry(strings.NewReader(""), e)
 	case p.Size >= 0:
 		e.whole = io.NewSectionReader(in, 0, p.Size)
 	case s.opts.stdinName == "" && mayPause(file): // the records of OpenReader never depend on timing

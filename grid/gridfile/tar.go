@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
@@ -111,10 +110,10 @@ func (t *tarReader) takeWhole(name string, data []byte, err error) error {
 // mayWait reports whether a member is to wait in memory, to keep its place among others that do, or for one that describes it.
 func (t *tarReader) mayWait(name string, size int64) bool {
 	if len(t.waiting) == 0 {
-		return size <= maxWaiting && (mayDescribe(name) || hasEnding(name, ".in", ".pgm", ".png", ".bmp"))
+		mayBeSideFile := size <= maxSideFile && hasEnding(name, ".json", ".txt")
+		return mayBeSideFile || size <= maxWaiting && (mayDescribe(name) || hasEnding(name, ".in", ".pgm", ".png", ".bmp"))
 	}
-	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
-	if stem(name) == stem(t.waiting[len(t.waiting)-1].name) {
+	if sampleOf(name) == sampleOf(t.waiting[len(t.waiting)-1].name) {
 		return t.waitingBytes+size <= maxWaitingWithItsCompanions
 	}
 	return t.waitingBytes+size <= maxWaiting

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -28,6 +30,8 @@ type listed struct {
 type folder struct {
 	name    string
 	hasFile bool // that is read
+	// tables has the error of each lakehouse table by its path in the folder, until it has been given.
+	tables map[string]error
 }
 
 // A lister finds the files of some paths.
@@ -101,6 +105,7 @@ func (l *lister) walk(f *folder, dir, beneath string, above []fs.FileInfo) {
 		switch {
 		case (e.IsDir() || e.Type()&fs.ModeSymlink != 0) && l.opts.OutputDir != "" && storage.Holds(l.opts.OutputDir, name):
 		case hidden(e.Name()) || l.exclude.match(inner):
+			l.noteTable(f, inner)
 			l.skip(name)
 		case err != nil && e.Type()&fs.ModeSymlink != 0:
 			l.addWalked(f, Part{Source: name, Err: err}, inner) // a link that leads nowhere will do so again
@@ -117,6 +122,7 @@ func (l *lister) walk(f *folder, dir, beneath string, above []fs.FileInfo) {
 }
 
 func (l *lister) addWalked(f *folder, p Part, beneath string) {
+	l.noteTable(f, beneath)
 	p.Walked = p.Err == nil
 	file := l.newListed(p)
 	file.folder, file.beneath = f, beneath
@@ -202,6 +208,7 @@ func (l *lister) settle() {
 	pairUp(neighbours)
 	inParallel(neighbours, func(f *neighbour) bool { return !f.isSide && !isYAML(f.name) && len(f.describers) > 0 }, (*neighbour).readSides)
 	l.findPictures()
+	l.findEmptyShards()
 	for _, file := range l.found {
 		switch f := file.folder; {
 		case file.Source == "" && !f.hasFile: // the end of a folder
@@ -210,6 +217,26 @@ func (l *lister) settle() {
 			l.settleFile(file)
 		}
 	}
+}
+
+// findEmptyShards lets a named file without records be skipped among others, as when a shell has expanded part-*.json.
+func (l *lister) findEmptyShards() {
+	small := map[*neighbour]*listed{}
+	for _, file := range l.found {
+		if len(l.found) > 1 && file.folder == nil && file.Err == nil && file.Size >= 0 && file.Size < headSize && !file.isSide && len(file.sides) == 0 {
+			small[&file.neighbour] = file
+		}
+	}
+	inParallel(slices.Collect(maps.Keys(small)), func(*neighbour) bool { return true }, func(n *neighbour) {
+		file, opts := small[n], l.opts
+		opts.KeepFields = ""
+		alone, _ := Open(nil, opts) // the options have been checked
+		alone.ctx, alone.files = l.ctx, []Part{file.Part}
+		for first := range alone.All() {
+			file.Walked = errors.As(first.Err, new(*field.NoRecords))
+			break
+		}
+	})
 }
 
 // findPictures turns each map whose picture has not been listed into that picture.
@@ -234,6 +261,9 @@ func (l *lister) findPictures() {
 func (l *lister) settleFile(file *listed) {
 	p := file.Part
 	if file.folder != nil {
+		if l.refuseInTable(file) {
+			return
+		}
 		var isRead bool
 		isBadMap := file.err != nil && isYAML(file.name)
 		if isRead, p.Included = l.chooses(file.beneath, false); !isRead && !isBadMap {

@@ -39,6 +39,15 @@ func Integer(name string, n int) Field {
 // IsNull reports whether a value is null or absent.
 func IsNull(value []byte) bool { return len(value) == 0 || value[0] == 'n' }
 
+// IsMissing reports whether a text is how some tool writes a value that is missing.
+func IsMissing(text []byte) bool {
+	switch string(bytes.TrimSpace(text)) {
+	case "", "NaN", "nan", "NAN", "NA", "N/A", "n/a", "<NA>", "#N/A", "null", "NULL", "None", "nil", `\N`:
+		return true
+	}
+	return false
+}
+
 // Unquote returns the text of a string, nothing for null, and any other value as it is.
 func Unquote(value []byte) []byte {
 	switch {

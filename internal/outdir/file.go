@@ -108,6 +108,7 @@ func (f *fileWriter) label(mayExtend bool) (err error) {
 		job.Root = f.input
 	}
 	reading := &job.Template.Options
+	reading.KeepEmpty = true // it gets an output without records
 	opts := record.LabelOptions{Fields: f.options.Fields, Paths: f.options.Paths, IsShard: true}
 	if f.input != nil && format == record.Parquet {
 		opts.Table = record.TableOf(&f.file.Part, f.input, *reading)

@@ -1,50 +1,30 @@
 package judge
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"iter"
-	"maps"
 	"slices"
+	"strings"
+
+	"github.com/snakeq/snakeq/grid/gridfile"
 )
 
-// Answers hands out the claims of a file: by id if its first claim has one, and else in order.
+// Answers hands out the claims of a file: by a key that they share with the grids, and else in order.
 type Answers struct {
 	report func(problem string)
-	byID   map[string]kept // nil if they are handed out in order
-	ahead  []entry         // that have been read, and are handed out in order
+	ahead  []entry // that have been read, and are handed out in order
 	next   func() (entry, bool)
 	stop   func()
+
+	// keyed has all claims if the first has a key, until the first grid shows which key to join by.
+	keyed *claimTable
+	join  *join // nil if they are handed out in order
 }
 
-// A kept is a claim in little memory.
-type kept struct {
-	text                      string // its route, or its fault
-	moves, number             int32
-	hasMoves, isFault, isUsed bool
-}
-
-func keep(c Claim, number int) kept {
-	k := kept{text: cmp.Or(c.Fault, c.Route), number: int32(number), hasMoves: c.Moves != nil, isFault: c.Fault != ""}
-	if k.hasMoves {
-		k.moves = int32(*c.Moves)
-	}
-	return k
-}
-
-func (k kept) claim() Claim {
-	switch {
-	case k.isFault:
-		return Claim{Fault: k.text}
-	case k.hasMoves:
-		return Claim{Moves: new(int(k.moves)), Route: k.text}
-	}
-	return Claim{Route: k.text}
-}
-
-// ReadAnswers tells report of whatever is wrong with the file, now or later. None of it costs another grid its claim.
-func ReadAnswers(file io.Reader, report func(problem string)) *Answers {
+// ReadAnswers tells report of whatever is wrong with the file, now or later. None of it costs another
+// grid its claim. It returns an error for a file whose records have their claims under another name.
+func ReadAnswers(file io.Reader, report func(problem string)) (*Answers, error) {
 	a := &Answers{report: report}
 	a.next, a.stop = iter.Pull(func(yield func(entry) bool) {
 		err := readEntries(file, func(e entry) bool {
@@ -61,15 +41,37 @@ func ReadAnswers(file io.Reader, report func(problem string)) *Answers {
 	const mostUnreadable = 1000
 	for e, ok := a.next(); ok; e, ok = a.next() {
 		a.ahead = append(a.ahead, e)
-		if e.id != "" {
-			a.index()
-			break
+		if len(e.keys) > 0 {
+			a.keyed = newClaimTable(e.keys)
+			for e, ok := a.take(); ok; e, ok = a.take() {
+				a.keyed.add(e)
+			}
+			return a, a.refuseOtherNames(e.otherNames, a.keyed.hasClaim)
 		}
 		if e.Moves != nil || e.Route != "" || len(a.ahead) > mostUnreadable {
-			break
+			return a, nil
 		}
 	}
-	return a
+	if len(a.ahead) == 0 {
+		return a, nil
+	}
+	return a, a.refuseOtherNames(a.ahead[0].otherNames, slices.ContainsFunc(a.ahead, func(e entry) bool { return e.otherNames == nil }))
+}
+
+func (a *Answers) refuseOtherNames(names []string, hasClaim bool) error {
+	if hasClaim || names == nil {
+		return nil
+	}
+	a.stop()
+	return fmt.Errorf("no record has moves or path, and the first has %.200q: give the claim's field one of those names", strings.Join(names, ","))
+}
+
+// KeyFields names the fields that For needs of the grids' records, for gridfile.Options.KeepFields.
+func (a *Answers) KeyFields() string {
+	if a.keyed == nil {
+		return ""
+	}
+	return strings.Join(slices.DeleteFunc(slices.Clone(a.keyed.names), func(name string) bool { return name == "id" }), ",")
 }
 
 func (a *Answers) take() (entry, bool) {
@@ -81,63 +83,34 @@ func (a *Answers) take() (entry, bool) {
 	return e, true
 }
 
-func (a *Answers) index() {
-	a.byID = map[string]kept{}
-	var withoutID []entry // they are for the grids that have none
-	defer func() { a.ahead = withoutID }()
-	for e, ok := a.take(); ok; e, ok = a.take() {
-		switch _, isKnown := a.byID[e.id]; {
-		case e.id == "" && e.isRecord:
-			withoutID = append(withoutID, e)
-		case e.id == "":
-		case isKnown:
-			a.report(fmt.Sprintf("%s: the id %.60q has come before, and its first claim counts", e.place, e.id))
-		default:
-			a.byID[e.id] = keep(e.Claim, len(a.byID))
-		}
-	}
-}
-
 // For returns the claim for the next record of the input.
-func (a *Answers) For(id string) Claim {
-	if a.byID == nil || id == "" {
-		return a.nextInOrder(id)
+func (a *Answers) For(rec *gridfile.Record) Claim {
+	if a.keyed != nil && a.join == nil {
+		a.join = a.keyed.joinTo(rec, a.report)
 	}
-	k, isKnown := a.byID[id]
-	switch {
-	case !isKnown:
-		return Claim{}
-	case k.isUsed:
-		a.report(fmt.Sprintf("the id %.60q belongs to several grids, and its claim counts for each", id))
+	if a.join != nil {
+		return a.join.claimFor(rec)
 	}
-	k.isUsed = true
-	a.byID[id] = k
-	return k.claim()
-}
-
-func (a *Answers) nextInOrder(id string) Claim {
-	switch e, ok := a.take(); {
-	case !ok && a.byID != nil:
-		return Claim{Fault: "the answers have ids, and this grid has none"}
-	case e.id != "" && e.id != id:
-		fault := fmt.Sprintf("%s: the claims are taken in order, since the first has no id, but this one has %.60q and its grid %.60q", e.place, e.id, id)
+	e, _ := a.take()
+	if id := e.key("id"); id != "" && id != rec.ID {
+		fault := fmt.Sprintf("%s: the claims are taken in order, since the first has no id, but this one has %.60q and its grid %.60q", e.place, id, rec.ID)
 		a.report(fault)
 		return Claim{Fault: fault}
-	default:
-		return e.Claim
 	}
+	return e.Claim
 }
 
 // Finish reports the claims that no grid has taken.
 func (a *Answers) Finish() {
 	defer a.stop()
-	maps.DeleteFunc(a.byID, func(_ string, k kept) bool { return k.isUsed })
-	for _, id := range slices.SortedFunc(maps.Keys(a.byID), func(x, y string) int { return cmp.Compare(a.byID[x].number, a.byID[y].number) }) {
-		a.report(fmt.Sprintf("the id %.60q is unknown: no grid has it", id))
+	if a.keyed != nil && a.join == nil {
+		a.join = a.keyed.joinTo(new(gridfile.Record), a.report)
 	}
-	if e, ok := a.take(); ok && a.byID != nil {
-		a.report(e.place + ": the claim has no id, and no grid without one is left for it")
-	} else if ok {
-		a.report(e.place + ": the claims go on after the last grid, so they may be out of step")
+	if a.join != nil {
+		a.join.finish()
+	} else if e, ok := a.take(); ok {
+		a.report(e.place + goOn)
 	}
 }
+
+const goOn = ": the claims go on after the last grid, so they may be out of step"

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/snakeq/snakeq/internal/field"
 )
@@ -17,21 +16,6 @@ type Claim struct {
 	Moves *int
 	Route string // in capital letters
 	Fault string // why it cannot be read
-}
-
-// ParseRoute takes letters in either case, with or without spaces and commas.
-func ParseRoute(text string) (string, error) {
-	route := make([]byte, 0, len(text))
-	for _, r := range text {
-		switch {
-		case r == ',' || unicode.IsSpace(r):
-		case r < unicode.MaxASCII && unicode.IsLetter(r):
-			route = append(route, byte(unicode.ToUpper(r)))
-		default:
-			return "", fmt.Errorf("the route has %q, where the letters R, D, V and H belong", r)
-		}
-	}
-	return string(route), nil
 }
 
 func unreadable(format string, args ...any) Claim {
@@ -59,7 +43,7 @@ func ClaimOf(fields []field.Field) (c Claim) {
 			return unreadable("%s %s", f.Name, f.Fault)
 		case f.Binary:
 			return unreadable("%s is not text", f.Name)
-		case text == "" || f.JSON[0] == 'N': // NaN is how pandas writes a gap
+		case field.IsMissing([]byte(text)):
 		case isMoves:
 			if c.Moves, ok = parseMoves(text); !ok {
 				return unreadable("moves is %.40q, not an integer", text)
@@ -67,7 +51,7 @@ func ClaimOf(fields []field.Field) (c Claim) {
 		case f.JSON[0] != '"' && f.JSON[0] != '[':
 			return unreadable("path is %.40q, not letters", text)
 		default:
-			if c.Route, err = ParseRoute(withoutList(text)); err != nil {
+			if c.Route, err = ParseRoute(text); err != nil {
 				return unreadable("%v", err)
 			}
 		}
@@ -79,31 +63,24 @@ func isNamed(f *field.Field, name string) bool {
 	return strings.EqualFold(strings.TrimSpace(f.Name), name)
 }
 
-// withoutList leaves the letters of ["R","D"].
-func withoutList(text string) string {
-	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
-		return strings.NewReplacer(`"`, "", "'", "").Replace(text[1 : len(text)-1])
-	}
-	return text
-}
-
-// plainClaim takes U and L as well, since those are moves that someone may try, and not prose.
-var plainClaim = regexp.MustCompile(`^(-?\d+(?:\.0+)?)?((?i:[\s,RDVHUL]*))$`)
+var leadingNumber = regexp.MustCompile(`^-?\d+(\.0+)?`)
 
 // claimOfLine reads a number, a route, or both.
 func claimOfLine(line string) (c Claim) {
-	line = strings.TrimSpace(line)
-	if line == "null" {
+	text := strings.Trim(strings.TrimSpace(line), `"`)
+	if field.IsMissing([]byte(text)) {
 		return c
 	}
-	m := plainClaim.FindStringSubmatch(withoutList(strings.Trim(line, `"`)))
-	ok := m != nil
-	if ok && m[1] != "" {
-		c.Moves, ok = parseMoves(m[1])
+	if moves, ok := parseMoves(text); ok {
+		return Claim{Moves: moves}
 	}
-	if !ok {
-		return unreadable("%.40q is neither a number nor a route", line)
+	number, ok := leadingNumber.FindString(text), true
+	if number != "" {
+		c.Moves, ok = parseMoves(number)
 	}
-	c.Route, _ = ParseRoute(m[2]) // the pattern has checked it
+	var err error
+	if c.Route, err = ParseRoute(text[len(number):]); err != nil || !ok {
+		return unreadable("%.40q is neither a number nor a route", strings.TrimSpace(line))
+	}
 	return c
 }

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/oracle"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/testenv"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -71,10 +73,19 @@ func TestVerdictsAgreeWithAReplayByTheRules(t *testing.T) {
 
 // claims hands a file's claims to the grids a, b and c.
 func claims(file string) (got, problems string) {
-	answers := ReadAnswers(strings.NewReader(file), func(problem string) { problems += problem + "\n" })
+	return claimsFor(`{"id":"a","grid":$}{"id":"b","grid":$}{"id":"c","grid":$}`, file)
+}
+
+// claimsFor takes records in which $ stands for a grid.
+func claimsFor(records, file string) (got, problems string) {
+	answers, err := ReadAnswers(strings.NewReader(file), func(problem string) { problems += problem + "\n" })
+	if err != nil {
+		return "", err.Error()
+	}
 	var all []string
-	for _, id := range []string{"a", "b", "c"} {
-		c := answers.For(id)
+	input := strings.NewReader(strings.ReplaceAll(records, "$", "[[0,0],[0,0]]"))
+	for rec := range testenv.Must(gridfile.OpenReader("", input, gridfile.Options{KeepFields: answers.KeyFields()})).All() {
+		c := answers.For(&rec)
 		text := c.Route
 		if c.Moves != nil {
 			text = fmt.Sprint(*c.Moves, text)
@@ -98,7 +109,7 @@ func TestFilesOfAnswers(t *testing.T) {
 		{`{"id":"c","moves":"3"}` + "\n" + `{"id":"a","path":["R","d"],"moves":2.0}`, "2RD||3", ""},
 		{"{oops\n" + `{"id":"b","moves":1}` + "\n" + `{"id":"b","moves":2}`, "|1|", `line 3: the id "b" has come before`},
 		{`{"id":"x","moves":1}` + "\n" + `{"id":"a","moves":1}`, "1||", `"x" is unknown`},
-		{`{"id":"a","moves":1.5}` + "\n" + `{"id":"b","answer":2}` + "\n" + `{"id":"c","moves":null,"path":""}`, "!|!|", "neither moves nor path"},
+		{`{"id":"a","moves":1.5}` + "\n" + `{"id":"b","seconds":2}` + "\n" + `{"id":"c","moves":null,"path":""}`, "!|!|", "neither moves nor path"},
 		{`{"id":"a","moves":1}` + "\n" + `{"moves":2}`, "1||", "line 2: the claim has no id"},
 		{"[\n" + ` {"id": "b",` + "\n" + `"moves": 2}` + "\n]", "|2|", ""},
 		{`[{"moves":1},{"moves":2},{"mov`, "1|2|", "record 3"},
@@ -108,6 +119,15 @@ func TestFilesOfAnswers(t *testing.T) {
 		{"id,moves\n,1\nc,3\nc,3", "1|!|3", `this one has "c" and its grid "b"`},
 		{"id,path\na,R,D\nb,RD", "!|RD|", "needs quotes"},
 		{"moves\n1\n\"\"\n3", "1||3", ""},
+		{"id,answer\nb,2\na,RD", "RD|2|", ""},
+		{"prediction\n1\nNA\n3", "1||3", ""},
+		{",task_id,Answer\n0,c,3", "||3", ""},
+		{"id,answer,guess\na,1,2", "", `the first has "id,answer,guess"`},
+		{"puzzle,count\na,1", "", `no record has moves or path`},
+		{`{"id":"a","answer":1,"prediction":2}`, "", "no record has moves or path"},
+		{"id,moves,path\na,NA,RD\nb,2,<NA>", "RD|2|", ""},
+		{"right, rotate clockwise, Down\n4 ROTATE_COUNTER-CLOCKWISE -> move right\nrotate right", "RVD|4HR|!", "line 3"},
+		{`{"path":["Move one cell to the right","move down one cell","up"]}` + "\n" + `{"path":"go right"}` + "\n" + `{"path":"RDX"}`, "RDU|!|!", `has "go"`},
 		{"\xff\xd8\xff\x00", "||", "binary"},
 	} {
 		for _, eol := range []string{"\n", "\r\n", "\r"} {
@@ -115,6 +135,29 @@ func TestFilesOfAnswers(t *testing.T) {
 			if got != c[1] || !strings.Contains(problems, c[2]) || c[2] == "" && problems != "" {
 				t.Errorf("%q gives %s, and %q", c[0], got, problems)
 			}
+		}
+	}
+}
+
+func TestClaimsAreJoinedByTheKeyThatBothHave(t *testing.T) {
+	const ids, tasks = `{"id":"a","grid":$}{"id":"b","grid":$}`, `{"run_id":1,"task_id":"a","grid":$}{"run_id":1,"task_id":"b","grid":$}`
+	for _, c := range [][4]string{
+		{ids + ids, "id,moves\nb,1\na,2\na,3\nb,4", "2|1|3|4", `line 4: the id "a" has come before`},
+		{ids + ids, "id,moves\na,1\nb,2", "1|2||", `"a" belongs to more grids than claims`},
+		{ids, "task_id,moves\nb,1\na,2", "2|1", ""},
+		{ids, "taskId,moves\nb,1", "|1", ""},
+		{ids, "name,moves\nb,1\na,2", "2|1", ""},
+		{ids, "id,custom_id,moves\nreq1,b,1\nreq2,a,2", "2|1", ""},
+		{ids, "request_id,moves\nx,1\ny,2", "1|2", ""},
+		{tasks, "run_id,task_id,moves\n1,b,1\n1,a,2", "2|1", ""},
+		{tasks, "run_id,TASK_ID,moves\n1,b,1\n1,z,2", "|1", `the task_id "z" is unknown`},
+		{tasks, "id,task_id,moves\n7,b,1\n8,a,2", "2|1", ""},
+		{`{"index":1,"grid":$}{"index":0,"grid":$}`, "index,moves\n0,1\n1,2", "2|1", ""},
+		{`{"index":1,"grid":$}{"index":0,"grid":$}`, "source,index,moves\nf,0,1\nf,1,2", "1|2", ""},
+		{"$ $", "task_id,moves\nb,1\na,2\nc,3", "1|2", "so they are taken in order"},
+	} {
+		if got, problems := claimsFor(c[0], c[1]); got != c[2] || !strings.Contains(problems, c[3]) || c[3] == "" && problems != "" {
+			t.Errorf("%q gives %s, and %q", c[1], got, problems)
 		}
 	}
 }

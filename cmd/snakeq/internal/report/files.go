@@ -45,7 +45,7 @@ func (f Files) Remarks() (lines []string) {
 		lines = append(lines, "warning: the fields around a list of more than 4 MB of grids were left out, in "+record.Clean(strings.Join(names, ", ")))
 	}
 	if names := f.Commented.List(); len(names) > 0 {
-		lines = append(lines, "warning: # comments that may hold grids or answers were skipped, in "+record.Clean(strings.Join(names, ", ")))
+		lines = append(lines, "warning: comments that may hold grids or answers were skipped, in "+record.Clean(strings.Join(names, ", ")))
 	}
 	if f.OtherNumbers != (gridfile.Names{}) {
 		lines = append(lines, "hint: if a number other than 0 and 1 is a cell, name it with --wall or --free")

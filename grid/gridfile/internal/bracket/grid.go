@@ -151,6 +151,9 @@ func (p *parser) cells(where rowPlace) (onlyNames bool) {
 				return false
 			}
 			p.row.Add(p.text)
+			if where < laterRow {
+				p.otherRows.Add(p.text)
+			}
 		case tokWord:
 			if (p.tok.first || p.tok.char == ';') && p.endsBareRow(where) {
 				return false

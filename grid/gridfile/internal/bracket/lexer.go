@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"strings"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
@@ -48,8 +47,9 @@ type lexer struct {
 	depth  int
 	err    error // ends the tokens
 
-	afterValue bool   // a top-level value has ended on this line
-	onComment  func() // or nil
+	afterValue bool // a top-level value has ended on this line
+	comments   comments
+	wrapping   wrapping
 
 	statement *statement // nil in JSON
 	tape      tape
@@ -128,6 +128,9 @@ func (l *lexer) next() {
 		return
 	}
 	w := l.skipSpace()
+	if len(w) > 0 && (l.wrapping != notWrapped || isLetter(w[0]) && l.tok.kind == tokOpen && l.tok.char == '[') {
+		w = l.unwrapRow(w)
+	}
 	for len(w) > 0 && w[0] == '[' {
 		n := l.typeBrackets(w)
 		if n == 0 {
@@ -198,6 +201,40 @@ func (l *lexer) unwrapScalar() {
 	}
 }
 
+// A wrapping is where the lexer stands among rows such as array([0, 1], dtype=int8), as pandas prints a cell that came from Parquet.
+type wrapping byte
+
+const (
+	notWrapped wrapping = iota
+	inWrappedRow
+	afterWrappedRow
+)
+
+var (
+	rowOpening = rowpack.Pattern(`^(` + rowpack.RowWrapper + `)\[\s*(['"\d.-]|True|False)`)
+	rowClosing = rowpack.Pattern(`^(,\s*dtype=[^()]*)?\)`)
+)
+
+// unwrapRow skips what w has of the call around a row, and returns the window.
+func (l *lexer) unwrapRow(w []byte) []byte {
+	if l.wrapping == inWrappedRow {
+		if l.tok.kind != tokClose {
+			return w
+		}
+		l.skip(len(rowClosing().Find(w[:min(len(w), headroom)])))
+		l.wrapping, w = afterWrappedRow, l.skipSpace()
+	}
+	if m := rowOpening().FindSubmatch(w[:min(len(w), headroom)]); m != nil {
+		l.skip(len(m[1]))
+		l.wrapping = inWrappedRow
+		return l.window()
+	}
+	if len(w) == 0 || w[0] != ',' {
+		l.wrapping = notWrapped
+	}
+	return w
+}
+
 func (l *lexer) takeFound() bool {
 	for len(l.found) > 0 && l.found[0].start < l.pos {
 		l.found = l.found[1:]
@@ -229,79 +266,6 @@ func (l *lexer) typeBrackets(w []byte) int {
 	return len(beforeName().Find(w))
 }
 
-// skipSpace passes white space and comments, and returns the window.
-func (l *lexer) skipSpace() []byte {
-	var until string   // what ends the comment that we are in
-	mayBeData := false // it follows a value, so it may have been meant as a grid or an answer
-	for run := 0; ; run++ {
-		if l.pos == len(l.buf) && l.behind == '\n' && until == "" && l.mayPause() {
-			l.tok, l.unclosed = token{kind: tokPause, line: l.line, first: true, at: l.offset + int64(l.pos)}, noPause
-			return nil
-		}
-		w := l.window()
-		if len(w) == 0 {
-			return w
-		} else if run > rowpack.MaxToken {
-			l.fail("spaces or a comment run on for more than 32 MB, over the limit")
-			return nil
-		}
-		n := 1
-		switch c := w[0]; {
-		case c == '\n' || c == '\r':
-			if c == '\r' || l.behind != '\r' {
-				l.line++
-			}
-			l.first, l.afterValue, mayBeData = true, false, false
-			if until == "\n" {
-				until = ""
-			}
-		case until != "":
-			if bytes.HasPrefix(w, []byte(until)) {
-				n, until = len(until), ""
-			}
-			if mayBeData && strings.IndexByte(`[]{}():"`, c) >= 0 {
-				mayBeData = false
-				l.onComment()
-			}
-		case c == ' ' || c == '\t' || c == 0x1a: // DOS ends a file with 0x1a
-		case c == '#' && (l.first || l.depth > 0), c == '/' && l.behind != ':' && bytes.HasPrefix(w, []byte("//")):
-			until = "\n"
-		case c == '#' && l.afterValue && !l.isNumberSign(w):
-			until, mayBeData = "\n", l.onComment != nil
-		case c == '/' && bytes.HasPrefix(w, []byte("/*")):
-			n, until = 2, "*/"
-		default:
-			n = wideSpace(w)
-			if n == 0 {
-				return w
-			}
-		}
-		l.skip(n)
-	}
-}
-
-// isNumberSign reports whether w begins with the # of "Case #2".
-func (l *lexer) isNumberSign(w []byte) bool {
-	return len(w) > 1 && rowpack.IsDigit(w[1]) && l.tok.kind == tokWord && l.tok.char != ';'
-}
-
-func (l *lexer) mayPause() bool {
-	return l.unclosed == 0 && (l.tok.kind == tokClose || l.tok.kind == tokGrid) && l.blocks.pauses()
-}
-
-// wideSpace returns the length of the invisible character that w begins with:
-// text copied from a page has no-break spaces, and joined files have several marks.
-func wideSpace(w []byte) int {
-	if w[0] >= 0x80 {
-		for _, space := range []string{"\u00a0", "\u200b", rowpack.BOM} {
-			if bytes.HasPrefix(w, []byte(space)) {
-				return len(space)
-			}
-		}
-	}
-	return 0
-}
-
 var endsWord = func() (set [256]bool) {
 	for _, c := range " \t\r\n[]{}(),;:=\"" {
 		set[c] = true
@@ -316,7 +280,7 @@ func (l *lexer) word() {
 		switch {
 		case len(w) > 1 && w[0] == ':' && (w[1] == ':' || w[1] == '='):
 			n = 2
-		case len(l.text) > 0 && (endsWord[w[0]] || endsWord[l.text[0]] || wideSpace(w) > 0 || bytes.HasPrefix(w, wideColon)):
+		case len(l.text) > 0 && (endsWord[w[0]] || endsWord[l.text[0]] || wideSpace(w) > 0 || isEscapedBracket(w) || bytes.HasPrefix(w, wideColon)):
 			return
 		}
 		l.text = append(l.text, w[:n]...)
@@ -378,7 +342,7 @@ func (l *lexer) checkText() bool {
 // fail ends the tokens because of a limit.
 func (l *lexer) fail(what string) {
 	if l.err == nil {
-		l.err = rowpack.PastLimit(l.line, what)
+		l.err, l.comments.onData = rowpack.PastLimit(l.line, what), nil
 	}
 }
 

@@ -40,8 +40,9 @@ type parser struct {
 	paused       bool // a record has been passed on early, because a stream fell silent
 	answersLead  bool // an answer has come before the first grid
 	bestVariable variable
-	fieldBytes   int           // of the open records
-	orphans      []field.Field // of the record that has just ended, in case it had no grid
+	otherRows    rowpack.OtherRows // in the strings of the current top-level value
+	fieldBytes   int               // of the open records
+	orphans      []field.Field     // of the record that has just ended, in case it had no grid
 }
 
 // A scope is what the brackets around the current one make of it.
@@ -73,7 +74,7 @@ func Read(in io.Reader, ready rowpack.Ready, rules keyed.Rules, strict bool, out
 func newParser(blocks blockReader, rules keyed.Rules, strict bool, q *queue) *parser {
 	blocks.skipsScan = !rules.Symbols.KeepBits()
 	p := &parser{lexer: newLexer(blocks), queue: q, scope: scope{rank: anyMatrix}, rules: rules, strict: strict}
-	p.onComment = rules.OnComment
+	p.comments = comments{symbols: rules.Symbols, onData: rules.OnComment}
 	p.row.Symbols, p.fields.Whole = rules.Symbols, rules.Symbols.HaveSeparator()
 	if !strict {
 		p.statement = &statement{rules: rules}
@@ -148,7 +149,7 @@ func (p *parser) top() {
 // value reads one top-level value.
 func (p *parser) value() {
 	open := p.tok
-	p.valueLine, p.unclosed = open.line, noPause
+	p.valueLine, p.unclosed, p.otherRows = open.line, noPause, rowpack.OtherRows{}
 	if open.margin && !p.unread && open.kind == tokOpen {
 		p.unclosed = 1
 	} else if open.margin && !p.unread {
@@ -204,7 +205,7 @@ func (p *parser) element(parent *list) bool {
 	case cells && open.char != '(' && p.row.Cells > 1 && (parent == nil && (p.strict || open.first) || parent != nil && parent.rows > 0):
 		p.addStray(open.line, "a row is not part of a grid; if each line is a row of one, add --input-format table")
 	case p.strict && p.lost == 0:
-		p.addLack(open.line, "this value "+p.rules.NoGrid(), parent != nil, fields)
+		p.addLack(open.line, "this value "+p.rules.NoGrid()+p.otherRows.Advice(), parent != nil, fields)
 	}
 	if cells && parent != nil {
 		parent.rows++

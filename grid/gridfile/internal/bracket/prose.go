@@ -71,12 +71,14 @@ func (p *parser) quoted(mustBeGrid bool) bool {
 		p.quotedBrackets(text, p.tok.line)
 	case mustBeGrid || HoldsGrid(text, symbols) || p.expectsCells && bytes.ContainsAny(text, "\r\n"):
 		p.quotedTable(text, p.tok.line)
+	case bytes.ContainsAny(text, "\r\n["):
+		p.otherRows.Add(text)
 	}
 	return p.count() > mark
 }
 
 func (p *parser) quotedBrackets(text []byte, line int) {
-	rules := keyed.Rules{Key: p.rules.Key, Symbols: p.rules.Symbols}
+	rules := keyed.Rules{Key: p.rules.Key, Symbols: p.rules.Symbols, OnComment: p.rules.OnComment}
 	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, rules, false, p.queue)
 	inner.scope = p.scope
 	// A string weighs as many brackets, since each level holds its own copy of it.

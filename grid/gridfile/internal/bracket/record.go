@@ -31,6 +31,8 @@ type openRecord struct {
 	keyed.Labels
 	key  key
 	mark int
+	// hasAnswerColumn means that a list or an object stands where the answer should.
+	hasAnswerColumn bool
 
 	fields     []keptField
 	fieldBytes int
@@ -117,6 +119,7 @@ func (p *parser) field(r *openRecord) {
 		p.group()
 		if k.quoted && p.count() == mark && k.kind.IsAnswer() {
 			r.Set(k.kind, []byte("[...]"))
+			r.hasAnswerColumn = true
 		}
 	case tokString:
 		r.Set(k.kind, p.text)
@@ -139,9 +142,11 @@ func (p *parser) field(r *openRecord) {
 		if k.kind == keyed.Grid {
 			name = strconv.Quote(cmp.Or(p.rules.Key, "grid"))
 		}
-		p.add(item{line: t.line, fault: name + " holds no list of rows", rank: p.rank})
+		p.add(item{line: t.line, fault: name + " holds no list of rows" + p.otherRows.Advice(), rank: p.rank})
 	}
 }
+
+const byColumns = `; if it is a table by columns, write it by records, as with to_json(orient="records", lines=True)`
 
 // label ends a record.
 func (p *parser) label(r *openRecord, line int) {
@@ -159,12 +164,18 @@ func (p *parser) label(r *openRecord, line int) {
 		if slices.ContainsFunc(held, func(it item) bool { return !it.labelled }) {
 			p.drop(r.mark, func(item) bool { return true })
 		}
-		p.add(item{line: line, fault: keyed.Several(count), rank: max(best, anyMatrix)})
+		fault := keyed.Several(count)
+		if r.hasAnswerColumn {
+			fault = "the record has several grids and several answers" + byColumns
+		}
+		p.add(item{line: line, fault: fault, rank: max(best, anyMatrix)})
 		held, count = p.since(p.count()-1), 1
 	}
 	if len(held) == 1 && count == 1 && (!p.cut || held[0].doubt == stray) {
 		it := &held[0]
-		if fault := r.Apply(&it.Found); it.fault == "" {
+		if fault := r.Apply(&it.Found); it.fault == "" && fault != "" && r.hasAnswerColumn {
+			it.fault = fault + byColumns
+		} else if it.fault == "" {
 			it.fault = fault
 		}
 		it.labelled = true

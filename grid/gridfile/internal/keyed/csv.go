@@ -14,105 +14,6 @@ import (
 	"github.com/snakeq/snakeq/internal/field"
 )
 
-// A Header begins a CSV file that has one record to a line, with its grid in a column.
-type Header struct {
-	rules        Rules
-	sep          rune
-	names        []string
-	kinds        []Kind
-	start, lines int // of the text above it
-}
-
-// So many lines may stand above a header. They are fewer where no grid confirms it.
-const maxTitles, maxFieldsTitles = 20, 5
-
-// FindHeader looks for a header with a name that it knows, above a record with a grid.
-// holdsGrid tells whether a value is one.
-func FindHeader(head []byte, rules Rules, holdsGrid func(value []byte) bool) (Header, bool) {
-	return findHeader(head, rules, maxTitles, func(h *Header, below []byte) bool {
-		return slices.ContainsFunc(h.kinds, func(k Kind) bool { return k != Other }) && h.hasRecord(below, holdsGrid)
-	})
-}
-
-// FindFieldsHeader looks for a header that names one of the fields to keep.
-func FindFieldsHeader(head []byte, rules Rules) (Header, bool) {
-	return findHeader(head, rules, maxFieldsTitles, func(h *Header, _ []byte) bool { return slices.ContainsFunc(h.names, rules.Keeps) })
-}
-
-// LoneHeader returns the columns of a text that has nothing but a header with a name that it knows, or nil.
-func LoneHeader(text []byte, rules Rules) []field.Field {
-	h, found := findHeader(append(slices.Clip(text), '\n'), rules, 1, func(h *Header, below []byte) bool {
-		return len(bytes.TrimSpace(below)) == 0 && slices.ContainsFunc(h.kinds, func(k Kind) bool { return k != Other })
-	})
-	if !found {
-		return nil
-	}
-	return h.Fields(make([]string, len(h.names)))
-}
-
-func findHeader(head []byte, rules Rules, titles int, isHeader func(h *Header, below []byte) bool) (Header, bool) {
-	if !bytes.Contains(head, []byte("\n")) {
-		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
-	}
-	h := Header{rules: rules}
-	for ; h.lines < titles; h.lines++ {
-		line, rest, ended := bytes.Cut(head[h.start:], []byte("\n"))
-		if !ended || rules.Symbols.HoldsBrackets(line) || bytes.ContainsAny(line, "{") {
-			break
-		}
-		h.readNames(line)
-		if isHeader(&h, rest) {
-			return h, true
-		}
-		h.start += len(line) + 1
-	}
-	return Header{}, false
-}
-
-func (h *Header) newReader(in io.Reader) *csv.Reader {
-	r := csv.NewReader(in)
-	r.Comma, r.FieldsPerRecord, r.ReuseRecord = h.sep, -1, true
-	r.TrimLeadingSpace = h.sep != '\t'
-	return r
-}
-
-func (h *Header) readNames(line []byte) {
-	h.sep = rune(rowpack.Separator(line))
-	if h.sep == ' ' {
-		h.sep = ','
-	}
-	h.names, _ = h.newReader(bytes.NewReader(line)).Read() // an error leaves too few names
-	h.kinds = h.kinds[:0]
-	for _, name := range h.names {
-		h.kinds = append(h.kinds, h.rules.KindOf(bytes.TrimSpace([]byte(name))))
-	}
-}
-
-// hasRecord reports whether the text below the header is records.
-func (h *Header) hasRecord(text []byte, holdsGrid func([]byte) bool) bool {
-	// Grids that lack their quotes must be refused, or their answers would be lost.
-	mustBeRecords := slices.Contains(h.kinds, Grid) || slices.ContainsFunc(h.kinds, Kind.IsAnswer)
-	if h.lines == 0 && len(h.kinds) > 1 && mustBeRecords && h.rules.Symbols.HoldsBrackets(text) {
-		return true
-	}
-	r := h.newReader(bytes.NewReader(text))
-	r.LazyQuotes = true // the head may end inside a grid
-	for range maxTitles {
-		start := r.InputOffset()
-		values, err := r.Read()
-		if err != nil {
-			break
-		}
-		// A grid without quotes falls into pieces, unless the separator is none of its own.
-		isQuoted := bytes.Contains(text[start:r.InputOffset()], []byte(`"`))
-		fits := len(values) == len(h.kinds) && (isQuoted || h.sep != ',') || isQuoted && r.InputOffset() == int64(len(text))
-		if fits && slices.ContainsFunc(values, func(value string) bool { return holdsGrid([]byte(value)) }) {
-			return true
-		}
-	}
-	return false
-}
-
 // A Line is one record of the file, whose values are valid until the next.
 type Line struct {
 	Number int
@@ -125,6 +26,9 @@ func (h *Header) Lines(in *bufio.Reader, head []byte, what string, out func(Line
 	var text io.Reader = in
 	if !bytes.Contains(head, []byte("\n")) {
 		text = crToLF{in}
+	}
+	if h.hasBackslashes {
+		text = newStandardQuotes(text)
 	}
 	_, _ = in.Discard(h.start) // it is in the buffer
 	budget := &io.LimitedReader{R: text, N: rowpack.MaxToken}
@@ -152,7 +56,9 @@ func (h *Header) Lines(in *bufio.Reader, head []byte, what string, out func(Line
 				line.Err = fmt.Errorf("the record has %d fields, and the header %d", len(values), len(h.names))
 			}
 		}
-		if line.Err != nil {
+		if errors.Is(line.Err, csv.ErrQuote) && !h.hasBackslashes {
+			line.Err = fmt.Errorf("%w (a quote inside quotes must be doubled, and not follow a backslash)", line.Err)
+		} else if line.Err != nil {
 			line.Err = fmt.Errorf("%w (a %s with commas needs quotes)", line.Err, what)
 		}
 		if err := out(line); err != nil {
@@ -205,7 +111,11 @@ func (h *Header) record(line Line, readCell CellReader) []rowpack.Found {
 	}
 	switch {
 	case len(found) == 0:
-		found = []rowpack.Found{{Err: errors.New("the record " + h.rules.NoGrid())}}
+		var other rowpack.OtherRows
+		for _, value := range values {
+			other.Add([]byte(value))
+		}
+		found = []rowpack.Found{{Err: errors.New("the record " + h.rules.NoGrid() + other.Advice())}}
 	case len(found) > 1 && labels.HasAnswer():
 		found = []rowpack.Found{{Err: errors.New(Several(len(found)))}}
 	}

@@ -48,7 +48,7 @@ type Rules struct {
 	KeepGrid, NoGrids bool
 	// NoScan turns the fast paths of Parquet off, so that tests can compare them with the plain one.
 	NoScan bool
-	// OnFieldsLost is told if some fields cannot be kept, and OnComment of a comment after a value that may have been meant as data.
+	// OnFieldsLost is told if some fields cannot be kept, and OnComment of a comment that may hold a grid or an answer.
 	OnFieldsLost, OnComment func()
 }
 

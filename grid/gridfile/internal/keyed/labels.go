@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 const maxID = 1024
@@ -21,7 +22,7 @@ type Labels struct {
 	fault  string
 }
 
-// Set takes one field. An output or an answer that is no integer may be a route, and is ignored.
+// Set takes one field. An output or an answer that is no integer may be a route, and is ignored. So is a missing value.
 func (l *Labels) Set(kind Kind, value []byte) {
 	switch {
 	case kind == ID && len(value) > maxID:
@@ -31,7 +32,7 @@ func (l *Labels) Set(kind Kind, value []byte) {
 	case kind.IsAnswer() && kind >= l.from && len(value) > 0:
 		if n, ok := integer(value); ok {
 			l.answer, l.from = new(n), kind
-		} else if kind >= ExpectedOutput {
+		} else if kind >= ExpectedOutput && !field.IsMissing(value) {
 			l.fault, l.from = fmt.Sprintf("the expected answer is %q, not an integer", rowpack.Excerpt(value)), kind
 		}
 	}

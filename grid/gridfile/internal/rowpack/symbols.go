@@ -41,7 +41,7 @@ func ParseSymbols(wall, free string) (*Symbols, error) {
 			switch known, isKnown := s.cell([]byte(item)); {
 			case list == "":
 			case item == "" || strings.ContainsAny(item, "\r\n"):
-				return nil, fmt.Errorf("%q is not a list of symbols or numbers, parted by commas", list)
+				return nil, fmt.Errorf("%q is not a comma-separated list of symbols or numbers", list)
 			case isKnown && known != byte(cell):
 				return nil, fmt.Errorf("%q cannot be both a wall and free", item)
 			default:
@@ -159,8 +159,11 @@ func (s *Symbols) HaveSeparator() bool {
 	return s != nil && slices.ContainsFunc(s.texts, func(sym symbol) bool { return len(bytes.Trim(sym.text, " \t;")) == 0 })
 }
 
+// RowWrapper is the pattern of a call that may stand before each row's bracket.
+const RowWrapper = `(?:np\.)?(?:array|list|tensor)\(`
+
 const (
-	opensRow  = `[\[{(]\s*((//|#).*\s*)*`
+	opensRow  = `[\[{(]\s*((//|#).*\s*)*(\\|` + RowWrapper + `)?`
 	typedOpen = `([A-Za-z&][\w!.:<> ]*(\[,*\])*\s*)?[\[{(]\s*`
 	quote     = `\\?["']`
 	numberRow = `\[\s*\d[\d.]*([ ,\t]+\d[\d.]*)+[ \t]*`

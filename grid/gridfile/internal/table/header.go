@@ -23,7 +23,7 @@ type headerKind byte
 const (
 	noHeader    headerKind = iota
 	listed                 // a CSV's names or numbers
-	printed                // those that R and pandas print, parted by spaces; more columns may follow in another block
+	printed                // those that R and pandas print, separated by spaces; more columns may follow in another block
 	columnRange            // "Columns 1 through 13", as MATLAB and Octave print it
 )
 

@@ -21,7 +21,7 @@ func (t *table) rows(r *run) (gap preface, _ error) {
 	b.Reset(t.number)
 	t.repeated, t.header = t.repeated[:0], above.header
 	var first style
-	packed, spaced := false, 0
+	packed, spaced, firstLine := false, 0, t.number
 	for ; t.ok && b.Rows <= grid.MaxSide; t.next() {
 		if packed && len(t.text) == t.form.Length && b.AddPacked(t.text, &t.form) {
 			continue
@@ -65,6 +65,13 @@ func (t *table) rows(r *run) (gap preface, _ error) {
 	}
 	r.rows, r.cols, r.isSpaced = b.Rows, b.Cols, spaced > 0
 	t.checkPreface(above, shape{first.sep, b.Cols}, r.isSpaced)
+	spacing := min(spaced, 1)
+	if above.titleLine >= firstLine-1-spacing && !above.fits(b) {
+		t.refuseHiddenRow(above.title, above.titleLine, first)
+	}
+	if t.ok && gap.blanks <= spacing && !above.fits(b) && !t.beginsNote() && !t.isRowOrHeader() {
+		t.refuseHiddenRow(t.text, t.number, first)
+	}
 	if above.header.kind >= printed {
 		r.blocks = []rowpack.Builder{b.Clone()}
 	} else {
@@ -80,6 +87,14 @@ func (t *table) beginsNote() bool {
 	after.read(t.ahead, 0)
 	kind, _ := t.answer()
 	return kind.IsAnswer() || t.header.kind >= printed && l.header(after, t.header).kind >= printed
+}
+
+// isRowOrHeader reports whether the current line begins the next grid.
+func (t *table) isRowOrHeader() bool {
+	l, after := newLine(t.rules.Symbols), &t.after
+	l.read(t.text, 0)
+	after.read(t.ahead, 0)
+	return l.row.Valid() || l.header(after, t.header).kind != noHeader
 }
 
 // checkPreface fails a grid that disagrees with what stands above it.
