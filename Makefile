@@ -10,15 +10,28 @@ SEEDS ?= 1-300
 REDIS ?= single
 KINDS ?= value shared drained label written
 BENCH ?= .
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+DIST ?= dist
+DIST_BUILD ?= CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 RACED ?= Worker|Written|SameBytes|Draining|Upload|Dashboard|Embedded|OnRedis
 
-.PHONY: help build versitygw compose-v2 test race compose-test chaos api lint cross generate fuzz bench
+.PHONY: help build dist versitygw compose-v2 test race compose-test chaos api lint cross generate fuzz bench
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build ./snakeq
 	go build -o snakeq ./cmd/snakeq
+
+dist: ## Build an archive for each of PLATFORMS, and their checksums, in DIST
+	set -e; mkdir -p $(DIST); dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; \
+	for platform in $(PLATFORMS); do \
+	  os=$${platform%-*}; name=snakeq-$$(git rev-parse --short HEAD)-$$platform; program=$$dir/snakeq; ending=tar.gz; \
+	  if [ $$os = windows ]; then program=$$program.exe; ending=zip; fi; \
+	  GOOS=$$os GOARCH=$${platform#*-} $(DIST_BUILD) -buildvcs=true -o $$program ./cmd/snakeq; \
+	  git archive --prefix=$$name/ --add-file=$$program -o $(DIST)/$$name.$$ending HEAD README.md LICENSE docs examples deploy; \
+	done; \
+	cd $(DIST) && $$(command -v sha256sum || echo shasum -a 256) snakeq-* >SHA256SUMS
 
 versitygw: ## Install the S3 server of the tests, as "go install" does
 	go install $(VERSITYGW)

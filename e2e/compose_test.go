@@ -219,8 +219,16 @@ func (s *stack) play(images []string) {
 		return s.run("docker", "inspect", "--format", "{{.State.Health.Status}}", again) == "healthy"
 	})
 	t.Log("image size in bytes:", s.run("docker", "image", "inspect", "--format", "{{.Size}}", s.run("docker", "inspect", "--format", "{{.Image}}", again)))
+	s.runsTheManual()
 	if s.do("down -v"); len(s.left()) > 0 {
 		t.Errorf("down -v has left %s", s.left())
+	}
+}
+
+func (s *stack) runsTheManual() {
+	for line := range strings.Lines(blocksOf("../docs/operations.md", "sh")[0]) {
+		command, _, _ := strings.Cut(strings.TrimPrefix(line, "docker compose "), "#")
+		s.do(command)
 	}
 }
 

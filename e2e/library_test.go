@@ -39,6 +39,9 @@ func TestExamplesRunInAnotherModule(t *testing.T) {
 			outputs[name] = example.Output
 		}
 	}
+	s.put("manual/main.go", blocksOf("../docs/library.md", "go")[0])
+	outputs["manual"] = blocksOf("../docs/library.md", "text")[0]
+	testenv.Check(t, os.CopyFS(s.path("examples"), os.DirFS("../examples")))
 	if len(outputs) < 7 {
 		t.Fatalf("only %d examples were found", len(outputs))
 	}
