@@ -45,6 +45,7 @@ func TestCSVWithAnyNamesIsRecords(t *testing.T) {
 	for text, want := range map[string][]string{
 		"layout\n\"..#\n...\"\n\"..\n#.\n..\"\n":    {a, b},
 		"sep=,\nMy mazes,\ntask,layout\n1,\"$A\"\n": {a},
+		"task,layout\n1,$A\n2,\n":                   {"!needs quotes", none},
 		"My mazes\n\n№;план\n1;\"..#\n...\"\n2;\n":  {a, none},
 	} {
 		expect(t, text, readNamed("g.csv", text, Options{}), want...)
@@ -69,6 +70,7 @@ func TestWhatPandasSparkAndMarkdownWrite(t *testing.T) {
 		{`task,rows` + "\n" + `x,"[\"001\",\"000\"]"`, a},
 		{`id,grid` + "\n" + `"x\","$A"`, a + ` id=x\`},
 		{`{"grid":[$A,$B],"expected":[2,3]}`, "!by columns"},
+		{`{"maze":{"0":$A,"1":$B},"answer":{"0":2,"1":3}}`, "!by columns"},
 		{`{"grid":{"0":$A},"expected":{"0":2}}`, "!by columns"},
 	})
 }

@@ -159,7 +159,8 @@ func (p *parser) label(r *openRecord, line int) {
 	})
 
 	held, count := p.since(r.mark), p.count()-r.mark
-	if count > 1 && !p.cut && r.HasAnswer() && slices.ContainsFunc(held, func(it item) bool { return it.Expected == nil }) {
+	hasAnswer := r.HasAnswer() || r.hasAnswerColumn && best >= underUsualKey
+	if count > 1 && !p.cut && hasAnswer && slices.ContainsFunc(held, func(it item) bool { return it.Expected == nil }) {
 		// Grids that have records of their own keep their rows.
 		if slices.ContainsFunc(held, func(it item) bool { return !it.labelled }) {
 			p.drop(r.mark, func(item) bool { return true })

@@ -33,6 +33,9 @@ func FindHeader(head []byte, rules Rules, isCSV bool, holdsGrid func(value []byt
 	}
 	return findHeader(head, rules, maxTitles, func(h *Header, below []byte) bool {
 		isInQuotes := bytes.Count(head[:len(head)-len(below)], []byte(`"`))%2 == 1
+		if isCSV && h.lines == 0 && h.hasPlainNames() && rules.Symbols.HoldsBrackets(below) {
+			return true // even if the grids lack their quotes
+		}
 		return (isCSV && h.isNoTitle() || h.lines == 0 && h.hasPlainNames()) && !isInQuotes && h.hasRecord(below, holdsGrid)
 	})
 }

@@ -42,7 +42,7 @@ func (b *Builder) Add(r *Row, line int) {
 	case r.badAt > 0 && r.bad == "":
 		b.Fail(line, fmt.Sprintf("row %d, cell %d is empty", b.Rows, r.badAt))
 	case r.badAt > 0 && (r.Numbers > 0 || r.badAt > b.Cols || !maySpellCell(r.bad)):
-		b.hasOtherNumber = r.Numbers > 0
+		_, b.hasOtherNumber = cellValue([]byte(r.bad))
 		b.Fail(line, fmt.Sprintf("row %d, cell %d holds %q, which is neither free nor a wall", b.Rows, r.badAt, r.bad))
 	case r.badAt > 0:
 		b.Fail(line, fmt.Sprintf("row %d, cell %d holds %q, which is neither free nor a wall; --wall or --free can name it", b.Rows, r.badAt, r.bad))
