@@ -129,6 +129,8 @@ func TestWhatPipelinesWrite(t *testing.T) {
 		}
 	}
 
+	s.fails(2, "label delta/ --output-dir out", "delta/: this is a Delta table")
+
 	// To append would read the rows of the run before.
 	cmd := s.command("label", "own-output")
 	cmd.Stdout = testenv.Must(os.OpenFile(s.path("own-output/labelled.jsonl"), os.O_WRONLY|os.O_APPEND, 0))

@@ -1,9 +1,12 @@
 package gridfile
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // A lakehouse table is a folder with a log that says which of its files count. Its other files have
@@ -24,7 +27,8 @@ func tableOf(name string) (dir string, _ error) {
 		default:
 			continue
 		}
-		return path.Join(parts[:i]...), fmt.Errorf("this is %s table, and only its log says which of its files count: export it as plain Parquet", kind)
+		err := fmt.Errorf("this is %s table, and only its log says which of its files count: export it as plain Parquet", kind)
+		return path.Join(parts[:i]...), fault.Mark(err, errors.ErrUnsupported)
 	}
 	return "", nil
 }
@@ -46,8 +50,12 @@ func (l *lister) refuseInTable(file *listed) bool {
 		dir, _ = path.Split(dir)
 		dir = strings.TrimSuffix(dir, "/")
 		if err, isTable := f.tables[dir]; isTable {
+			source := f.name
+			if dir != "" {
+				source = strings.TrimSuffix(source, "/") + "/" + dir
+			}
 			if err != nil {
-				l.add(Part{Source: strings.TrimSuffix(strings.TrimSuffix(f.name, "/")+"/"+dir, "/"), Err: err})
+				l.add(Part{Source: source, Err: err})
 			}
 			f.tables[dir], f.hasFile = nil, true
 			return true

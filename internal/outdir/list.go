@@ -114,6 +114,9 @@ func (j *Job) addInput(ctx context.Context, l *listing, part gridfile.Part, fold
 	case part.Size < 0 && !part.IsRemote():
 		return refusef("%s is a stream, which cannot be read again or name an output: save it to a file", part.Source)
 	case part.Err != nil && slices.ContainsFunc(folders, func(f namedFolder) bool { return path.Clean(f.prefix) == path.Clean(part.Source) }):
+		if errors.Is(part.Err, errors.ErrUnsupported) {
+			return refusef("%s: %w", part.Source, part.Err)
+		}
 		l.emptyFolders = append(l.emptyFolders, part.Source)
 		return nil
 	}
