@@ -17,9 +17,8 @@ type Answers struct {
 	next   func() (entry, bool)
 	stop   func()
 
-	// keyed has all claims if the first has a key, until the first grid shows which key to join by.
-	keyed *claimTable
-	join  *join // nil if they are handed out in order
+	keyed *claimTable // all claims, if the first has a key
+	join  *join       // nil until the first grid has shown which key to join by
 }
 
 // ReadAnswers tells report of whatever is wrong with the file, now or later. None of it costs another
@@ -83,13 +82,18 @@ func (a *Answers) take() (entry, bool) {
 	return e, true
 }
 
-// For returns the claim for the next record of the input.
-func (a *Answers) For(rec *gridfile.Record) Claim {
-	if a.keyed != nil && a.join == nil {
+// joinedTo heeds its record only the first time.
+func (a *Answers) joinedTo(rec *gridfile.Record) *join {
+	if a.join == nil {
 		a.join = a.keyed.joinTo(rec, a.report)
 	}
-	if a.join != nil {
-		return a.join.claimFor(rec)
+	return a.join
+}
+
+// For returns the claim for the next record of the input.
+func (a *Answers) For(rec *gridfile.Record) Claim {
+	if a.keyed != nil {
+		return a.joinedTo(rec).claimFor(rec)
 	}
 	e, _ := a.take()
 	if id := e.key("id"); id != "" && id != rec.ID {
@@ -103,11 +107,8 @@ func (a *Answers) For(rec *gridfile.Record) Claim {
 // Finish reports the claims that no grid has taken.
 func (a *Answers) Finish() {
 	defer a.stop()
-	if a.keyed != nil && a.join == nil {
-		a.join = a.keyed.joinTo(new(gridfile.Record), a.report)
-	}
-	if a.join != nil {
-		a.join.finish()
+	if a.keyed != nil {
+		a.joinedTo(new(gridfile.Record)).finish()
 	} else if e, ok := a.take(); ok {
 		a.report(e.place + goOn)
 	}

@@ -46,11 +46,16 @@ func readEntries(file io.Reader, out func(entry) bool) error {
 	return gridfile.ReadItems(file, isHeader, func(item gridfile.Item) bool { return out(entryOf(item)) })
 }
 
+func isClaimName(name string) bool {
+	name = strings.TrimSpace(name)
+	return strings.EqualFold(name, "moves") || strings.EqualFold(name, "path")
+}
+
 // isHeader takes a line with a name that it knows, or with several names that are no route.
 func isHeader(names []string) bool {
 	isKnown := func(name string) bool {
 		name = strings.TrimSpace(name)
-		return strings.EqualFold(name, "moves") || strings.EqualFold(name, "path") || keyName.MatchString(name) || answerName.MatchString(name)
+		return isClaimName(name) || keyName.MatchString(name) || answerName.MatchString(name)
 	}
 	isOther := func(name string) bool { return !columnName.MatchString(name) || claimOfLine(name).Fault == "" }
 	return slices.ContainsFunc(names, isKnown) || len(names) > 1 && !slices.ContainsFunc(names, isOther)
@@ -62,21 +67,23 @@ func entryOf(item gridfile.Item) entry {
 	isResult := slices.ContainsFunc(item.Fields, func(f field.Field) bool { return isNamed(&f, "source") })
 	var others []field.Field
 	for _, f := range item.Fields {
-		name, value := strings.TrimSpace(f.Name), string(field.Unquote(f.JSON))
-		switch isClaim := isNamed(&f, "moves") || isNamed(&f, "path"); {
-		case isClaim || !keyName.MatchString(name):
+		switch name := strings.TrimSpace(f.Name); {
+		case f.Name == "": // the index of pandas
+		case isResult && isNamed(&f, "index"):
+		case !keyName.MatchString(name):
 			others = append(others, f)
-		case value != "" && (!isResult || !isNamed(&f, "index")):
-			e.keys = append(e.keys, key{strings.ToLower(name), value})
+		default:
+			if value := field.Unquote(f.JSON); len(value) > 0 {
+				e.keys = append(e.keys, key{strings.ToLower(name), string(value)})
+			}
 		}
 	}
-	others = slices.DeleteFunc(others, func(f field.Field) bool { return f.Name == "" }) // the index of pandas
 	switch {
 	case item.Err != nil:
 		e.Claim = unreadable("%v", item.Err)
 	case !item.IsRecord:
 		e.Claim = claimOfLine(item.Text)
-	case slices.ContainsFunc(others, func(f field.Field) bool { return isNamed(&f, "moves") || isNamed(&f, "path") }):
+	case slices.ContainsFunc(others, func(f field.Field) bool { return isClaimName(f.Name) }):
 		e.Claim = ClaimOf(others)
 	case len(others) == 1 && answerName.MatchString(strings.TrimSpace(others[0].Name)):
 		e.Claim = claimOfLine(string(field.Unquote(others[0].JSON)))

@@ -71,9 +71,11 @@ type join struct {
 const none = -1
 
 func (t *claimTable) newJoin(claimKey, gridKey string, report func(string)) *join {
-	j := &join{claims: t.claims, report: report, claimKey: claimKey, gridKey: gridKey, values: make([]string, len(t.claims)), unused: map[string]int32{}}
+	j := &join{claims: t.claims, report: report, claimKey: claimKey, gridKey: gridKey, unused: map[string]int32{}}
 	if i := slices.Index(t.names, claimKey); i >= 0 {
 		j.values = t.values[i]
+	} else {
+		j.values = make([]string, len(t.claims))
 	}
 	j.following, j.isTaken = make([]int32, len(t.claims)), make([]bool, len(t.claims))
 	for i, value := range slices.Backward(j.values) {

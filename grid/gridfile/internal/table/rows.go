@@ -80,21 +80,25 @@ func (t *table) rows(r *run) (gap preface, _ error) {
 	return gap, nil
 }
 
+// lookAhead reads the current line as if it had no index, and says what header it would be above the next.
+func (t *table) lookAhead() (tableLine, header) {
+	l := newLine(t.rules.Symbols)
+	l.read(t.text, 0)
+	t.after.read(t.ahead, 0)
+	return l, l.header(&t.after, t.header)
+}
+
 // beginsNote reports whether the current line is an answer, or the header of more columns, however like a row it is.
 func (t *table) beginsNote() bool {
-	l, after := newLine(t.rules.Symbols), &t.after
-	l.read(t.text, 0)
-	after.read(t.ahead, 0)
 	kind, _ := t.answer()
-	return kind.IsAnswer() || t.header.kind >= printed && l.header(after, t.header).kind >= printed
+	_, h := t.lookAhead()
+	return kind.IsAnswer() || t.header.kind >= printed && h.kind >= printed
 }
 
 // isRowOrHeader reports whether the current line begins the next grid.
 func (t *table) isRowOrHeader() bool {
-	l, after := newLine(t.rules.Symbols), &t.after
-	l.read(t.text, 0)
-	after.read(t.ahead, 0)
-	return l.row.Valid() || l.header(after, t.header).kind != noHeader
+	l, h := t.lookAhead()
+	return l.row.Valid() || h.kind != noHeader
 }
 
 // checkPreface fails a grid that disagrees with what stands above it.
