@@ -88,7 +88,7 @@ linters:
         oracle:
           files: ["!$test", "!**/testenv/*"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/oracle, desc: plain BFS is only for tests and benchmarks}
+            - {pkg: github.com/snakeq/snakeq/test/oracle, desc: plain BFS is only for tests and benchmarks}
 
 issues:
   max-issues-per-linter: 0

@@ -48,14 +48,14 @@ test: ## Run the tests; those that lack redis-server, nginx, versitygw, promtool
 # In chaos, bench and e2e the product runs in other processes, which -race does not reach. -short takes fewer cases of a property.
 race: ## Run them under the race detector, of e2e those that RACED picks (RACED=. for all), and the scanner without assembly
 	go test -race -short $$(go list ./... | grep -v -e /chaos -e /bench -e /e2e)
-	E2E_RACE=1 go test -timeout 30m -run '$(RACED)' ./e2e
+	E2E_RACE=1 go test -timeout 30m -run '$(RACED)' ./test/e2e
 	go test -tags purego ./grid/...
 
 compose-test: ## Test the Dockerfile and the compose file, under Compose 1 and 2; needs Docker and redis-server
-	go test -tags compose -count 1 -timeout 30m -run TestCompose -v ./e2e
+	go test -tags compose -count 1 -timeout 30m -run TestCompose -v ./test/e2e
 
 chaos: ## Run the fault schedules of SEEDS, for each of KINDS; SEEDS=17 replays one, REDIS=cluster uses a Cluster
-	CHAOS_SEEDS=$(SEEDS) CHAOS_KINDS='$(KINDS)' CHAOS_REDIS='$(REDIS)' go test -count 1 -parallel 8 -timeout 3h ./chaos
+	CHAOS_SEEDS=$(SEEDS) CHAOS_KINDS='$(KINDS)' CHAOS_REDIS='$(REDIS)' go test -count 1 -parallel 8 -timeout 3h ./test/chaos
 
 # apidiff takes any type that has moved behind an alias for a change, wherever it is used. These lines put the
 # old names back, and then drop each change from a type to itself. config/config_test.go covers the types' fields and methods.
@@ -75,8 +75,8 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags compose ./...
 	go run $(GOLANGCI_LINT) run ./...
 	cd internal/asmgen && go vet . && go run $(GOLANGCI_LINT) run .
-	cd internal/arrowtool && go vet . && go run $(GOLANGCI_LINT) run .
-	cd internal/duckdbtool && go vet . && go run $(GOLANGCI_LINT) run .
+	cd test/arrowtool && go vet . && go run $(GOLANGCI_LINT) run .
+	cd test/duckdbtool && go vet . && go run $(GOLANGCI_LINT) run .
 
 cross: ## Check that it builds for arm64, macOS and Windows
 	GOOS=linux GOARCH=arm64 go build $(UNOPTIMISED) ./...
@@ -94,4 +94,4 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	done
 
 bench: ## Measure the figures of docs/performance.md; BENCH picks some; needs Docker and 30 GB of disk
-	go test -run '^$$' -bench '$(BENCH)' -timeout 3h ./bench
+	go test -run '^$$' -bench '$(BENCH)' -timeout 3h ./test/bench

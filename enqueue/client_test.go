@@ -11,9 +11,9 @@ import (
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/oracle"
 	"github.com/snakeq/snakeq/internal/seeded"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/oracle"
+	"github.com/snakeq/snakeq/test/testenv"
 	"github.com/snakeq/snakeq/worker"
 )
 

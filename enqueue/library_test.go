@@ -14,7 +14,7 @@ import (
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 	"github.com/snakeq/snakeq/worker"
 )
 

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/oracle"
 	"github.com/snakeq/snakeq/internal/seeded"
 	"github.com/snakeq/snakeq/solver"
+	"github.com/snakeq/snakeq/test/oracle"
 )
 
 // A checker reuses one Solver for every grid, so stale buffers would show.

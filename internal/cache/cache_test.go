@@ -8,8 +8,8 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/testenv"
 	"github.com/snakeq/snakeq/solver"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func checkCache(t *testing.T, c Cache) {

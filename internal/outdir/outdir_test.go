@@ -21,7 +21,7 @@ import (
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 const shaft = "[[0,0,1],[0,0,1],[0,1,1],[0,0,1],[0,0,0]]\n"

@@ -8,9 +8,9 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/oracle"
 	"github.com/snakeq/snakeq/internal/seeded"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/oracle"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func TestAnOfferTellsCachedGridsAsALookupDoes(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 type sourceFunc func(context.Context, *lane) error

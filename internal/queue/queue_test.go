@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func runPool(t *testing.T, s testenv.Store, c *Client, opts PoolOptions) *Pool {

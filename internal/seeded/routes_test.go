@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/oracle"
+	"github.com/snakeq/snakeq/test/oracle"
 )
 
 func TestRoomsNeedTheirRotationsByPlainBFS(t *testing.T) {

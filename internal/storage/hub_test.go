@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/testenv"
 	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 const dataset = "hf://datasets/" + testenv.HubRepo

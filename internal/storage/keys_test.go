@@ -18,8 +18,8 @@ import (
 
 	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/testenv"
 	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 // A keyFixture has an S3 server with the object g, and one stand-in for all of AWS's services that give keys.

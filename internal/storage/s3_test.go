@@ -18,7 +18,7 @@ import (
 	"testing/iotest"
 
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 const bucket = "s3://" + testenv.Bucket

@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/testenv"
 	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 type fixture struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func withFleet(t *testing.T, test func(t *testing.T, f fixture)) {

@@ -10,7 +10,7 @@ import (
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 // withParked returns a sweeper of batches whose shards are all parked. Each has a task of 20 KB.

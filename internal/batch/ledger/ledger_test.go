@@ -11,7 +11,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 // A fixture is a batch "b" that has admitted three of its four chunks.

@@ -8,7 +8,7 @@ import (
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func TestWhatFits(t *testing.T) {

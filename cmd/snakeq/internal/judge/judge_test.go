@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/oracle"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/seeded"
-	"github.com/snakeq/snakeq/internal/testenv"
 	"github.com/snakeq/snakeq/solver"
+	"github.com/snakeq/snakeq/test/oracle"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func mutate(rng *rand.Rand, route string) string {

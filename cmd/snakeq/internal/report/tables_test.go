@@ -7,7 +7,7 @@ import (
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func TestTablesFitEightyColumnsWithTheNameFirst(t *testing.T) {

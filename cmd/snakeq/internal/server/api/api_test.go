@@ -17,7 +17,7 @@ import (
 	"github.com/snakeq/snakeq/embedded"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 	"github.com/snakeq/snakeq/worker"
 )
 

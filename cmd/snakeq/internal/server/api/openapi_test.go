@@ -9,7 +9,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/testenv"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 // The replies are checked against the document in e2e.

@@ -1,0 +1,347 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/snakeq/snakeq/test/testenv"
+)
+
+// withFleet returns a shell whose folder is both roots of every worker.
+func withFleet(t *testing.T) (shell, *testenv.Redis) {
+	s, r := withRedis(t)
+	return s.quick().with("SNAKEQ_DATA_ROOT=.", "SNAKEQ_OUTPUT_ROOT=."), r
+}
+
+// bothWays runs a test in the process and on a fleet. label is how its commands begin.
+func bothWays(t *testing.T, test func(t *testing.T, s shell, label string)) {
+	t.Parallel()
+	t.Run("process", func(t *testing.T) { test(t, newShell(t), "label ") })
+	t.Run("fleet", func(t *testing.T) {
+		s, _ := withFleet(t)
+		s.worker()
+		test(t, s, "label --shared ")
+	})
+}
+
+func (s shell) path(name string) string { return filepath.Join(s.dir, name) }
+
+// put is write for files in folders, given as pairs of a name and a text.
+func (s shell) put(files ...string) {
+	for pair := range slices.Chunk(files, 2) {
+		testenv.Check(s.t, os.MkdirAll(filepath.Dir(s.path(pair[0])), 0o700))
+		s.write(pair[0], pair[1])
+	}
+}
+
+// holds checks the names of the outputs in a folder, and that it has no temporary file. It returns the outputs.
+func (s shell) holds(dir, names string) map[string]string {
+	s.t.Helper()
+	files := testenv.ReadFolder(s.t, s.path(dir))
+	if got := strings.Join(slices.Sorted(maps.Keys(files)), " "); got != names {
+		s.t.Errorf("%s has %s, want %s", dir, got, names)
+	}
+	s.hasNoTemporaries(dir)
+	return files
+}
+
+func (s shell) hasNoTemporaries(dir string) {
+	s.t.Helper()
+	testenv.Eventually(s.t, "no temporary file is left", func() bool { return len(testenv.Temporaries(s.path(dir))) == 0 })
+}
+
+func (s shell) sameFolders(a, b string) map[string]string {
+	s.t.Helper()
+	want := testenv.ReadFolder(s.t, s.path(a))
+	for name, got := range s.holds(b, strings.Join(slices.Sorted(maps.Keys(want)), " ")) {
+		if got != want[name] {
+			s.t.Errorf("%s differs between %s and %s", name, a, b)
+		}
+	}
+	return want
+}
+
+const noRoute = "[[0,0,1],[0,0,1],[1,1,1],[0,0,1],[0,0,0]]" // of the size of shaft
+
+func TestASecondRunDoesOnlyWhatIsLeft(t *testing.T) {
+	bothWays(t, func(t *testing.T, s shell, label string) {
+		label += "data --output-dir out"
+		middle := func(text string) string {
+			return strings.Repeat(shaft+"\n", 2000) + text + strings.Repeat("\n"+shaft, 2000)
+		}
+		s.put("data/train/0.jsonl", middle(shaft), "data/train/1.jsonl", shaft, "data/test/0.json", shaft, "data/README.md", "words", "data/dataset_info.json", "{}")
+		s.fails(0, label, "4,003 grids: 4,003 solved", "3 files in out: 3 written, 0 done before", "passed over 2 files")
+		s.holds("out", "test/0.jsonl train/0.jsonl train/1.jsonl")
+		before := testenv.Must(os.Stat(s.path("out/train/1.jsonl")))
+		p := s.fails(0, label+" --stats", "4,003 grids", "0 written, 3 done before", "passed over 2 files")
+		contains(t, p.Out.String(), `{"grids":4003,"solved":4003,`, `"rotations":{"2":4003}`)
+
+		s.put("data/train/2.jsonl", shaft, "data/train/0.jsonl", middle(noRoute))
+		s.fails(0, label, "4,003 solved, 1 no_route", "2 written, 2 done before")
+		testenv.Check(t, os.Remove(s.path("out/test/0.jsonl")))
+		s.put("out/train/2.jsonl", "spoilt")
+		s.fails(0, label, "2 written, 2 done before")
+		files := s.holds("out", "test/0.jsonl train/0.jsonl train/1.jsonl train/2.jsonl")
+		if files["train/2.jsonl"] != files["test/0.jsonl"] || !os.SameFile(before, testenv.Must(os.Stat(s.path("out/train/1.jsonl")))) {
+			t.Error("a spoilt output has stayed, or a good one was written again")
+		}
+
+		// What was done before still counts for the exit status.
+		s.put("data/wrong.jsonl", `{"grid":`+shaft+`,"expected":5}`)
+		s.fails(1, label, "1 written")
+		s.fails(1, label, "0 written", "mismatch: wrong.jsonl #0 is 7, expected 5")
+		testenv.Check(t, os.Remove(s.path("data/wrong.jsonl")))
+		s.fails(1, label, "input gone: out/wrong.jsonl")
+		s.fails(0, strings.Replace(label, "data", "data/train", 1), "3 files in out: 0 written")
+		s.holds("out", "test/0.jsonl train/0.jsonl train/1.jsonl train/2.jsonl wrong.jsonl")
+	})
+}
+
+func TestAFileThatDescribesAnInputCountsAsPartOfIt(t *testing.T) {
+	bothWays(t, func(t *testing.T, s shell, label string) {
+		s.put("data/1.in", "2\n0 0\n0 0\n", "data/1.out", "1\n")
+		s.fails(0, label+"data --output-dir out", "1 of 1 as expected")
+		s.put("data/1.out", "2\n")
+		s.fails(1, label+"data --output-dir out", "1 written", "1 mismatched")
+		contains(t, s.holds("out", "1.jsonl")["1.jsonl"], `"expected":2`)
+	})
+}
+
+func TestNamesAreMirroredFromTheBase(t *testing.T) {
+	bothWays(t, func(t *testing.T, s shell, label string) {
+		s.put("p/data/a/0.jsonl", shaft, "p/data/b/0.jsonl", shaft, "p/data/c/0.jsonl", shaft, "p/other.jsonl", shaft, "blob", shaft)
+		testenv.Check(t, os.Symlink("../../../blob", s.path("p/data/b/link.jsonl")))
+		s.fails(0, label+"p/data/a p/data/b/ ./p/data/a/0.jsonl --output-dir p/out --fields source,moves", "3 files")
+		testenv.Check(t, os.Rename(s.path("p"), s.path("q")))
+		s.fails(0, label+s.path("q/data")+" --output-dir q/out/ --fields source,moves", "1 written, 3 done before")
+		contains(t, s.holds("q/out", "a/0.jsonl b/0.jsonl b/link.jsonl c/0.jsonl")["c/0.jsonl"], `{"source":"c/0.jsonl","moves":7}`)
+		s.fails(2, label+"q/other.jsonl --output-dir q/out --fields source,moves", "lies outside")
+
+		// The output folder is no input, even inside one.
+		for _, written := range []string{"4 written", "0 written"} {
+			s.fails(0, label+"q/data --output-dir q/data/out --format csv", "4 files", written)
+		}
+		s.holds("q/data/out", "a/0.csv b/0.csv b/link.csv c/0.csv")
+	})
+}
+
+func TestWhatAnOutputFolderRefuses(t *testing.T) {
+	bothWays(t, func(t *testing.T, s shell, label string) {
+		s.put("data/a.jsonl", shaft, "theirs/deep/notes.txt", "mine", "fresh/.keep", "", "twins/a.json", shaft, "twins/a.txt", shaft, "twins/0.json", shaft)
+		for args, want := range map[string]string{
+			"data --output-dir theirs": "did not write, such as deep/notes.txt", "data --output-dir data/a.jsonl": "is a file",
+			"data --output-dir .": "did not write", "- --output-dir new": "stream", "twins --output-dir new": "would both be written to a.jsonl",
+			"data --output-dir new --unique": "--unique", "data --output-dir new --fields cached": "cached", "data --output-dir new --format table": "table",
+			"data --output-dir new -o x.csv": "not both", "nothing --output-dir new": "no such file", "data --output-dir=": "needs a name",
+		} {
+			s.fails(2, label+args, want)
+		}
+		s.hasOnly("data", "fresh", "theirs", "twins")
+		s.holds("theirs", "deep/notes.txt")
+
+		s.fails(0, label+"data --output-dir fresh --only solved,no_route")
+		s.fails(0, label+"data --output-dir fresh/inner")
+		s.fails(0, label+"data --output-dir fresh --only no_route,solved", "1 done before")
+		s.fails(2, label+"fresh --output-dir fresh --only no_route,solved", "never read as input")
+		for _, other := range []string{"--paths", "--invert", "--format csv", "--keep-grid=false", "--fields moves", "--rotations 2"} {
+			s.fails(2, label+"data --output-dir fresh --only solved,no_route "+other, `was begun with --only="no_route,solved", and this has`)
+		}
+	})
+}
+
+func TestOnlyTheFlagsSharedAndFormatCount(t *testing.T) {
+	s := newShell(t).with("SNAKEQ_SHARED=true", "SNAKEQ_FORMAT=csv").at(testenv.FreeAddr(t))
+	s.put("data/a.jsonl", shaft)
+	s.fails(0, "label data --output-dir out")
+	s.holds("out", "a.jsonl")
+	s.fails(2, "label data --shared", "needs --output-dir")
+	s.fails(2, "label data --output-dir out --detach", "--shared")
+	s.fails(0, "label data --output-dir out --cache --priority high --backlog 1MB", "--cache does nothing", "--priority does nothing", "--backlog does nothing")
+	s.fails(3, "label data --output-dir new --shared", "cannot reach Redis")
+	s.hasOnly("data", "out")
+}
+
+func TestInputsWithoutRecordsOrWithOnlyBadOnes(t *testing.T) {
+	bothWays(t, func(t *testing.T, s shell, label string) {
+		s.put("data/blank.jsonl", "", "data/list.json", "[]\n", "data/head.csv", "id,maze\n", "data/good.csv", "id,maze\na,\"[[0,0],[0,0]]\"\n")
+		s.fails(0, label+"data --output-dir out", "1 grid: 1 solved", "4 files")
+		s.put("data/stack.npy", "\x93NUMPY\x01\x00\x3f\x00{'descr': '|u1', 'fortran_order': False, 'shape': (0, 4, 4), }\n")
+		s.put("data/bad.csv", "id,maze\nb,\"[[0,0],[0]]\"\n")
+		s.fails(1, label+"data --output-dir out", "1 solved, 1 invalid", "2 written")
+		files := s.holds("out", "bad.csv blank.jsonl good.csv head.csv list.jsonl stack.jsonl")
+		const header = "id,maze,hash,outcome,moves,rotations,error\n"
+		if files["blank.jsonl"]+files["list.jsonl"]+files["stack.jsonl"] != "" || files["head.csv"] != header ||
+			!strings.HasPrefix(files["good.csv"], header+`a,"[[0,0],[0,0]]",`) || !strings.HasPrefix(files["bad.csv"], header+`b,"[[0,0],[0]]",,invalid,,,`) {
+			t.Errorf("the outputs are %q", files)
+		}
+		s.fails(0, label+"data/good.csv --output-dir none --only no_route", "the filters kept 0")
+		if got := s.holds("none", "good.csv")["good.csv"]; got != header {
+			t.Errorf("with no row kept, the output is %q", got)
+		}
+		testenv.Check(t, os.Mkdir(s.path("empty"), 0o700))
+		s.fails(1, label+"empty --output-dir nothing", "empty holds no input")
+	})
+}
+
+func TestKeepGrid(t *testing.T) {
+	s := newShell(t)
+	s.put("a.jsonl", `{"board":["..#","..."],"n":1}`+"\n"+`["001","000"]`)
+	kept := s.run(0, "label", "a.jsonl", "--keep-grid").Out.String()
+	contains(t, kept, `{"board":["..#","..."],"n":1,"hash":`, `{"grid":[[0,0,1],[0,0,0]],"hash":`)
+	s.fails(0, "label a.jsonl --output-dir kept")
+	s.fails(0, "label a.jsonl --output-dir rewritten --keep-grid=false")
+	if s.read("kept/a.jsonl") != kept || s.read("rewritten/a.jsonl") != s.run(0, "label", "a.jsonl").Out.String() {
+		t.Errorf("the outputs are\n%s%s", s.read("kept/a.jsonl"), s.read("rewritten/a.jsonl"))
+	}
+}
+
+func TestTheProcessAndTheFleetWriteTheSameBytes(t *testing.T) {
+	s, _ := withFleet(t)
+	s.worker()
+	s.with("GOMAXPROCS=5").worker()
+	// Each sample gets a folder of its own, since some differ only in their endings.
+	for i, name := range testenv.Must(filepath.Glob("../../grid/gridfile/testdata/*/*.*")) {
+		if data, err := os.ReadFile(name); err == nil && filepath.Base(name) != "expected.tsv" {
+			s.put(fmt.Sprintf("data/%03d/%s", i, filepath.Base(name)), string(data))
+		}
+	}
+	s.writeCases(sampleCases(1))
+	for _, name := range []string{"in.jsonl", "in.csv", "in.parquet"} {
+		s.put("data/"+name+"s/"+name, s.read(name))
+	}
+	for i, name := range []string{"big.jsonl", "big.parquet", "big.csv.gz", "big.jsonl.zst"} {
+		s.put(fmt.Sprintf("data/gen%d/.keep", i), "")
+		s.run(0, "gen", "-n", "6000", "--size", "12", "--with-answers", "-o", fmt.Sprintf("data/gen%d/%s", i, name))
+	}
+	want := s.answers("data")
+	for i, options := range []string{"", "--keep-grid=false --format parquet --paths", "--format csv --fields source,member,index,id,hash,outcome,moves,error"} {
+		alone, fleet := fmt.Sprint("alone", i), fmt.Sprint("fleet", i)
+		s.with("GOMAXPROCS=1").fails(1, "label data --output-dir "+alone+" "+options)
+		s.fails(1, "label data --shared --cache --output-dir "+fleet+" "+options)
+		if files := s.sameFolders(alone, fleet); len(files) < 50 {
+			t.Errorf("there are %d outputs", len(files))
+		}
+		valid := func(answers string) string {
+			return regexp.MustCompile(`.*"invalid".*\n`).ReplaceAllString(answers, "")
+		}
+		if i == 1 && valid(s.answers(fleet)) != valid(want) {
+			t.Errorf("with %s, the outputs have other grids than the inputs", options)
+		}
+	}
+}
+
+func (s shell) duckDB(query string) string {
+	s.t.Helper()
+	cmd := exec.Command(binaries.DuckDB(s.t), query)
+	cmd.Dir = s.dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%s: %v\n%s", query, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func TestArrowAndDuckDBReadALabelledFolderAsOneTable(t *testing.T) {
+	s, _ := withFleet(t)
+	s.worker()
+	s.put("arrow/.keep", "", "duck/.keep", "")
+	s.arrow("write", "arrow/0.parquet")
+	s.arrow("write", "arrow/1.parquet")
+	s.fails(0, "label arrow --output-dir arrow-out --shared", "6 grids")
+	got := s.arrow("read", "arrow-out/0.parquet", "arrow-out/1.parquet")
+	for name, column := range s.arrow("read", "arrow/0.parquet", "arrow/1.parquet") {
+		if !reflect.DeepEqual(got[name], column) {
+			t.Errorf("%s is %s, want %s", name, got[name], column)
+		}
+	}
+	if moves := fmt.Sprintf("%s %s", got["moves"], got["error"].Type); moves != "{int64  [2 1 1 2 1 1]} utf8" {
+		t.Errorf("the moves are %s", moves)
+	}
+
+	// Only one shard has invalid records, and one has no records. moves is a column of the input too.
+	for shard, where := range []string{"i < 5000", "i between 5000 and 5009", "false"} {
+		s.duckDB(fmt.Sprintf(`copy (select i as id, case when i = 5003 then [[0,7],[0,0]] when i = 5004 then null else [[0,0,0],[0,0,i %% 2]] end as maze,
+			i * 1.5 as moves, interval (i) day as span, md5(i::text)::uuid as key, {'a': [i, null]} as nested, i::text::blob as picture
+			from range(6000) r(i) where %s) to 'duck/%d.parquet' (row_group_size 2048, compression zstd)`, where, shard))
+	}
+	s.fails(1, "label duck --output-dir out --shared --paths", "5,010 grids", "2 invalid", "3 files")
+	s.fails(1, "label duck --output-dir filtered --only solved", "the filters kept 2,504")
+	for query, want := range map[string]string{
+		`select outcome, count(*), min(moves), min(path), count(error), count(distinct hash), count(distinct id % 2) from 'out/*.parquet' group by 1 order by 1`: "invalid,2,,,2,0,2\nsolved,2504,2,DR,0,1,1\ntarget_blocked,2504,-1,,0,1,1",
+		`select count(*) from (select id, maze, input_moves, span, key, nested, picture from 'out/*.parquet' intersect select * from 'duck/*.parquet')`:          "5010",
+		`select count(*), max(id % 2), sum(input_moves)::int, count(error) from 'filtered/*.parquet'`:                                                            "2504,0,9401274,0",
+	} {
+		if got := s.duckDB(query); got != want {
+			t.Errorf("%s gives\n%s\nwant\n%s", query, got, want)
+		}
+	}
+	for _, dir := range []string{"out", "filtered"} {
+		if got := s.arrow("read", dir+"/0.parquet", dir+"/1.parquet", dir+"/2.parquet"); len(got["hash"].Values) < 2504 {
+			t.Errorf("Arrow finds %d rows in %s", len(got["hash"].Values), dir)
+		}
+	}
+}
+
+func TestADamagedRowGroupCostsOnlyItsOwnRecords(t *testing.T) {
+	s := newShell(t)
+	s.writeCases(sampleCases(1))
+	data := []byte(s.read("in.parquet"))
+	chunk := testenv.Must(parquet.OpenFile(bytes.NewReader(data), int64(len(data)))).Metadata().RowGroups[1].Columns[1].MetaData
+	clear(data[chunk.DataPageOffset:][:20])
+	s.put("data/in.parquet", string(data))
+	s.fails(1, "label data --output-dir out", "36 grids", "2 invalid")
+	if got, want := s.answers("out"), s.answers("data"); got != want {
+		t.Errorf("the output has the answers\n%s\nwant\n%s", got, want)
+	}
+	for _, row := range testenv.Decode[record](t, stdout(s.run(1, "label", "out", "--fields", "id,hash,input_hash"))) {
+		if !bytes.Equal(row["hash"], row["input_hash"]) && row["hash"] != nil {
+			t.Errorf("a record has the answer of another: %s", row)
+		}
+	}
+}
+
+// withLittleDisk lets no file grow past 50 KB, which is a full disk that needs no mount.
+func (s shell) withLittleDisk() shell {
+	script := filepath.Join(s.t.TempDir(), "limited")
+	testenv.Check(s.t, os.WriteFile(script, []byte("#!/bin/sh\nulimit -f 100\nexec "+s.binary+` "$@"`), 0o700))
+	s.binary = script
+	return s
+}
+
+func TestAnOutputThatCannotBeWritten(t *testing.T) {
+	s, _ := withFleet(t)
+	host := "on " + testenv.Must(os.Hostname()) + ": cannot write "
+	s.put("data/big.jsonl", strings.Repeat(shaft+"\n", 5000))
+	limited := s.withLittleDisk().worker()
+	for _, format := range []string{"jsonl", "parquet"} {
+		s.withLittleDisk().fails(3, "label data --output-dir "+format+" --format "+format, "cannot write "+format+"/big."+format+": file too large")
+		s.fails(3, "label data --shared --batch "+format+" --output-dir "+format+" --format "+format, host, "/big."+format+": file too large")
+		s.holds(format, "")
+	}
+	limited.Kill()
+	s.worker()
+	s.run(0, "retry", "jsonl")
+	s.run(0, "wait", "jsonl")
+	s.holds("jsonl", "big.jsonl")
+
+	s.put("data/sub/a.jsonl", shaft, "jsonl/sub", "in the way")
+	s.fails(3, "label data --shared --batch jsonl --output-dir jsonl --format jsonl", host, "/jsonl/sub/a.jsonl: ")
+	s.holds("jsonl", "big.jsonl sub")
+
+	s.put("odd/a.jsonl", `{"grid":`+shaft+`,"bell":"\u0007"}`, "odd/b.jsonl", shaft)
+	s.fails(2, "label odd --output-dir csv --format csv", "csv/a.csv: a.jsonl #0: ", "control character")
+	s.holds("csv", "b.csv")
+}

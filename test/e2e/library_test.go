@@ -1,0 +1,73 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/json"
+	"go/doc"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/test/testenv"
+)
+
+// Each example is taken as Go's documentation shows it: a program of its own.
+func TestExamplesRunInAnotherModule(t *testing.T) {
+	s := newShell(t)
+	// It starts with all our requirements, so that Go need not look any module up.
+	ours := string(testenv.Must(os.ReadFile("../../go.mod")))
+	s.write("go.mod", strings.Replace(ours, "module github.com/snakeq/snakeq", "module elsewhere", 1)+
+		"require github.com/snakeq/snakeq v0.0.0\nreplace github.com/snakeq/snakeq => "+strconv.Quote(abs(t, "../..")))
+	s.write("go.sum", string(testenv.Must(os.ReadFile("../../go.sum"))))
+	outputs := map[string]string{}
+	for _, file := range append(testenv.Must(filepath.Glob("../../*/example*_test.go")), testenv.Must(filepath.Glob("../../grid/*/example*_test.go"))...) {
+		files := token.NewFileSet()
+		for _, example := range doc.Examples(testenv.Must(parser.ParseFile(files, file, nil, parser.ParseComments))) {
+			name := filepath.Base(filepath.Dir(file)) + example.Name
+			var program strings.Builder
+			testenv.Check(t, format.Node(&program, files, example.Play))
+			testenv.Check(t, os.Mkdir(filepath.Join(s.dir, name), 0o700))
+			s.write(name+"/main.go", program.String())
+			outputs[name] = example.Output
+		}
+	}
+	s.put("manual/main.go", blocksOf("../../docs/library.md", "go")[0])
+	outputs["manual"] = blocksOf("../../docs/library.md", "text")[0]
+	testenv.Check(t, os.CopyFS(s.path("examples"), os.DirFS("../../examples")))
+	if len(outputs) < 7 {
+		t.Fatalf("only %d examples were found", len(outputs))
+	}
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", "bin/", "./...")
+	build.Dir, build.Env = s.dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
+	if text, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, text)
+	}
+	for name, want := range outputs {
+		s.binary = filepath.Join(s.dir, "bin", name)
+		if got := s.run(0).Out.String(); got != want {
+			t.Errorf("%s printed\n%swant\n%s", name, got, want)
+		}
+	}
+}
+
+func TestARowMarshalsAsTheCommandsPrintIt(t *testing.T) {
+	s, _ := withRedis(t)
+	s.write("odd.jsonl", `{"id":"é \"x\"","expected":0,"grid":[[0,0],[0,1]]}`+"\n[[0,2],[0,0]]")
+	printed := s.run(1, "run", "--paths", abs(t, "../../examples"), "odd.jsonl").Out.String() +
+		s.run(1, "get", shaftHash, strings.Repeat("a", 64), strings.Repeat("b", 12)).Out.String()
+	var again strings.Builder
+	for _, row := range testenv.Decode[enqueue.Row](t, strings.NewReader(printed)) {
+		testenv.Check(t, json.NewEncoder(&again).Encode(row))
+	}
+	if again.String() != printed || strings.Count(printed, "\n") != 11 {
+		t.Errorf("the rows marshal to\n%swant\n%s", again.String(), printed)
+	}
+}
