@@ -11,10 +11,15 @@ formatters:
 
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, nilerr, nolintlint, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, gocritic, intrange, nilerr, nolintlint, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path-except: '_test\.go$'}
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: '^exec\.Command', msg: testenv.Command ends the program when a test run is killed}
     # A package never imports from a line above its own in docs/architecture.md.
     depguard:
       rules:

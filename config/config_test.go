@@ -2,7 +2,6 @@ package config_test
 
 import (
 	"encoding/json"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/solver"
+	"github.com/snakeq/snakeq/test/testenv"
 	"github.com/snakeq/snakeq/worker"
 )
 
@@ -26,7 +26,7 @@ func TestRedisIsStillOneTypeEverywhere(t *testing.T) {
 }
 
 func TestTheLibraryNeedsNeitherViperNorPflag(t *testing.T) {
-	deps, err := exec.Command("go", "list", "-deps", "../enqueue", "../worker").Output()
+	deps, err := testenv.Command("go", "list", "-deps", "../enqueue", "../worker").Output()
 	if err != nil || !strings.Contains(string(deps), "hibiken/asynq") || strings.Contains(string(deps), "spf13/viper") || strings.Contains(string(deps), "spf13/pflag") {
 		t.Errorf("go list gave %v:\n%s", err, deps)
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,7 +17,7 @@ import (
 
 // byArrow writes a dataset of PBM as Parquet, in one of arrowtool's forms.
 func byArrow(b *testing.B, d *testenv.Dataset, form string) string {
-	cmd := exec.Command(binaries.Arrow(b), form, d.Path+".parquet")
+	cmd := testenv.Command(binaries.Arrow(b), form, d.Path+".parquet")
 	cmd.Stdin = bytes.NewReader(testenv.Must(os.ReadFile(d.Path)))
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
@@ -80,7 +79,7 @@ func (job formatJob) measure(b *testing.B, grids int) {
 	// The release lacks the flag, and writes the same grids without it.
 	oldArgs := slices.DeleteFunc(slices.Clone(job.args), func(arg string) bool { return arg == "--keep-grid" })
 	medians(b, 5, func(record func(string, float64)) {
-		testenv.Check(b, exec.Command("sync").Run())
+		testenv.Check(b, testenv.Command("sync").Run())
 		was := startBinary(b, old, oldArgs...).wait()
 		testenv.Check(b, was.out.Truncate(0))
 		testenv.Check(b, os.RemoveAll(job.output))

@@ -3,7 +3,6 @@ package bench
 import (
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,7 +40,7 @@ func startBinary(b *testing.B, binary string, args ...string) *process {
 	out, err := os.Create(filepath.Join(b.TempDir(), "stdout"))
 	testenv.Check(b, err)
 	b.Cleanup(func() { out.Close() })
-	cmd := exec.Command(binary, args...)
+	cmd := testenv.Command(binary, args...)
 	cmd.Stdout, cmd.Env = out, append([]string{}, environment...)
 	p := &process{out: out, start: time.Now()}
 	p.Process = testenv.Start(b, cmd)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -45,7 +44,7 @@ func BenchmarkReader(b *testing.B) {
 			testenv.Check(b, file.Close())
 			perGrid := func(program string) (nanoseconds float64) {
 				var sum uint32
-				testenv.Must(fmt.Sscan(string(testenv.Must(exec.Command(program, path).Output())), &nanoseconds, &sum))
+				testenv.Must(fmt.Sscan(string(testenv.Must(testenv.Command(program, path).Output())), &nanoseconds, &sum))
 				if sum != want {
 					b.Fatalf("%s has misread the grids", program)
 				}

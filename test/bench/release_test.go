@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -75,7 +74,7 @@ func BenchmarkReleaseSolver(b *testing.B) {
 			path := filepath.Join(b.TempDir(), "grids.pbm")
 			testenv.Check(b, os.WriteFile(path, data, 0o600))
 			nanoseconds := func(program string) float64 {
-				took, moves, _ := strings.Cut(string(testenv.Must(exec.Command(program, path).Output())), " ")
+				took, moves, _ := strings.Cut(string(testenv.Must(testenv.Command(program, path).Output())), " ")
 				if moves != fmt.Sprintln(want) {
 					b.Fatalf("%s gave wrong answers", program)
 				}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,7 +22,7 @@ func BenchmarkS3(b *testing.B) {
 		b.Run(strconv.Itoa(c.side), func(b *testing.B) {
 			d, s3 := testenv.NewDataset(b, "grids.jsonl", c.grids, c.side, 1), testenv.StartS3(b)
 			s3.Upload(b, "grids.jsonl", d.Path)
-			testenv.Check(b, exec.Command("sync").Run()) // so that nothing is written out during a measurement
+			testenv.Check(b, testenv.Command("sync").Run()) // so that nothing is written out during a measurement
 			far := testenv.StartDelay(b, s3.Addr, 30*time.Millisecond)
 			medians(b, 3, func(record func(string, float64)) {
 				seconds := func(name, root, endpoint string) float64 {
@@ -68,7 +67,7 @@ func BenchmarkBucket(b *testing.B) {
 			near, far := testenv.StartDelay(b, s3.Addr, 0), testenv.StartDelay(b, s3.Addr, 30*time.Millisecond)
 			medians(b, 1, func(record func(string, float64)) {
 				seconds := func(name, endpoint string, isShared bool) float64 {
-					testenv.Check(b, exec.Command("sync").Run())
+					testenv.Check(b, testenv.Command("sync").Run())
 					took, megabytes := labelPrefix(b, s3.Env(endpoint), r, isShared)
 					for _, key := range s3.Keys(b, "out/") {
 						if strings.HasSuffix(key, ".parquet") && sha256.Sum256(s3.Get(b, "out/"+key)) != want {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,15 +76,15 @@ func newHosts(b *testing.B) hosts {
 	testenv.Need(b, "docker")
 	h := hosts{image: fmt.Sprint("snakeqbench", os.Getpid())}
 	const emptyTar = 1024
-	cmd := exec.Command("docker", "import", "-", h.image)
+	cmd := testenv.Command("docker", "import", "-", h.image)
 	cmd.Stdin = bytes.NewReader(make([]byte, emptyTar))
 	testenv.Check(b, cmd.Run())
-	b.Cleanup(func() { docker(b, "rmi", "--force", h.image) })
+	testenv.Finally(b, `docker ps --all --quiet --filter "ancestor=$1" | xargs -r docker rm --force; docker rmi --force "$1"`, h.image)
 	return h
 }
 
 func docker(b *testing.B, args ...string) string {
-	out, err := exec.Command("docker", args...).CombinedOutput()
+	out, err := testenv.Command("docker", args...).CombinedOutput()
 	if err != nil {
 		b.Fatalf("docker %v: %v\n%s", args, err, out)
 	}
@@ -123,7 +122,7 @@ func (h hosts) startFleet(b *testing.B, workers int, dir string) *fleet {
 		f.add("exec " + f.snakeq + " worker --data-root . --output-root /out")
 	}
 	testenv.Eventually(b, "the workers are alive", func() bool {
-		listed, _ := exec.Command(binaries.Current(b), "workers", "--redis", f.redis).Output() // an error lists none
+		listed, _ := testenv.Command(binaries.Current(b), "workers", "--redis", f.redis).Output() // an error lists none
 		return bytes.Count(listed, []byte("\n")) == workers
 	})
 	return f

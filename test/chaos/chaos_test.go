@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -138,7 +137,7 @@ func (w *world) addLongComment() {
 }
 
 func (w *world) start(args ...string) *testenv.Process {
-	cmd := exec.Command(binaries.Quick(w.t), args...)
+	cmd := testenv.Command(binaries.Quick(w.t), args...)
 	cmd.Dir, cmd.Env = filepath.Dir(w.data.Path), []string{"SNAKEQ_REDIS=" + w.proxies[0].Addr}
 	return testenv.Start(w.t, cmd)
 }

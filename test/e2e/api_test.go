@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -288,7 +287,7 @@ func TestAPIRecipesRunAsWritten(t *testing.T) {
 	page := strings.ReplaceAll(string(testenv.Must(os.ReadFile("../../docs/api.md"))), "http://localhost:8080/api/v1", api.url)
 	recipes := regexp.MustCompile("(?s)```(sh|python)\n(.*?)```.*?```text\n(.*?)```").FindAllStringSubmatch(page, -1)
 	for _, recipe := range recipes {
-		cmd := exec.Command(testenv.Need(t, strings.Replace(recipe[1], "python", "python3", 1)), "-c", recipe[2])
+		cmd := testenv.Command(testenv.Need(t, strings.Replace(recipe[1], "python", "python3", 1)), "-c", recipe[2])
 		cmd.Dir, cmd.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
 		if got := testenv.Start(t, cmd).Expect(0).Out.String(); got != recipe[3] {
 			t.Errorf("%sprinted\n%s", recipe[2], got)

@@ -28,7 +28,8 @@ func newBrowser(t *testing.T) browser {
 	ctx, cancel := context.WithTimeout(context.Background(), testenv.Deadline)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(chromium), chromedp.NoSandbox, chromedp.WindowSize(1400, 900), chromedp.WSURLReadTimeout(testenv.Deadline),
+		chromedp.ExecPath(chromium), chromedp.ModifyCmdFunc(testenv.Adopt),
+		chromedp.NoSandbox, chromedp.WindowSize(1400, 900), chromedp.WSURLReadTimeout(testenv.Deadline),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -29,7 +28,7 @@ type stack struct {
 }
 
 func (s *stack) try(stdin io.Reader, args ...string) (string, error) {
-	cmd := exec.Command(args[0], args[1:]...)
+	cmd := testenv.Command(args[0], args[1:]...)
 	var complaints strings.Builder
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = "../..", append(os.Environ(), s.env...), stdin, &complaints
 	out, err := cmd.Output()
@@ -62,7 +61,7 @@ func (s *stack) standIn(role string, programs, files []string, settings ...strin
 		files = append(files, regexp.MustCompile(`/\S+`).FindAllString(s.run("ldd", program), -1)...)
 	}
 	slices.Sort(files)
-	tar := exec.Command("tar", slices.Concat([]string{"-chf", "-", "-C", root, ".", "-C", "/"}, slices.Compact(files))...)
+	tar := testenv.Command("tar", slices.Concat([]string{"-chf", "-", "-C", root, ".", "-C", "/"}, slices.Compact(files))...)
 	archive, err := tar.StdoutPipe()
 	testenv.Check(s.t, err)
 	testenv.Check(s.t, tar.Start())
@@ -72,7 +71,7 @@ func (s *stack) standIn(role string, programs, files []string, settings ...strin
 	}
 	_, err = s.try(archive, append(args, "-", image)...)
 	testenv.Check(s.t, cmp.Or(err, tar.Wait()))
-	s.t.Cleanup(func() { s.run("docker", "rmi", "--force", image) })
+	testenv.Finally(s.t, `docker rmi --force "$1"`, image)
 	return image
 }
 
@@ -124,6 +123,13 @@ func (s *stack) left() []string {
 		s.run("docker", "network", "ls", "--format={{.Name}}", filter) + " " + s.run("docker", "volume", "ls", "--quiet", filter))
 }
 
+// removeProject is a script that removes all that Compose has made for the project $1.
+const removeProject = `set -e; filter="--filter=label=com.docker.compose.project=$1"
+docker ps --all --quiet "$filter" | xargs -r docker rm --force
+docker network ls --quiet "$filter" | xargs -r docker network rm
+docker volume ls --quiet "$filter" | xargs -r docker volume rm
+docker rmi --force "$1:local"`
+
 func (s *stack) play(images []string) {
 	t := s.t
 	t.Parallel()
@@ -138,12 +144,11 @@ func (s *stack) play(images []string) {
 		"DATA_DIR=" + dataDir,
 		"COMPOSE_PROJECT_NAME=" + s.name, "REDIS_PORT=" + strings.Split(redis, ":")[1], "DASHBOARD_PORT=" + strings.Split(dashboard, ":")[1],
 	})
+	testenv.Finally(t, removeProject, s.name)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(s.do("logs --tail 30"))
 		}
-		s.do("--profile cli down --volumes --timeout 1")
-		s.run("docker", "rmi", "--force", s.name+":local")
 	})
 	host := shell{t: t, binary: binaries.Current(t), dir: t.TempDir()}.at(redis)
 	scale := func(n int) []string {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -245,7 +244,7 @@ func TestTheProcessAndTheFleetWriteTheSameBytes(t *testing.T) {
 
 func (s shell) duckDB(query string) string {
 	s.t.Helper()
-	cmd := exec.Command(binaries.DuckDB(s.t), query)
+	cmd := testenv.Command(binaries.DuckDB(s.t), query)
 	cmd.Dir = s.dir
 	out, err := cmd.CombinedOutput()
 	if err != nil {

@@ -5,7 +5,6 @@ package e2e
 import (
 	"net/http"
 	"os"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -99,7 +98,7 @@ func TestTheListIsOrderedAndFiltered(t *testing.T) {
 }
 
 func TestTheAlertRules(t *testing.T) {
-	testenv.Start(t, exec.Command(testenv.Need(t, "promtool"), "test", "rules", "testdata/alerts_test.yml")).Expect(0)
+	testenv.Start(t, testenv.Command(testenv.Need(t, "promtool"), "test", "rules", "testdata/alerts_test.yml")).Expect(0)
 	s, _ := withRedis(t, "--maxmemory", "64mb")
 	_, url := s.serve("dashboard")
 	metrics := get(t, url+"/metrics")

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
@@ -185,7 +184,7 @@ type arrowColumn struct {
 
 func (s shell) arrow(args ...string) (columns map[string]arrowColumn) {
 	s.t.Helper()
-	cmd := exec.Command(binaries.Arrow(s.t), args...)
+	cmd := testenv.Command(binaries.Arrow(s.t), args...)
 	cmd.Dir = s.dir
 	if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 && json.Unmarshal(out, &columns) != nil {
 		s.t.Fatalf("Arrow cannot %s: %v\n%s", args, err, out)

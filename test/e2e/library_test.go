@@ -9,7 +9,6 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -45,7 +44,7 @@ func TestExamplesRunInAnotherModule(t *testing.T) {
 	if len(outputs) < 7 {
 		t.Fatalf("only %d examples were found", len(outputs))
 	}
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", "bin/", "./...")
+	build := testenv.Command("go", "build", "-ldflags=-s -w", "-o", "bin/", "./...")
 	build.Dir, build.Env = s.dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
 	if text, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, text)

@@ -80,7 +80,7 @@ func (s shell) fed(stdin io.Reader) shell {
 }
 
 func (s shell) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(s.binary, args...)
+	cmd := testenv.Command(s.binary, args...)
 	cmd.Dir, cmd.Env, cmd.Stdin = s.dir, s.env, s.stdin
 	return cmd
 }

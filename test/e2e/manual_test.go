@@ -7,13 +7,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/snakeq/snakeq/test/testenv"
@@ -61,30 +59,28 @@ func TestTheManualsCommandsRun(t *testing.T) {
 				"redis.internal:6379", r.Addr, "r1:6379,r2:6379,r3:6379", r.Addr, "eu-west-1 AWS_ACCESS_KEY_ID=... AWS_SECRET_ACCESS_KEY=...", "us-east-1",
 				"snakeq dashboard &\n", "snakeq dashboard 2>log &\nuntil grep -q serving log; do sleep 0.1; done\n",
 			).Replace(script)
-			cmd := exec.Command(testenv.Need(t, "bash"), "-exc", "trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n"+script)
-			cmd.Dir, cmd.Env, cmd.SysProcAttr = s.dir, s.env, &syscall.SysProcAttr{Setpgid: true}
-			p := testenv.Start(t, cmd)
-			t.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }) // its workers have mostly ended
-			p.Expect(0)
+			cmd := testenv.Command(testenv.Need(t, "bash"), "-exc", "trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n"+script)
+			cmd.Dir, cmd.Env = s.dir, s.env
+			testenv.Start(t, cmd).Expect(0)
 		})
 	}
 }
 
 func TestTheFirstJobRunsFromAnArchive(t *testing.T) {
 	s := newShell(t)
-	commit, err := exec.Command(testenv.Need(t, "git"), "rev-parse", "HEAD").Output()
+	commit, err := testenv.Command(testenv.Need(t, "git"), "rev-parse", "HEAD").Output()
 	if err != nil {
 		testenv.Lack(t, "this copy is no clone")
 	}
 	// The flags of a real archive would compile every package once more.
-	dist := exec.Command(testenv.Need(t, "make"), "-C", "../..", "dist", "DIST="+s.dir, "DIST_BUILD=go build", "PLATFORMS="+runtime.GOOS+"-"+runtime.GOARCH)
+	dist := testenv.Command(testenv.Need(t, "make"), "-C", "../..", "dist", "DIST="+s.dir, "DIST_BUILD=go build", "PLATFORMS="+runtime.GOOS+"-"+runtime.GOARCH)
 	if text, err := dist.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
 	archive := testenv.Must(filepath.Glob(s.path("*.tar.gz")))[0]
 	contains(t, s.read("SHA256SUMS"), fmt.Sprintf("%x  %s\n", sha256.Sum256(testenv.Must(os.ReadFile(archive))), filepath.Base(archive)))
 
-	cmd := exec.Command(testenv.Need(t, "sh"), "-ec", "tar -xzf *.tar.gz; cd snakeq-*/; ./snakeq --version; "+blocksOf("../../README.md", "sh")[0])
+	cmd := testenv.Command(testenv.Need(t, "sh"), "-ec", "tar -xzf *.tar.gz; cd snakeq-*/; ./snakeq --version; "+blocksOf("../../README.md", "sh")[0])
 	cmd.Dir, cmd.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "SNAKEQ_FORMAT=table"}
 	version, table, _ := strings.Cut(testenv.Start(t, cmd).Expect(0).Out.String(), "\n")
 	contains(t, version, strings.TrimSpace(string(commit)))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"reflect"
 	"strings"
 	"testing"
@@ -81,7 +80,7 @@ func TestParquetOfManyPagesFromArrow(t *testing.T) {
 	s, _ := withRedis(t)
 	d := testenv.NewDataset(t, "g.pbm", 3300, 101, 1)
 	for _, form := range []string{"cells", "rows"} {
-		cmd := exec.Command(binaries.Arrow(t), form, s.path("in.parquet"))
+		cmd := testenv.Command(binaries.Arrow(t), form, s.path("in.parquet"))
 		cmd.Stdin = bytes.NewReader(testenv.Must(os.ReadFile(d.Path)))
 		testenv.Check(t, cmd.Run())
 		for _, flags := range [][]string{{"--keep-grid"}, {"--keep-grid", "--redis="}, {"--redis="}} {

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -98,7 +97,7 @@ func startSentinel(t *testing.T, master *testenv.Redis) (addr string, _ *testenv
 	conf := filepath.Join(dir, "sentinel.conf")
 	testenv.Check(t, os.WriteFile(conf, fmt.Appendf(nil, "bind 127.0.0.1\nport %s\ndir %s\nsentinel monitor main 127.0.0.1 %s 1\n"+
 		"sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000\n", port, dir, master.Port), 0o600))
-	p := testenv.Start(t, exec.Command(testenv.Need(t, "redis-sentinel"), conf))
+	p := testenv.Start(t, testenv.Command(testenv.Need(t, "redis-sentinel"), conf))
 	testenv.Eventually(t, "the Sentinel watches", func() bool { return strings.Contains(p.Out.String(), "+monitor") })
 	return addr, p
 }

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -240,7 +239,7 @@ func TestRecipesRunAsWritten(t *testing.T) {
 	testenv.Check(t, os.WriteFile(s.path("duckdb"), []byte("#!/bin/sh\nexec "+binaries.DuckDB(t)+` "$4"`), 0o700))
 	recipes := regexp.MustCompile("(?s)```sh\n(.*?)```.*?```text\n(.*?)```").FindAllStringSubmatch(page, -1)
 	for _, recipe := range recipes {
-		cmd := exec.Command(testenv.Need(t, "sh"), "-c", recipe[1])
+		cmd := testenv.Command(testenv.Need(t, "sh"), "-c", recipe[1])
 		cmd.Dir, cmd.Env = s.dir, s.with("PATH="+s.dir+":"+os.Getenv("PATH")).env
 		p := testenv.Start(t, cmd)
 		p.Status() // a verdict may make it 1

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -93,11 +92,11 @@ func (b *Binaries) Program(t testing.TB, file string) (released, current string)
 func (b *Binaries) releasedSource(t testing.TB, commit string) string {
 	t.Helper()
 	Need(t, "tar")
-	if exec.Command(Need(t, "git"), "cat-file", "-e", commit).Run() != nil {
+	if Command(Need(t, "git"), "cat-file", "-e", commit).Run() != nil {
 		Lack(t, "this copy lacks commit "+commit)
 	}
 	return b.once(t, "source-"+commit, func(source string) error {
-		top := strings.TrimSpace(string(Must(exec.Command("git", "rev-parse", "--show-toplevel").Output())))
+		top := strings.TrimSpace(string(Must(Command("git", "rev-parse", "--show-toplevel").Output())))
 		return errors.Join(os.Mkdir(source, 0o700),
 			runIn(top, "git", "archive", "-o", source+".tar", commit), runIn(source, "tar", "-xf", source+".tar"))
 	})
@@ -131,7 +130,7 @@ func goBuild(dir, out string, args ...string) error {
 }
 
 func runIn(dir, program string, args ...string) error {
-	cmd := exec.Command(program, args...)
+	cmd := Command(program, args...)
 	cmd.Dir = dir
 	if text, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%v: %w\n%s", cmd.Args, err, text)

@@ -3,7 +3,6 @@ package testenv
 import (
 	"fmt"
 	"net"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -51,7 +50,7 @@ func startRedisAt(t testing.TB, addr string, tune func(*redis.Options), args []s
 // Restart starts the server again, with the same port and files.
 func (r *Redis) Restart(t testing.TB) {
 	t.Helper()
-	r.Process = Start(t, exec.Command(r.args[0], r.args[1:]...))
+	r.Process = Start(t, Command(r.args[0], r.args[1:]...))
 	Eventually(t, "Redis is ready", func() bool {
 		if r.Ended() {
 			t.Fatalf("redis-server ended:\n%s", r.Out.String())

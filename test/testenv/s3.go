@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -27,7 +26,7 @@ type S3 struct {
 func StartS3(t testing.TB) *S3 {
 	t.Helper()
 	s := &S3{Addr: FreeAddr(t)}
-	cmd := exec.Command(Need(t, "versitygw"), "--port", s.Addr, "--quiet", "--keep-alive", "posix", t.TempDir())
+	cmd := Command(Need(t, "versitygw"), "--port", s.Addr, "--quiet", "--keep-alive", "posix", t.TempDir())
 	cmd.Env = []string{"ROOT_ACCESS_KEY=" + AccessKey, "ROOT_SECRET_KEY=" + SecretKey}
 	s.Process = Start(t, cmd)
 	awaitListener(t, s.Process, s.Addr)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 )
@@ -21,7 +20,7 @@ func StartNginx(t testing.TB, dir, directives string) string {
 	t.Helper()
 	addr, home := FreeAddr(t), t.TempDir()
 	Check(t, os.WriteFile(filepath.Join(home, "nginx.conf"), fmt.Appendf(nil, nginxSettings, addr, dir, directives), 0o600))
-	awaitListener(t, Start(t, exec.Command(Need(t, "nginx", "/usr/sbin/nginx"), "-p", home, "-c", "nginx.conf", "-e", "stderr")), addr)
+	awaitListener(t, Start(t, Command(Need(t, "nginx", "/usr/sbin/nginx"), "-p", home, "-c", "nginx.conf", "-e", "stderr")), addr)
 	return addr
 }
 
