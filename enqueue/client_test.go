@@ -42,15 +42,22 @@ func newFixture(t *testing.T, s testenv.Store) fixture {
 	return f
 }
 
-func (f fixture) startWorker(opts worker.Options) {
+// startWorker starts a worker that runs until the test ends, or stop is called.
+func (f fixture) startWorker(opts worker.Options) (stop func()) {
 	opts.Redis, opts.Logger = f.Redis, f.Logger
+	ctx, cancel := context.WithCancel(f.Ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := worker.Run(f.Ctx, opts); err != nil && f.Ctx.Err() == nil {
+		if err := worker.Run(ctx, opts); err != nil && ctx.Err() == nil {
 			f.t.Error(err)
 		}
 	})
-	f.t.Cleanup(running.Wait)
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	f.t.Cleanup(stop)
+	return stop
 }
 
 func (f fixture) open() *enqueue.Batch {

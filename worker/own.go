@@ -35,10 +35,15 @@ func (w *worker) serveBatch(ctx, working context.Context) {
 	}
 	defer time.AfterFunc(queue.ShutdownTimeout, giveUp).Stop()
 	running.Wait()
-	leaving, cancel := context.WithTimeout(working, time.Second)
+}
+
+// deleteSpareTasks empties the queues of Options.Batch once that is done, since no other worker may ever come for its tasks.
+// This worker's sweeper must have stopped, or it could send one more.
+func (w *worker) deleteSpareTasks(ctx context.Context) {
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	if b, err := w.ledger.Batch(leaving, w.opts.Batch); err == nil && b.State == ledger.Done {
-		_ = w.ledger.DeleteVoidTasks(leaving, b) // if this fails, they are left to a worker that finds nothing to do
+		_ = w.ledger.DeleteSpareTasks(leaving, b) // if this fails, they are left to a worker that finds nothing to do
 	}
 }
 

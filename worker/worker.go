@@ -174,7 +174,8 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 		w.conn.Log.Warn("this worker has an output root but no data root, so it takes no written work")
 	}
 	var own sync.WaitGroup
-	if w.root != nil && w.opts.Batch != "" {
+	hasOwnBatch := w.root != nil && w.opts.Batch != ""
+	if hasOwnBatch {
 		own.Go(func() { w.serveBatch(ctx, working) })
 	}
 	w.pool.Run(ctx, working)
@@ -182,6 +183,9 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 	stopWork()
 	w.claims.wait()
 	beating.Wait()
+	if hasOwnBatch {
+		w.deleteSpareTasks(ctx)
+	}
 	w.conn.Log.Info("worker stopped", "worker", me.ID, "grids", describe().Grids)
 }
 

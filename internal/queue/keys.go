@@ -104,3 +104,7 @@ func (c *Client) areEmpty(ctx context.Context, queues []string) bool {
 func (c *Client) archivedIDs(ctx context.Context, queue string) ([]string, error) {
 	return c.conn.ZRange(ctx, key(queue, "archived"), 0, -1).Result()
 }
+
+func (c *Client) pendingIDs(ctx context.Context, queue string) ([]string, error) {
+	return c.conn.LRange(ctx, key(queue, "pending"), 0, -1).Result()
+}

@@ -116,8 +116,17 @@ func (c *Client) Take(t Task) (bool, error) {
 
 // DeleteArchived deletes the archived tasks whose IDs begin with prefix.
 func (c *Client) DeleteArchived(ctx context.Context, kind Kind, prefix string) error {
+	return c.deleteListed(ctx, kind, prefix, c.archivedIDs)
+}
+
+// DeletePending deletes the tasks whose IDs begin with prefix, and that wait for a worker.
+func (c *Client) DeletePending(ctx context.Context, kind Kind, prefix string) error {
+	return c.deleteListed(ctx, kind, prefix, c.pendingIDs)
+}
+
+func (c *Client) deleteListed(ctx context.Context, kind Kind, prefix string, list func(context.Context, string) ([]string, error)) error {
 	for _, queue := range kind.Queues() {
-		ids, err := c.archivedIDs(ctx, queue)
+		ids, err := list(ctx, queue)
 		if err != nil {
 			return err
 		}

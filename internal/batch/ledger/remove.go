@@ -3,8 +3,6 @@ package ledger
 import (
 	"context"
 	"errors"
-
-	"github.com/snakeq/snakeq/internal/queue"
 )
 
 // Cancel stops a batch that has not ended, and deletes its tasks and their data. Its rows stay.
@@ -79,17 +77,8 @@ func (l *Ledger) deleteByPrefix(ctx context.Context, prefix string) error {
 	return l.conn.ScanPrefix(ctx, prefix, func(keys []string) error { return l.conn.Unlink(ctx, keys...).Err() })
 }
 
-// DeleteVoidTasks deletes the first tasks of a done batch's shards. Those are left of shards that became void before a worker took them.
-func (l *Ledger) DeleteVoidTasks(ctx context.Context, b *Batch) error {
-	shards := make([]OpenChunk, b.Chunks)
-	for i := range shards {
-		shards[i].Number = i
-	}
-	states, err := l.TaskStates(ctx, b, shards)
-	for i := 0; i < len(states) && err == nil; i++ {
-		if states[i] == queue.Waiting {
-			err = l.queue.Delete(b.Task(shards[i]))
-		}
-	}
-	return err
+// DeleteSpareTasks deletes the tasks that a done batch still has: those of shards that became void,
+// and those that were sent again while the shard was in hand.
+func (l *Ledger) DeleteSpareTasks(ctx context.Context, b *Batch) error {
+	return l.queue.DeletePending(ctx, b.Kind(), b.taskPrefix())
 }
