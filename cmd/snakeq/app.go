@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -94,7 +93,7 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
   snakeq label data/ --output-dir out/      # a dataset, with its answers
   snakeq worker &                           # or on a fleet, with Redis
   snakeq results --wait "$(snakeq enqueue examples)"`,
-		Version:       version(),
+		Version:       unknownVersion, // this adds the flag; its template finds the version, which may take a call of Git
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -135,6 +134,8 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee \"%s --help\"", err, cmd.CommandPath())
 	})
+	cobra.AddTemplateFunc("version", version)
+	root.SetVersionTemplate("snakeq version {{version}}\n")
 	useHelp(root)
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.runCommand(), a.labelCommand(), a.checkCommand(), a.enqueueCommand(), a.workerCommand(), a.resultsCommand(), a.statusCommand(),
@@ -162,19 +163,6 @@ func (a *app) useLogSettings(cmd *cobra.Command) {
 	if a.settings.LogFormat == "json" {
 		a.log = slog.New(slog.NewJSONHandler(os.Stderr, opts))
 	}
-}
-
-// version names the commit, if the build knows it.
-func version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return "(devel)"
-	}
-	name := cmp.Or(info.Main.Version, "(devel)")
-	if i := slices.IndexFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == "vcs.revision" }); i >= 0 {
-		return name + ", commit " + info.Settings[i].Value
-	}
-	return name
 }
 
 // takes checks the number of arguments. A most below 0 is no limit.
