@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [compose]
+  build-tags: [full, compose, record]
 
 formatters:
   enable: [gofmt, goimports]

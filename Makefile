@@ -1,10 +1,9 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
-MODULE := github.com/snakeq/snakeq
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 VERSITYGW := github.com/versity/versitygw/cmd/versitygw@v1.8.0
 COMPOSE_V2 := github.com/docker/compose/v2/cmd
-UNOPTIMISED := -gcflags='all=-N -l'
-RELEASES := 840f6ce 614aaa1
+# This compiles in half the time, for programs whose speed does not matter.
+UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 FUZZTIME ?= 3m
 SEEDS ?= 1-300
 REDIS ?= single
@@ -15,13 +14,13 @@ DIST ?= dist
 DIST_BUILD ?= CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 RACED ?= Worker|Written|SameBytes|Draining|Upload|Dashboard|Embedded|OnRedis
 
-.PHONY: help build dist versitygw compose-v2 test race compose-test chaos api lint cross generate fuzz bench
+.PHONY: help build dist versitygw compose-v2 test test-full race compose-test chaos sample lint cross generate fuzz bench
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build ./snakeq
-	go build -o snakeq ./cmd/snakeq
+	go build -buildvcs=auto -o snakeq ./cmd/snakeq
 
 dist: ## Build an archive for each of PLATFORMS, and their checksums, in DIST
 	set -e; mkdir -p $(DIST); dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; \
@@ -29,7 +28,7 @@ dist: ## Build an archive for each of PLATFORMS, and their checksums, in DIST
 	  os=$${platform%-*}; name=snakeq-$$(git rev-parse --short HEAD)-$$platform; program=$$dir/snakeq; ending=tar.gz; \
 	  if [ $$os = windows ]; then program=$$program.exe; ending=zip; fi; \
 	  GOOS=$$os GOARCH=$${platform#*-} $(DIST_BUILD) -buildvcs=true -o $$program ./cmd/snakeq; \
-	  git archive --prefix=$$name/ --add-file=$$program -o $(DIST)/$$name.$$ending HEAD README.md LICENSE docs examples deploy; \
+	  git archive --prefix=$$name/ --add-file=$$program -o $(DIST)/$$name.$$ending HEAD README.md CHANGELOG.md CONTRIBUTING.md LICENSE docs examples deploy; \
 	done; \
 	cd $(DIST) && $$(command -v sha256sum || echo shasum -a 256) snakeq-* >SHA256SUMS
 
@@ -42,44 +41,36 @@ compose-v2: ## Install Docker Compose v2 as docker-compose-v2, for a Docker that
 	go mod init scratch; go get $(COMPOSE_V2)@v2.40.3; \
 	go build $(UNOPTIMISED) -o "$${GOBIN:-$$(go env GOPATH)/bin}/docker-compose-v2" $(COMPOSE_V2)
 
-test: ## Run the tests; those that lack redis-server, nginx, versitygw, promtool or Chromium skip
+test: ## Run the everyday tests
 	go test ./...
 
-# In chaos, bench and e2e the product runs in other processes, which -race does not reach. -short takes fewer cases of a property.
+test-full: ## Run those and the slow ones: chaos, volume, Cluster, browser, S3 server, Arrow and DuckDB
+	go test -tags full -timeout 30m ./...
+
+# In the tests under test/ the product runs in other processes, which -race does not reach. -short takes fewer cases of a property.
 race: ## Run them under the race detector, of e2e those that RACED picks (RACED=. for all), and the scanner without assembly
-	go test -race -short $$(go list ./... | grep -v -e /chaos -e /bench -e /e2e)
-	E2E_RACE=1 go test -timeout 30m -run '$(RACED)' ./test/e2e
+	go test -tags full -race -short $$(go list ./... | grep -v /test/)
+	E2E_RACE=1 go test -tags full -timeout 30m -run '$(RACED)' ./test/e2e
 	go test -tags purego ./grid/...
 
 compose-test: ## Test the Dockerfile and the compose file, under Compose 1 and 2; needs Docker and redis-server
-	go test -tags compose -count 1 -timeout 30m -run TestCompose -v ./test/e2e
+	go test -tags full,compose -count 1 -timeout 30m -run TestCompose -v ./test/e2e
 
 chaos: ## Run the fault schedules of SEEDS, for each of KINDS; SEEDS=17 replays one, REDIS=cluster uses a Cluster
-	CHAOS_SEEDS=$(SEEDS) CHAOS_KINDS='$(KINDS)' CHAOS_REDIS='$(REDIS)' go test -count 1 -parallel 8 -timeout 3h ./test/chaos
+	CHAOS_SEEDS=$(SEEDS) CHAOS_KINDS='$(KINDS)' CHAOS_REDIS='$(REDIS)' go test -tags full -count 1 -parallel 8 -timeout 3h ./test/chaos
 
-# apidiff takes any type that has moved behind an alias for a change, wherever it is used. These lines put the
-# old names back, and then drop each change from a type to itself. config/config_test.go covers the types' fields and methods.
-ALIASES := -e 's,$(MODULE)/internal/redisconn\.Redis,Redis,g' -e 's,$(MODULE)/config\.Redis,Redis,g' \
-	-e 's,$(MODULE)/internal/record\.Row,Row,g' -e '/: changed from \(.*\) to \1$$/d'
+sample: ## Record what the commit RELEASE stores and prints, for the tests of compatibility
+	RELEASE=$(RELEASE) go test -tags full,record -count 1 -timeout 30m -run '^TestRecord$$' ./test/e2e
 
-api: ## Check that the exported Go names of each release still work
-	set -e; dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; \
-	for commit in $(RELEASES); do \
-	  mkdir "$$dir/$$commit"; git archive $$commit | tar -x -C "$$dir/$$commit"; \
-	  (cd "$$dir/$$commit" && go run $(APIDIFF) -m -w api $(MODULE)); \
-	  go run $(APIDIFF) -m -incompatible "$$dir/$$commit/api" $(MODULE) >>"$$dir/breaks"; \
-	done; \
-	! sed $(ALIASES) "$$dir/breaks" | grep .
-
-lint: ## Run go vet and golangci-lint
-	go vet -tags compose ./...
+lint: ## Run go vet, golangci-lint and actionlint
+	go vet -tags full,compose,record ./...
 	go run $(GOLANGCI_LINT) run ./...
 	cd internal/asmgen && go vet . && go run $(GOLANGCI_LINT) run .
 	cd test/arrowtool && go vet . && go run $(GOLANGCI_LINT) run .
 	cd test/duckdbtool && go vet . && go run $(GOLANGCI_LINT) run .
+	go run $(ACTIONLINT) .github/workflows/*.yml
 
-cross: ## Check that it builds for arm64, macOS and Windows
-	GOOS=linux GOARCH=arm64 go build $(UNOPTIMISED) ./...
+cross: ## Check that it builds for macOS on arm64, and for Windows
 	GOOS=darwin GOARCH=arm64 go build $(UNOPTIMISED) ./...
 	GOOS=windows GOARCH=amd64 go build $(UNOPTIMISED) ./...
 
@@ -94,4 +85,4 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	done
 
 bench: ## Measure the figures of docs/performance.md; BENCH picks some; needs Docker and 30 GB of disk
-	go test -run '^$$' -bench '$(BENCH)' -timeout 3h ./test/bench
+	go test -tags full -run '^$$' -bench '$(BENCH)' -timeout 3h ./test/bench

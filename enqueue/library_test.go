@@ -14,6 +14,7 @@ import (
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/solver"
 	"github.com/snakeq/snakeq/test/testenv"
 	"github.com/snakeq/snakeq/worker"
 )
@@ -161,5 +162,17 @@ func TestTheNameOfAReaderIsNeverOpened(t *testing.T) {
 	}
 	if rows := solveHere(t, input, enqueue.SolveOptions{}); len(rows) != 1 || rows[0].Source != name || rows[0].Moves != 1 {
 		t.Errorf("the rows are %+v", rows)
+	}
+}
+
+func TestARowSurvivesJSON(t *testing.T) {
+	row := enqueue.Row{Outcome: solver.Solved, Moves: 3, Expected: new(4)}
+	if !row.Answered() || !row.Mismatch() {
+		t.Errorf("%+v is not both answered and a mismatch", row)
+	}
+	var again enqueue.Row
+	testenv.Check(t, json.Unmarshal(testenv.Must(json.Marshal(row)), &again))
+	if again.Moves != 3 || *again.Expected != 4 {
+		t.Errorf("the row has become %+v", again)
 	}
 }

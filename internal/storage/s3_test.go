@@ -1,3 +1,5 @@
+//go:build full
+
 package storage_test
 
 import (
@@ -21,12 +23,10 @@ import (
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
-const bucket = "s3://" + testenv.Bucket
-
 // withS3 gives the process a server, behind handle.
 func withS3(t *testing.T, handle func(w http.ResponseWriter, r *http.Request, next http.Handler)) (fixture, *testenv.S3) {
 	s3 := testenv.StartS3(t)
-	testenv.Setenv(t, s3.Env(testenv.StartBefore(t, s3.Addr, handle))...)
+	testenv.Setenv(t, testenv.S3Env(testenv.StartBefore(t, s3.Addr, handle))...)
 	return newFixture(t), s3
 }
 
@@ -122,7 +122,7 @@ func (f fixture) write(name string, data []byte) error {
 func TestAnObjectAppearsWholeThroughFailures(t *testing.T) {
 	s3 := testenv.StartS3(t)
 	flaky := testenv.StartFlaky(t, s3.Addr, 0.4)
-	testenv.Setenv(t, s3.Env(flaky.Addr)...)
+	testenv.Setenv(t, testenv.S3Env(flaky.Addr)...)
 	f := newFixture(t)
 	dir := testenv.Must(f.OpenOutputDir(bucket, "out"))
 	for i, size := range []int{0, 1, 5, 5, 5, 5, 5, storage.PartSize, 2*storage.PartSize + 1} {
@@ -217,31 +217,5 @@ func TestNoNameLeadsOutOfAPrefix(t *testing.T) {
 	}
 	if keys := s3.Keys(t, ""); len(keys) > 0 {
 		t.Errorf("the bucket has %q", keys)
-	}
-}
-
-func TestAListThatCannotGoOnIsAnError(t *testing.T) {
-	f := newFixture(t)
-	var page string
-	testenv.Setenv(t, new(testenv.S3).Env(strings.TrimPrefix(f.serve(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, page) }), "http://"))...)
-	const first = "<ListBucketResult><Contents><Key>a</Key><Size>1</Size></Contents>"
-	for _, page = range []string{first, first + "<IsTruncated>true</IsTruncated></ListBucketResult>", "", "<html>a login page"} {
-		if l, err := f.List(f.ctx, bucket); err == nil {
-			t.Errorf("%q gives %d objects", page, len(l.Objects))
-		}
-	}
-}
-
-// These hosts are never looked up: the requests end at the proxy of TestMain.
-func TestAnEndpointIsUsedAsItIsGiven(t *testing.T) {
-	for endpoint, want := range map[string]string{
-		"s3.eu-west-1.amazonaws.com": "grids.s3.eu-west-1.amazonaws.com/g", "s3-fips.us-east-2.amazonaws.com": "grids.s3-fips.us-east-2.amazonaws.com/g",
-		"store.invalid:9000": "store.invalid:9000/grids/g", "store.invalid/v1/s3": "store.invalid/v1/s3/grids/g",
-	} {
-		testenv.Setenv(t, new(testenv.S3).Env(endpoint)...)
-		dir := testenv.Must(newFixture(t).OpenOutputDir(bucket, "."))
-		if _, err := dir.ReadFile(t.Context(), "g"); !storage.IsDenial(err) || *proxied.Load() != want {
-			t.Errorf("%s gives a request for %s, and %v", endpoint, *proxied.Load(), err)
-		}
 	}
 }

@@ -1,3 +1,5 @@
+//go:build full
+
 package bench
 
 import (
@@ -26,7 +28,7 @@ func BenchmarkS3(b *testing.B) {
 			far := testenv.StartDelay(b, s3.Addr, 30*time.Millisecond)
 			medians(b, 3, func(record func(string, float64)) {
 				seconds := func(name, root, endpoint string) float64 {
-					environment = s3.Env(endpoint)
+					environment = testenv.S3Env(endpoint)
 					defer func() { environment = nil }()
 					r := testenv.StartRedis(b)
 					defer r.Kill()
@@ -68,7 +70,7 @@ func BenchmarkBucket(b *testing.B) {
 			medians(b, 1, func(record func(string, float64)) {
 				seconds := func(name, endpoint string, isShared bool) float64 {
 					testenv.Check(b, testenv.Command("sync").Run())
-					took, megabytes := labelPrefix(b, s3.Env(endpoint), r, isShared)
+					took, megabytes := labelPrefix(b, testenv.S3Env(endpoint), r, isShared)
 					for _, key := range s3.Keys(b, "out/") {
 						if strings.HasSuffix(key, ".parquet") && sha256.Sum256(s3.Get(b, "out/"+key)) != want {
 							b.Fatalf("%s is wrong", key)
@@ -114,8 +116,8 @@ func BenchmarkBucketAgain(b *testing.B) {
 	}
 	var writes atomic.Int64
 	far := testenv.StartDelay(b, s3.Addr, 30*time.Millisecond)
-	first, _ := labelPrefix(b, s3.Env(far), r, false)
-	labelPrefix(b, s3.Env(testenv.StartBefore(b, s3.Addr, func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+	first, _ := labelPrefix(b, testenv.S3Env(far), r, false)
+	labelPrefix(b, testenv.S3Env(testenv.StartBefore(b, s3.Addr, func(w http.ResponseWriter, req *http.Request, next http.Handler) {
 		if req.Method != http.MethodGet {
 			writes.Add(1)
 		}
@@ -125,8 +127,8 @@ func BenchmarkBucketAgain(b *testing.B) {
 		b.Fatalf("there are %d objects, and a second run has made %d writes", objects, writes.Load())
 	}
 	medians(b, 3, func(record func(string, float64)) {
-		alone, megabytes := labelPrefix(b, s3.Env(far), r, false)
-		shared, _ := labelPrefix(b, s3.Env(far), r, true)
+		alone, megabytes := labelPrefix(b, testenv.S3Env(far), r, false)
+		shared, _ := labelPrefix(b, testenv.S3Env(far), r, true)
 		record("first-s", first)
 		record("s", alone)
 		record("shared-s", shared)

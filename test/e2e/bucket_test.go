@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && full
 
 package e2e
 
@@ -20,7 +20,7 @@ import (
 
 func (s shell) withS3() (shell, *testenv.S3) {
 	s3 := testenv.StartS3(s.t)
-	return s.with(s3.Env(s3.Addr)...), s3
+	return s.with(testenv.S3Env(s3.Addr)...), s3
 }
 
 // equalsBucket checks that a prefix has the files of a folder, and no other visible ones.
@@ -94,7 +94,7 @@ func TestRowsThatAreDrainedIntoAnObjectWaitOnDisk(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	s.with(s3.Env(refusing)...).fails(3, "run --drain "+d.Path+" -o "+bucket+"/a/lost.jsonl", "403", "kept in lost.jsonl.partial.jsonl")
+	s.with(testenv.S3Env(refusing)...).fails(3, "run --drain "+d.Path+" -o "+bucket+"/a/lost.jsonl", "403", "kept in lost.jsonl.partial.jsonl")
 	d.Verify(t, strings.NewReader(s.read("lost.jsonl.partial.jsonl")))
 	s.fails(0, "run --drain "+d.Path+" -o "+bucket+"/a/rows.jsonl")
 	d.Verify(t, bytes.NewReader(s3.Get(t, "a/rows.jsonl")))
@@ -117,7 +117,7 @@ func TestAnObjectThatItsServerWouldDecompressGivesEveryRow(t *testing.T) {
 		s3.Put(t, strings.TrimPrefix(path, "/grids/"), stored.Bytes())
 	}
 	behind := func(heedsAcceptEncoding bool) shell {
-		return s.with(s3.Env(testenv.StartBefore(t, s3.Addr, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		return s.with(testenv.S3Env(testenv.StartBefore(t, s3.Addr, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			data := plain[r.URL.Path]
 			if data != nil && (!heedsAcceptEncoding || r.Header.Get("Accept-Encoding") != "gzip") {
 				_ = http.NewResponseController(w).Flush() // so that it has no length
@@ -211,7 +211,7 @@ func TestAFleetLabelsAPrefixIntoAnotherThroughKillsAndFailures(t *testing.T) {
 	flaky := testenv.StartFlaky(t, s3.Addr, 0.15)
 	var writes atomic.Int64
 	var isHolding atomic.Bool // then no upload can end
-	s = s.with(s3.Env(testenv.StartBefore(t, flaky.Addr, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s = s.with(testenv.S3Env(testenv.StartBefore(t, flaky.Addr, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
 			writes.Add(1)
 		}

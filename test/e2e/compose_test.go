@@ -1,4 +1,4 @@
-//go:build unix && compose
+//go:build unix && full && compose
 
 package e2e
 
@@ -82,9 +82,11 @@ func (s *stack) goStandIn() string {
 	downloads := "file://" + s.run("go", "env", "GOMODCACHE") + "/cache/download"
 	s.run("go", "mod", "download")
 	s.run("env", "GOMODCACHE="+modules, "GOPROXY="+downloads, "GOFLAGS=-modcacherw", "go", "mod", "download")
-	s.run("env", "GOCACHE="+built, "CGO_ENABLED=0", "go", "build", "-trimpath", "-o", os.DevNull, "./cmd/snakeq")
-	return s.standIn("go", nil, []string{goRoot, modules + "/cache/download", built, "/etc/ssl/certs/ca-certificates.crt"},
-		"ENV PATH="+goRoot+"/bin", "ENV HOME=/data", "ENV GOCACHE="+built, "ENV GOPROXY=file://"+modules+"/cache/download")
+	const unoptimised = "'-gcflags=all=-N -l -dwarf=false'" // it compiles in half the time
+	s.run("env", "GOCACHE="+built, "GOFLAGS="+unoptimised, "CGO_ENABLED=0", "go", "build", "-trimpath", "-o", os.DevNull, "./cmd/snakeq")
+	files := []string{goRoot, modules + "/cache/download", built, "/etc/ssl/certs/ca-certificates.crt"}
+	return s.standIn("go", []string{testenv.Need(s.t, "git")}, files, `ENV GOFLAGS="`+unoptimised+`"`,
+		"ENV PATH="+goRoot+"/bin:/bin", "ENV HOME=/data", "ENV GOCACHE="+built, "ENV GOPROXY=file://"+modules+"/cache/download")
 }
 
 func TestCompose(t *testing.T) {
@@ -162,6 +164,7 @@ func (s *stack) play(images []string) {
 	if got := s.do("run --rm -T cli workers --format csv"); !strings.HasPrefix(got, "worker,host") {
 		t.Errorf("the first run of cli printed\n%s", got)
 	}
+	contains(t, s.do("run --rm -T cli --version"), testenv.Commit(t))
 	data, err := os.ReadFile(d.Path)
 	testenv.Check(t, err)
 	input, feed := io.Pipe()

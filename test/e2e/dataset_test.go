@@ -5,12 +5,9 @@ package e2e
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -34,43 +31,6 @@ func bothWays(t *testing.T, test func(t *testing.T, s shell, label string)) {
 		s.worker()
 		test(t, s, "label --shared ")
 	})
-}
-
-func (s shell) path(name string) string { return filepath.Join(s.dir, name) }
-
-// put is write for files in folders, given as pairs of a name and a text.
-func (s shell) put(files ...string) {
-	for pair := range slices.Chunk(files, 2) {
-		testenv.Check(s.t, os.MkdirAll(filepath.Dir(s.path(pair[0])), 0o700))
-		s.write(pair[0], pair[1])
-	}
-}
-
-// holds checks the names of the outputs in a folder, and that it has no temporary file. It returns the outputs.
-func (s shell) holds(dir, names string) map[string]string {
-	s.t.Helper()
-	files := testenv.ReadFolder(s.t, s.path(dir))
-	if got := strings.Join(slices.Sorted(maps.Keys(files)), " "); got != names {
-		s.t.Errorf("%s has %s, want %s", dir, got, names)
-	}
-	s.hasNoTemporaries(dir)
-	return files
-}
-
-func (s shell) hasNoTemporaries(dir string) {
-	s.t.Helper()
-	testenv.Eventually(s.t, "no temporary file is left", func() bool { return len(testenv.Temporaries(s.path(dir))) == 0 })
-}
-
-func (s shell) sameFolders(a, b string) map[string]string {
-	s.t.Helper()
-	want := testenv.ReadFolder(s.t, s.path(a))
-	for name, got := range s.holds(b, strings.Join(slices.Sorted(maps.Keys(want)), " ")) {
-		if got != want[name] {
-			s.t.Errorf("%s differs between %s and %s", name, a, b)
-		}
-	}
-	return want
 }
 
 const noRoute = "[[0,0,1],[0,0,1],[1,1,1],[0,0,1],[0,0,0]]" // of the size of shaft
@@ -161,18 +121,6 @@ func TestWhatAnOutputFolderRefuses(t *testing.T) {
 	})
 }
 
-func TestOnlyTheFlagsSharedAndFormatCount(t *testing.T) {
-	s := newShell(t).with("SNAKEQ_SHARED=true", "SNAKEQ_FORMAT=csv").at(testenv.FreeAddr(t))
-	s.put("data/a.jsonl", shaft)
-	s.fails(0, "label data --output-dir out")
-	s.holds("out", "a.jsonl")
-	s.fails(2, "label data --shared", "needs --output-dir")
-	s.fails(2, "label data --output-dir out --detach", "--shared")
-	s.fails(0, "label data --output-dir out --cache --priority high --backlog 1MB", "--cache does nothing", "--priority does nothing", "--backlog does nothing")
-	s.fails(3, "label data --output-dir new --shared", "cannot reach Redis")
-	s.hasOnly("data", "out")
-}
-
 func TestInputsWithoutRecordsOrWithOnlyBadOnes(t *testing.T) {
 	bothWays(t, func(t *testing.T, s shell, label string) {
 		s.put("data/blank.jsonl", "", "data/list.json", "[]\n", "data/head.csv", "id,maze\n", "data/good.csv", "id,maze\na,\"[[0,0],[0,0]]\"\n")
@@ -193,18 +141,6 @@ func TestInputsWithoutRecordsOrWithOnlyBadOnes(t *testing.T) {
 		testenv.Check(t, os.Mkdir(s.path("empty"), 0o700))
 		s.fails(1, label+"empty --output-dir nothing", "empty holds no input")
 	})
-}
-
-func TestKeepGrid(t *testing.T) {
-	s := newShell(t)
-	s.put("a.jsonl", `{"board":["..#","..."],"n":1}`+"\n"+`["001","000"]`)
-	kept := s.run(0, "label", "a.jsonl", "--keep-grid").Out.String()
-	contains(t, kept, `{"board":["..#","..."],"n":1,"hash":`, `{"grid":[[0,0,1],[0,0,0]],"hash":`)
-	s.fails(0, "label a.jsonl --output-dir kept")
-	s.fails(0, "label a.jsonl --output-dir rewritten --keep-grid=false")
-	if s.read("kept/a.jsonl") != kept || s.read("rewritten/a.jsonl") != s.run(0, "label", "a.jsonl").Out.String() {
-		t.Errorf("the outputs are\n%s%s", s.read("kept/a.jsonl"), s.read("rewritten/a.jsonl"))
-	}
 }
 
 func TestTheProcessAndTheFleetWriteTheSameBytes(t *testing.T) {
@@ -238,58 +174,6 @@ func TestTheProcessAndTheFleetWriteTheSameBytes(t *testing.T) {
 		}
 		if i == 1 && valid(s.answers(fleet)) != valid(want) {
 			t.Errorf("with %s, the outputs have other grids than the inputs", options)
-		}
-	}
-}
-
-func (s shell) duckDB(query string) string {
-	s.t.Helper()
-	cmd := testenv.Command(binaries.DuckDB(s.t), query)
-	cmd.Dir = s.dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		s.t.Fatalf("%s: %v\n%s", query, err, out)
-	}
-	return strings.TrimSpace(string(out))
-}
-
-func TestArrowAndDuckDBReadALabelledFolderAsOneTable(t *testing.T) {
-	s, _ := withFleet(t)
-	s.worker()
-	s.put("arrow/.keep", "", "duck/.keep", "")
-	s.arrow("write", "arrow/0.parquet")
-	s.arrow("write", "arrow/1.parquet")
-	s.fails(0, "label arrow --output-dir arrow-out --shared", "6 grids")
-	got := s.arrow("read", "arrow-out/0.parquet", "arrow-out/1.parquet")
-	for name, column := range s.arrow("read", "arrow/0.parquet", "arrow/1.parquet") {
-		if !reflect.DeepEqual(got[name], column) {
-			t.Errorf("%s is %s, want %s", name, got[name], column)
-		}
-	}
-	if moves := fmt.Sprintf("%s %s", got["moves"], got["error"].Type); moves != "{int64  [2 1 1 2 1 1]} utf8" {
-		t.Errorf("the moves are %s", moves)
-	}
-
-	// Only one shard has invalid records, and one has no records. moves is a column of the input too.
-	for shard, where := range []string{"i < 5000", "i between 5000 and 5009", "false"} {
-		s.duckDB(fmt.Sprintf(`copy (select i as id, case when i = 5003 then [[0,7],[0,0]] when i = 5004 then null else [[0,0,0],[0,0,i %% 2]] end as maze,
-			i * 1.5 as moves, interval (i) day as span, md5(i::text)::uuid as key, {'a': [i, null]} as nested, i::text::blob as picture
-			from range(6000) r(i) where %s) to 'duck/%d.parquet' (row_group_size 2048, compression zstd)`, where, shard))
-	}
-	s.fails(1, "label duck --output-dir out --shared --paths", "5,010 grids", "2 invalid", "3 files")
-	s.fails(1, "label duck --output-dir filtered --only solved", "the filters kept 2,504")
-	for query, want := range map[string]string{
-		`select outcome, count(*), min(moves), min(path), count(error), count(distinct hash), count(distinct id % 2) from 'out/*.parquet' group by 1 order by 1`: "invalid,2,,,2,0,2\nsolved,2504,2,DR,0,1,1\ntarget_blocked,2504,-1,,0,1,1",
-		`select count(*) from (select id, maze, input_moves, span, key, nested, picture from 'out/*.parquet' intersect select * from 'duck/*.parquet')`:          "5010",
-		`select count(*), max(id % 2), sum(input_moves)::int, count(error) from 'filtered/*.parquet'`:                                                            "2504,0,9401274,0",
-	} {
-		if got := s.duckDB(query); got != want {
-			t.Errorf("%s gives\n%s\nwant\n%s", query, got, want)
-		}
-	}
-	for _, dir := range []string{"out", "filtered"} {
-		if got := s.arrow("read", dir+"/0.parquet", dir+"/1.parquet", dir+"/2.parquet"); len(got["hash"].Values) < 2504 {
-			t.Errorf("Arrow finds %d rows in %s", len(got["hash"].Values), dir)
 		}
 	}
 }

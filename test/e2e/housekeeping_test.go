@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && full
 
 package e2e
 

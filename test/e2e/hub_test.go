@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && full
 
 package e2e
 
@@ -53,7 +53,7 @@ func TestAFleetLabelsAGatedDatasetIntoABucketAndItsTokenGoesNowhere(t *testing.T
 	hub := testenv.StartHub(t)
 	hub.Token = "hf_hunter2"
 	var toS3 testenv.Buffer
-	s = s.with(hub.Env()...).with(s3.Env(testenv.StartBefore(t, s3.Addr, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s = s.with(hub.Env()...).with(testenv.S3Env(testenv.StartBefore(t, s3.Addr, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		fmt.Fprintf(&toS3, "%s", testenv.Must(httputil.DumpRequest(r, true)))
 		next.ServeHTTP(w, r)
 	}))...)

@@ -1,9 +1,8 @@
-//go:build unix
+//go:build unix && full
 
 package e2e
 
 import (
-	"encoding/json"
 	"go/doc"
 	"go/format"
 	"go/parser"
@@ -14,7 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -54,19 +52,5 @@ func TestExamplesRunInAnotherModule(t *testing.T) {
 		if got := s.run(0).Out.String(); got != want {
 			t.Errorf("%s printed\n%swant\n%s", name, got, want)
 		}
-	}
-}
-
-func TestARowMarshalsAsTheCommandsPrintIt(t *testing.T) {
-	s, _ := withRedis(t)
-	s.write("odd.jsonl", `{"id":"é \"x\"","expected":0,"grid":[[0,0],[0,1]]}`+"\n[[0,2],[0,0]]")
-	printed := s.run(1, "run", "--paths", abs(t, "../../examples"), "odd.jsonl").Out.String() +
-		s.run(1, "get", shaftHash, strings.Repeat("a", 64), strings.Repeat("b", 12)).Out.String()
-	var again strings.Builder
-	for _, row := range testenv.Decode[enqueue.Row](t, strings.NewReader(printed)) {
-		testenv.Check(t, json.NewEncoder(&again).Encode(row))
-	}
-	if again.String() != printed || strings.Count(printed, "\n") != 11 {
-		t.Errorf("the rows marshal to\n%swant\n%s", again.String(), printed)
 	}
 }

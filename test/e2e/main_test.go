@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -53,7 +54,11 @@ type shell struct {
 
 func newShell(t *testing.T) shell {
 	t.Parallel()
-	return shell{t: t, binary: binaries.Current(t), dir: t.TempDir(), env: []string{"GORACE=atexit_sleep_ms=0"}}
+	return shellIn(t, t.TempDir())
+}
+
+func shellIn(t *testing.T, dir string) shell {
+	return shell{t: t, binary: binaries.Current(t), dir: dir, env: []string{"GORACE=atexit_sleep_ms=0"}}
 }
 
 func (s shell) with(env ...string) shell {
@@ -64,11 +69,6 @@ func (s shell) with(env ...string) shell {
 // quick is for tests that wait for a timing to run out.
 func (s shell) quick() shell {
 	s.binary = binaries.Quick(s.t)
-	return s
-}
-
-func (s shell) released(commit string) shell {
-	s.binary = binaries.Released(s.t, commit)
 	return s
 }
 
@@ -101,12 +101,6 @@ func (s shell) fails(status int, args string, texts ...string) *testenv.Process 
 	p := s.run(status, strings.Fields(args)...)
 	contains(s.t, p.Err.String(), texts...)
 	return p
-}
-
-func (s shell) write(name, data string) string {
-	s.t.Helper()
-	testenv.Check(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(data), 0o600))
-	return name
 }
 
 func (s shell) worker(args ...string) *testenv.Process {
@@ -231,3 +225,13 @@ const (
 	shaft     = "[[0,0,1],[0,0,1],[0,1,1],[0,0,1],[0,0,0]]"
 	shaftHash = "286eaea9973c434b81a6676da1778173cd71a9fc29d0ea7e461bec837df4e9c0"
 )
+
+// prints checks the exit status and all of stdout.
+func (s shell) prints(status int, args, want string) {
+	s.t.Helper()
+	if got := s.run(status, strings.Fields(args)...).Out.String(); got != want {
+		s.t.Errorf("%s printed\n%s\nwant\n%s", args, got, want)
+	}
+}
+
+var cachedField = regexp.MustCompile(`,"cached":\w+`)

@@ -1,7 +1,10 @@
+//go:build unix && full
+
 package e2e
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"reflect"
@@ -134,6 +137,120 @@ func TestMetadataThatWouldMisleadIsDropped(t *testing.T) {
 			if got := s.duckDB("select key::text from parquet_kv_metadata('out.parquet') order by 1"); got != want {
 				t.Errorf("with %s and %q, the keys are %q", column, flags, got)
 			}
+		}
+	}
+}
+
+func TestParquetOutputsAreThoseOfTheReleases(t *testing.T) {
+	t.Parallel()
+	for _, commit := range releases[1:] { // the first wrote none
+		s, sample := openSample(t, commit)
+		// The release of format 2 made a member optional even if the input's was required.
+		read := func(name string) string {
+			return strings.NewReplacer(", nullable", "", " nullable", "").Replace(fmt.Sprintf("%s", s.arrow("read", name)))
+		}
+		for _, c := range sample.Parquet {
+			name := c.Command[strings.LastIndexByte(c.Command, ' ')+1:]
+			testenv.Check(t, os.Rename(s.path(name), s.path("old.parquet")))
+			s.replay(c)
+			if was, is := s.openParquet("old.parquet").Schema().Columns(), s.openParquet(name).Schema().Columns(); !reflect.DeepEqual(was, is) {
+				t.Errorf("%s wrote the columns %q, and writes %q", c.Command, was, is)
+			}
+			if was, is := read("old.parquet"), read(name); was != is {
+				t.Errorf("%s wrote\n%s\nand writes\n%s", c.Command, was, is)
+			}
+		}
+	}
+}
+
+type arrowColumn struct {
+	Type, Notes string
+	Values      []json.RawMessage
+}
+
+func (s shell) arrow(args ...string) (columns map[string]arrowColumn) {
+	s.t.Helper()
+	cmd := testenv.Command(binaries.Arrow(s.t), args...)
+	cmd.Dir = s.dir
+	if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 && json.Unmarshal(out, &columns) != nil {
+		s.t.Fatalf("Arrow cannot %s: %v\n%s", args, err, out)
+	}
+	return columns
+}
+
+func TestArrowOpensTheParquet(t *testing.T) {
+	s := newShell(t)
+	want := s.writeCases(sampleCases(1))
+	s.run(1, "label", "in.jsonl", "-o", "out.parquet")
+	got := s.arrow("read", "out.parquet")
+	for name, kind := range map[string]string{"note": "utf8", "score": "float64", "ok": "bool", "tags": "list<element: utf8", "meta": "struct<level: int64", "maze": "list<element: list<"} {
+		contains(t, got[name].Type, kind)
+		for i, rec := range want {
+			if value := got[name].Values[i]; !sameJSON(value, rec[name]) && string(value) != asText(rec[name]) && i != 7 {
+				t.Errorf("%s of record %d is %s, want %s", name, i, value, rec[name])
+			}
+		}
+	}
+
+	s.arrow("write", "typed.parquet")
+	s.fails(2, "label typed.parquet", `"blob" has bytes that are no text`)
+	contains(t, s.run(0, "label", "typed.parquet", "--fields", "huge,double,day,time,price,counts").Out.String(),
+		`{"huge":18446744073709551615,"double":2.0,"day":"2024-02-29","time":"2024-02-29T12:00:00.123456Z","price":-12.34,"counts":{"k":1,"l":null}}`)
+
+	s.run(0, "run", "typed.parquet", "-o", "rows.parquet")
+	if moves := s.arrow("read", "rows.parquet")["moves"]; fmt.Sprintf("%s", moves) != "{int64  [2 1 1]}" {
+		t.Errorf("the moves are %s", moves)
+	}
+}
+
+func (s shell) duckDB(query string) string {
+	s.t.Helper()
+	cmd := testenv.Command(binaries.DuckDB(s.t), query)
+	cmd.Dir = s.dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%s: %v\n%s", query, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func TestArrowAndDuckDBReadALabelledFolderAsOneTable(t *testing.T) {
+	s, _ := withFleet(t)
+	s.worker()
+	s.put("arrow/.keep", "", "duck/.keep", "")
+	s.arrow("write", "arrow/0.parquet")
+	s.arrow("write", "arrow/1.parquet")
+	s.fails(0, "label arrow --output-dir arrow-out --shared", "6 grids")
+	got := s.arrow("read", "arrow-out/0.parquet", "arrow-out/1.parquet")
+	for name, column := range s.arrow("read", "arrow/0.parquet", "arrow/1.parquet") {
+		if !reflect.DeepEqual(got[name], column) {
+			t.Errorf("%s is %s, want %s", name, got[name], column)
+		}
+	}
+	if moves := fmt.Sprintf("%s %s", got["moves"], got["error"].Type); moves != "{int64  [2 1 1 2 1 1]} utf8" {
+		t.Errorf("the moves are %s", moves)
+	}
+
+	// Only one shard has invalid records, and one has no records. moves is a column of the input too.
+	for shard, where := range []string{"i < 5000", "i between 5000 and 5009", "false"} {
+		s.duckDB(fmt.Sprintf(`copy (select i as id, case when i = 5003 then [[0,7],[0,0]] when i = 5004 then null else [[0,0,0],[0,0,i %% 2]] end as maze,
+			i * 1.5 as moves, interval (i) day as span, md5(i::text)::uuid as key, {'a': [i, null]} as nested, i::text::blob as picture
+			from range(6000) r(i) where %s) to 'duck/%d.parquet' (row_group_size 2048, compression zstd)`, where, shard))
+	}
+	s.fails(1, "label duck --output-dir out --shared --paths", "5,010 grids", "2 invalid", "3 files")
+	s.fails(1, "label duck --output-dir filtered --only solved", "the filters kept 2,504")
+	for query, want := range map[string]string{
+		`select outcome, count(*), min(moves), min(path), count(error), count(distinct hash), count(distinct id % 2) from 'out/*.parquet' group by 1 order by 1`: "invalid,2,,,2,0,2\nsolved,2504,2,DR,0,1,1\ntarget_blocked,2504,-1,,0,1,1",
+		`select count(*) from (select id, maze, input_moves, span, key, nested, picture from 'out/*.parquet' intersect select * from 'duck/*.parquet')`:          "5010",
+		`select count(*), max(id % 2), sum(input_moves)::int, count(error) from 'filtered/*.parquet'`:                                                            "2504,0,9401274,0",
+	} {
+		if got := s.duckDB(query); got != want {
+			t.Errorf("%s gives\n%s\nwant\n%s", query, got, want)
+		}
+	}
+	for _, dir := range []string{"out", "filtered"} {
+		if got := s.arrow("read", dir+"/0.parquet", dir+"/1.parquet", dir+"/2.parquet"); len(got["hash"].Values) < 2504 {
+			t.Errorf("Arrow finds %d rows in %s", len(got["hash"].Values), dir)
 		}
 	}
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/hibiken/asynq"
 
+	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -175,5 +177,19 @@ func TestExpiry(t *testing.T) {
 	}
 	if left := ttls("*{brief}*"); len(left) > 0 || strings.Contains(s.run(0, "status").Out.String(), "brief") {
 		t.Errorf("%d keys of the expired batch are left, or it is listed", len(left))
+	}
+}
+
+func TestARowMarshalsAsTheCommandsPrintIt(t *testing.T) {
+	s, _ := withRedis(t)
+	s.write("odd.jsonl", `{"id":"é \"x\"","expected":0,"grid":[[0,0],[0,1]]}`+"\n[[0,2],[0,0]]")
+	printed := s.run(1, "run", "--paths", abs(t, "../../examples"), "odd.jsonl").Out.String() +
+		s.run(1, "get", shaftHash, strings.Repeat("a", 64), strings.Repeat("b", 12)).Out.String()
+	var again strings.Builder
+	for _, row := range testenv.Decode[enqueue.Row](t, strings.NewReader(printed)) {
+		testenv.Check(t, json.NewEncoder(&again).Encode(row))
+	}
+	if again.String() != printed || strings.Count(printed, "\n") != 11 {
+		t.Errorf("the rows marshal to\n%swant\n%s", again.String(), printed)
 	}
 }

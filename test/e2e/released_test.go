@@ -3,225 +3,232 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
-// These tests keep the promise that what a release has stored opens whole in every later one.
+// These tests keep the promise that what a release has stored opens whole in every later one, and that its commands
+// print the same. They read testdata/released/COMMIT.tar.zst, which record_test.go has made with that release:
+//
+//	sample.json      a sample
+//	redis/NAME.txt   a dump of Redis for each batch
+//	files/           the folder in which the commands ran, with their inputs and output folders
+
+// releases are the commits that released each stored format, from format 1 on.
+var releases = []string{"840f6ce", "614aaa1", "e0c822a"}
+
+// A sample is what one release did.
+type sample struct {
+	Batches []storedBatch
+	Cached  transcript   // a look-up of answers that are in the dumps
+	Printed []transcript // commands that need no Redis
+	Parquet []transcript // likewise; their last argument is the Parquet file that they wrote
+
+	dir string
+}
+
+// A transcript is a command, and what came of it.
+type transcript struct {
+	Command string
+	Status  int
+	Stdout  string
+}
+
+// A storedBatch is one that a release has left in some stage.
+type storedBatch struct {
+	Name  string
+	Kind  string // value, shared or written
+	Stage stage
+	Input string // batches with equal inputs have equal rows
+
+	Submit  transcript // an interrupted batch has only its command
+	Status  transcript
+	Results transcript
+	Drained string // the rows that a reader has taken out of Redis
+}
+
+type stage string
+
+const (
+	stageDone        stage = "done"
+	stageQueued      stage = "queued"
+	stageCancelled   stage = "cancelled"
+	stageInterrupted stage = "interrupted"  // its command was killed
+	stageFailed      stage = "failed"       // some of its tasks were lost, or missed their files
+	stageHalfStored  stage = "half-stored"  // its worker was killed in the middle of a task
+	stageHalfDrained stage = "half-drained" // it was half stored, and then drained
+	stageMisread     stage = "misread"      // it is half stored, with rows for grids in comments, which later releases skip
+)
+
+func samplePath(commit string) string {
+	return filepath.Join("testdata", "released", commit+".tar.zst")
+}
+
+// openSample returns a shell in the folder where the release ran.
+func openSample(t *testing.T, commit string) (shell, sample) {
+	was := sample{dir: testenv.Unpack(t, samplePath(commit))}
+	testenv.Check(t, json.Unmarshal(testenv.Must(os.ReadFile(filepath.Join(was.dir, "sample.json"))), &was))
+	return shellIn(t, filepath.Join(was.dir, "files")), was
+}
 
 func forEachRelease(t *testing.T, test func(t *testing.T, commit string)) {
 	t.Parallel()
-	for _, commit := range testenv.Releases {
+	for _, commit := range releases {
 		t.Run(commit, func(t *testing.T) { test(t, commit) })
 	}
 }
 
-// copySamples returns a folder of the samples, without the table of their answers.
-func (s shell) copySamples() string {
-	const dir = "inputs"
-	testenv.Check(s.t, os.CopyFS(filepath.Join(s.dir, dir), os.DirFS("../../grid/gridfile/testdata/inputs")))
-	testenv.Check(s.t, os.Remove(filepath.Join(s.dir, dir, "expected.tsv")))
-	return dir
+// replay runs a command again, which must exit as it did. It returns what the command prints now.
+func (s shell) replay(was transcript) string {
+	s.t.Helper()
+	return s.fails(was.Status, was.Command).Out.String()
 }
 
-func TestWhatTheReleaseStoredOpensWhole(t *testing.T) {
-	forEachRelease(t, testWhatTheReleaseStoredOpensWhole)
-}
-
-func testWhatTheReleaseStoredOpensWhole(t *testing.T, commit string) {
-	s, r := withRedis(t)
-	old := s.released(commit)
-	d := testenv.NewDataset(t, "g.pbm", 40_000, 16, 1)
-	samples := s.copySamples()
-
-	w := old.worker()
-	old.run(1, "enqueue", "--batch", "done", "--paths", samples)
-	stored := old.run(1, "results", "--wait", "done").Out.String()
-	cached := old.run(1, "get", "--paths", samples).Out.String()
-	w.Kill()
-	old.run(0, "enqueue", "--batch", "queued", "--priority", "low", d.Path)
-	old.run(0, "enqueue", "--batch", "cancelled", d.Path)
-	old.run(0, "cancel", "cancelled")
-	enqueuer, _ := old.halfway(d)
-	enqueuer.Kill()
-
-	if s.run(1, "results", "done").Out.String() != stored || s.run(1, "get", "--paths", samples).Out.String() != cached {
-		t.Error("the rows of a finished batch, or the cached answers, read differently")
-	}
-	for _, batch := range []string{"done", "cancelled"} {
-		was, is := old.status(batch), s.status(batch)
-		if commit == testenv.FirstRelease {
-			was.Uncompared = was.Done // its workers count no mismatches, and the status says so
-		}
-		if was.Finished = is.Finished; was != is || is.Finished < is.Created { // a release stores that time, but does not print it
-			t.Errorf("the status %+v reads as %+v", was, is)
+// sameLines names the first line that differs.
+func sameLines(t *testing.T, what, was, is string) {
+	t.Helper()
+	before, now := strings.Split(was, "\n"), strings.Split(is, "\n")
+	for i := range min(len(before), len(now)) {
+		if before[i] != now[i] {
+			t.Errorf("%s: line %d was\n%s\nand is\n%s", what, i+1, before[i], now[i])
+			return
 		}
 	}
-	s.run(1, "enqueue", "--batch", "done", "--paths", samples)
-	s.worker()
-	s.finish("queued", d)
-	s.run(0, "enqueue", "--batch", "b", d.Path)
-	s.finish("b", d)
-	for _, batch := range []string{"done", "queued", "cancelled", "b"} {
-		s.run(0, "rm", batch)
-	}
-	if left := r.Client.Keys(t.Context(), "snakeq:v1:batch*").Val(); len(left) > 0 {
-		t.Errorf("left behind: %v", left)
+	if was != is {
+		t.Errorf("%s: there were %d lines, and there are %d", what, len(before), len(now))
 	}
 }
 
-func TestRowsAreThoseOfTheRelease(t *testing.T) { forEachRelease(t, testRowsAreThoseOfTheRelease) }
-
-func testRowsAreThoseOfTheRelease(t *testing.T, commit string) {
-	s := newShell(t)
-	samples := s.copySamples()
-	// Which of two equal grids comes from the cache depends on where the input is cut.
-	printed := func(s shell, format string) string {
-		return strings.NewReplacer("true", "", "false", "").Replace(s.run(1, "run", "--paths", "--format", format, samples).Out.String())
-	}
-	for _, format := range []string{"jsonl", "csv"} {
-		if was, is := printed(s.released(commit), format), printed(s, format); was != is {
-			t.Errorf("%s was:\n%s\nand is:\n%s", format, was, is)
+func TestCommandsPrintWhatTheReleasesDid(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, commit string) {
+		t.Parallel()
+		s, sample := openSample(t, commit)
+		// Which of two equal grids comes from the cache depends on where the input is cut.
+		withoutCached := strings.NewReplacer("true", "", "false", "").Replace
+		for _, c := range sample.Printed {
+			was, is := c.Stdout, s.replay(c)
+			if !strings.Contains(c.Command, "--no-cache") {
+				was, is = withoutCached(was), withoutCached(is)
+			}
+			sameLines(t, c.Command, was, is)
 		}
-	}
-}
-
-func TestAFleetOfOldAndNewProcesses(t *testing.T) { forEachRelease(t, testAFleetOfOldAndNewProcesses) }
-
-func testAFleetOfOldAndNewProcesses(t *testing.T, commit string) {
-	s, r := withRedis(t)
-	old := s.released(commit)
-	d := testenv.NewDataset(t, "g.pbm", 40_000, 16, 1)
-
-	// The release resumes a batch of ours, sweeps it when our worker dies, and reads it.
-	enqueuer, _ := s.halfway(d)
-	enqueuer.Kill()
-	old.run(0, "enqueue", "--batch", "b", d.Path)
-	victim, _ := heldWorker(s, r)
-	victim.Kill()
-	says(t, old.worker("--concurrency", "1"), "sending a copy")
-	old.finish("b", d)
-	s.finish("b", d)
-
-	// Both kinds of worker share the batches of both kinds of enqueuer.
-	s.worker("--concurrency", "1")
-	more := testenv.NewDataset(t, "g.pbm", 100_000, 16, 2)
-	for batch, sender := range map[string]shell{"by-old": old, "by-new": s} {
-		sender.run(0, "enqueue", "--batch", batch, more.Path)
-		old.finish(batch, more)
-		s.finish(batch, more)
-	}
-	testenv.Eventually(t, "both have worked", func() bool {
-		listed := old.run(0, "workers").Out.String()
-		return strings.Count(listed, "\n") == 2 && !strings.Contains(listed, `"grids":0,`)
 	})
 }
 
-func TestOutputsAreThoseOfTheLastRelease(t *testing.T) {
-	s := newShell(t)
-	old := s.released(testenv.LastRelease)
-	s.writeCases(sampleCases(1))
-	inputs := " --no-cache in.jsonl in.csv in.parquet " + s.copySamples() + " --exclude expected.tsv " + abs(t, "../../grid/gridfile/testdata/reported")
-	for _, command := range []string{"run --paths", "run --stats", "check", "label --paths", "label --fields index,grid,note,moves"} {
-		for _, format := range []string{"jsonl", "csv"} {
-			args := strings.Fields(command + " --format " + format + inputs)
-			if was, is := old.run(1, args...).Out.String(), s.run(1, args...).Out.String(); was != is {
-				t.Errorf("%s as %s was:\n%s\nand is:\n%s", command, format, was, is)
+func TestWhatTheReleasesStoredOpensWhole(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, commit string) {
+		testenv.OnEachStore(t, func(t *testing.T, store testenv.Store) {
+			s, sample := openSample(t, commit)
+			s = s.quick().at(store.Redis.URL).with("SNAKEQ_REDIS_PASSWORD=" + store.Redis.Password)
+			for _, b := range sample.Batches {
+				store.Restore(t, string(testenv.Must(os.ReadFile(filepath.Join(sample.dir, "redis", b.Name+".txt")))))
 			}
-		}
-	}
-	for _, command := range []string{"run --no-cache in.jsonl", "run --stats in.jsonl", "label in.jsonl", "label in.parquet", "gen -n 9 --with-answers"} {
-		old.start(strings.Fields(command + " -o old.parquet")...).Status()
-		s.start(strings.Fields(command + " -o new.parquet")...).Status()
-		if was, is := s.openParquet("old.parquet").Schema().Columns(), s.openParquet("new.parquet").Schema().Columns(); !reflect.DeepEqual(was, is) {
-			t.Errorf("%s wrote the columns %q, and writes %q", command, was, is)
-		}
-		// That release made a member optional even if the input's was required.
-		read := func(name string) string {
-			return strings.NewReplacer(", nullable", "", " nullable", "").Replace(fmt.Sprintf("%s", s.arrow("read", name)))
-		}
-		if was, is := read("old.parquet"), read("new.parquet"); was != is {
-			t.Errorf("%s wrote\n%s\nand writes\n%s", command, was, is)
-		}
-	}
-}
 
-func TestSharedBatchesOfTheLastReleaseOpenWhole(t *testing.T) {
-	s, _, d := sharing(t, 40_000)
-	old := s.released(testenv.LastRelease)
-	s.write("bad.jsonl", strings.Repeat(shaft+"\n[[0,2],[0,0]]\n", 100))
-	options := []string{"--invert", "--crop", "0:,1:", "--threshold", "9", "--wall", "x", "--split", "1KB", "--shared", "--batch", "done", "bad.jsonl"}
-	w := old.worker()
-	old.run(0, append([]string{"enqueue"}, options...)...)
-	stored := old.run(1, "results", "--wait", "done").Out.String()
-	w.Kill()
-	old.share("g.jsonl")
+			sameLines(t, "the cache", sample.Cached.Stdout, s.replay(sample.Cached))
+			listed := s.run(0, "status").Out.String()
+			for _, b := range sample.Batches {
+				contains(t, listed, `"batch":"`+b.Name+`"`)
+				s.readsAsItDid(b, commit)
+			}
 
-	contains(t, stored, `"line 200: `)
-	was, is := old.status("done"), s.status("done")
-	if was.Finished = is.Finished; s.run(1, "results", "done").Out.String() != stored || was != is {
-		t.Error("a finished batch reads differently")
-	}
-	s.run(0, append([]string{"enqueue"}, options...)...)
-	s.share("g.jsonl")
-	s.worker()
-	s.finish("b", d)
-	old.finish("b", d)
-	s.run(0, "rm", "done")
-	s.run(0, append([]string{"enqueue", "--no-cache"}, options...)...)
-	if was, is := old.run(1, "results", "--wait", "done").Out.String(), s.run(1, "results", "done").Out.String(); was != is {
-		t.Error("the release reads our rows differently")
-	}
-}
-
-// The last release answers a grid in a comment, which this one skips.
-func TestAShardIsHandedOverBetweenReleases(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		name                string
-		oldFirst, commented bool
-		failure             string
-	}{
-		{"to us", true, false, ""},
-		{"from us", false, false, ""},
-		{"to us, read otherwise", true, true, "reads other rows than an earlier one has stored"},
-		{"from us, read otherwise", false, true, "it changed while it was being read"},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			s, r, d := sharing(t, 100_000)
-			if c.commented {
-				s.write("g.jsonl", strings.Replace(s.read("g.jsonl"), "\n", " # was [[0,0],[0,0]]\n", 10))
+			s.worker("--data-root", ".", "--output-root", ".")
+			remove := []string{"rm"}
+			for _, b := range sample.Batches {
+				s.goesOnToItsEnd(b, sample)
+				remove = append(remove, b.Name)
 			}
-			first, second := s, s.released(testenv.LastRelease)
-			if c.oldFirst {
-				first, second = second, first
-			}
-			s.share("--split", "0", "g.jsonl")
-			victim, _ := heldAt(first, r, d, 40_000)
-			s.until("b", "has pages", func(got status) bool { return got.Done > 0 })
-			victim.Kill()
-			w := second.worker()
-			if c.failure == "" {
-				s.finish("b", d)
-				return
-			}
-			before := s.status("b").Done
-			s.fails(3, "results --wait b", "g.jsonl: ", c.failure)
-			if after := s.status("b").Done; after != before {
-				t.Errorf("%d rows have followed those of the other release", after-before)
-			}
-			if !c.oldFirst {
-				w.Kill()
-				s.worker()
-				s.run(0, "retry", "b")
-				s.finish("b", d)
+			s.run(0, remove...)
+			if left := store.Keys("snakeq:v?:batch*"); len(left) > 0 {
+				t.Errorf("left behind: %v", left)
 			}
 		})
+	})
+}
+
+func (s shell) readsAsItDid(b storedBatch, commit string) {
+	s.t.Helper()
+	if b.Stage == stageInterrupted { // a Redis that has just started gives enqueuers time to come back
+		s.until(b.Name, "is interrupted", func(got status) bool { return got.State == "interrupted" })
+	}
+	sameLines(s.t, b.Results.Command, b.Results.Stdout, s.replay(b.Results))
+
+	was, is := testenv.Decode[status](s.t, strings.NewReader(b.Status.Stdout))[0], s.status(b.Name)
+	if commit == releases[0] {
+		was.Uncompared = was.Done // its workers count no mismatches, and the status says so
+		was.Waiting = is.Waiting  // it had no such field
+	}
+	if hasEnded := b.Stage == stageDone || b.Stage == stageCancelled; hasEnded && was.Finished == "" {
+		was.Finished = max(is.Finished, was.Created) // the release stored that time, but did not print it
+	}
+	if was != is {
+		s.t.Errorf("the status was\n%+v\nand is\n%+v", was, is)
+	}
+}
+
+// goesOnToItsEnd does what a user would for a batch in that stage, and checks its rows. It needs a worker.
+func (s shell) goesOnToItsEnd(b storedBatch, sample sample) {
+	s.t.Helper()
+	switch b.Stage {
+	case stageCancelled:
+		s.fails(3, "wait "+b.Name, "cancelled")
+		return
+	case stageMisread:
+		p := s.fails(3, "results --wait "+b.Name, "commented.jsonl: ", "reads other rows than an earlier one has stored")
+		sameLines(s.t, b.Name, b.Results.Stdout, p.Out.String())
+		return
+	case stageFailed:
+		s.run(0, "retry", b.Name)
+	case stageInterrupted, stageDone:
+		s.replay(b.Submit)
+	case stageQueued:
+		if b.Kind != "written" { // the others can be resumed while they run
+			s.replay(b.Submit)
+		}
+	}
+	s.until(b.Name, "is done", func(got status) bool { return got.State == "done" })
+
+	whole := sample.Batches[slices.IndexFunc(sample.Batches, func(other storedBatch) bool {
+		return other.Stage == stageDone && other.Input == b.Input
+	})]
+	was, is := testenv.Decode[status](s.t, strings.NewReader(whole.Status.Stdout))[0], s.status(b.Name)
+	if is.Total != was.Total || is.Done != was.Done || is.Invalid != was.Invalid {
+		s.t.Errorf("%s ends as %+v, and %s did as %+v", b.Name, is, whole.Name, was)
+	}
+	if b.Kind == "written" {
+		s.sameFolders(whole.Name, b.Name)
+		return
+	}
+	exit := whole.Results.Status
+	if b.Stage == stageHalfDrained {
+		exit = 3 // it cannot print them all
+	}
+	rows := b.Drained + s.run(exit, "results", b.Name).Out.String()
+	sameLines(s.t, b.Name, cachedField.ReplaceAllString(whole.Results.Stdout, ""), cachedField.ReplaceAllString(rows, ""))
+}
+
+func TestTheOutputFoldersOfTheReleasesGoOnWithoutTheirRedis(t *testing.T) {
+	t.Parallel()
+	for _, commit := range releases[2:] { // the others wrote none
+		s, sample := openSample(t, commit)
+		for _, b := range sample.Batches {
+			if b.Kind != "written" {
+				continue
+			}
+			before := testenv.ReadFolder(t, s.path(b.Name))
+			s.fails(0, "label "+b.Input+" --output-dir "+b.Name, fmt.Sprintf(" %d done before", len(before)))
+			s.fails(0, "label "+b.Input+" --output-dir fresh")
+			after := s.sameFolders("fresh", b.Name)
+			if b.Stage == stageDone && !maps.Equal(before, after) {
+				t.Errorf("the outputs in %s have changed", b.Name)
+			}
+		}
 	}
 }

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && full
 
 package e2e
 
@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -30,8 +29,6 @@ func (s shell) uploadAll(s3 *testenv.S3, dir string) {
 		return err
 	}))
 }
-
-var cachedField = regexp.MustCompile(`,"cached":\w+`)
 
 // givesDiskRows checks that paths under a root give the rows that they do in the shell's
 // folder: in one process, by value and shared.
@@ -77,14 +74,14 @@ func TestS3GivesTheRowsOfADisk(t *testing.T) {
 	s3.Put(t, "many/empty/", nil)
 	s3.Put(t, "many-more.json", []byte(shaft))
 
-	s = s.with(s3.Env(s3.Addr)...)
+	s = s.with(testenv.S3Env(s3.Addr)...)
 	d.Verify(t, stdout(s.run(0, "run", bucket+"/large.jsonl")))
 	s.givesDiskRows(bucket, "many", "large.jsonl", "samples/", "reported")
 	s.fails(0, "get "+bucket+"/many", "1,100 grids", "2 files")
 	contains(t, s.run(0, "show", bucket+"/many/7.json").Out.String(), "7 moves")
 
 	flaky := testenv.StartFlaky(t, s3.Addr, 0.2)
-	s.with(s3.Env(flaky.Addr)...).quick().givesDiskRows(bucket, "large.jsonl", "samples")
+	s.with(testenv.S3Env(flaky.Addr)...).quick().givesDiskRows(bucket, "large.jsonl", "samples")
 	if flaky.Failed.Load() == 0 || flaky.Cut.Load() == 0 {
 		t.Errorf("the proxy failed %d replies and cut %d", flaky.Failed.Load(), flaky.Cut.Load())
 	}
@@ -119,7 +116,7 @@ func TestAnObjectThatIsReplacedFailsTheBatchByName(t *testing.T) {
 			var store func(data []byte, day int64)
 			if server == "s3" {
 				s3 := testenv.StartS3(t)
-				s, root = s.with(s3.Env(s3.Addr)...), bucket
+				s, root = s.with(testenv.S3Env(s3.Addr)...), bucket
 				store = func(data []byte, _ int64) { s3.Put(t, "g.jsonl", data) }
 			} else {
 				root = "http://" + testenv.StartNginx(t, s.dir, "")
@@ -153,7 +150,7 @@ func TestS3RefusalsAreErrorsAndNeverRows(t *testing.T) {
 	s, _ := withRedis(t)
 	s3 := testenv.StartS3(t)
 	s3.Put(t, "p/g.json", []byte(shaft))
-	s = s.quick().with(s3.Env(s3.Addr)...)
+	s = s.quick().with(testenv.S3Env(s3.Addr)...)
 	wrong, none := s.with("AWS_SECRET_ACCESS_KEY=hunter2"), s.with("AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
 	for _, p := range []*testenv.Process{
 		s.fails(2, "run "+bucket+"/p/missing.json", "p/missing.json", "404"),

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && full
 
 package e2e
 
@@ -229,27 +229,6 @@ func TestADrainingReaderThatComesLate(t *testing.T) {
 	d.Verify(t, stdout(s.run(0, "results", "--wait", "--drain", "b")))
 	s.fails(3, "results b", "drained")
 	neverFull(t, r)
-}
-
-func TestTheFirstReleaseLeavesSharedBatchesAlone(t *testing.T) {
-	s, r, d := sharing(t, 20_000)
-	old := s.released(testenv.FirstRelease)
-	s.share("g.jsonl")
-	s.run(0, "enqueue", "--batch", "plain", "g.jsonl")
-	victim, _ := heldWorker(s.with("SNAKEQ_DATA_ROOT="), r)
-	victim.Kill()
-	says(t, old.worker(), "sending a copy")
-	old.finish("plain", d)
-	lacks(t, old.run(0, "status").Out.String(), `"b"`)
-	old.fails(3, "enqueue --batch b g.jsonl", "newer format")
-	if got := s.status("b"); got.Waiting != "no worker has a data root" || got.Done > 0 {
-		t.Errorf("status is %+v", got)
-	}
-	// The release's worker is the one that sweeps its format, and ours must still be swept.
-	victim, _ = heldAt(s, r, d, 1)
-	victim.Kill()
-	s.worker()
-	s.finish("b", d)
 }
 
 func TestSharingIsSuggestedWhereItWouldHelp(t *testing.T) {

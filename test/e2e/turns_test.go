@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && full
 
 package e2e
 
@@ -169,13 +169,6 @@ func TestNewWorkersHoldNoMoreThanTheirSlots(t *testing.T) {
 	if printed := rows(t, s.run(3, "results", "b")); len(printed) != 2 {
 		t.Errorf("results printed %+v", printed)
 	}
-}
-
-func TestTheLastReleaseAloneFinishesABatchThatTakesTurns(t *testing.T) {
-	s, _, d := sharing(t, 60_000)
-	s.share("g.jsonl")
-	s.released(testenv.LastRelease).worker()
-	s.finish("b", d)
 }
 
 func TestAllMissingFilesAreNamed(t *testing.T) {

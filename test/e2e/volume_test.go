@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && full
 
 package e2e
 
@@ -68,4 +68,13 @@ func TestAGigabyteThroughTheAPI(t *testing.T) {
 	if peak > 150 {
 		t.Error("that is more than 150 MB")
 	}
+}
+
+// More records than may wait for their rows.
+func TestLabelOfALargeInputOnRedis(t *testing.T) {
+	s, _ := withRedis(t)
+	d := testenv.NewDataset(t, "g.pbm", 150_000, 8, 1)
+	s.fails(0, "label -o out.jsonl "+d.Path, "150,000 grids")
+	d.Verify(t, stdout(s.run(0, "run", "--redis=", "out.jsonl")))
+	s.fails(0, "check out.jsonl --stats", "150,000 cached", "150,000 of 150,000 correct")
 }

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && full
 
 package e2e
 
@@ -101,7 +101,7 @@ func TestRemoteInputIsDoneAgainOnlyWithoutAStamp(t *testing.T) {
 	}
 
 	s3 := testenv.StartS3(t)
-	s = s.with(s3.Env(s3.Addr)...).with("SNAKEQ_DATA_ROOT=s3://" + testenv.Bucket)
+	s = s.with(testenv.S3Env(s3.Addr)...).with("SNAKEQ_DATA_ROOT=s3://" + testenv.Bucket)
 	s.writeCases(sampleCases(1))
 	s.put("data/sub/in.parquet", s.read("in.parquet"), "data/in.csv", s.read("in.csv"))
 	s.uploadAll(s3, "data")
@@ -232,32 +232,4 @@ func TestRootsThatDiffer(t *testing.T) {
 	elsewhere.holds("same", "b.jsonl")
 	s.holds("linked", "")
 	s.fails(2, "worker --output-root missing", "the output root missing is no folder")
-}
-
-func TestAFleetOfThreeReleasesFinishesEveryKindOfBatch(t *testing.T) {
-	s, _, d := sharing(t, 60_000)
-	first, last := s.released(testenv.FirstRelease), s.released(testenv.LastRelease)
-	first.worker()
-	last.worker()
-	s.fails(0, "label g.jsonl --output-dir out --shared --detach --batch written")
-	s.until("written", "waits", func(got status) bool { return got.Waiting == "no worker has an output root" })
-	s.worker("--output-root", ".")
-	for i, sender := range []shell{first, last, s} {
-		sender.run(0, "enqueue", "--batch", fmt.Sprint("value", i), "g.jsonl")
-		s.finish(fmt.Sprint("value", i), d)
-		if i > 0 {
-			sender.run(0, "enqueue", "--shared", "--split", "1MB", "--batch", fmt.Sprint("shared", i), "g.jsonl")
-			last.finish(fmt.Sprint("shared", i), d)
-		}
-	}
-	s.run(0, "wait", "written")
-	s.fails(0, "label g.jsonl --output-dir alone")
-	s.sameFolders("alone", "out")
-	for _, old := range []shell{first, last} {
-		lacks(t, old.run(0, "status").Out.String(), "written")
-		old.fails(3, "status written", "newer")
-		if listed := old.run(0, "workers").Out.String(); strings.Count(listed, "\n") != 3 {
-			t.Errorf("the workers are\n%s", listed)
-		}
-	}
 }

@@ -1,9 +1,9 @@
 package testenv
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,12 +15,6 @@ import (
 
 // QuickBeat is the beat of a quick binary. Its other timings shrink with it.
 const QuickBeat = 200 * time.Millisecond
-
-// The commits that released each stored format. Every later release must work with both.
-const FirstRelease, LastRelease = "840f6ce", "614aaa1"
-
-// Releases lists them.
-var Releases = []string{FirstRelease, LastRelease}
 
 const command = "github.com/snakeq/snakeq/cmd/snakeq"
 
@@ -37,70 +31,32 @@ type Binaries struct {
 // Current returns the path of this tree's snakeq.
 func (b *Binaries) Current(t testing.TB) string {
 	t.Helper()
-	return b.once(t, "snakeq", func(out string) error { return goBuild(".", out, slices.Concat(b.Flags, []string{command})...) })
+	return b.snakeq(t, "snakeq", "")
 }
 
 // Quick is Current with QuickBeat, for tests that would else sleep through real timings.
 func (b *Binaries) Quick(t testing.TB) string {
 	t.Helper()
-	beat := fmt.Sprint("-ldflags=-X github.com/snakeq/snakeq/internal/timing.beatMillis=", QuickBeat.Milliseconds())
-	return b.once(t, "snakeq-quick", func(out string) error { return goBuild(".", out, slices.Concat(b.Flags, []string{beat, command})...) })
+	return b.snakeq(t, "snakeq-quick", fmt.Sprint("-X github.com/snakeq/snakeq/internal/timing.beatMillis=", QuickBeat.Milliseconds()))
 }
 
-// Released returns the path of the snakeq of one of Releases.
-func (b *Binaries) Released(t testing.TB, commit string) string {
+func (b *Binaries) snakeq(t testing.TB, name, linkerFlags string) string {
 	t.Helper()
-	source := b.releasedSource(t, commit)
-	return b.once(t, "snakeq-"+commit, func(out string) error { return goBuild(source, out, command) })
+	Check(t, openSources())
+	// Debug information would double the time of linking.
+	args := slices.Concat(b.Flags, []string{"-ldflags=-w " + linkerFlags, command})
+	return b.once(t, name, func(out string) error { return goBuild(".", out, args...) })
 }
 
-// Arrow returns the path of test/arrowtool, for a test in a package beside it.
-func (b *Binaries) Arrow(t testing.TB) string {
-	t.Helper()
-	return b.tool(t, "arrowtool")
-}
-
-// DuckDB is Arrow for test/duckdbtool.
-func (b *Binaries) DuckDB(t testing.TB) string {
-	t.Helper()
-	Need(t, "gcc")
-	Need(t, "g++")
-	return b.tool(t, "duckdbtool")
-}
-
-func (b *Binaries) tool(t testing.TB, name string) string {
-	t.Helper()
-	dir := "../" + name
-	if err := runIn(dir, "go", "list", "-deps", "."); err != nil {
-		Lack(t, "the modules of "+name+" cannot be fetched")
+// openSources opens each folder that snakeq is built from. "go test" reuses a result while the files that the
+// test has opened stay the same, and it does not see those that the compiler opens.
+var openSources = sync.OnceValue(func() error {
+	listed, err := Command("go", "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{println .Dir}}{{end}}", command).Output()
+	for dir := range strings.Lines(string(listed)) {
+		err = errors.Join(err, filepath.WalkDir(strings.TrimSpace(dir), func(_ string, _ fs.DirEntry, err error) error { return err }))
 	}
-	return b.once(t, name, func(out string) error { return goBuild(dir, out, ".") })
-}
-
-// Program builds a program of one file against LastRelease, and against this tree.
-func (b *Binaries) Program(t testing.TB, file string) (released, current string) {
-	t.Helper()
-	source := b.releasedSource(t, LastRelease)
-	name := filepath.Base(filepath.Dir(file))
-	released = b.once(t, name+"-released", func(out string) error {
-		return cmp.Or(os.WriteFile(filepath.Join(source, "program.go"), Must(os.ReadFile(file)), 0o600), goBuild(source, out, "program.go"))
-	})
-	return released, b.once(t, name, func(out string) error { return goBuild(".", out, file) })
-}
-
-// releasedSource needs git and this repository's history.
-func (b *Binaries) releasedSource(t testing.TB, commit string) string {
-	t.Helper()
-	Need(t, "tar")
-	if Command(Need(t, "git"), "cat-file", "-e", commit).Run() != nil {
-		Lack(t, "this copy lacks commit "+commit)
-	}
-	return b.once(t, "source-"+commit, func(source string) error {
-		top := strings.TrimSpace(string(Must(Command("git", "rev-parse", "--show-toplevel").Output())))
-		return errors.Join(os.Mkdir(source, 0o700),
-			runIn(top, "git", "archive", "-o", source+".tar", commit), runIn(source, "tar", "-xf", source+".tar"))
-	})
-}
+	return err
+})
 
 func (b *Binaries) once(t testing.TB, name string, build func(out string) error) string {
 	t.Helper()
@@ -136,4 +92,14 @@ func runIn(dir, program string, args ...string) error {
 		return fmt.Errorf("%v: %w\n%s", cmd.Args, err, text)
 	}
 	return nil
+}
+
+// Commit returns the commit that this clone has checked out.
+func Commit(t testing.TB) string {
+	t.Helper()
+	commit, err := Command(Need(t, "git"), "rev-parse", "HEAD").Output()
+	if err != nil {
+		Lack(t, "this copy is no clone")
+	}
+	return strings.TrimSpace(string(commit))
 }

@@ -1,3 +1,5 @@
+//go:build full
+
 package testenv
 
 import (
@@ -9,9 +11,17 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
 const slotCount = 16384
+
+func init() {
+	stores["cluster"] = func(t *testing.T) redisconn.Redis {
+		return redisconn.Redis{URL: StartCluster(t, ClusterOptions{}).Addr}
+	}
+}
 
 // A Cluster is a private Redis Cluster.
 type Cluster struct {

@@ -1,3 +1,5 @@
+//go:build full
+
 package testenv
 
 import (
@@ -11,9 +13,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
-
-// The one bucket of an S3, and its keys.
-const Bucket, AccessKey, SecretKey = "grids", "TESTACCESSKEY", "test-secret-key"
 
 // An S3 is a private versitygw, which checks signatures.
 type S3 struct {
@@ -37,28 +36,6 @@ func StartS3(t testing.TB) *S3 {
 	_, err := s.Client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new(Bucket)})
 	Check(t, err)
 	return s
-}
-
-// Env returns the variables for a process that is to reach the server at addr, which may be a proxy's.
-func (s *S3) Env(addr string) []string {
-	return []string{
-		"AWS_ENDPOINT_URL=http://" + addr, "AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey,
-		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull, "AWS_EC2_METADATA_DISABLED=true",
-	}
-}
-
-// Setenv gives the test's own process some variables, and no others of AWS or of the Hub.
-func Setenv(t testing.TB, variables ...string) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "HF_") {
-			t.Setenv(name, "") // this brings it back later
-			Check(t, os.Unsetenv(name))
-		}
-	}
-	for _, variable := range variables {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
 }
 
 // Put stores an object.

@@ -27,24 +27,26 @@ type Store struct {
 	Log    *Buffer
 }
 
-// OnEachStore runs a test on the embedded store, on redis-server, and on a Cluster.
-func OnEachStore(t *testing.T, test func(t *testing.T, s Store)) {
-	t.Parallel()
-	t.Run("embedded", func(t *testing.T) {
-		t.Parallel()
+// stores start each kind of store. The build tag full adds a Cluster.
+var stores = map[string]func(t *testing.T) redisconn.Redis{
+	"embedded": func(t *testing.T) redisconn.Redis {
 		settings, stop, err := embedded.Start()
 		Check(t, err)
 		t.Cleanup(stop)
-		test(t, Connect(t, settings))
-	})
-	t.Run("redis", func(t *testing.T) {
-		t.Parallel()
-		test(t, Connect(t, redisconn.Redis{URL: StartRedis(t).Addr}))
-	})
-	t.Run("cluster", func(t *testing.T) {
-		t.Parallel()
-		test(t, Connect(t, redisconn.Redis{URL: StartCluster(t, ClusterOptions{}).Addr}))
-	})
+		return settings
+	},
+	"redis": func(t *testing.T) redisconn.Redis { return redisconn.Redis{URL: StartRedis(t).Addr} },
+}
+
+// OnEachStore runs a test on the embedded store and on redis-server. With the build tag full, it also runs it on a Cluster.
+func OnEachStore(t *testing.T, test func(t *testing.T, s Store)) {
+	t.Parallel()
+	for name, start := range stores {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, Connect(t, start(t)))
+		})
+	}
 }
 
 // Connect connects to a store that the test has started.
