@@ -1,4 +1,4 @@
-rule_files: [../../deploy/alerts.yml]
+rule_files: [../../../deploy/alerts.yml]
 evaluation_interval: 1m
 tests:
   - name: a fleet that is idle, or waits for a moment
