@@ -19,8 +19,10 @@ import (
 // TestMain puts this test binary on the PATH as snakeq, so that no test here has to build one.
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"snakeq": main}) }
 
-// exitAtOnce keeps the race detector from sleeping for a second at the end of each command.
-const exitAtOnce = "GORACE=atexit_sleep_ms=0"
+// environment returns the variables of every command. The first keeps the race detector from sleeping for a second at each exit.
+func environment() []string {
+	return append([]string{"GORACE=atexit_sleep_ms=0", "PATH=" + os.Getenv("PATH")}, testenv.RefusingProxy()...)
+}
 
 // TestScripts runs testdata/*.txtar. The documentation of testscript explains their language. Beyond it, they have:
 //
@@ -34,7 +36,6 @@ func TestScripts(t *testing.T) {
 	silent := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { silent.Close() })
 	variables := []string{
-		exitAtOnce,
 		"EXAMPLES=" + testenv.Must(filepath.Abs("../../examples")),
 		"SAMPLES=" + testenv.Must(filepath.Abs("../../grid/gridfile/testdata")),
 		"TESTDATA=" + testenv.Must(filepath.Abs("testdata")),
@@ -45,7 +46,7 @@ func TestScripts(t *testing.T) {
 		Dir:  "testdata",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "holds": holds},
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, variables...)
+			env.Vars = slices.Concat(env.Vars, environment(), variables)
 			return nil
 		},
 	})
@@ -88,7 +89,7 @@ func holds(ts *testscript.TestScript, negated bool, args []string) {
 func start(t *testing.T, dir string, args ...string) *testenv.Process {
 	t.Helper()
 	cmd := testenv.Command("snakeq", args...)
-	cmd.Dir, cmd.Env = dir, []string{exitAtOnce, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = dir, environment()
 	return testenv.Start(t, cmd)
 }
 

@@ -32,8 +32,8 @@ func TestAnEndpointIsUsedAsItIsGiven(t *testing.T) {
 	} {
 		testenv.Setenv(t, testenv.S3Env(endpoint)...)
 		dir := testenv.Must(newFixture(t).OpenOutputDir(bucket, "."))
-		if _, err := dir.ReadFile(t.Context(), "g"); !storage.IsDenial(err) || *proxied.Load() != want {
-			t.Errorf("%s gives a request for %s, and %v", endpoint, *proxied.Load(), err)
+		if _, err := dir.ReadFile(t.Context(), "g"); !storage.IsDenial(err) || *testenv.LastRefused.Load() != want {
+			t.Errorf("%s gives a request for %s, and %v", endpoint, *testenv.LastRefused.Load(), err)
 		}
 	}
 }

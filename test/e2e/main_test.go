@@ -58,7 +58,7 @@ func newShell(t *testing.T) shell {
 }
 
 func shellIn(t *testing.T, dir string) shell {
-	return shell{t: t, binary: binaries.Current(t), dir: dir, env: []string{"GORACE=atexit_sleep_ms=0"}}
+	return shell{t: t, binary: binaries.Current(t), dir: dir, env: append([]string{"GORACE=atexit_sleep_ms=0"}, testenv.RefusingProxy()...)}
 }
 
 func (s shell) with(env ...string) shell {

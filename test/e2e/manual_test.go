@@ -34,9 +34,10 @@ func firstJob() (args, table string) {
 }
 
 func TestTheFirstJobPrintsWhatTheReadmeShows(t *testing.T) {
-	t.Parallel()
+	s := newShell(t)
+	testenv.Check(t, os.CopyFS(s.path("examples"), os.DirFS("../../examples")))
 	args, table := firstJob()
-	shellIn(t, "../..").with("SNAKEQ_FORMAT=table").prints(0, args, table)
+	s.with("SNAKEQ_FORMAT=table").prints(0, args, table)
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {

@@ -220,8 +220,7 @@ func TestWhereS3KeysComeFrom(t *testing.T) {
 	named.with("AWS_PROFILE=far").fails(0, run) // the server names the right region
 	named.with("AWS_PROFILE=chain").fails(2, run, "assumes its role", "--instance-role")
 	named.with("AWS_PROFILE=typo").fails(2, run, `"typo"`)
-	// Should the profile's endpoint be ignored, the request would still stay on loopback.
-	s.with("AWS_PROFILE=lab", "HTTPS_PROXY=http://"+testenv.FreeAddr(t)).fails(0, run)
+	s.with("AWS_PROFILE=lab").fails(0, run)
 	s.write(".aws/credentials", "[default]\naws_secret_access_key = hunter2\n")
 	lacks(t, named.fails(2, run, "partial credentials").Err.String(), "hunter2")
 }

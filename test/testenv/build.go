@@ -43,7 +43,7 @@ func (b *Binaries) Quick(t testing.TB) string {
 func (b *Binaries) snakeq(t testing.TB, name, linkerFlags string) string {
 	t.Helper()
 	Check(t, openSources())
-	// Debug information would double the time of linking.
+	// Linking is quicker without debug information.
 	args := slices.Concat(b.Flags, []string{"-ldflags=-w " + linkerFlags, command})
 	return b.once(t, name, func(out string) error { return goBuild(".", out, args...) })
 }

@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -77,29 +76,4 @@ func FreeAddr(t testing.TB) string {
 var ports struct {
 	sync.Mutex
 	used int
-}
-
-// Setenv gives the test's own process some variables, and no others of AWS or of the Hub.
-func Setenv(t testing.TB, variables ...string) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "HF_") {
-			t.Setenv(name, "") // this brings it back later
-			Check(t, os.Unsetenv(name))
-		}
-	}
-	for _, variable := range variables {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
-}
-
-// The one bucket of a test's S3 server, and its keys.
-const Bucket, AccessKey, SecretKey = "grids", "TESTACCESSKEY", "test-secret-key"
-
-// S3Env returns the variables for a process that is to reach an S3 server at addr, which may be a proxy's.
-func S3Env(addr string) []string {
-	return []string{
-		"AWS_ENDPOINT_URL=http://" + addr, "AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey,
-		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull, "AWS_EC2_METADATA_DISABLED=true",
-	}
 }
