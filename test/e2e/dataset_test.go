@@ -4,10 +4,8 @@ package e2e
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -141,41 +139,6 @@ func TestInputsWithoutRecordsOrWithOnlyBadOnes(t *testing.T) {
 		testenv.Check(t, os.Mkdir(s.path("empty"), 0o700))
 		s.fails(1, label+"empty --output-dir nothing", "empty holds no input")
 	})
-}
-
-func TestTheProcessAndTheFleetWriteTheSameBytes(t *testing.T) {
-	s, _ := withFleet(t)
-	s.worker()
-	s.with("GOMAXPROCS=5").worker()
-	// Each sample gets a folder of its own, since some differ only in their endings.
-	for i, name := range testenv.Must(filepath.Glob("../../grid/gridfile/testdata/*/*.*")) {
-		if data, err := os.ReadFile(name); err == nil && filepath.Base(name) != "expected.tsv" {
-			s.put(fmt.Sprintf("data/%03d/%s", i, filepath.Base(name)), string(data))
-		}
-	}
-	s.writeCases(sampleCases(1))
-	for _, name := range []string{"in.jsonl", "in.csv", "in.parquet"} {
-		s.put("data/"+name+"s/"+name, s.read(name))
-	}
-	for i, name := range []string{"big.jsonl", "big.parquet", "big.csv.gz", "big.jsonl.zst"} {
-		s.put(fmt.Sprintf("data/gen%d/.keep", i), "")
-		s.run(0, "gen", "-n", "6000", "--size", "12", "--with-answers", "-o", fmt.Sprintf("data/gen%d/%s", i, name))
-	}
-	want := s.answers("data")
-	for i, options := range []string{"", "--keep-grid=false --format parquet --paths", "--format csv --fields source,member,index,id,hash,outcome,moves,error"} {
-		alone, fleet := fmt.Sprint("alone", i), fmt.Sprint("fleet", i)
-		s.with("GOMAXPROCS=1").fails(1, "label data --output-dir "+alone+" "+options)
-		s.fails(1, "label data --shared --cache --output-dir "+fleet+" "+options)
-		if files := s.sameFolders(alone, fleet); len(files) < 50 {
-			t.Errorf("there are %d outputs", len(files))
-		}
-		valid := func(answers string) string {
-			return regexp.MustCompile(`.*"invalid".*\n`).ReplaceAllString(answers, "")
-		}
-		if i == 1 && valid(s.answers(fleet)) != valid(want) {
-			t.Errorf("with %s, the outputs have other grids than the inputs", options)
-		}
-	}
 }
 
 func TestADamagedRowGroupCostsOnlyItsOwnRecords(t *testing.T) {

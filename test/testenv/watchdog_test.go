@@ -31,6 +31,9 @@ func TestNoProcessOutlivesAKilledRun(t *testing.T) {
 	if mark := os.Getenv("DOOMED_RUN"); mark != "" {
 		doomedRun(t, mark)
 	}
+	for _, program := range []string{"sh", "sleep", "touch"} {
+		Need(t, program)
+	}
 	for _, victim := range []string{"the test binary", "its parent"} {
 		t.Run(victim, func(t *testing.T) {
 			held, holder, err := os.Pipe()
