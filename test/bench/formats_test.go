@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -78,11 +77,9 @@ type formatJob struct {
 
 func (job formatJob) measure(b *testing.B, grids int) {
 	old, current := binaries.Released(b, testenv.LastRelease), binaries.Current(b)
-	// The release lacks the flag, and writes the same grids without it.
-	oldArgs := slices.DeleteFunc(slices.Clone(job.args), func(arg string) bool { return arg == "--keep-grid" })
 	medians(b, 5, func(record func(string, float64)) {
 		testenv.Check(b, testenv.Command("sync").Run())
-		was := startBinary(b, old, oldArgs...).wait()
+		was := startBinary(b, old, job.args...).wait()
 		testenv.Check(b, was.out.Truncate(0))
 		testenv.Check(b, os.RemoveAll(job.output))
 		is := startBinary(b, current, job.args...).wait()
