@@ -1,6 +1,7 @@
 // Package testenv starts real programs for tests and benchmarks.
 //
-// What is too slow for "go test ./..." needs the build tag full: a Cluster, nginx, an S3 server, Arrow, DuckDB, and builds of earlier releases.
+// Some helpers are too slow for "go test ./...", and need the build tag full. They are those for
+// a Cluster, nginx, an S3 server, Arrow, DuckDB, and builds of earlier releases.
 package testenv
 
 import (
