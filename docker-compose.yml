@@ -15,6 +15,7 @@ x-snakeq: &snakeq
     redis:
       condition: service_healthy
   read_only: true
+  tmpfs: ["/tmp:mode=1777"] # for a zip in a stream, and the records of one large JSON object
   cap_drop: [ALL]
 
 services:
@@ -66,7 +67,6 @@ services:
     entrypoint: [/snakeq, --as-owner]
     command: [--help]
     volumes: ["${DATA_DIR:-.}:/data"]
-    tmpfs: ["/tmp:mode=1777"] # for a zip that comes through stdin
 
 volumes:
   redis:

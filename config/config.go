@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
@@ -65,6 +66,8 @@ type Settings struct {
 	MaxUploads    int
 	UploadIdle    time.Duration // 0 for no limit
 
+	// InputOrigins describe the reading options that a variable or the file has set, as in "--invert=true from snakeq.yaml".
+	InputOrigins []string
 	// UnknownVariables are SNAKEQ_* variables that name no key. They are no
 	// error, since Kubernetes and others set such variables of their own.
 	UnknownVariables []string
@@ -130,16 +133,16 @@ func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
 	for _, k := range keys {
 		variable := "SNAKEQ_" + strings.ToUpper(strings.ReplaceAll(k.name, "-", "_"))
 		known = append(known, variable)
-		origin := k.name + " in " + file
+		origin, source := k.name+" in "+file, file
 		v.SetDefault(k.name, k.fallback)
 		v.MustBindEnv(k.name, variable)
 		if os.Getenv(variable) != "" {
-			origin = variable
+			origin, source = variable, variable
 		}
 		if f := flags.Lookup(k.name); f != nil && f.Changed {
 			if _, ok := f.Annotations[isKey]; ok {
 				v.Set(k.name, f.Value.String())
-				origin = "--" + k.name
+				origin, source = "--"+k.name, ""
 			}
 		}
 		value := v.GetString(k.name)
@@ -151,6 +154,9 @@ func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
 		if err := k.set(value); err != nil {
 			return nil, fmt.Errorf("%s: %w", origin, err)
 		}
+		if source != "" && s.changesInput(k.name) {
+			s.InputOrigins = append(s.InputOrigins, fmt.Sprintf("--%s=%s from %s", k.name, fault.ShellWord(value), source))
+		}
 	}
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "SNAKEQ_") && !slices.Contains(known, name) {
@@ -158,6 +164,11 @@ func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
 		}
 	}
 	return s, nil
+}
+
+// changesInput reports whether a key is a reading option that does not have its default.
+func (s *Settings) changesInput(name string) bool {
+	return slices.ContainsFunc(gridfile.ReadingOptions(), func(o gridfile.Option) bool { return o.Name == name && o.Get(&s.Input) != "" })
 }
 
 func readFile(v *viper.Viper, named string, keys []key) (string, error) {

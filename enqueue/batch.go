@@ -65,6 +65,7 @@ type Batch struct {
 	backlog  int64
 	shared   *Shared
 	eager    bool
+	existed  bool
 	used     atomic.Bool // it has had a submission
 }
 
@@ -120,6 +121,7 @@ func (c *Client) open(ctx context.Context, id string, params ledger.Params, opts
 	if err != nil {
 		return nil, inBatch(id, explainFull(err))
 	}
+	b.existed = b.record.Ref != ref
 	if opts.Priority != "" && opts.Priority != b.Priority() {
 		c.conn.Log.Warn(fmt.Sprintf("the batch keeps its priority %s, since a resume cannot change it to %s", b.Priority(), opts.Priority), "batch", id)
 	}
@@ -128,6 +130,10 @@ func (c *Client) open(ctx context.Context, id string, params ledger.Params, opts
 
 // Priority returns the batch's priority, which after a resume is that of its first submission.
 func (b *Batch) Priority() Priority { return Priority(b.record.Priority) }
+
+// IsResumed reports whether the batch was there before it was opened.
+// Its rows are then known to be those of this input only once that has been submitted without an error.
+func (b *Batch) IsResumed() bool { return b.existed }
 
 // ID returns the batch's name.
 func (b *Batch) ID() string { return b.record.Name }

@@ -10,7 +10,7 @@ import (
 	"github.com/snakeq/snakeq/internal/record"
 )
 
-// LabelOptions configure [NewLabelJob]. Every job on one output folder must have the same, but for OnStatus.
+// LabelOptions configure [NewLabelJob]. Every job on one output folder must have the same, but for KeepOrphans and OnStatus.
 type LabelOptions struct {
 	// OutputDir is the folder, or the s3:// prefix, to write to. It must be absent, have only hidden files, or be one that such a job has begun.
 	OutputDir string
@@ -28,6 +28,8 @@ type LabelOptions struct {
 	Paths bool
 	// RewriteGrid writes each grid as a list of rows. Default: it stays as the input has it.
 	RewriteGrid bool
+	// KeepOrphans accepts outputs whose inputs are gone. Default: the summary names them.
+	KeepOrphans bool
 	// OnStatus is told of progress. In [LabelJob.Run], only Done, Bytes, BytesDone, Files and FilesDone are set.
 	OnStatus func(Status)
 }
@@ -48,7 +50,9 @@ type Counts = record.Counts
 //	Counts, Kept      Counts         // of all rows, and of those that the filters have kept
 //	Skipped           int            // files
 //	Notes             gridfile.Notes
-//	Orphans           []string       // outputs under the job's paths whose input is gone; they may double the dataset
+//	Orphans           []string       // outputs whose input is gone; they may double the dataset
+//	ColumnClashes     []string       // how outputs in CSV or Parquet differ in their columns, which readers would cast or drop
+//	Narrow            int            // as in a [Status]
 //	EmptyFolders      []string       // paths that hold no input
 //	Arrived           []string       // inputs that came while the job ran, and are left to the next
 //	UnseenFields      []string       // of LabelOptions.Fields, those that no record has
@@ -70,7 +74,7 @@ type LabelJob struct {
 // NewLabelJob lists the files under paths, as [gridfile.Open] does, and writes nothing yet. Options or a
 // folder that cannot be used are an [ErrOptions], and a path that cannot be listed is a [gridfile.ErrRead].
 func NewLabelJob(ctx context.Context, paths []string, opts LabelOptions) (*LabelJob, error) {
-	job, err := outdir.NewJob(ctx, outdir.Request{Paths: paths, Dir: opts.OutputDir, Input: opts.Input, Options: outdir.Options{
+	job, err := outdir.NewJob(ctx, outdir.Request{Paths: paths, Dir: opts.OutputDir, Input: opts.Input, KeepOrphans: opts.KeepOrphans, Options: outdir.Options{
 		Format: opts.Format, Fields: opts.Fields, Only: opts.Only, Rotations: opts.Rotations, Paths: opts.Paths, KeepGrid: !opts.RewriteGrid,
 	}})
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
@@ -20,7 +22,7 @@ import (
 // ShareOptions configure [Share]. The zero value is the default.
 type ShareOptions struct {
 	// DataRoot is the folder, or the prefix in S3 or on the web, that holds the files here. Each worker
-	// has its own, which must hold the same files under the same paths. Default: the current folder.
+	// has its own, which must hold the same files, with their times, under the same paths. Default: the current folder.
 	DataRoot string
 	// Split is the size in bytes to cut files into; below 0 never cuts one. It is kept by
 	// a resume. Default: a size that gives every worker several shards.
@@ -90,7 +92,7 @@ const (
 // setParams makes p the parameters of a new shared batch.
 func (s *Shared) setParams(ctx context.Context, c *Client, id string, memory redisconn.Memory, p *ledger.Params) {
 	p.Format, p.PageBytes, p.Unlisted = ledger.Shared, room.PageBytes(memory.Limit), s.input.Skipped()
-	p.ShardBytes, p.KeepWhole, p.DataRoot = s.split, s.split < 0, s.root.String()
+	p.ShardBytes, p.KeepWhole, p.DataRoot, p.HasTimes = s.split, s.split < 0, s.root.String(), true
 	for i := range s.files {
 		p.Bytes += s.files[i].Bytes()
 	}
@@ -120,9 +122,14 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 	if b.shared == nil {
 		return fmt.Errorf("%w: the batch was opened without shared input, so it takes Submit", ErrOptions)
 	}
-	r := b.record
+	r, files := b.record, slices.Clone(b.shared.files)
+	if !r.HasTimes { // the digests of its stored shards must come out the same
+		for i := range files {
+			files[i].Modified = time.Time{}
+		}
+	}
 	plan := pipeline.Plan{
-		Mode: pipeline.OnFleet, Root: b.shared.root, Files: b.shared.files, Size: r.ShardBytes, KeepWhole: r.KeepWhole,
+		Mode: pipeline.OnFleet, Root: b.shared.root, Files: files, Size: r.ShardBytes, KeepWhole: r.KeepWhole,
 		Template: task.Shard{
 			Batch: r.Name, Generation: r.Generation, Paths: r.Paths, NoCache: r.NoCache,
 			PageBytes: r.PageBytes, Options: b.shared.input.Options(),

@@ -18,7 +18,7 @@ type SolveOptions struct {
 	NoCache bool
 	// Split is the size in bytes to cut files into; below 0 never cuts one. Default: a size that suits the cores.
 	Split int64
-	// OnStatus is called before each emit. Only Done, Bytes, BytesDone, Skipped and Notes are set, and Bytes is 0 for a stream.
+	// OnStatus is called before each emit. Only Done, Bytes, BytesDone, Narrow, Skipped and Notes are set. Bytes is 0 for a stream.
 	OnStatus func(Status)
 	// OnRecords is called before each emit with the record of each row, for its grid. Places are those of the rows.
 	OnRecords func([]gridfile.Record)
@@ -47,7 +47,7 @@ func Solve(ctx context.Context, input *gridfile.Reader, opts SolveOptions, emit 
 	}
 	job.Emit = func(rows []Row, records []gridfile.Record, p pipeline.Read) error {
 		status.Done += len(rows)
-		status.BytesDone, status.Skipped = p.Bytes, input.Skipped()+p.Skipped
+		status.BytesDone, status.Narrow, status.Skipped = p.Bytes, p.Narrow, input.Skipped()+p.Skipped
 		status.Notes.Add(p.Notes)
 		if opts.OnStatus != nil {
 			opts.OnStatus(status)

@@ -56,6 +56,8 @@ type Status struct {
 	Waiting Holdup
 	// CacheFailed and CacheFull count the grids that were solved while the cache failed, or had no room.
 	CacheFailed, CacheFull int
+	// Narrow counts the grids that have no free 2x2 block, and so no route.
+	Narrow int
 	// Shared means that workers read the files. Until all is read, Total then counts only the grids
 	// seen so far, and progress is BytesDone of Bytes. Skipped counts the files that were skipped.
 	Shared           bool
@@ -93,7 +95,7 @@ func statusOf(b *ledger.Batch, o fleet.Outlook) Status {
 		Priority: Priority(b.Priority), Created: b.Created, Error: b.Problem(), Waiting: Holdup(o.Holdup),
 		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull, Mismatched: b.Mismatched, Uncompared: max(b.Done-b.Compared, 0),
 		Shared: b.Format.NamesFiles(), Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped, Notes: b.Notes,
-		Output: b.Output.Path, Files: b.Files, FilesDone: b.FilesDone, Finished: b.Finished,
+		Output: b.Output.Path, Files: b.Files, FilesDone: b.FilesDone, Finished: b.Finished, Narrow: b.Narrow,
 	}
 	if b.State == ledger.Done {
 		s.BytesDone = s.Bytes

@@ -73,7 +73,7 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 	}
 	done := j.job.Progress()
 	params.Output.ID, params.DataRoot, params.Files, params.Bytes, params.Unlisted = j.job.ID(), root.String(), done.Files, done.Bytes, done.Unlisted
-	params.Before = &ledger.Tally{Files: done.FilesDone, Bytes: done.BytesDone, Skipped: done.Skipped}
+	params.Before = &ledger.Tally{Files: done.FilesDone, Bytes: done.BytesDone, Skipped: done.Skipped, Narrow: done.Narrow}
 	params.Before.AddCounts(done.Counts)
 	c.warnOfRivals(ctx, params.Output)
 	b, err := c.open(ctx, id, params, BatchOptions{})
@@ -154,7 +154,7 @@ func (j *LabelJob) tasks(ctx context.Context, root storage.Root, slots int) ([]t
 	if storage.IsURL(root.String()) || storage.IsURL(j.job.Dir()) {
 		most *= 8 // a worker labels one file of a task while others wait for their server
 	}
-	return outdir.Tasks(ctx, inputs, pipeline.Plan{Root: root, Template: j.job.Template(), Size: shardBytes(slots, weight, most)})
+	return outdir.Tasks(ctx, inputs, pipeline.Plan{Template: j.job.Template(), Size: shardBytes(slots, weight, most)})
 }
 
 func (b *Batch) submitWritten(ctx context.Context, tasks []task.Written, notes gridfile.Notes) error {

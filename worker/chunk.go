@@ -48,7 +48,7 @@ type encoder struct{}
 func (encoder) Prepare(p *pipeline.Page) { p.Encoded = task.AppendRows(p.Encoded, p.Labels, p.Answers) }
 
 func tallyOf(p *pipeline.Page) *ledger.Tally {
-	t := &ledger.Tally{CacheFailed: p.CacheFailed, CacheFull: p.CacheFull, Skipped: p.Skipped}
+	t := &ledger.Tally{CacheFailed: p.CacheFailed, CacheFull: p.CacheFull, Skipped: p.Skipped, Narrow: p.Narrow}
 	for label, answer := range p.Rows() {
 		t.Add(label, answer)
 	}

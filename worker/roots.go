@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/outdir"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
@@ -55,15 +56,15 @@ func (t *fileTask) dataRootFlag(ctx context.Context, b *ledger.Batch) string {
 	}
 	file := &t.Files[i]
 	isAt := func(path string) bool {
-		opened, err := t.root.Open(ctx, path, file.Fingerprint())
+		opened, err := t.root.Open(ctx, path, file.Stamp())
 		if err != nil {
 			return false
 		}
 		defer opened.Close()
-		return storage.Check(opened, file.Fingerprint()) == nil
+		return storage.Check(opened, file.Stamp()) == nil
 	}
 	if root := otherRoot(filepath.Join(b.DataRoot, file.Path), isAt); root != "" && !isAt(file.Path) {
-		return " --data-root " + root
+		return " --data-root " + fault.ShellWord(root)
 	}
 	return ""
 }
@@ -92,7 +93,7 @@ func (t *writtenTask) explainOtherFolder(ctx context.Context, cause error) error
 	if b, _ := t.ledger.Reread(ctx, t.ref); b != nil {
 		if root := otherRoot(b.Output.Dir+"/", isAt); root != "" {
 			return fmt.Errorf("%w: this worker's output root, %s, is not the submitter's; submit again with --output-root %s%s",
-				ledger.ErrRootsDiffer, t.outputRoot, root, t.dataRootFlag(ctx, b))
+				ledger.ErrRootsDiffer, t.outputRoot, fault.ShellWord(root), t.dataRootFlag(ctx, b))
 		}
 	}
 	return fmt.Errorf("%w, unless the output folder has been removed: %w; the submitter's --output-root and this worker's, %s, must be one place",

@@ -36,7 +36,7 @@ func withShard(t *testing.T, test func(t *testing.T, f shardFixture)) {
 		f.worker = &worker{conn: s.Conn, ledger: l, gauge: room.NewGauge(s.Conn, l), cache: cache.None{}, engine: pipeline.NewEngine(s.Logger), root: root}
 		f.pool = queue.New(s.Conn).NewPool(queue.PoolOptions{})
 		plan := pipeline.Plan{
-			Mode: pipeline.OnFleet, Root: root, KeepWhole: true, Files: []task.File{{Path: "g.jsonl"}},
+			Mode: pipeline.OnFleet, Root: root, KeepWhole: true, Files: []task.File{{Part: testenv.Must(gridfile.Open([]string{f.data.Path}, gridfile.Options{})).Files()[0], Path: "g.jsonl"}},
 			Template: task.Shard{Batch: "b", Generation: "gen", PageBytes: 4000},
 		}
 		for shard, err := range plan.Shards(s.Ctx) {
@@ -86,7 +86,7 @@ func TestASecondTryComparesThePagesThatAreStored(t *testing.T) {
 
 type panickingRoot struct{ storage.Root }
 
-func (panickingRoot) Open(context.Context, string, storage.Fingerprint) (storage.File, error) {
+func (panickingRoot) Open(context.Context, string, storage.Stamp) (storage.File, error) {
 	panic("injected")
 }
 

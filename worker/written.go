@@ -75,6 +75,7 @@ func (t *writtenTask) commit(ctx context.Context, receipts []*outdir.Receipt, to
 	var notes gridfile.Notes
 	for _, r := range receipts {
 		tally.AddCounts(r.Counts)
+		tally.Narrow += r.Narrow
 		tally.Skipped += r.Skipped
 		tally.CacheFailed += r.CacheFailed
 		tally.CacheFull += r.CacheFull

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/redisconn"
@@ -30,8 +32,10 @@ type app struct {
 	log      *slog.Logger
 	storage  *storage.Client
 	began    time.Time
-	started  atomic.Bool  // the command line and the settings are good
-	grace    atomic.Int64 // how long the command may take to stop after a signal
+	// unseenOptions describe the reading options that the command has, and that its command line does not show.
+	unseenOptions []string
+	started       atomic.Bool  // the command line and the settings are good
+	grace         atomic.Int64 // how long the command may take to stop after a signal
 
 	mu      sync.Mutex
 	outputs []*storage.Output // that the command writes
@@ -117,6 +121,9 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 				}
 				a.settings.Format = ""
 			}
+			if cmd.Flags().Lookup(inputKeys[0]) != nil {
+				a.unseenOptions = a.settings.InputOrigins
+			}
 			a.started.Store(true)
 			a.useLogSettings(cmd)
 			a.storage = storage.NewClient(cmd.Context(), a.log, a.settings.Input.InstanceRole)
@@ -132,7 +139,7 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 	root.PersistentFlags().StringVar(&ownFolder, "chown", "", "with --as-owner, first give this `FOLDER` to that owner, if it is root's")
 	config.AddFlags(root.PersistentFlags(), redisKeys...)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nsee \"%s --help\"", err, cmd.CommandPath())
+		return seeHelp(cmd, err)
 	})
 	cobra.AddTemplateFunc("version", version)
 	root.SetVersionTemplate("snakeq version {{version}}\n")
@@ -143,6 +150,18 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 	root.AddCommand(a.manageCommands()...)
 	root.AddCommand(a.rmCommand(), a.cacheCommand(), a.healthCommand())
 	return root
+}
+
+func seeHelp(cmd *cobra.Command, err error) error {
+	return fault.Advise(err, `see "`+cmd.CommandPath()+` --help"`)
+}
+
+// summarize prints the summary of a command that has read grids.
+func (a *app) summarize(lines []string) {
+	if len(a.unseenOptions) > 0 {
+		lines = append(lines, "read with "+strings.Join(a.unseenOptions, ", "))
+	}
+	a.console.say(lines...)
 }
 
 // isHelp reports whether cmd is one of cobra's own, which must work whatever the settings are.
@@ -169,7 +188,7 @@ func (a *app) useLogSettings(cmd *cobra.Command) {
 func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || most >= 0 && len(args) > most {
-			return fmt.Errorf("usage: %s\nsee \"%s --help\"", cmd.UseLine(), cmd.CommandPath())
+			return seeHelp(cmd, errors.New("usage: "+cmd.UseLine()))
 		}
 		return nil
 	}

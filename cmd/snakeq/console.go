@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -65,7 +66,17 @@ func (c *console) say(lines ...string) {
 }
 
 func (c *console) error(err error) {
-	c.say(strings.Split(strings.ReplaceAll(strings.TrimSpace("snakeq: "+withoutSecretArgs(fault.Explain(err), os.Args)), "\n\t", "\n  "), "\n")...)
+	c.say(strings.Split("snakeq: "+withoutSecretArgs(fault.Explain(err), os.Args), "\n")...)
+}
+
+// withSuggestionsAsAdvice is for an error of cobra, which puts the commands that may have been meant on lines of its text.
+func withSuggestionsAsAdvice(err error) error {
+	const heading = "Did you mean this?"
+	text, commands, hasAny := strings.Cut(err.Error(), "\n\n"+heading)
+	if !hasAny {
+		return err
+	}
+	return fault.Advise(errors.New(text), "\n"+heading+strings.TrimRight(strings.ReplaceAll(commands, "\t", "  "), "\n"))
 }
 
 // withoutSecretArgs is for the errors that quote an argument, which may be a URL in the wrong place.

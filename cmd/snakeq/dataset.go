@@ -15,25 +15,23 @@ import (
 // A dataset is the flags of label that are for an output folder.
 type dataset struct {
 	*writing
-	keepGrid, shared, detach, cache bool
-	batch                           string
+	keepGrid, keepOrphans bool
+	shared, detach, cache bool
+	batch                 string
 }
 
 func (d *dataset) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&d.outputDir, "output-dir", "", "write one file for each input file into `DIR`, which may be s3://, and skip those that are done")
-	flags.BoolVar(&d.keepGrid, "keep-grid", false, "leave the grid as the input has it, not as a list of rows (default with --output-dir)")
+	flags.BoolVar(&d.keepGrid, "keep-grid", true, "leave the grid as the input has it; =false writes it as it was solved, as a list of rows")
+	flags.BoolVar(&d.keepOrphans, "keep-orphans", false, "with --output-dir: accept outputs whose inputs are gone")
 	flags.BoolVar(&d.shared, "shared", false, "with --output-dir: let the workers read and write the files, and wait for them")
 	flags.StringVar(&d.batch, "batch", "", "with --shared: name the batch `ID`")
 	flags.BoolVar(&d.detach, "detach", false, "with --shared: print the batch's id, and do not wait")
 	flags.BoolVar(&d.cache, "cache", false, "with --shared: also use the cache in Redis")
 }
 
-// check also sets the default of --keep-grid.
 func (d *dataset) check(flags *pflag.FlagSet) error {
 	hasFolder := flags.Changed("output-dir")
-	if !flags.Changed("keep-grid") {
-		d.keepGrid = hasFolder
-	}
 	for _, name := range []string{"batch", "detach"} {
 		if flags.Changed(name) && !d.shared {
 			return usagef("--%s is for a job on the fleet: add --output-dir DIR and --shared", name)
@@ -68,6 +66,7 @@ func (d *dataset) idleFlags(flags *pflag.FlagSet) (warnings []string) {
 		}
 	}
 	hasFolder := flags.Changed("output-dir")
+	note(!hasFolder, "without --output-dir", "keep-orphans")
 	note(!d.shared, "without --shared", "cache", "data-root", "output-root")
 	note(hasFolder && !d.shared, "with --output-dir, unless --shared is given", "priority", "batch-ttl")
 	note(hasFolder, "with --output-dir", "backlog", "concurrency", "cache-ttl")
@@ -78,7 +77,8 @@ func (a *app) labelIntoFolder(ctx context.Context, d *dataset, paths []string) e
 	a.grace.Store(int64(5 * time.Second))
 	s := a.settings
 	opts := enqueue.LabelOptions{
-		OutputDir: d.outputDir, Input: s.Input, Fields: d.fields, Only: d.Only, Rotations: d.Rotations.String(), Paths: s.Paths, RewriteGrid: !d.keepGrid,
+		OutputDir: d.outputDir, Input: s.Input, Fields: d.fields, Only: d.Only, Rotations: d.Rotations.String(),
+		Paths: s.Paths, RewriteGrid: !d.keepGrid, KeepOrphans: d.keepOrphans,
 	}
 	opts.Input.Logger = a.log
 	if d.formatGiven {
@@ -142,8 +142,8 @@ func (a *app) concludeFolder(d *dataset, s enqueue.LabelSummary, batch enqueue.S
 			return err
 		}
 	}
-	a.console.say(report.FolderLines(d.outputDir, s, batch, time.Since(a.began))...)
-	if s.Counts.Invalid+s.Counts.Mismatched+len(s.Orphans)+len(s.EmptyFolders) > 0 || s.Files == 0 {
+	a.summarize(report.FolderLines(d.outputDir, s, batch, time.Since(a.began)))
+	if s.Counts.Invalid+s.Counts.Mismatched+len(s.Orphans)+len(s.ColumnClashes)+len(s.EmptyFolders) > 0 || s.Files == 0 {
 		return errFaulty
 	}
 	return nil

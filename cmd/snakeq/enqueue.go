@@ -17,6 +17,7 @@ import (
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
@@ -77,7 +78,9 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id stri
 	if err != nil {
 		return err
 	}
-	a.printID(batch.ID())
+	if !batch.IsResumed() {
+		a.printID(batch.ID())
+	}
 	if in.shared == nil {
 		a.console.showProgress("sending", func() (int, int) { return int(in.read.Load()), in.estimate() })
 	}
@@ -94,6 +97,9 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id stri
 		}
 		return err
 	}
+	if batch.IsResumed() { // only now is it known to be of this input
+		a.printID(batch.ID())
+	}
 
 	what := fmt.Sprintf("sent %s, %s invalid", report.Count(int(in.read.Load()), "grid"), report.Number(int(invalid.Load())))
 	if in.shared != nil {
@@ -101,7 +107,7 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id stri
 	}
 	var files report.Files
 	files.Add(in.Reader)
-	a.console.say(files.Lines("batch "+batch.ID()+": "+what, time.Since(a.began))...)
+	a.summarize(files.Lines("batch "+batch.ID()+": "+what, time.Since(a.began)))
 	a.suggestSharing(ctx, c, in)
 	if invalid.Load() > 0 || in.shared == nil && in.read.Load() == 0 && files.Skipped > 0 {
 		return errFaulty
@@ -109,10 +115,7 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id stri
 	return nil
 }
 
-var (
-	shellSafe   = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	credentials = regexp.MustCompile(`^((?:--redis=)?(?:\w+://)?[^:@]*:).*@|(password=)[^&]*`)
-)
+var credentials = regexp.MustCompile(`^((?:--redis=)?(?:\w+://)?[^:@]*:).*@|(password=)[^&]*`)
 
 // resumeCommand repeats a command line with its batch's id, and without passwords.
 func resumeCommand(args []string, named, id string) string {
@@ -128,10 +131,7 @@ func resumeCommand(args []string, named, id string) string {
 		} else {
 			arg = withoutSecrets(arg)
 		}
-		if !shellSafe.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		words = append(words, arg)
+		words = append(words, fault.ShellWord(arg))
 		if named == "" && arg == "enqueue" {
 			words, named = append(words, "--batch", id), id
 		}

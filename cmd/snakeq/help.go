@@ -19,7 +19,7 @@ type flagGroup struct {
 
 // flagGroups follow a command's other flags, in this order.
 var flagGroups = []flagGroup{
-	{"Output", []string{"output", "format", "paths", "fields", "only", "rotations", "unique", "stats", "keep-grid"}},
+	{"Output", []string{"output", "format", "paths", "fields", "only", "rotations", "unique", "stats", "keep-grid", "keep-orphans"}},
 	{"Input", inputKeys},
 	{"Shared input and output", slices.Concat(sharedKeys, []string{"output-root", "detach", "cache"})},
 	{"Batches and the cache", slices.Concat(valueKeys, solveKeys, []string{"drain"})},

@@ -11,13 +11,13 @@ import (
 )
 
 func (a *app) labelCommand() *cobra.Command {
-	j := &job{needsRecords: true, keptFields: "*"}
+	j := &job{needsRecords: true}
 	d := &dataset{writing: &j.writing}
 	cmd := &cobra.Command{
 		Use:   "label PATH...",
 		Short: "Write a dataset again, with its answers",
 		Long: `Label writes each record with its own fields, its grid, and hash, outcome, moves and
-rotations. A field of the input that has one of those names, or path, is kept as input_NAME.
+rotations. A field of the input that has one of those names, or path or error, in any letter case, is kept as input_NAME.
 
 With --output-dir, each input file gets an output file, and the same command again does only
 those that are not done. With --shared too, the workers read and write the files. Without
@@ -37,7 +37,7 @@ those that are not done. With --shared too, the workers read and write the files
 			if cmd.Flags().Changed("output-dir") {
 				return a.labelIntoFolder(cmd.Context(), d, paths)
 			}
-			a.settings.Input.KeepGrid = d.keepGrid
+			a.settings.Input.KeepGrid, j.keptFields = d.keepGrid, record.FieldsBehind(j.fields)
 			return a.label(cmd.Context(), j, paths)
 		},
 	}

@@ -69,6 +69,9 @@ func run() int {
 	case ctx.Err() != nil:
 		return exitInterrupted
 	}
+	if !a.started.Load() {
+		err = withSuggestionsAsAdvice(err)
+	}
 	a.console.error(err)
 	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, enqueue.ErrSettings) || errors.Is(err, storage.ErrUnusable) ||
 		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) || errors.Is(err, record.ErrUnfit) || errors.Is(err, enqueue.ErrNoRows) {

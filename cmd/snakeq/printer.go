@@ -137,7 +137,7 @@ func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
 	if p.conclude != nil && err == nil {
 		lines = append(lines, p.conclude()...)
 	}
-	p.app.console.say(lines...)
+	p.app.summarize(lines)
 	if err == nil && (p.summary.Faulty() || p.summary.Grids == 0 && files.Skipped > 0) {
 		return errFaulty
 	}

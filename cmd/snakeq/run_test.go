@@ -88,3 +88,20 @@ func TestUsersTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestALineEndInANameForgesNoLine(t *testing.T) {
+	t.Parallel()
+	const name = "a\nforged\n"
+	dir := t.TempDir()
+	for _, ending := range []string{".json", ".jsonl"} {
+		testenv.Check(t, os.WriteFile(filepath.Join(dir, name+ending), []byte(`{"grid":[[0,0],[0,0]],"bell":"\u0007"}`), 0o600))
+	}
+	for _, args := range [][]string{
+		{"label", ".", "--output-dir", "clash"}, {"label", name + ".json", "--output-dir", "out", "--format", "csv"},
+		{"run", name + ".missing"}, {"run", name + ".json", "-o", name + ".json", "--format", "csv"}, {"run", ".", "--config", name},
+	} {
+		if said := snakeq(t, dir, 2, args...).Err.String(); strings.Contains(said, "\nforged") || !strings.Contains(said, `\nforged`) {
+			t.Errorf("%q says %q", args, said)
+		}
+	}
+}

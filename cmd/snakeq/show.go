@@ -115,9 +115,7 @@ func (a *app) pick(input *gridfile.Reader, name string, s showing) (gridfile.Rec
 		}
 		n++
 		if n > s.index {
-			if input.Notes().Coloured != (gridfile.Names{}) {
-				a.log.Warn("strong colours were read as greys; --wall and --free can name colours, such as #ff0000")
-			}
+			a.summarize(nil)
 			return rec, nil
 		}
 	}

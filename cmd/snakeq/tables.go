@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -106,18 +105,14 @@ type copySink struct {
 }
 
 func (s *copySink) Close() error {
-	copied, err := s.file.Fingerprint()
+	if err := s.file.CheckUnchanged(); err != nil {
+		return s.readError(err)
+	}
+	now, err := s.part.Open(s.ctx) // this compares it with the listing, as each earlier opening has
 	if err != nil {
 		return s.readError(err)
 	}
-	now, err := s.part.Open(s.ctx)
-	if err != nil {
-		return s.readError(err)
-	}
-	defer now.Close()
-	if err := cmp.Or(s.file.CheckUnchanged(), storage.Check(now, copied)); err != nil {
-		return s.readError(err)
-	}
+	now.Close()
 	return s.Extended.Close()
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
@@ -34,14 +35,14 @@ func sampleOf(name string) string {
 	return dir + stem
 }
 
-// sampleRank orders the members of a sample by their claim to be its grid. Those of the first two may be captions and labels.
+// sampleRank orders the members of a sample by their claim to be its grid. Those of the first two may be captions, photos and labels.
 func sampleRank(name string) int {
-	switch extension(name) {
-	case ".txt":
+	switch ext := extension(name); {
+	case ext == ".txt", slices.Contains(unreadPictures, ext):
 		return 1
-	case ".json":
+	case ext == ".json":
 		return 2
-	case ".npy", ".npz", ".png", ".pbm", ".pgm", ".ppm", ".bmp", ".gif":
+	case slices.Contains([]string{".npy", ".npz", ".png", ".pbm", ".pgm", ".ppm", ".bmp", ".gif"}, ext):
 		return 3
 	}
 	return 0
@@ -60,9 +61,24 @@ func (s *reading) markSamples(members []*member) {
 	}
 }
 
-func (s *reading) newMember(name string, size int64, content func() (io.ReadCloser, error)) *member {
+// memberPlace is that of a member of an archive.
+func (s *reading) memberPlace(archive entry, name string) place {
+	member := name
+	if archive.member != "" {
+		member = path.Join(archive.member, name)
+	}
+	// A worker that writes into a folder knows the archive by less of its path than the user does.
+	for _, glob := range slices.Concat(s.exclude, s.include) {
+		if above, _, isFound := strings.Cut(glob, "/"+s.name+"/"); isFound {
+			return place{name, above + "/" + s.nameOf(member)}
+		}
+	}
+	return place{name, s.nameOf(member)}
+}
+
+func (s *reading) newMember(archive entry, name string, size int64, content func() (io.ReadCloser, error)) *member {
 	m := &member{neighbour: neighbour{name: name, size: size}, content: content}
-	if !hidden(name) && !s.exclude.match(name) {
+	if !hidden(name) && !s.excludes(s.memberPlace(archive, name)) {
 		m.open = content
 	}
 	return m
@@ -77,7 +93,7 @@ func (s *reading) readMembers(members []*member, archive entry) error {
 	pairUp(neighbours)
 	s.markSamples(members)
 	for _, m := range members {
-		if _, err := tableOf(m.name); err != nil && !s.exclude.match(m.name) {
+		if _, err := tableOf(m.name); err != nil && !s.excludes(s.memberPlace(archive, m.name)) {
 			return fmt.Errorf("%w; the rest of the archive is given up", err)
 		}
 		m.readSides()
@@ -97,16 +113,27 @@ func (s *reading) readMember(m *member, side Side, archive entry) error {
 	e := entry{name: m.name, member: memberName(archive, m.name), walked: true, side: side, layers: archive.layers, depth: archive.depth + 1}
 	e.describes = m.isBesideGrid
 	var isRead bool
-	isRead, e.included = s.chooses(m.name, archive.included)
+	place := s.memberPlace(archive, m.name)
+	isRead, e.included = s.chooses(place, archive.included)
+	if dir, isMark := outputFolderOf(m.name); isMark && len(s.members.outputs) < maxStandIns {
+		s.members.outputs = append(s.members.outputs, dir)
+	}
+	standIn, isWanted := s.standInAt(place, archive.included)
 	switch {
 	case m.isSide:
 		return nil
+	case isWanted && len(s.members.standIns) < maxStandIns:
+		s.members.standIns = append(s.members.standIns, memberStandIn{standIn, e})
+		return nil
+	case isWanted:
+		return s.endEntry(e, s.index, standIn.err)
 	case m.err != nil && (isRead || isYAML(m.name)):
 		return s.endEntry(e, s.index, m.err)
-	case !isRead:
+	case !isRead, standIn.err != nil:
 		s.skip(s.nameOf(e.member))
 		return nil
 	}
+	s.members.add(m.name)
 	r, err := m.content()
 	if err != nil {
 		return s.endEntry(e, s.index, err)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -37,17 +36,17 @@ const (
 // An unreadForm is a format that snakeq can name, but not read.
 type unreadForm struct {
 	magic, advice string
-	isData        bool // and no picture or document
+	isData        bool // and no document
 }
 
 // unreadForms are known by what they begin with.
 var unreadForms = []unreadForm{
 	{"\xd0\xcf\x11\xe0", workbookAdvice, false},
-	{"\xff\xd8\xff", "it is a JPEG picture" + pictureAdvice, false},
+	{"\xff\xd8\xff", "it is a JPEG picture" + pictureAdvice, true},
 	{"RIFF", "it is a WebP picture or another RIFF file" + pictureAdvice, false},
-	{"II*\x00", "it is a TIFF picture" + pictureAdvice, false},
-	{"MM\x00*", "it is a TIFF picture" + pictureAdvice, false},
-	{"P7\n", "it is a PAM picture" + pictureAdvice, false},
+	{"II*\x00", "it is a TIFF picture" + pictureAdvice, true},
+	{"MM\x00*", "it is a TIFF picture" + pictureAdvice, true},
+	{"P7\n", "it is a PAM picture" + pictureAdvice, true},
 	{"%PDF-", "it is a PDF: copy the grid into a text file", false},
 	{"{\\rtf", "it is rich text: save it as plain text", false},
 	{"\x89HDF", "it is HDF5" + arrayAdvice, true},
@@ -92,12 +91,11 @@ func adviceFor(head []byte) string {
 
 // dataExtensions are those of data that may hold grids, in a form that snakeq does not read.
 var dataExtensions = strings.Fields(".xz .lzma .lz .bz2 .tbz2 .txz .lz4 .lzo .br .snappy .sz .deflate .z .7z .rar " +
-	".arrow .feather .ipc .orc .avro .lance .tfrecord .tfrecords .msgpack .h5 .hdf5 .mat .rds .rdata .pkl .pickle .pt .safetensors .sqlite .xls .xlsx .ods")
+	".arrow .feather .ipc .orc .avro .lance .tfrecord .tfrecords .msgpack .h5 .hdf5 .mat .rds .rdata .pkl .pickle .pt .safetensors .sqlite .xls .xlsx .ods " +
+	strings.Join(unreadPictures, " "))
 
-// errUnreadData marks the error of a file that is data, and so must not be skipped like a photo or a note.
+// unreadPictures are those of such data that is a picture.
+var unreadPictures = strings.Fields(".jpg .jpeg .webp .tif .tiff .avif .heic .jxl .pam")
+
+// errUnreadData marks the error of a file that is data, and so must not be skipped like a note.
 var errUnreadData = errors.New("data that cannot be read")
-
-// isPhoto is for a pointer of Git LFS, which may stand for anything.
-func isPhoto(name string) bool {
-	return slices.Contains([]string{".jpg", ".jpeg", ".webp", ".mp4"}, extension(name))
-}

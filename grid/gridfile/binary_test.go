@@ -82,20 +82,21 @@ func TestMasks(t *testing.T) {
 	}
 }
 
-func TestStrongColoursAreNoted(t *testing.T) {
+func TestAPictureWithStrongColoursIsRefusedUntilAFlagSettlesThem(t *testing.T) {
+	const refused = "!row 1, pixel 3 is #ff0000"
 	red := asPNG(drawn(image.NewRGBA(threeByTwo), color.White, color.RGBA{R: 255, A: 255}))
+	expect(t, "red", readBytes(t, red, Options{}), refused)
+	expect(t, "with a symbol", readBytes(t, red, Options{Wall: "*"}), refused)
+	expect(t, "named", readBytes(t, red, Options{Wall: "#FF0000"}), a)
+	expect(t, "by greys", readBytes(t, red, Options{Threshold: 128}), a)
+	expect(t, "pink", readBytes(t, []byte("P3 2 2 255 255 180 180 255 255 255 255 255 255 255 255 255"), Options{}), "!#ffb4b4")
+
+	marked := []byte("P3 3 2 255 0 255 0 255 255 255 0 0 0 255 255 255 255 255 255 255 0 0")
+	expect(t, "marked", readBytes(t, marked, Options{}), "!--wall '#000000'")
+	expect(t, "as advised", readBytes(t, marked, Options{Wall: "#000000"}), a)
+
 	tinted := asPNG(drawn(image.NewRGBA(threeByTwo), color.RGBA{255, 250, 235, 255}, color.RGBA{20, 20, 40, 255}))
-	for _, c := range []struct {
-		data  []byte
-		wall  string
-		noted bool
-	}{{red, "", true}, {red, "*", true}, {red, "#FF0000", false}, {tinted, "", false}} {
-		r := must(Open([]string{"-"}, Options{Stdin: bytes.NewReader(c.data), Wall: c.wall}))
-		expect(t, c.wall, slices.Collect(r.All()), a)
-		if got := r.Notes().Coloured.List(); (len(got) == 1) != c.noted {
-			t.Errorf("with the walls %q it noted %q", c.wall, got)
-		}
-	}
+	expect(t, "tinted", readBytes(t, tinted, Options{}), a)
 }
 
 func TestNumPyAxesAndValues(t *testing.T) {

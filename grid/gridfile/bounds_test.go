@@ -72,8 +72,8 @@ func TestAnObjectOfRecordsStreams(t *testing.T) {
 		fmt.Fprintf(&text, grids.Replace(`,"case %d":{"note":"%0100[1]d","grid":$A}`), i)
 	}
 	r := must(OpenReader("", io.MultiReader(strings.NewReader("{"), bytes.NewReader(text.Bytes()[1:]), strings.NewReader("}")), withFields()))
-	if records, peak := heapWhile(r, 20_000); records != 100_000 || peak > 30 || r.Notes().FieldsLost != (Names{}) {
-		t.Errorf("%d records in %d MB, with the notes %v", records, peak, r.Notes())
+	if records, peak := heapWhile(r, 20_000); records != 100_000 || peak > 30 {
+		t.Errorf("%d records in %d MB", records, peak)
 	}
 	runtime.KeepAlive(&text)
 }

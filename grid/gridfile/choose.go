@@ -3,6 +3,7 @@ package gridfile
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -48,15 +49,43 @@ func (g globs) match(name string) bool {
 	return false
 }
 
-// chooses reports whether a file is read, and whether Include has chosen it. Its path is that in its folder or archive.
-func (r *Reader) chooses(name string, inIncluded bool) (isRead, isIncluded bool) {
+// A place is a file of a folder, or a member of an archive.
+type place struct {
+	beneath string // its path in that
+	printed string // its path as rows and messages give it
+}
+
+// fit reports whether a glob fits a place, by either of its paths.
+func (g globs) fit(p place) bool { return g.match(p.beneath) || g.matchPrinted(p.printed) }
+
+// matchPrinted takes only the globs that begin as the path does. Others would fit the folders above the one that was named.
+func (g globs) matchPrinted(name string) bool {
+	name = path.Clean(filepath.ToSlash(name))
+	top, _, _ := strings.Cut(name, "/")
+	return slices.ContainsFunc(g, func(glob string) bool {
+		glob = path.Clean(glob)
+		isLiteral := name == glob || strings.Contains(glob, "/") && strings.HasPrefix(name, glob+"/") // a name may have brackets
+		return isLiteral || strings.HasPrefix(glob, top+"/") && globs{glob}.match(name)
+	})
+}
+
+func (r *Reader) excludes(p place) bool { return r.exclude.fit(p) }
+
+// chooses reports whether a file is read, and whether Include has chosen it.
+func (r *Reader) chooses(p place, inIncluded bool) (isRead, isIncluded bool) {
+	name := p.beneath
 	switch {
-	case hidden(name) || r.exclude.match(name):
+	case hidden(name) || r.excludes(p):
 		return false, false
-	case r.include.match(name):
-		return !notGrids(name) || r.include.match(path.Base(name)), true
+	case r.include.fit(p):
+		return !notGrids(name) || r.includesByName(p), true
 	}
 	return !notGrids(name) && (len(r.include) == 0 || inIncluded || isArchive(name)), inIncluded
+}
+
+// includesByName reports whether Include has chosen a file itself, and not just its folder.
+func (r *Reader) includesByName(p place) bool {
+	return r.include.match(path.Base(p.beneath)) || slices.Contains(r.include, p.printed)
 }
 
 // choosesMembers reports whether the options may leave an archive without a member to read.
@@ -77,7 +106,7 @@ func hidden(name string) bool {
 
 var (
 	gridExtensions  = strings.Fields(".json .jsonl .ndjson .csv .tsv .txt .map .pbm .pgm .ppm .pnm .png .npy .npz .parquet")
-	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib .crc .cls .cls2")
+	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib .crc .cls .cls2 .mp4")
 	otherStems      = strings.Fields("readme license licence copying notice authors changelog citation makefile requirements _success _metadata _common_metadata")
 )
 
@@ -88,7 +117,7 @@ func notGrids(name string) bool {
 	stem, _, _ = strings.Cut(stem, "-") // LICENSE-MIT
 	prose := ext == ".txt" || !slices.Contains(gridExtensions, ext)
 	isCommitMarker := ext == "" && (strings.HasPrefix(stem, "_committed_") || strings.HasPrefix(stem, "_started_")) // of Databricks
-	return isCommitMarker || slices.Contains(otherExtensions, ext) || prose && slices.Contains(otherStems, stem)
+	return isCommitMarker || backupOf(name) != "" || slices.Contains(otherExtensions, ext) || prose && slices.Contains(otherStems, stem)
 }
 
 func isArchive(name string) bool {

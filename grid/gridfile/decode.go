@@ -28,11 +28,10 @@ type decoder struct {
 func (s *reading) newDecoder(e entry, out rowpack.Sink) decoder {
 	d := decoder{detector: s.newDetector(e.name), out: out}
 	d.onEmpty = func(columns []Field) { s.empty = &field.NoRecords{Columns: columns} }
-	d.rules.OnFieldsLost = func() { s.note(func(n *Notes) { n.FieldsLost.Add(s.nameOf(e.member)) }) }
 	d.rules.OnComment = func() { s.note(func(n *Notes) { n.Commented.Add(s.nameOf(e.member)) }) }
 	d.pictures = picture.Rules{
 		Threshold: s.opts.Threshold, Negate: e.side.Negate, Symbols: s.rules.Symbols,
-		OnColour: func() { s.note(func(n *Notes) { n.Coloured.Add(s.nameOf(e.member)) }) },
+		TakesColours: s.opts.Threshold != DefaultThreshold || e.side.Threshold != 0,
 	}
 	if s.opts.Threshold == DefaultThreshold {
 		d.pictures.Threshold = cmp.Or(e.side.Threshold, DefaultThreshold)

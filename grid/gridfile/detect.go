@@ -26,6 +26,7 @@ func (r *Reader) newDetector(name string) detector {
 	if d.forced == "auto" {
 		d.forced = ""
 	}
+	d.rules.IsForced = d.forced != ""
 	return d
 }
 
@@ -113,9 +114,13 @@ func (d detector) isJSON(head []byte) bool {
 	return d.ext != "" || !isTable || d.rules.Symbols.HoldsBrackets(head)
 }
 
+func (d detector) isNamedLines() bool {
+	return d.forced == "jsonl" || d.forced == "" && (d.ext == ".jsonl" || d.ext == ".ndjson")
+}
+
 // proseFormat is for grids that may stand among other text.
 func (d detector) proseFormat(head []byte) string {
-	if d.rules.Symbols.HoldsBrackets(head) {
+	if d.rules.Symbols.HoldsBrackets(head) && !table.IsOnlyDrawn(head, d.rules.Symbols) {
 		return "brackets"
 	}
 	// The grids may come after a long preface.

@@ -32,6 +32,8 @@ type entry struct {
 	stream    *stream           // where they come from, if that is a pipe and nothing lies in between
 	layers    int               // how many times it was compressed
 	depth     int               // how many archives it lies in
+	// complete, if set, adds to each record what other members of the archive say of it.
+	complete func(*rowpack.Found) error
 	// decode takes the place of the readers of grids and archives, if it is set.
 	decode func(in *bufio.Reader, head []byte, e entry) error
 }
@@ -48,7 +50,7 @@ func (s *reading) readEntry(r io.Reader, e entry) error {
 	defer func() { s.empty = nil }()
 	read := func() error { return s.endEntry(e, first, s.open(r, e)) }
 	if e.walked && (e.describes || mayDescribeDataset(e.name)) {
-		return s.skipIfNoValidGrid(e, read)
+		return s.skipIfNoGrid(e, read)
 	}
 	return read()
 }
@@ -107,22 +109,29 @@ func mayDescribeDataset(name string) bool {
 	return slices.Contains(datasetNotes, stem) && slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv", ".txt"}, extension(name))
 }
 
-// skipIfNoValidGrid skips an entry if its first records are all invalid.
-func (s *reading) skipIfNoValidGrid(e entry, read func() error) error {
-	const enough = 1000
+// skipIfNoGrid skips an entry unless some record has a grid or, but for the side file of a sample, something like one.
+func (s *reading) skipIfNoGrid(e entry, read func() error) error {
+	const mostHeld = 1000
 	yield, first, notes := s.yield, s.index, s.Notes()
 	var held []Record
-	hasGrid := false
+	hasGrid, dropped := false, 0
+	s.hasGrid = false
 	s.yield = func(rec Record) bool {
-		held = append(held, rec)
-		hasGrid = hasGrid || rec.Err == nil
-		for hasGrid && len(held) > 0 {
+		hasGrid = hasGrid || rec.Err == nil || s.hasGrid && !e.describes
+		if !hasGrid && len(held) == mostHeld {
+			s.index, dropped = s.index-1, dropped+1
+			return true
+		}
+		if hasGrid && dropped > 0 {
+			last := &held[mostHeld-1]
+			last.Err, dropped = fmt.Errorf("%w; nor do the next %d records, which get no rows", last.Err, dropped), 0
+		}
+		for held = append(held, rec); hasGrid && len(held) > 0; held = held[1:] {
 			if !yield(held[0]) {
 				return false
 			}
-			held = held[1:]
 		}
-		return len(held) < enough
+		return true
 	}
 	err := read()
 	s.yield = yield
@@ -168,11 +177,11 @@ func (s *reading) decodeOrExplain(d decoder, in *bufio.Reader, head []byte, read
 	first, start := s.index, bytes.Clone(head[:min(len(head), explainedSize)])
 	var err error
 	if !s.skipsAsEmpty(e) {
-		err = d.decode(in, head, ready)
+		err = s.spoolFailed(d.decode(in, head, ready))
 	}
 	switch {
 	case s.index > first || err != nil && !errors.Is(err, errNoGrid):
-	case formOf(start).isData && !isPhoto(e.name):
+	case formOf(start).isData:
 		return fault.Mark(fmt.Errorf("the file %w: %s", errNoGrid, adviceFor(start)), errUnreadData)
 	case isArchive(e.name) || e.layers == 0 && isCompressed(e.name) && !s.isBlank:
 		s.empty = nil
@@ -189,6 +198,13 @@ func (s *reading) decodeOrExplain(d decoder, in *bufio.Reader, head []byte, read
 func (s *reading) sink(e entry) rowpack.Sink {
 	answers := e.side.Answers
 	return func(found rowpack.Found) error {
+		if e.complete != nil {
+			completed := found // this one escapes to the heap
+			if err := e.complete(&completed); err != nil {
+				return err
+			}
+			found = completed
+		}
 		switch {
 		case len(answers) > 0:
 			found.Expected, answers = new(answers[0]), answers[1:]

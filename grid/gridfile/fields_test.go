@@ -58,15 +58,36 @@ func TestFieldsThatSpanBlocks(t *testing.T) {
 	}
 }
 
-func TestFieldsAroundALongListAreNoted(t *testing.T) {
-	cases := strings.Repeat(grids.Replace(`{"id":1,"grid":$A},`), 30_000)
-	for around, isLost := range map[string]bool{"": false, `,"version":1`: true} {
-		opts := withFields()
-		opts.Stdin = strings.NewReader(`{"cases":[` + strings.TrimSuffix(cases, ",") + "]" + around + "}")
-		r := must(Open([]string{"-"}, opts))
-		got := slices.Compact(fieldsOf(slices.Collect(r.All())))
-		if !slices.Equal(got, []string{"id=1 grid=*"}) || (r.Notes().FieldsLost != Names{}) != isLost {
-			t.Errorf("with %q, the fields are %q, and the notes %v", around, got, r.Notes())
+func TestFieldsAroundALongListGoToEachRecord(t *testing.T) {
+	const count = 30_000
+	cases := "[" + strings.Repeat(`{"id":1,"grid":$A},`, count-1) + `{"id":1,"grid":$A}]`
+	for text, want := range map[string][]string{
+		`{"cases":%}`: {"id=1 grid=*"},
+		`{"info":{},"split":"x","cases":%,"ID":"set"}`: {`id=1 grid=* info={} split="x" outer_ID="set"`},
+		`{"data":{"a":1,"cases":%,"b":2},"c":3}`:       {"id=1 grid=* a=1 b=2 c=3"},
+		`{"train":%,"test":%,"v":1}`:                   {`id=1 grid=* v=1 key="train"`, `id=1 grid=* v=1 key="test"`},
+	} {
+		records := readNamed("a.json", strings.ReplaceAll(text, "%", cases), withFields())
+		if got := slices.Compact(fieldsOf(records)); !slices.Equal(got, want) || len(records) != count*len(want) {
+			t.Errorf("%s gives %d records, with the fields %.5q", text, len(records), got)
+		}
+	}
+}
+
+func TestALongListThatTurnsOutToBeAFieldIsTakenBack(t *testing.T) {
+	steps := "[" + strings.Repeat("$B,", 30_000) + "$B]"
+	for text, want := range map[string][]string{
+		`{"steps":%,"grid":$A}`:                     {a},
+		`{"id":1,"steps":%}` + "\n" + `{"grid":$A}`: {"!several matrices", a},
+	} {
+		text = strings.ReplaceAll(text, "%", steps)
+		expect(t, text, readNamed("", text, withFields()), want...)
+		// Without fields to wait for, its rows have gone out, and an error must say so.
+		saysSo := func(rec Record) bool {
+			return rec.Err != nil && strings.Contains(rec.Err.Error(), "have had their rows")
+		}
+		if !slices.ContainsFunc(readNamed("", text, Options{}), saysSo) {
+			t.Errorf("%.40s gives wrong rows without an error", text)
 		}
 	}
 }

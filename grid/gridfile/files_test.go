@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 func TestWalk(t *testing.T) {
 	dir := t.TempDir()
 	for name, data := range map[string]string{
-		"b/grid.CSV": "0,0,1\n0,0,0", "a.json": "[[0,0],[1,0],[0,0]]", "c.json": "", "code.py": "print(1)", "photo.jpg": "\xff\xd8\x00",
+		"b/grid.CSV": "0,0,1\n0,0,0", "a.json": "[[0,0],[1,0],[0,0]]", "c.json": "", "code.py": "print(1)", "photo.jpg": "\xff\xd8\xff\x00",
 		"README.md": "[[0,0],[0,0]]", "LICENSE.txt": "x", "map.yaml": "x", "x.scen": "x", ".hidden/g.json": "[[0,0],[0,0]]",
 	} {
 		must(0, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
@@ -35,8 +35,8 @@ func TestWalk(t *testing.T) {
 	must(0, os.Symlink(dir, filepath.Join(dir, "b", "loop")))
 	r := must(Open([]string{dir, filepath.Join(dir, "README.md"), filepath.Join(dir, "code.py"), t.TempDir()}, Options{}))
 	records := slices.Collect(r.All())
-	expect(t, "walk", records, b, a, "!holds no grid", "00/00", "!holds no grid", "!folder holds no grid")
-	if records[1].Source != filepath.Join(dir, "b", "grid.CSV") || r.Skipped() != 8 || r.Progress() != 1 {
+	expect(t, "walk", records, b, a, "!holds no grid", "!JPEG", "00/00", "!holds no grid", "!folder holds no grid")
+	if records[1].Source != filepath.Join(dir, "b", "grid.CSV") || r.Skipped() != 7 || r.Progress() != 1 {
 		t.Errorf("source %q, %d passed over, progress %v", records[1].Source, r.Skipped(), r.Progress())
 	}
 	if _, err := Open([]string{filepath.Join(dir, "missing")}, Options{}); !errors.Is(err, fs.ErrNotExist) {

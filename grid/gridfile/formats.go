@@ -78,10 +78,15 @@ func formatNamed(name string) format {
 	return format{}
 }
 
-func (d decoder) readJSON(c content) error { return bracket.Read(c.in, c.ready, d.rules, true, d.out) }
-func (d decoder) readBrackets(c content) error {
-	return bracket.Read(c.in, c.ready, d.rules, false, d.out)
+func (d decoder) readJSON(c content) error {
+	return bracket.Read(c.in, c.ready, d.rules, bracket.Form{IsJSON: true, IsLines: d.isNamedLines()}, d.out)
 }
+
+func (d decoder) readBrackets(c content) error {
+	form := bracket.Form{HasDrawing: !d.rules.IsForced && table.HasDrawing(c.head, d.rules.Symbols)}
+	return bracket.Read(c.in, c.ready, d.rules, form, d.out)
+}
+
 func (d decoder) readMap(c content) error     { return table.ReadMovingAI(c.in, d.rules.Symbols, d.out) }
 func (d decoder) readPNM(c content) error     { return picture.ReadPNM(c.in, c.ready, d.pictures, d.out) }
 func (d decoder) readPicture(c content) error { return picture.Read(c.in, c.format, d.pictures, d.out) }

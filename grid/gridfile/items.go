@@ -74,7 +74,7 @@ func (r itemReader) decode(in *bufio.Reader, head []byte, e entry) error {
 			if line.Err != nil && len(line.Values) == 1 && strings.TrimSpace(line.Values[0]) == "" {
 				return nil
 			}
-			return r.send("line", line.Number, Item{IsRecord: line.Values != nil, Fields: header.Fields(line.Values), Err: line.Err})
+			return r.send("line", line.Number, Item{IsRecord: true, Fields: header.Fields(line.Values), Err: line.Err})
 		})
 	}
 	return r.readLines(in)

@@ -34,8 +34,8 @@ func tableOf(name string) (dir string, _ error) {
 }
 
 // noteTable notes the table that a path in a folder belongs to the log of, if any.
-func (l *lister) noteTable(f *folder, beneath string) {
-	if dir, err := tableOf(beneath); err != nil && !l.exclude.match(beneath) && !hidden(dir) {
+func (l *lister) noteTable(f *folder, p place) {
+	if dir, err := tableOf(p.beneath); err != nil && !l.excludes(p) && !hidden(dir) {
 		if f.tables == nil {
 			f.tables = map[string]error{}
 		}

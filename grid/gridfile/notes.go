@@ -25,10 +25,6 @@ func (n Names) List() []string {
 type Notes struct {
 	// Skipped lie in a folder or an archive, and were not read.
 	Skipped Names
-	// Coloured have pictures with strong colours, which were read as greys.
-	Coloured Names
-	// FieldsLost have a record of so many grids that its other fields could not be kept for each.
-	FieldsLost Names
 	// OtherNumbers have a grid that is invalid because a cell is another number than 0 and 1.
 	OtherNumbers Names
 	// Commented have a comment that may hold a grid or an answer. It was skipped.
@@ -39,8 +35,6 @@ type Notes struct {
 func (n *Notes) Add(other Notes) {
 	for i := range other.Skipped {
 		n.Skipped.Add(other.Skipped[i])
-		n.Coloured.Add(other.Coloured[i])
-		n.FieldsLost.Add(other.FieldsLost[i])
 		n.OtherNumbers.Add(other.OtherNumbers[i])
 		n.Commented.Add(other.Commented[i])
 	}

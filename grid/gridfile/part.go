@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/npy"
@@ -31,8 +32,10 @@ const (
 type Part struct {
 	Source string
 	Size   int64 // of the file; -1 for stdin, a pipe, or a URL whose server gives no ranges
-	Walked bool  // it was found in a folder, so it may be skipped
-	Err    error // if set, there is no file, and this is the error of the part's one record
+	// Modified is the time of a file of this machine, as it was listed.
+	Modified time.Time
+	Walked   bool  // it was found in a folder, so it may be skipped
+	Err      error // if set, there is no file, and this is the error of the part's one record
 	// Included means that Options.Include has chosen the file, with all that it holds.
 	Included bool
 	Side     Side
@@ -50,12 +53,12 @@ type File = storage.File
 func (p *Part) IsRemote() bool { return p.object != nil }
 
 // Open opens the part's file, for [OpenPart] or [LayoutOf]. An object is opened with the
-// credentials that it was listed with. Stdin and pipes cannot be opened.
+// credentials that it was listed with, and a file must still have its size and time. Stdin and pipes cannot be opened.
 func (p *Part) Open(ctx context.Context) (File, error) {
 	if p.object != nil {
 		return p.object.Open(ctx), nil
 	}
-	return storage.Open(p.Source)
+	return storage.OpenListed(p.Source, storage.Stamp{Size: p.Size, Modified: p.Modified})
 }
 
 func (p *Part) entry() entry {
@@ -137,7 +140,7 @@ func (s *reading) readRange(p Part, file watched) error {
 	if p.Start > 0 && err == nil {
 		return nil // only a file's first range must hold something
 	}
-	return s.endEntry(p.entry(), 0, err)
+	return s.endEntry(p.entry(), 0, s.spoolFailed(err))
 }
 
 // readLines reads from the first cut of a range to the first cut after it.
@@ -147,7 +150,7 @@ func (s *reading) readLines(p Part, file watched, d decoder) error {
 	if err != nil || !found {
 		return err
 	}
-	lines := bracket.Range{Continues: p.Start > 0, Length: math.MaxInt64, Overran: &s.ending.Overran}
+	lines := bracket.Range{IsLines: d.isNamedLines(), Continues: p.Start > 0, Length: math.MaxInt64, Overran: &s.ending.Overran}
 	end, found, err := bracket.FindCut(search, p.End, p.Size)
 	if err != nil {
 		return err

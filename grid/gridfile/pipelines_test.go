@@ -96,7 +96,9 @@ func TestGridsInCommentsAreNoted(t *testing.T) {
 	} {
 		for _, text := range []string{steps + comment, comment + "\n" + steps} {
 			r := must(OpenReader("a.py", strings.NewReader(grids.Replace(text)), Options{}))
-			if expect(t, text, slices.Collect(r.All()), "010/100"); (r.Notes().Commented != Names{}) != isNoted {
+			expect(t, text, slices.Collect(r.All()), map[bool]string{false: "010/100", true: "!a comment has a grid"}[isNoted])
+			expect(t, text, readNamed("a.py", text, Options{Key: "steps"}), "010/100")
+			if (r.Notes().Commented != Names{}) != isNoted {
 				t.Errorf("%q has the notes %v", text, r.Notes())
 			}
 		}
@@ -111,7 +113,7 @@ func TestWhatPipelinesLeaveInAFolder(t *testing.T) {
 		"b.feather": {"ARROW1\x00\x00", "Arrow"}, "b.snappy.orc": {"ORC\x00", "ORC"}, "b.zip": {pointer, "LFS"}, "b.bin": {pointer, "LFS"},
 		"b.tgz": {"<h1>Not found</h1>", "its name says"}, "b.tar": {"", "its name says"}, "b.parquet": {"", "no grid"}, "b.json": {"", "no grid"},
 	} {
-		expectEverywhere(t, files("a.json", "$A", name, c[0], "c.jpg", pointer, "d.pyc", "\x00\x01"), Options{}, 2, a, "!"+c[1])
+		expectEverywhere(t, files("a.json", "$A", name, c[0], "c.mp4", pointer, "d.pyc", "\x00\x01"), Options{}, 2, a, "!"+c[1])
 	}
 	expectEverywhere(t, files("_committed_12", `{"added":[]}`, "_temporary/0/p.json", "$A", "p.json", "$A"), Options{}, 2, a)
 	empty := files("0.json", "", "1.csv", "task,layout\n", "2.json", "[]\n", "3.jsonl.gz", string(gzipped(nil)), "4.parquet", string(asParquet([]struct{ Grid string }{})), "5.json", "$A")

@@ -35,6 +35,8 @@ type Record struct {
 	Expected *int   // the answer that the input claims, or nil
 	Grid     grid.Grid
 	Err      error // where and what is wrong; Grid is then zero
+	// Given is the grid before any crop or inversion. It is set only under [Options.KeepGrid], if no field has that.
+	Given grid.Grid
 	// Fields are the record's keys or columns that [Options.KeepFields] asks for. Records may share them.
 	Fields []Field
 }

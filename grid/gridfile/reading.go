@@ -7,6 +7,8 @@ import (
 	"io"
 	"math"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,6 +43,9 @@ type reading struct {
 	// lastSample is that of the latest member of an archive.
 	lastSample     string
 	lastSampleRank int
+	members        tally
+	// hasGrid is set by each record that has a grid, or something like one.
+	hasGrid bool
 	// empty is set while an entry is read that is known to have no records.
 	empty *field.NoRecords
 	// failure is the first error in getting the file's bytes. It is kept here, since
@@ -60,14 +65,40 @@ func (s *reading) readFile(p Part, object storage.File) error {
 		return s.finish(s.readOpened(p, io.NewSectionReader(object, 0, math.MaxInt64)))
 	case p.Source == cmp.Or(s.opts.stdinName, "-"):
 		return s.finish(s.readOpened(p, s.opts.Stdin))
+	case p.isEmptyShard():
+		return s.readOpened(p, nil)
+	case p.Size < 0:
+		return s.finish(s.readPipe(p))
 	}
+	return s.finish(s.readRegular(p))
+}
+
+func (s *reading) readPipe(p Part) error {
 	file, err := os.Open(p.Source)
 	if err != nil {
-		return s.emit("", rowpack.Found{Err: readError(p.Source, err)})
+		s.failure = err
+		return nil
 	}
 	defer file.Close()
-	return s.finish(s.readOpened(p, file))
+	return s.readOpened(p, file)
 }
+
+func (s *reading) readRegular(p Part) error {
+	file, err := p.Open(s.ctx)
+	if err != nil {
+		s.failure = err
+		return nil
+	}
+	defer file.Close()
+	err = s.readOpened(p, io.NewSectionReader(file, 0, math.MaxInt64))
+	if s.failure == nil {
+		s.failure = file.CheckUnchanged()
+	}
+	return err
+}
+
+// isEmptyShard is for a file that is not read, since it may be this job's own output, and have grown since the listing.
+func (p *Part) isEmptyShard() bool { return p.Size == 0 && p.Walked }
 
 func (s *reading) readOpened(p Part, file io.Reader) error {
 	e := p.entry()
@@ -75,7 +106,7 @@ func (s *reading) readOpened(p Part, file io.Reader) error {
 	switch {
 	case p.Layout != Whole:
 		return s.readRange(p, in)
-	case p.Size == 0 && p.Walked: // it may be this job's own output, which has grown since the listing
+	case p.isEmptyShard():
 		return s.readEntry(strings.NewReader(""), e)
 	case p.Size >= 0:
 		e.whole = io.NewSectionReader(in, 0, p.Size)
@@ -110,6 +141,9 @@ func (s *reading) emit(member string, found rowpack.Found) error {
 	if s.empty != nil && rec.Err != nil && s.failure == nil {
 		rec.Err = &field.NoRecords{Err: rec.Err, Columns: s.empty.Columns}
 	}
+	if name := path.Base(filepath.ToSlash(s.nameOf(member))); found.IsOtherObject && name != "-" {
+		rec.Err = fmt.Errorf("%s: %w", name, rec.Err) // it has no field that could show where it came from
+	}
 	if found.HasOtherNumber {
 		s.note(func(n *Notes) { n.OtherNumbers.Add(s.nameOf(member)) })
 	}
@@ -120,7 +154,9 @@ func (s *reading) emit(member string, found rowpack.Found) error {
 		rec.Grid = found.Grid
 	default:
 		rec.Grid, rec.Err = transform(found.Grid, found.Marks, &s.opts)
+		s.keepGiven(&rec, found)
 	}
+	s.hasGrid = s.hasGrid || found.Err == nil || found.IsLikeGrid
 	if !s.yield(rec) {
 		return errStopped
 	}

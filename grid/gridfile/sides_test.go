@@ -83,7 +83,7 @@ func TestIncludeAndExclude(t *testing.T) {
 		skipped          int
 		want             []string
 	}{
-		{"*.json", "", 4, []string{a, b}}, {"*.{md,csv}", "", 4, []string{b, "11/11"}}, {"test,maps*", "", 4, []string{"01/00", b}},
+		{"*.json", "", 4, []string{a, b}}, {"*.{md,csv}", "", 4, []string{b, "11/11"}}, {"test,maps*", "", 3, []string{"01/00", b}},
 		{"*.npz", "y.npy", 5, []string{"01/00"}}, {"train/**/*.csv", "", 5, []string{"11/11"}}, {"", "old,*.npz,test/*", 4, []string{a}},
 	} {
 		expectEverywhere(t, all, Options{Include: c.include, Exclude: c.exclude}, c.skipped, c.want...)

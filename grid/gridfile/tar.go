@@ -41,7 +41,10 @@ func (s *reading) readTar(in *bufio.Reader, e entry) error {
 	for {
 		header, err := t.in.Next()
 		if errors.Is(err, io.EOF) {
-			return cmp.Or(t.flush(), drain(in))
+			if err := t.flush(); err != nil {
+				return err
+			}
+			return cmp.Or(drain(in), s.endArchive())
 		}
 		if err == nil {
 			err = t.take(header)
@@ -99,7 +102,7 @@ func (t *tarReader) takeWhole(name string, data []byte, err error) error {
 		}
 	}
 	waits := t.mayWait(name, int64(len(data)))
-	t.waiting = append(t.waiting, t.newMember(name, int64(len(data)), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), err }))
+	t.waiting = append(t.waiting, t.newMember(t.entry, name, int64(len(data)), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), err }))
 	t.waitingBytes += int64(len(data)+len(name)) + memberOverhead
 	if waits {
 		return nil
@@ -110,7 +113,7 @@ func (t *tarReader) takeWhole(name string, data []byte, err error) error {
 // mayWait reports whether a member is to wait in memory, to keep its place among others that do, or for one that describes it.
 func (t *tarReader) mayWait(name string, size int64) bool {
 	if len(t.waiting) == 0 {
-		mayBeSideFile := size <= maxSideFile && hasEnding(name, ".json", ".txt")
+		mayBeSideFile := size <= maxSideFile && (hasEnding(name, ".json", ".txt") || hasEnding(name, unreadPictures...))
 		return mayBeSideFile || size <= maxWaiting && (mayDescribe(name) || hasEnding(name, ".in", ".pgm", ".png", ".bmp"))
 	}
 	if sampleOf(name) == sampleOf(t.waiting[len(t.waiting)-1].name) {
@@ -131,7 +134,7 @@ func (t *tarReader) stream(header *tar.Header, content io.Reader) error {
 		return err
 	}
 	rest := &io.LimitedReader{R: content, N: header.Size}
-	m := t.newMember(header.Name, header.Size, func() (io.ReadCloser, error) { return io.NopCloser(rest), nil })
+	m := t.newMember(t.entry, header.Name, header.Size, func() (io.ReadCloser, error) { return io.NopCloser(rest), nil })
 	err := t.readMember(m, Side{}, t.entry)
 	switch {
 	case t.ended(err):

@@ -93,7 +93,7 @@ func TestLiterals(t *testing.T) {
 		{"vec![vec![0; 3]; 3]", `!holds ";"`},
 		{"g = [[0]*3]*3", `!"*3" stands where`},
 		{"g = [[0,0,0]]*3", "!smaller than 2x2"},
-		{"g = $A\n0 1 0\n0 0 0", a, "!outside any bracket", "!outside any bracket"},
+		{"grid = $A\n0 1 0\n0 0 0", a, "!outside any bracket", "!outside any bracket"},
 	})
 }
 
@@ -106,7 +106,7 @@ func TestRecords(t *testing.T) {
 		{`{"size":[[2,3]],"id":"set","cases":[{"grid":$A},{"grid":$B,"id":2}],"by":[{"name":"x"}]}`, a, b + " id=2"},
 		{`{"id":1,"input":{"id":2,"grid":$A},"output":4}`, a + " id=2 want=4"},
 		{`{"input":[$A],"output":"RRD"}`, a},
-		{`{"first":$A,"second":$B}`, a, b},
+		{`{"first":$A,"second":$B}`, a + " id=first", b + " id=second"},
 		{`{"grid":"$A","id":"[[0,0],[0,0]]"}`, a + " id=[[0,0],[0,0]]"},
 		{`{"grid":"..#\n..."}`, a},
 		{`{"case":"{\"grid\":$A,\"id\":5}"}`, a + " id=5"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/snakeq/snakeq/grid"
@@ -88,4 +89,40 @@ func transform(g grid.Grid, marks rowpack.Marks, opts *Options) (grid.Grid, erro
 		bits[len(bits)-1] &^= 0x80 >> ((cols - 1) % 8)
 	}
 	return grid.FromBits(rows, cols, bits)
+}
+
+// keepGiven sees to it that a record whose grid has been transformed still has the one of its input.
+func (r *Reader) keepGiven(rec *Record, found rowpack.Found) {
+	switch {
+	case !r.opts.KeepGrid:
+	case slices.ContainsFunc(rec.Fields, func(f Field) bool { return f.KeepsGrid }):
+	case found.Marks == rowpack.Marks{}:
+		rec.Given = found.Grid
+	default:
+		found.Fields = rec.Fields
+		rec.Fields = found.FieldsWith(Field{JSON: drawing(found.Grid, found.Marks)})
+	}
+}
+
+// drawing returns a grid as a list of strings, which unlike numbers can have its marks.
+func drawing(g grid.Grid, marks rowpack.Marks) []byte {
+	list := []byte{'['}
+	for row := range g.Rows() {
+		list = append(list, '"')
+		for col := range g.Cols() {
+			switch here := (rowpack.Place{Row: row + 1, Col: col + 1}); {
+			case here == marks.Start:
+				list = append(list, 'S')
+			case here == marks.End:
+				list = append(list, 'E')
+			case g.Wall(row, col):
+				list = append(list, '#')
+			default:
+				list = append(list, '.')
+			}
+		}
+		list = append(list, '"', ',')
+	}
+	list[len(list)-1] = ']'
+	return list
 }

@@ -24,12 +24,16 @@ type listed struct {
 	neighbour
 	beneath string // its path in the folder that was named, if one was
 	folder  *folder
+	way
+	isRepeat bool // its content is read by another name
 }
+
+func (f *listed) place() place { return place{f.beneath, f.Source} }
 
 // A folder is one that was named.
 type folder struct {
 	name    string
-	hasFile bool // that is read
+	hasFile bool // that is read, here or by another way
 	// tables has the error of each lakehouse table by its path in the folder, until it has been given.
 	tables map[string]error
 }
@@ -57,10 +61,10 @@ func (l *lister) list(name string) error {
 		return storage.RedactError(err)
 	case info.IsDir():
 		f := &folder{name: name}
-		l.walk(f, name, "", []fs.FileInfo{info})
+		l.walk(f, name, "", way{real: realPath(name)}, []fs.FileInfo{info})
 		l.found = append(l.found, &listed{folder: f})
 	case info.Mode().IsRegular():
-		return l.addNamed(Part{Source: name, Size: info.Size()})
+		return l.addNamed(partOfFile(name, info))
 	default:
 		l.found = append(l.found, &listed{Part: Part{Source: name, Size: -1}})
 	}
@@ -79,21 +83,45 @@ func (l *lister) listURL(url string) error {
 		return l.addNamed(partOf(listing.Objects[0]))
 	}
 	f, outputDir := &folder{name: listing.Name}, strings.TrimSuffix(l.opts.OutputDir, "/")
+	isMarked := map[string]bool{}
 	for _, object := range listing.Objects {
-		if _, isOutput := storage.PathUnder(outputDir, object.Name()); !isOutput {
-			l.addWalked(f, partOf(object), strings.TrimPrefix(object.Name(), listing.Prefix))
+		if dir, isMark := outputFolderOf(strings.TrimPrefix(object.Name(), listing.Prefix)); isMark {
+			isMarked[dir] = true
+		}
+	}
+	for _, object := range listing.Objects {
+		beneath := strings.TrimPrefix(object.Name(), listing.Prefix)
+		switch _, isOwn := storage.PathUnder(outputDir, object.Name()); {
+		case isOwn:
+		case liesInAny(isMarked, beneath):
+			l.skip(object.Name())
+		default:
+			l.addWalked(f, partOf(object), beneath, way{real: object.Name()})
 		}
 	}
 	l.found = append(l.found, &listed{folder: f})
 	return nil
 }
 
+func liesInAny(folders map[string]bool, name string) bool {
+	for name = path.Dir(name); len(folders) > 0 && name != "." && name != "/"; name = path.Dir(name) {
+		if folders[name] {
+			return true
+		}
+	}
+	return false
+}
+
+func partOfFile(name string, info fs.FileInfo) Part {
+	return Part{Source: name, Size: info.Size(), Modified: info.ModTime()}
+}
+
 func partOf(object *storage.Object) Part {
 	return Part{Source: object.Name(), Size: object.Size, object: object}
 }
 
-// walk follows links, but not back into one of the folders above.
-func (l *lister) walk(f *folder, dir, beneath string, above []fs.FileInfo) {
+// walk follows links, but not back into one of the folders above, nor into an output folder.
+func (l *lister) walk(f *folder, dir, beneath string, here way, above []fs.FileInfo) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		f.hasFile = true
@@ -102,31 +130,39 @@ func (l *lister) walk(f *folder, dir, beneath string, above []fs.FileInfo) {
 	for _, e := range entries {
 		name, inner := strings.TrimSuffix(dir, string(filepath.Separator))+string(filepath.Separator)+e.Name(), path.Join(beneath, e.Name())
 		info, err := os.Stat(name)
+		there := here.to(e)
 		switch {
 		case (e.IsDir() || e.Type()&fs.ModeSymlink != 0) && l.opts.OutputDir != "" && storage.Holds(l.opts.OutputDir, name):
-		case hidden(e.Name()) || l.exclude.match(inner):
-			l.noteTable(f, inner)
+		case hidden(e.Name()) || l.excludes(place{inner, name}):
+			l.noteTable(f, place{inner, name})
 			l.skip(name)
 		case err != nil && e.Type()&fs.ModeSymlink != 0:
-			l.addWalked(f, Part{Source: name, Err: err}, inner) // a link that leads nowhere will do so again
+			l.addWalked(f, Part{Source: name, Err: err}, inner, there) // a link that leads nowhere will do so again
 		case err != nil:
-			l.addWalked(f, Part{Source: name, Err: readError(name, err)}, inner)
+			l.addWalked(f, Part{Source: name, Err: readError(name, err)}, inner, there)
 		case info.Mode().IsRegular():
-			l.addWalked(f, Part{Source: name, Size: info.Size()}, inner)
+			l.addWalked(f, partOfFile(name, info), inner, there)
+		case info.IsDir() && isOutputFolder(name):
+			l.skip(name)
 		case info.IsDir() && !slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
-			l.walk(f, name, inner, append(above, info))
+			l.walk(f, name, inner, there.into(), append(above, info))
 		default:
 			l.skip(name)
 		}
 	}
 }
 
-func (l *lister) addWalked(f *folder, p Part, beneath string) {
-	l.noteTable(f, beneath)
+func isOutputFolder(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, filepath.FromSlash(storage.MarkFile)))
+	return err == nil
+}
+
+func (l *lister) addWalked(f *folder, p Part, beneath string, w way) {
+	l.noteTable(f, place{beneath, p.Source})
 	p.Walked = p.Err == nil
 	file := l.newListed(p)
-	file.folder, file.beneath = f, beneath
-	if hidden(beneath) || l.exclude.match(beneath) {
+	file.folder, file.beneath, file.way = f, beneath, w
+	if hidden(beneath) || l.excludes(file.place()) {
 		file.open = nil
 	}
 	l.found = append(l.found, file)
@@ -141,7 +177,7 @@ func (l *lister) addNamed(p Part) error {
 	base := path.Base(filepath.ToSlash(p.Source))
 	for _, ending := range []string{".out", ".ans"} {
 		name := strings.TrimSuffix(base, path.Ext(base)) + ending
-		if l.exclude.match(name) {
+		if l.excludes(place{name, strings.TrimSuffix(p.Source, base) + name}) {
 			continue
 		}
 		answers, err := l.beside(p, name)
@@ -174,7 +210,7 @@ func (l *lister) beside(p Part, name string) (Part, error) {
 	if err != nil {
 		return Part{}, err
 	}
-	return Part{Source: name, Size: info.Size()}, nil
+	return partOfFile(name, info), nil
 }
 
 func (l *lister) newListed(p Part) *listed {
@@ -209,6 +245,7 @@ func (l *lister) settle() {
 	inParallel(neighbours, func(f *neighbour) bool { return !f.isSide && !isYAML(f.name) && len(f.describers) > 0 }, (*neighbour).readSides)
 	l.findPictures()
 	l.findEmptyShards()
+	l.findRepeats()
 	for _, file := range l.found {
 		switch f := file.folder; {
 		case file.Source == "" && !f.hasFile: // the end of a folder
@@ -260,13 +297,24 @@ func (l *lister) findPictures() {
 
 func (l *lister) settleFile(file *listed) {
 	p := file.Part
+	if file.isRepeat {
+		if file.folder != nil {
+			file.folder.hasFile = true
+		}
+		l.skip(p.Source)
+		return
+	}
 	if file.folder != nil {
 		if l.refuseInTable(file) {
 			return
 		}
 		var isRead bool
 		isBadMap := file.err != nil && isYAML(file.name)
-		if isRead, p.Included = l.chooses(file.beneath, false); !isRead && !isBadMap {
+		isRead, p.Included = l.chooses(file.place(), false)
+		if standIn, isWanted := l.standInAt(file.place(), false); standIn.err != nil {
+			isRead, file.err = isWanted, standIn.err
+		}
+		if !isRead && !isBadMap {
 			l.skip(p.Source)
 			return
 		}

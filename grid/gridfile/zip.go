@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
@@ -32,18 +30,20 @@ func (s *reading) readZip(in *bufio.Reader, e entry) error {
 		if advice := documentAdvice(archive); advice != "" {
 			return fmt.Errorf("the file %w: %s", errNoGrid, advice)
 		}
+		if isNPZ(archive, e) {
+			return s.readNPZ(archive.File, e)
+		}
 		// Members that describe no others need not be in memory together.
 		together := 1024
 		if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return mayDescribe(f.Name) }) {
 			together = len(archive.File)
 		}
-		wanted := s.wantedArrays(archive, e)
 		for files := range slices.Chunk(archive.File, together) {
-			if err := s.readMembers(s.membersOf(files, wanted, e), e); err != nil {
+			if err := s.readMembers(s.membersOf(files, e), e); err != nil {
 				return err
 			}
 		}
-		return nil
+		return s.endArchive()
 	})
 }
 
@@ -99,14 +99,14 @@ func documentAdvice(archive *zip.Reader) string {
 	return ""
 }
 
-func (s *reading) membersOf(files []*zip.File, wanted keyed.Kind, e entry) (members []*member) {
+func (s *reading) membersOf(files []*zip.File, e entry) (members []*member) {
 	for _, f := range files {
 		switch {
 		case f.FileInfo().IsDir():
-		case f.Mode()&fs.ModeSymlink != 0 || s.kindOfArray(f) < wanted:
+		case f.Mode()&fs.ModeSymlink != 0:
 			s.skip(s.nameOf(memberName(e, f.Name)))
 		default:
-			members = append(members, s.newMember(f.Name, int64(f.UncompressedSize64), func() (io.ReadCloser, error) {
+			members = append(members, s.newMember(e, f.Name, int64(f.UncompressedSize64), func() (io.ReadCloser, error) {
 				if f.Flags&1 != 0 {
 					return nil, errors.New("the member is encrypted")
 				}
@@ -115,29 +115,4 @@ func (s *reading) membersOf(files []*zip.File, wanted keyed.Kind, e entry) (memb
 		}
 	}
 	return members
-}
-
-// wantedArrays returns the kind of name that the grids of an .npz have, whose members are its keys.
-func (s *reading) wantedArrays(archive *zip.Reader, e entry) keyed.Kind {
-	isOther := func(f *zip.File) bool { return path.Ext(f.Name) != ".npy" || strings.Contains(f.Name, "/") }
-	switch {
-	case extension(e.name) == ".zip" || slices.ContainsFunc(archive.File, isOther):
-		return keyed.Other
-	case s.opts.Key != "":
-		return keyed.Grid
-	case len(s.include) > 0 && !e.included:
-		return keyed.Other
-	}
-	best := keyed.Other
-	for _, f := range archive.File {
-		best = max(best, s.kindOfArray(f))
-	}
-	return best
-}
-
-func (s *reading) kindOfArray(f *zip.File) keyed.Kind {
-	if kind := s.rules.KindOf([]byte(strings.TrimSuffix(f.Name, ".npy"))); !kind.IsLabel() {
-		return kind
-	}
-	return keyed.Other
 }

@@ -4,6 +4,8 @@
 package fault
 
 import (
+	"errors"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -29,9 +31,30 @@ func (a *advised) Error() string  { return a.err.Error() }
 func (a *advised) Unwrap() error  { return a.err }
 func (a *advised) Advice() string { return a.advice }
 
-// Explain returns an error's text, and then each piece of its advice on a line of its own.
-// Any error in its tree that has a method Advice gives a piece.
-func Explain(err error) string { return strings.Join(addAdvice([]string{err.Error()}, err), "\n") }
+// Explain returns an error's text, and then each piece of its advice on a line of its own. Any error in its tree
+// that has a method Advice gives a piece. Errors that are joined get a line each. Any other line end
+// comes from a user's text, and is spelled out.
+func Explain(err error) string { return strings.Join(addAdvice(textLines(err), err), "\n") }
+
+func textLines(err error) (lines []string) {
+	if joined, is := err.(interface{ Unwrap() []error }); is && err.Error() == errors.Join(joined.Unwrap()...).Error() {
+		for _, part := range joined.Unwrap() {
+			lines = append(lines, textLines(part)...)
+		}
+		return lines
+	}
+	return []string{strings.ReplaceAll(err.Error(), "\n", `\n`)}
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// ShellWord quotes a text so that it can be pasted into a shell as one word.
+func ShellWord(text string) string {
+	if shellSafe.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
 
 func addAdvice(lines []string, err error) []string {
 	switch e := err.(type) { //nolint:errorlint // this walks the whole tree

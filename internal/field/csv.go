@@ -1,7 +1,7 @@
 package field
 
 import (
-	"strconv"
+	"regexp"
 	"strings"
 )
 
@@ -15,11 +15,14 @@ func Guard(text string) string {
 	if rest == "" || rest == "-" || !strings.ContainsAny(rest[:1], "=+-@") {
 		return text
 	}
-	if _, err := strconv.ParseFloat(rest, 64); err == nil && strings.Trim(rest, "+-.eE0123456789") == "" {
+	if signedNumber.MatchString(rest) {
 		return text
 	}
 	return "'" + text
 }
+
+// signedNumber finds one with the decimal mark and the thousands of any country, and the infinities of Python.
+var signedNumber = regexp.MustCompile(`^[-+]([.,]?\d[\d.,'\x{a0}\x{202f}]*([eE][-+]?\d+)? ?%?|inf|Infinity)$`)
 
 // Unguard undoes Guard.
 func Unguard(cell string) string {

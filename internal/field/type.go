@@ -107,6 +107,9 @@ func (t *Type) Member(name string) int {
 func Merge(a, b Type) (_ Type, ok bool) {
 	a.Required = a.Required && b.Required
 	b.Required = a.Required
+	if min(a.Kind, b.Kind) == Cells && max(a.Kind, b.Kind) == List {
+		a, b = a.asList(), b.asList()
+	}
 	sameLeaf := a.Leaf == b.Leaf || reflect.DeepEqual(a.Leaf, b.Leaf)
 	switch {
 	case b.Kind == Null, a.Kind == b.Kind && a.Items == nil && sameLeaf:
@@ -122,6 +125,14 @@ func Merge(a, b Type) (_ Type, ok bool) {
 		return mergeItems(a, b)
 	}
 	return Type{Kind: Any, Name: a.Name}, a.isJSON() && b.isJSON()
+}
+
+// asList returns the type that a grid has as JSON.
+func (t *Type) asList() Type {
+	if t.Kind != Cells {
+		return *t
+	}
+	return Type{Kind: List, Name: t.Name, Required: t.Required, Items: []Type{{Kind: List, Items: []Type{{Kind: Int}}}}}
 }
 
 // hasSameMembers is needed because a struct cannot tell a member that is missing from one that is null.

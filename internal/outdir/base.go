@@ -33,6 +33,9 @@ func placeOnDisk(parts ...string) place {
 
 func (p place) isURL() bool { return storage.IsURL(string(p)) }
 
+// isOnWeb is for a place whose paths have escapes.
+func (p place) isOnWeb() bool { return strings.HasPrefix(string(p), "http") }
+
 func (p place) onDisk() string { return filepath.FromSlash(string(p) + "/") }
 
 // parent reports false for the top of a disk or of a server.

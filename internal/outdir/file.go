@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -15,7 +14,6 @@ import (
 	"github.com/snakeq/snakeq/internal/meter"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
@@ -30,7 +28,7 @@ type fileWriter struct {
 	options  Options
 
 	input  *openInput // nil for a file that is only an error
-	output *storage.Output
+	output *draft
 	sink   sink
 	filter record.Filter
 
@@ -45,6 +43,8 @@ type sink interface {
 	Add(*record.Record) error
 	LeaveOut(*gridfile.Record)
 	Close() error
+	// Headings may be called after Close.
+	Headings() []record.Heading
 	Abort()
 }
 
@@ -63,8 +63,8 @@ func (f *fileWriter) write(mayExtend bool) (err error) {
 		}
 		defer func() { f.input.File.Close() }()
 	}
-	if f.output, err = f.Folder.dir.Create(f.ctx, f.out.Name); err != nil {
-		return f.Folder.cannotWrite(f.out.Name, err)
+	if f.output, err = f.Folder.newDraft(f.ctx, f.out.Name); err != nil {
+		return err
 	}
 	defer f.output.Abort()
 	if err := f.explain(f.labelInTurn(mayExtend)); err != nil {
@@ -72,7 +72,7 @@ func (f *fileWriter) write(mayExtend bool) (err error) {
 	}
 	defer meter.From(f.ctx).Enter(meter.Writing)()
 	if f.hasRows || !f.file.Walked {
-		if err := f.commit(); err != nil {
+		if err := f.output.publish(f.ctx, &f.receipt); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (f *fileWriter) write(mayExtend bool) (err error) {
 	if !f.output.MayLeaveTraces() {
 		return nil
 	}
-	return f.Folder.removeUnfinished(f.ctx, []string{f.out.Name}, false)
+	return f.Folder.cannotClean(f.Folder.dir.RemoveUnfinished(f.ctx, []string{f.out.Name}))
 }
 
 func (f *fileWriter) labelInTurn(mayExtend bool) error {
@@ -118,7 +118,7 @@ func (f *fileWriter) label(mayExtend bool) (err error) {
 		f.input.Expect(0, f.file.Size)
 		f.sink, err = record.NewExtended(to, f.input, opts)
 	} else {
-		reading.KeepFields, reading.KeepGrid = "*", f.options.KeepGrid
+		reading.KeepFields, reading.KeepGrid = record.FieldsBehind(opts.Fields), f.options.KeepGrid
 		f.sink, err = record.NewLabelled(to, opts)
 	}
 	if err != nil {
@@ -128,10 +128,14 @@ func (f *fileWriter) label(mayExtend bool) (err error) {
 	if err := job.Run(f.ctx); err != nil {
 		return err
 	}
-	if labelled, is := f.sink.(*record.Labelled); is && cmp.Or(f.receipt.Kept, &f.receipt.Counts).Grids > 0 {
+	if labelled, is := f.sink.(*record.Labelled); is && f.receipt.written().Grids > 0 {
 		f.receipt.Unseen = labelled.Unseen()
 	}
-	return f.sink.Close()
+	if err := f.sink.Close(); err != nil {
+		return err
+	}
+	f.receipt.Columns = f.sink.Headings()
+	return nil
 }
 
 // Write passes bytes to the output. Copying, and the end of a table, take long and know no context.
@@ -146,6 +150,7 @@ func (f *fileWriter) Write(p []byte) (int, error) {
 func (f *fileWriter) add(rows []record.Row, inputs []gridfile.Record, read pipeline.Read) error {
 	receipt, before := &f.receipt, f.receipt.Counts.Grids
 	receipt.Skipped, receipt.Notes, receipt.CacheFailed, receipt.CacheFull = read.Skipped, read.Notes, read.CacheFailed, read.CacheFull
+	receipt.Narrow = read.Narrow
 	f.hasRows = f.hasRows || len(rows) > 0
 	var r record.Record
 	for i := range rows {
@@ -190,19 +195,4 @@ func (f *fileWriter) explain(err error) error {
 		err = ofDisk // neither the record nor the temporary name matters
 	}
 	return f.Folder.cannotWrite(f.out.Name, cmp.Or(f.output.Err(), err))
-}
-
-func (f *fileWriter) commit() error {
-	err := cmp.Or(f.output.Sync(), f.ctx.Err())
-	if err == nil {
-		err = f.output.Commit()
-	}
-	if !f.output.IsObject() && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE)) {
-		err = storage.ErrOutputLost
-	}
-	if err != nil {
-		return f.Folder.cannotWrite(f.out.Name, err)
-	}
-	f.receipt.OutputStamp = f.output.Stamp()
-	return nil
 }

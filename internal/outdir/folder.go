@@ -14,17 +14,19 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/internal/task"
 )
 
 const (
-	markFile      = storage.OwnFolder + "/mark"
+	ownerFolder   = storage.OwnFolder + "/owners"
 	receiptFolder = storage.OwnFolder + "/receipts"
 
-	// version is that of marks and receipts.
-	version = 3
+	// version is that of marks, receipts and owners. upgrade brings a folder of firstVersion to it.
+	version, firstVersion = 4, 3
 )
 
 // A mark says that a folder is snakeq's, and what is written into it.
@@ -34,6 +36,11 @@ type mark struct {
 	// Base is a URL, or a path from the folder itself. For a folder in S3, that path is absolute.
 	Base    string  `json:"base"`
 	Options Options `json:"options"`
+}
+
+func (m mark) encoded() []byte {
+	data, _ := json.MarshalIndent(m, "", "  ") // it has only texts and numbers
+	return append(data, '\n')
 }
 
 // A Folder is an output folder that is open, and has a mark.
@@ -68,7 +75,7 @@ func open(ctx context.Context, client *storage.Client, root, path string) (_ *Fo
 	}
 	if err := f.readMark(ctx); err != nil {
 		f.Close()
-		return nil, fmt.Errorf("cannot read %s: %w", f.show(markFile), err)
+		return nil, f.cannotRead(storage.MarkFile, err)
 	}
 	return f, nil
 }
@@ -88,8 +95,8 @@ var errEmptyMark = fault.Mark(errors.New("it is empty"), fs.ErrNotExist)
 
 func (f *Folder) readMark(ctx context.Context) error {
 	const patience, pause = 2 * time.Second, 20 * time.Millisecond
-	data, err := f.dir.ReadFile(ctx, markFile)
-	for start := time.Now(); err == nil && len(data) == 0; data, err = f.dir.ReadFile(ctx, markFile) {
+	data, err := f.dir.ReadFile(ctx, storage.MarkFile)
+	for start := time.Now(); err == nil && len(data) == 0; data, err = f.dir.ReadFile(ctx, storage.MarkFile) {
 		if time.Since(start) > patience {
 			return errEmptyMark
 		}
@@ -98,7 +105,7 @@ func (f *Folder) readMark(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, &f.mark); f.mark.Version <= version && (err != nil || f.mark.Version < version || f.mark.ID == "") {
+	if err := json.Unmarshal(data, &f.mark); f.mark.Version <= version && (err != nil || f.mark.Version < firstVersion || f.mark.ID == "") {
 		return refusef("it is damaged; use another folder")
 	}
 	// An option that this release does not know would change the outputs.
@@ -164,19 +171,18 @@ func createMark(ctx context.Context, client *storage.Client, name string, m mark
 	}
 	defer f.Close()
 	m.ID = strings.ToLower(rand.Text())
-	data, _ := json.MarshalIndent(m, "", "  ") // it has only texts and numbers
-	data = append(data, '\n')
+	data := m.encoded()
 	switch err = f.readMark(ctx); {
 	case errors.Is(err, errEmptyMark):
-		err = f.dir.WriteFile(ctx, markFile, data)
+		err = f.dir.WriteFile(ctx, storage.MarkFile, data)
 	case errors.Is(err, fs.ErrNotExist):
-		err = f.dir.WriteNewFile(ctx, markFile, data)
+		err = f.dir.WriteNewFile(ctx, storage.MarkFile, data)
 	}
 	if err == nil || errors.Is(err, fs.ErrExist) {
 		err = f.readMark(ctx)
 	}
 	if err != nil {
-		return nil, f.cannotWrite(markFile, err)
+		return nil, f.cannotWrite(storage.MarkFile, err)
 	}
 	return &f.mark, nil
 }
@@ -187,10 +193,44 @@ func digest(texts ...string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// removeUnfinished removes what writers have begun of some outputs. One that is still at work starts again.
-func (f *Folder) removeUnfinished(ctx context.Context, names []string, ownsAll bool) error {
-	if err := f.dir.RemoveUnfinished(ctx, names, ownsAll); err != nil {
-		return fmt.Errorf("cannot remove the temporary files in %s: %w", f.show(storage.OwnFolder), err)
+func (f *Folder) cannotRead(name string, cause error) error {
+	return fmt.Errorf("cannot read %s: %w", f.show(name), cause)
+}
+
+// cannotClean is for any error in removing what writers have begun.
+func (f *Folder) cannotClean(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot remove the temporary files in %s: %w", f.show(storage.OwnFolder), cause)
+}
+
+// readJSON reports false for a file that is absent or torn.
+func readJSON[T any](ctx context.Context, f *Folder, name string) (value T, isWhole bool, _ error) {
+	data, err := f.dir.ReadFile(ctx, name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return value, false, f.cannotRead(name, err)
+	}
+	isWhole = json.Unmarshal(data, &value) == nil
+	return value, isWhole, nil
+}
+
+// writeJSON writes a file that is about an output.
+func writeJSON[T any](ctx context.Context, f *Folder, name, output string, value T) error {
+	data, _ := json.Marshal(value) // it has only texts and numbers
+	if err := f.dir.WriteFile(ctx, name, append(data, '\n')); err != nil {
+		return fmt.Errorf("%w, which goes with %s", f.cannotWrite(name, err), output)
 	}
 	return nil
+}
+
+// inParallel calls do for each item, so many at once that the time of a request to S3 is hidden.
+func inParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+	const atOnce = 64
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for _, item := range items {
+		group.Go(func() error { return do(ctx, item) })
+	}
+	return group.Wait()
 }

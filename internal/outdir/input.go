@@ -26,7 +26,7 @@ func (f *fileWriter) open() (*openInput, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := storage.Check(file, f.file.Fingerprint()); err != nil {
+	if err := storage.Check(file, f.file.Stamp()); err != nil {
 		file.Close()
 		return nil, pipeline.ReadError(&f.file, err)
 	}
@@ -40,7 +40,7 @@ func (f *fileWriter) download() error {
 	if format, _ := record.FormatOf(f.file.Source); in == nil || in.isOnDisk || f.file.Size <= 0 || format != record.Parquet && f.file.Size > slotBytes {
 		return nil
 	}
-	local, err := f.Folder.storage.Download(in, f.file.Fingerprint(), f.output.Dir())
+	local, err := f.Folder.storage.Download(in, f.file.Stamp(), f.output.Dir())
 	if local != nil {
 		in.File.Close()
 		in.File, in.isOnDisk = local, true
@@ -49,7 +49,7 @@ func (f *fileWriter) download() error {
 }
 
 // Open implements storage.Opener.
-func (in *openInput) Open(context.Context, string, storage.Fingerprint) (storage.File, error) {
+func (in *openInput) Open(context.Context, string, storage.Stamp) (storage.File, error) {
 	return in, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
@@ -22,6 +23,8 @@ type Request struct {
 	Dir     string
 	Input   gridfile.Options
 	Options Options // but for Reading, which comes from Input
+	// KeepOrphans accepts outputs whose inputs are gone.
+	KeepOrphans bool
 }
 
 // A Job is one run of a request.
@@ -37,6 +40,8 @@ type Job struct {
 	wasDone map[string]bool
 	// later are the inputs that have come since. They may be half written, so they are left to the next run.
 	later []*Input
+
+	warnUnchecked sync.Once
 }
 
 // NewJob lists the inputs, and finds which are done. It writes nothing.
@@ -73,7 +78,7 @@ func (j *Job) Template() task.Shard {
 	return task.Shard{Paths: j.request.Options.Paths, Options: j.request.Input}
 }
 
-// Begin marks the folder, and removes what earlier runs have left unfinished.
+// Begin marks or upgrades the folder, and makes it ready for the pending inputs. It disturbs no writer that is at work there.
 func (j *Job) Begin(ctx context.Context) error {
 	if j.mark.ID == "" {
 		m, err := createMark(ctx, j.storage, j.request.Dir, *j.mark)
@@ -85,25 +90,22 @@ func (j *Job) Begin(ctx context.Context) error {
 		}
 		j.mark = m
 	}
-	return j.removeUnfinished(ctx)
-}
-
-func (j *Job) open(ctx context.Context, id string) (*Folder, error) {
-	return Open(ctx, j.storage, j.request.Dir, ".", id)
-}
-
-// removeUnfinished spares other outputs, which another job may be writing.
-func (j *Job) removeUnfinished(ctx context.Context) error {
 	folder, err := j.open(ctx, j.ID())
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	var names []string
-	for _, in := range j.inputs {
-		names = append(names, in.Output.Name)
+	if err := folder.cannotClean(folder.dir.RemoveAbandoned()); err != nil {
+		return err
 	}
-	return folder.removeUnfinished(ctx, names, slices.Contains(j.folders, ""))
+	if err := folder.upgrade(ctx); err != nil {
+		return err
+	}
+	return j.inheritOutputs(ctx, folder)
+}
+
+func (j *Job) open(ctx context.Context, id string) (*Folder, error) {
+	return Open(ctx, j.storage, j.request.Dir, ".", id)
 }
 
 // Pending returns the inputs that were not done at the last look.
@@ -121,6 +123,7 @@ type Progress struct {
 	Files, FilesDone int
 	Bytes, BytesDone int64
 	Counts           record.Counts
+	Narrow           int // as in a Receipt
 	// Unlisted counts the files that the listing has skipped, and Skipped those that were skipped once they were read.
 	Unlisted, Skipped int
 	Notes             gridfile.Notes
@@ -135,6 +138,7 @@ func (j *Job) Progress() Progress {
 			p.FilesDone++
 			p.BytesDone += in.Bytes()
 			p.Counts.Add(r.Counts)
+			p.Narrow += r.Narrow
 			p.Skipped += r.Skipped
 			p.Notes.Add(r.Notes)
 		}
@@ -142,9 +146,9 @@ func (j *Job) Progress() Progress {
 	return p
 }
 
-// Tasks takes the fingerprints of some inputs, and puts small ones together. The plan needs no files.
+// Tasks puts small inputs together. The plan needs only its template and its size.
 func Tasks(ctx context.Context, inputs []Input, plan pipeline.Plan) (tasks []task.Written, _ error) {
-	plan.Mode, plan.KeepWhole, plan.Files = pipeline.OnFleet, true, filesOf(inputs)
+	plan.KeepWhole, plan.HasStamps, plan.Files = true, true, filesOf(inputs)
 	for shard, err := range plan.Shards(ctx) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
@@ -172,7 +176,7 @@ const maxRedone = 3
 // That catches an input that was edited, and a frozen worker that woke late.
 func (j *Job) Finish(ctx context.Context, redo func(context.Context) error) (Summary, error) {
 	if !slices.Contains(slices.Collect(maps.Values(j.wasDone)), false) { // it has had nothing to do, so its first look stands
-		return j.summary(ctx)
+		return j.conclude(ctx)
 	}
 	for round := 0; ; round++ {
 		if err := j.lookAgain(ctx); err != nil {
@@ -181,7 +185,7 @@ func (j *Job) Finish(ctx context.Context, redo func(context.Context) error) (Sum
 		pending := j.Pending()
 		switch {
 		case len(pending) == 0:
-			return j.summary(ctx)
+			return j.conclude(ctx)
 		case round == maxRedone:
 			return Summary{}, fmt.Errorf("%s has been labelled %d times, and still has no receipt that matches it and its output: one of them keeps changing, "+
 				"or this machine sees other sizes or times of the outputs than their writers do", pending[0].Listed, round+1)

@@ -68,10 +68,13 @@ func (j *Job) list(ctx context.Context) (*listing, error) {
 	l, parts := &listing{mark: m, skipped: reader.Skipped(), notes: reader.Notes()}, reader.Files()
 	folders, err := j.namedFolders(parts)
 	for i := 0; i < len(parts) && err == nil; i++ {
-		err = j.addInput(ctx, l, parts[i], folders)
+		err = l.addInput(parts[i], folders)
 	}
 	if err == nil {
 		err = j.nameOutputs(l, folders)
+	}
+	if err == nil {
+		err = inParallel(ctx, l.inputs, j.takeStamp)
 	}
 	if err != nil {
 		return nil, err
@@ -106,7 +109,7 @@ func (j *Job) namedFolders(parts []gridfile.Part) (folders []namedFolder, _ erro
 	return folders, nil
 }
 
-func (j *Job) addInput(ctx context.Context, l *listing, part gridfile.Part, folders []namedFolder) (err error) {
+func (l *listing) addInput(part gridfile.Part, folders []namedFolder) (err error) {
 	in := &Input{File: task.File{Part: part, Path: part.Source}, Listed: part.Source}
 	switch {
 	case errors.Is(part.Err, gridfile.ErrRead):
@@ -127,35 +130,48 @@ func (j *Job) addInput(ctx context.Context, l *listing, part gridfile.Part, fold
 	} else if in.place, err = placeOf(part.Source); err != nil {
 		return pipeline.ReadError(&in.File, err)
 	}
-	if in.Output.InputStamp, err = j.stampOf(ctx, &part); err != nil {
-		return pipeline.ReadError(&in.File, storage.Cause(err))
-	}
-	if !part.Side.IsZero() {
-		in.Output.InputStamp += " " + digest(fmt.Sprint(part.Side))
-	}
 	l.inputs = append(l.inputs, in)
 	return nil
 }
 
-// stampOf returns a text that changes with a file. For one that has no such stamp, it changes with the job.
-func (j *Job) stampOf(ctx context.Context, part *gridfile.Part) (string, error) {
-	switch {
-	case part.Err != nil:
-		return digest(part.Err.Error()), nil
-	case !part.IsRemote():
-		info, err := os.Stat(part.Source)
-		if err != nil {
-			return "", err
-		}
-		return storage.StampOf(info), nil
+// takeStamp completes an input's stamp, and sets the text by which its receipt knows it.
+func (j *Job) takeStamp(ctx context.Context, in *Input) error {
+	text, err := in.stampText(ctx)
+	if err != nil || text == "" { // its writer meets any error again, which then costs no other file its output
+		text = j.nonce
 	}
-	file, err := part.Open(ctx)
+	in.Output.InputStamp = text
+	if !in.Side.IsZero() {
+		in.Output.InputStamp += " " + digest(fmt.Sprint(in.Side))
+	}
+	return ctx.Err()
+}
+
+func (in *Input) stampText(ctx context.Context) (_ string, err error) {
+	var file storage.File
+	switch {
+	case in.Err != nil:
+		return digest(in.Err.Error()), nil
+	case in.IsRemote():
+		file, err = in.Open(ctx)
+	default:
+		file, err = storage.Open(in.Listed) // it may be one that is still arriving
+	}
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	fingerprint, err := file.Fingerprint()
-	return cmp.Or(fingerprint.Stamp(), j.nonce), err
+	stamp, err := file.Stamp()
+	if err != nil {
+		return "", err
+	}
+	in.SetStamp(stamp)
+	if in.IsRemote() || stamp.CoversAll() {
+		return stamp.Text(), nil
+	}
+	// Shards of one shape have one size, and archives give them one time.
+	identity, err := storage.Identity(in.Listed)
+	return stamp.Text() + " " + identity, err
 }
 
 // nameOutputs also chooses the base, for a folder that has no mark yet.
@@ -182,7 +198,7 @@ func (j *Job) nameOutputs(l *listing, folders []namedFolder) (err error) {
 		if in.Source, isInside = base.pathThroughLinks(in.place); !isInside || in.Source == "" {
 			return outside(in.Listed)
 		}
-		if plain, err := url.PathUnescape(in.Source); err == nil && strings.HasPrefix(string(base), "http") {
+		if plain, err := url.PathUnescape(in.Source); err == nil && base.isOnWeb() {
 			in.Source = plain
 		}
 		in.Output.Name = outputName(in.Source, l.mark.Options.Format)

@@ -78,7 +78,7 @@ func (o Options) String() string {
 	var flags []string
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if values[name] != "" {
-			flags = append(flags, fmt.Sprintf("--%s=%q", name, values[name]))
+			flags = append(flags, "--"+name+"="+fault.ShellWord(values[name]))
 		}
 	}
 	if o.Paths {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -68,7 +69,7 @@ func newFixture(t *testing.T) *fixture {
 	f.put("data/g.jsonl", strings.Repeat(shaft, 20_000))
 	f.job = testenv.Must(NewJob(t.Context(), request))
 	testenv.Check(t, f.job.Begin(t.Context()))
-	f.task = testenv.Must(Tasks(t.Context(), f.job.Pending(), pipeline.Plan{Root: anyFile{}}))[0]
+	f.task = testenv.Must(Tasks(t.Context(), f.job.Pending(), pipeline.Plan{}))[0]
 	folder := testenv.Must(Open(t.Context(), f.job.storage, ".", "out", f.job.ID()))
 	t.Cleanup(folder.Close)
 	f.writer = &Writer{Folder: folder, Root: anyFile{}, Engine: pipeline.NewEngine(slog.New(slog.DiscardHandler)), Cache: cache.None{}}
@@ -102,9 +103,21 @@ func (f *fixture) hasRows(want int) {
 
 func (f *fixture) run(ctx context.Context) error { return f.job.Run(ctx, func(Progress) {}) }
 
+func TestANewRunRemovesOnlyTheTemporaryFilesOfTheDead(t *testing.T) {
+	f := newFixture(t)
+	testenv.Check(t, f.write(func() {
+		own := testenv.Temporaries("out")
+		f.put("out/"+temporaryFolder+"/abandoned", "rows")
+		testenv.Check(t, testenv.Must(NewJob(t.Context(), request)).Begin(t.Context()))
+		if left := testenv.Temporaries("out"); len(own) != 1 || !slices.Equal(left, own) {
+			t.Errorf("the writer had %v, and %v is left", own, left)
+		}
+	}))
+}
+
 func TestAWriterThatLosesItsTemporaryFileStartsAgain(t *testing.T) {
 	f := newFixture(t)
-	testenv.Check(t, f.write(func() { testenv.Check(t, testenv.Must(NewJob(t.Context(), request)).Begin(t.Context())) }))
+	testenv.Check(t, f.write(func() { testenv.Check(t, os.RemoveAll("out/"+temporaryFolder)) }))
 	f.hasRows(20_000)
 	if s := testenv.Must(f.job.Finish(t.Context(), nil)); s.Counts.Grids != 20_000 || s.Files != 1 {
 		t.Errorf("the summary is %+v", s)
@@ -193,11 +206,13 @@ func TestNoNameOrLinkLeadsOutOfTheFolder(t *testing.T) {
 			t.Errorf("%q gives %v", name, err)
 		}
 	}
-	// A link under the output's own name is replaced, not followed.
+	// A link under the output's own name is neither followed nor replaced.
 	f.put("other/g.jsonl", "theirs")
 	testenv.Check(t, os.Symlink("../other/g.jsonl", "out/g.jsonl"))
 	f.task.Outputs[0].Name = "g.jsonl"
-	testenv.Check(t, f.write(nil))
+	if err := f.write(nil); !errors.Is(err, errTaken) {
+		t.Errorf("a link gives %v", err)
+	}
 	if got := testenv.Must(os.ReadDir("other")); len(got) != 1 || string(testenv.Must(os.ReadFile("other/g.jsonl"))) != "theirs" {
 		t.Errorf("the other folder has %v", got)
 	}
@@ -220,29 +235,43 @@ const (
 func TestAFolderOfVersion3(t *testing.T) {
 	f := newFixture(t)
 	testenv.Check(t, os.MkdirAll("out/"+receiptFolder, 0o700))
-	for name, text := range map[string]string{"data/g.jsonl": "in", "out/g.jsonl": "out", "out/" + markFile: markV3, "out/" + receiptFolder + "/" + receiptNameV3: receiptV3} {
+	for name, text := range map[string]string{"data/g.jsonl": "in", "out/g.jsonl": "out", "out/" + storage.MarkFile: markV3, "out/" + receiptFolder + "/" + receiptNameV3: receiptV3} {
 		f.put(name, text)
 	}
 	testenv.Check(t, cmp.Or(os.Chtimes("data/g.jsonl", time.Time{}, time.Unix(1, 0)), os.Chtimes("out/g.jsonl", time.Time{}, time.Unix(2, 0))))
 	r := request
 	r.Input.Key, r.Options = "grid", Options{Only: []string{"solved", "solved"}, KeepGrid: true}
-	job := testenv.Must(NewJob(t.Context(), r))
-	if pending := job.Pending(); len(pending) > 0 {
-		t.Fatalf("the receipt is looked for as %s", receiptName(pending[0].Output, "3 2000000000"))
+	label := func() (Summary, error) {
+		f.job = testenv.Must(NewJob(t.Context(), r))
+		if err := cmp.Or(f.job.Begin(t.Context()), f.run(t.Context())); err != nil {
+			return Summary{}, err
+		}
+		return f.job.Finish(t.Context(), nil)
 	}
-	if s := testenv.Must(job.Finish(t.Context(), nil)); s.DoneBefore != 1 || s.Counts.Invalid != 1 || s.Counts.Rotations[2] != 2 || s.Kept.Grids != 2 || s.Notes.Coloured[0] != "g.jsonl" {
-		t.Errorf("the summary is %+v", s)
+	f.put("data/g.jsonl", `{"grid":`+shaft+"}") // the receipt is of an earlier version of the input
+	for doneBefore := range 2 {
+		if s := testenv.Must(label()); s.DoneBefore != doneBefore || s.Kept.Grids != 1 || f.job.ID() != "k" {
+			t.Errorf("run %d has the summary %+v", doneBefore, s)
+		}
+		f.hasRows(1)
 	}
 
-	f.put("out/"+receiptFolder+"/"+receiptNameV3, receiptV3[:40])
-	if len(testenv.Must(NewJob(t.Context(), r)).Pending()) != 1 {
-		t.Error("a torn receipt counts")
+	// A torn receipt proves nothing, and nor does one for an output that has been edited since.
+	for receipt, seconds := range map[string]int64{receiptV3[:40]: 2, receiptV3: 3} {
+		testenv.Check(t, os.RemoveAll("out/"+ownerFolder))
+		f.put("out/"+storage.MarkFile, markV3)
+		f.put("out/"+receiptFolder+"/"+receiptNameV3, receipt)
+		f.put("out/g.jsonl", "out")
+		testenv.Check(t, os.Chtimes("out/g.jsonl", time.Time{}, time.Unix(seconds, 0)))
+		if _, err := label(); !errors.Is(err, errTaken) {
+			t.Errorf("%s gives %v", receipt, err)
+		}
 	}
 	for text, want := range map[string]string{
-		`{"version":4,"id":7}`: "newer format", strings.Replace(markV3, `"only"`, `"later"`, 1): "newer format",
+		`{"version":5,"id":7}`: "newer format", strings.Replace(markV3, `"only"`, `"later"`, 1): "newer format",
 		markV3[:30]: "damaged", `{"version":3}`: "damaged", "": "has files that snakeq did not write",
 	} {
-		f.put("out/"+markFile, text)
+		f.put("out/"+storage.MarkFile, text)
 		if _, err := NewJob(t.Context(), r); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), want) {
 			t.Errorf("the mark %q gives %v", text, err)
 		}

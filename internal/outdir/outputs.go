@@ -5,11 +5,8 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/snakeq/snakeq/internal/storage"
 )
-
-// receiptsAtOnce hides the time of a request to S3.
-const receiptsAtOnce = 64
 
 // readOutputs gives each input of a listing its receipt, and lists the output folder.
 func (j *Job) readOutputs(ctx context.Context, l *listing) error {
@@ -25,10 +22,9 @@ func (j *Job) readOutputs(ctx context.Context, l *listing) error {
 	if err != nil {
 		return cannotList(folder.name, err)
 	}
-	isAbsent := func(name string) bool { return contents.Stamp(name) == "" }
 	l.visible = slices.DeleteFunc(contents.Visible, func(name string) bool {
 		for above := path.Dir(name); above != "." && above != "/"; above = path.Dir(above) {
-			if !isAbsent(above + "/" + markFile) {
+			if contents.Has(above + "/" + storage.MarkFile) {
 				return true
 			}
 		}
@@ -44,19 +40,15 @@ func (j *Job) readOutputs(ctx context.Context, l *listing) error {
 			}
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(receiptsAtOnce)
-	for _, in := range l.inputs {
-		names := slices.DeleteFunc(receiptNames(&in.File, in.Output, contents.Stamp(in.Output.Name)), isAbsent)
+	return inParallel(ctx, l.inputs, func(ctx context.Context, in *Input) (err error) {
+		stamp, _ := contents.Stamp(in.Output.Name) // its writer meets any error, which costs no other file its output
+		names := slices.DeleteFunc(receiptNames(&in.File, in.Output, stamp.Text()), func(name string) bool { return !contents.Has(name) })
 		if len(names) == 0 {
-			continue
+			return nil
 		}
 		if in.receipt = known[names[0]]; in.receipt == nil {
-			group.Go(func() (err error) {
-				in.receipt, err = folder.firstReceipt(ctx, names...)
-				return err
-			})
+			in.receipt, err = folder.firstReceipt(ctx, names...)
 		}
-	}
-	return group.Wait()
+		return err
+	})
 }

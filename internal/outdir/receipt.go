@@ -1,11 +1,8 @@
 package outdir
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/record"
@@ -24,6 +21,10 @@ type Receipt struct {
 	Counts record.Counts `json:"counts"`
 	// Kept counts the rows that the filters have taken. It is nil without filters.
 	Kept *record.Counts `json:"kept,omitempty"`
+	// Columns are those of an output in CSV or Parquet.
+	Columns []record.Heading `json:"columns,omitempty"`
+	// Narrow counts the grids that have no free 2x2 block.
+	Narrow int `json:"narrow,omitzero"`
 	// Skipped and Notes are those of the input, and of its members.
 	Skipped int            `json:"skipped,omitzero"`
 	Notes   gridfile.Notes `json:"notes,omitzero"`
@@ -54,25 +55,23 @@ func receiptNames(file *task.File, out task.Output, outputStamp string) (names [
 
 // receiptOf returns the receipt that matches an input and its output now, or nil if that has none or is absent.
 func (f *Folder) receiptOf(ctx context.Context, out task.Output) (*Receipt, error) {
-	stamp, err := f.dir.Stamp(ctx, out.Name)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("cannot look for %s: %w", f.show(out.Name), err)
-	case stamp == "":
-		return nil, nil
+	file, stamp, err := f.openOutput(ctx, out.Name)
+	if file == nil {
+		return nil, err
 	}
-	return f.firstReceipt(ctx, receiptName(out, stamp))
+	file.Close()
+	return f.firstReceipt(ctx, receiptName(out, stamp.Text()))
 }
 
-// firstReceipt skips one that is absent, torn or of a later release. Without any, a file is done again.
+// firstReceipt skips one that is absent, torn or of another release. Without any, a file is done again.
 func (f *Folder) firstReceipt(ctx context.Context, names ...string) (*Receipt, error) {
 	for _, name := range names {
-		data, err := f.dir.ReadFile(ctx, name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("cannot read %s: %w", f.show(name), err)
+		r, isWhole, err := readJSON[Receipt](ctx, f, name)
+		if err != nil {
+			return nil, err
 		}
-		if r := new(Receipt); json.Unmarshal(data, r) == nil && r.Version == version {
-			return r, nil
+		if isWhole && r.Version == version {
+			return &r, nil
 		}
 	}
 	return nil, nil
@@ -80,10 +79,8 @@ func (f *Folder) firstReceipt(ctx context.Context, names ...string) (*Receipt, e
 
 func (f *Folder) writeReceipt(ctx context.Context, out task.Output, r *Receipt) error {
 	r.Version, r.Output, r.InputStamp = version, out.Name, out.InputStamp
-	data, _ := json.Marshal(r) // it has only texts and numbers
-	name := receiptName(out, r.OutputStamp)
-	if err := f.dir.WriteFile(ctx, name, append(data, '\n')); err != nil {
-		return fmt.Errorf("%w, the receipt of %s", f.cannotWrite(name, err), out.Name)
-	}
-	return nil
+	return writeJSON(ctx, f, receiptName(out, r.OutputStamp), out.Name, r)
 }
+
+// written counts the rows that the output has.
+func (r *Receipt) written() *record.Counts { return cmp.Or(r.Kept, &r.Counts) }

@@ -32,7 +32,7 @@ func (j *Job) Run(ctx context.Context, onProgress func(Progress)) error {
 	}
 	pending := j.Pending()
 	return w.forEach(ctx, filesOf(pending), max(runtime.GOMAXPROCS(0), 2), func(ctx context.Context, i int, turns *semaphore.Weighted) error {
-		tasks, err := Tasks(ctx, pending[i:i+1], pipeline.Plan{Root: w.Root, Template: j.Template()})
+		tasks, err := Tasks(ctx, pending[i:i+1], pipeline.Plan{Template: j.Template()})
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (j *Job) Run(ctx context.Context, onProgress func(Progress)) error {
 // anyFile opens a file by the name that it was listed under.
 type anyFile struct{}
 
-func (anyFile) Open(_ context.Context, path string, _ storage.Fingerprint) (storage.File, error) {
+func (anyFile) Open(_ context.Context, path string, _ storage.Stamp) (storage.File, error) {
 	file, err := storage.Open(path)
 	return file, storage.Cause(err)
 }

@@ -59,7 +59,7 @@ type failures struct {
 // add returns the error if it is of another kind, such as a full disk.
 func (f *failures) add(err error) error {
 	switch {
-	case !errors.Is(err, gridfile.ErrRead) && !errors.Is(err, record.ErrUnfit):
+	case !concernsOneFile(err):
 		return err
 	case len(f.first) < record.MaxNamed:
 		f.first = append(f.first, err)
@@ -67,6 +67,10 @@ func (f *failures) add(err error) error {
 		f.more++
 	}
 	return nil
+}
+
+func concernsOneFile(err error) bool {
+	return errors.Is(err, gridfile.ErrRead) || errors.Is(err, record.ErrUnfit) || errors.Is(err, errTaken) || storage.IsBadName(err)
 }
 
 func (f *failures) err() error {

@@ -3,13 +3,12 @@ package outdir
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // A Summary is what a finished job has to say of all its inputs. It is public, as enqueue.LabelSummary.
@@ -19,6 +18,8 @@ type Summary struct {
 	Skipped           int
 	Notes             gridfile.Notes
 	Orphans           []string
+	ColumnClashes     []string
+	Narrow            int
 	EmptyFolders      []string
 	Arrived           []string
 	UnseenFields      []string
@@ -26,9 +27,34 @@ type Summary struct {
 	SlowestTime       time.Duration
 }
 
-func (j *Job) summary(ctx context.Context) (Summary, error) {
+// conclude is for a job whose inputs are all done. It looks at the whole folder.
+func (j *Job) conclude(ctx context.Context) (Summary, error) {
+	folder, err := j.open(ctx, j.ID())
+	if err != nil {
+		return Summary{}, err
+	}
+	defer folder.Close()
+	others, err := j.otherOutputs(ctx, folder)
+	if err != nil {
+		return Summary{}, err
+	}
+	s := j.summary()
+	if !j.request.KeepOrphans {
+		s.Orphans = j.orphans(ctx, others)
+	}
+	if s.ColumnClashes, err = j.alignColumns(ctx, folder, others); err != nil {
+		return Summary{}, err
+	}
+	var done []string
+	for _, in := range j.inputs {
+		done = append(done, in.Output.Name)
+	}
+	return s, folder.cannotClean(errors.Join(folder.dir.RemoveUnfinished(ctx, done), folder.dir.RemoveAbandoned()))
+}
+
+func (j *Job) summary() Summary {
 	p := j.Progress()
-	s := Summary{Counts: p.Counts, Skipped: p.Unlisted + p.Skipped, Notes: p.Notes, EmptyFolders: j.emptyFolders}
+	s := Summary{Counts: p.Counts, Narrow: p.Narrow, Skipped: p.Unlisted + p.Skipped, Notes: p.Notes, EmptyFolders: j.emptyFolders}
 	var written []*Input // by this job
 	for _, in := range j.inputs {
 		r := in.receipt
@@ -41,7 +67,7 @@ func (j *Job) summary(ctx context.Context) (Summary, error) {
 		} else {
 			written = append(written, in)
 		}
-		kept := cmp.Or(r.Kept, &r.Counts)
+		kept := r.written()
 		if s.Kept.Grids == 0 {
 			s.UnseenFields = slices.Clone(r.Unseen)
 		} else if kept.Grids > 0 {
@@ -53,8 +79,7 @@ func (j *Job) summary(ctx context.Context) (Summary, error) {
 		s.Arrived = append(s.Arrived, in.Listed)
 	}
 	s.Slowest, s.SlowestTime = straggler(written, time.Since(j.began))
-	s.Orphans = j.orphans()
-	return s, j.removeUnfinished(ctx)
+	return s
 }
 
 // straggler returns the input that has taken most of a job's time, and far longer than any other.
@@ -68,19 +93,4 @@ func straggler(inputs []*Input, job time.Duration) (string, time.Duration) {
 		return "", 0
 	}
 	return inputs[0].Listed, time.Duration(longest * float64(time.Second))
-}
-
-// orphans returns the datasets in the output folder that lie under the job's paths, and that none of its inputs gives.
-func (j *Job) orphans() (orphans []string) {
-	hasInput := map[string]bool{}
-	for _, in := range slices.Concat(j.inputs, j.later) {
-		hasInput[in.Output.Name] = in.receipt == nil || in.receipt.OutputStamp != ""
-	}
-	for _, name := range j.visible {
-		isUnderPaths := slices.ContainsFunc(j.folders, func(folder string) bool { return folder == "" || strings.HasPrefix(name, folder+"/") })
-		if format, _ := record.FormatOf(name); format != "" && isUnderPaths && !hasInput[name] {
-			orphans = append(orphans, storage.Join(j.request.Dir, name))
-		}
-	}
-	return orphans
 }

@@ -31,6 +31,9 @@ type Writer struct {
 // Write does the files of a task that are not done, and returns the receipts of all. An input that is
 // at fault does not keep the others from their outputs. One that cannot be read is a gridfile.ErrRead.
 func (w *Writer) Write(ctx context.Context, t *task.Written) ([]*Receipt, error) {
+	if err := w.Folder.upgrade(ctx); err != nil {
+		return nil, err
+	}
 	receipts := make([]*Receipt, len(t.Files))
 	err := w.forEach(ctx, t.Files, 1, func(ctx context.Context, i int, turns *semaphore.Weighted) (err error) {
 		receipts[i], err = w.writeFile(ctx, t, i, turns)
@@ -70,5 +73,5 @@ func (w *Writer) writeFile(ctx context.Context, t *task.Written, i int, turns *s
 			return nil, err
 		}
 	}
-	return nil, w.Folder.cannotWrite(out.Name, errors.New("it keeps being removed before it is whole, as another run on this folder does when it begins"))
+	return nil, w.Folder.cannotWrite(out.Name, errors.New("another process keeps removing it before it is whole"))
 }

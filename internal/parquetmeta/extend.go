@@ -13,12 +13,12 @@ import (
 
 // The numbers of the fields that are read or changed, from parquet.thrift.
 const (
-	fileSchema, fileGroups, fileKeyValues, fileOrders, fileEncryption = 2, 4, 5, 7, 8
-	elementName, elementChildren                                      = 4, 5
-	groupChunks, groupBytes, groupRows, groupCompressedBytes          = 1, 2, 3, 6
-	chunkOtherFile, chunkMeta                                         = 1, 3
-	metaPath, metaSize, metaData, metaDictionary                      = 3, 7, 9, 11
-	pairKey, pairValue                                                = 1, 2
+	fileSchema, fileRows, fileGroups, fileKeyValues, fileOrders, fileEncryption = 2, 3, 4, 5, 7, 8
+	elementName, elementChildren                                                = 4, 5
+	groupChunks, groupBytes, groupRows, groupCompressedBytes                    = 1, 2, 3, 6
+	chunkOtherFile, chunkMeta                                                   = 1, 3
+	metaPath, metaSize, metaData, metaDictionary                                = 3, 7, 9, 11
+	pairKey, pairValue                                                          = 1, 2
 )
 
 // pageIndexFields are dropped from every chunk, since some readers want them for all columns or for none.
@@ -122,8 +122,31 @@ func (t *Table) Extend(names []string, added *format.FileMetaData) ([]byte, erro
 	}
 	file[fileKeyValues] = listValue(thrift.STRUCT, more[fileKeyValues].items())
 
-	end := file.value().data
-	return append(binary.LittleEndian.AppendUint32(end, uint32(len(end))), Magic...), nil
+	return endOfFile(file), nil
+}
+
+func endOfFile(footer fields) []byte {
+	end := footer.value().data
+	return append(binary.LittleEndian.AppendUint32(end, uint32(len(end))), Magic...)
+}
+
+// WithoutRows returns a whole file that has the table's columns and metadata, and no row.
+func (t *Table) WithoutRows() []byte {
+	file := maps.Clone(t.file)
+	file[fileGroups] = listValue(thrift.STRUCT, nil)
+	file.add(fileRows, -file[fileRows].number())
+	return append([]byte(Magic), endOfFile(file)...)
+}
+
+// Schema returns its elements, the root first.
+func (t *Table) Schema() ([]format.SchemaElement, error) {
+	elements := make([]format.SchemaElement, len(t.schema))
+	for i, stored := range t.schema {
+		if err := thrift.Unmarshal(&compact, stored.data, &elements[i]); err != nil {
+			return nil, err
+		}
+	}
+	return elements, nil
 }
 
 func joinGroups(group, added fields, newNames map[string]string) value {

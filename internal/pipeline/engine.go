@@ -45,6 +45,8 @@ type Job struct {
 	Answers []task.Answer // one for each grid
 	// CacheFailed and CacheFull count the grids that the cache failed for, or had no room for.
 	CacheFailed, CacheFull int
+	// Narrow counts the grids that have no free 2x2 block. Only a Pipeline sets it.
+	Narrow int
 }
 
 // HashGrids gives each grid an answer that has only its hash and size.

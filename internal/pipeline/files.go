@@ -21,7 +21,7 @@ const (
 // Files is a job that one process does by itself. It reads the same shards and pages as a fleet does.
 type Files struct {
 	Files []task.File
-	// Root is what the files' paths lead from. With one, they must have their fingerprints. Without, they are opened as they were listed.
+	// Root is what the files' paths lead from. With one, they must have their stamps. Without, they are opened as they were listed.
 	Root storage.Opener
 	// Template has the options of every shard.
 	Template task.Shard
@@ -39,13 +39,14 @@ type Read struct {
 	Bytes   int64
 	Skipped int
 	Notes   gridfile.Notes
-	// CacheFailed and CacheFull are as in a Job.
-	CacheFailed, CacheFull int
+	// These are as in a Job.
+	CacheFailed, CacheFull, Narrow int
 }
 
 // Run returns when every row has been emitted, or at the first file that cannot be read.
 func (f Files) Run(ctx context.Context) error {
 	plan := Plan{Mode: InProcess, Root: f.Root, Files: f.Files, Template: f.Template, Size: f.ShardBytes, KeepWhole: f.ShardBytes < 0}
+	plan.HasStamps = f.Root != nil
 	plan.Template.PageBytes = localPageBytes
 	if plan.Size <= 0 {
 		plan.Size = min(max(Weight(f.Files...)/int64(8*runtime.GOMAXPROCS(0)), minShardBytes), maxShardBytes)
@@ -91,6 +92,7 @@ func (s *rowSink) Take(_ context.Context, p *Page) error {
 	s.read.Skipped += p.Skipped
 	s.read.CacheFailed += p.CacheFailed
 	s.read.CacheFull += p.CacheFull
+	s.read.Narrow += p.Narrow
 	s.read.Notes.Add(p.Notes)
 	now := s.read
 	now.Bytes += p.Bytes

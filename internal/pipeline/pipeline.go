@@ -149,6 +149,7 @@ func (l *lane) solve(ctx context.Context, p *Page) error {
 	if err := l.Engine.Answer(ctx, &p.Job); err != nil {
 		return err
 	}
+	p.Narrow = p.countNarrow()
 	l.Sink.Prepare(p)
 	return nil
 }

@@ -25,6 +25,8 @@ type Plan struct {
 	Size int64
 	// KeepWhole forbids cutting a file.
 	KeepWhole bool
+	// HasStamps means that the files' stamps are complete already.
+	HasStamps bool
 }
 
 // maxFiles bounds the files of a shard, and so the size of its task.
@@ -88,11 +90,12 @@ func (c *cutter) add(ctx context.Context, f task.File) bool {
 	return !alone || c.endGroup()
 }
 
-// inspect sets a file's fingerprint if it is going to be opened more than once, and its layout if it is to be cut.
+// inspect completes a file's stamp if it is going to be opened more than once, and sets its layout if it is to be cut.
 func (c *cutter) inspect(ctx context.Context, f *task.File) error {
 	isParquet := strings.EqualFold(path.Ext(f.Source), ".parquet")
 	tooLarge := (f.Size > c.Size || isParquet && Weight(*f) > c.Size) && !c.KeepWhole
-	if f.Err != nil || c.Mode == InProcess && !tooLarge {
+	needsStamp := !c.HasStamps && (c.Mode == OnFleet || tooLarge)
+	if f.Err != nil || !needsStamp && !tooLarge {
 		return nil
 	}
 	file, err := Open(ctx, c.Root, f)
@@ -100,15 +103,24 @@ func (c *cutter) inspect(ctx context.Context, f *task.File) error {
 		return err
 	}
 	defer file.Close()
-	fingerprint, err := file.Fingerprint()
-	if err != nil {
-		return ReadError(f, err)
+	if needsStamp {
+		if err := completeStamp(f, file); err != nil {
+			return ReadError(f, err)
+		}
 	}
-	f.Size, f.Ends, f.ETag = fingerprint.Size, fingerprint.Ends, fingerprint.ETag
 	if tooLarge {
 		f.Layout, err = gridfile.LayoutOf(f.Part, file, c.Template.Options)
 	}
 	return err
+}
+
+func completeStamp(f *task.File, file storage.File) error {
+	now, err := file.Stamp()
+	if err != nil {
+		return err
+	}
+	f.Ends, f.ETag = now.Ends, now.ETag
+	return f.Stamp().CheckSizeAndTime(now)
 }
 
 // cut makes ranges of one size, so that none is a small rest.
@@ -147,10 +159,10 @@ func Open(ctx context.Context, root storage.Opener, f *task.File) (file storage.
 	if root == nil || f.IsRemote() {
 		file, err = f.Open(ctx)
 	} else {
-		file, err = root.Open(ctx, f.Path, f.Fingerprint())
+		file, err = root.Open(ctx, f.Path, f.Stamp())
 	}
 	if err != nil {
-		return nil, ReadError(f, err)
+		return nil, ReadError(f, storage.Cause(err))
 	}
 	return file, nil
 }

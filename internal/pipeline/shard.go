@@ -24,7 +24,7 @@ type Mode byte
 const (
 	// InProcess is for a process that reads its own plan, once. Its rows must not depend on where it has chosen to cut.
 	InProcess Mode = iota
-	// OnFleet is for workers. They check each file's fingerprint, and every try must cut the same pages.
+	// OnFleet is for workers. They check each file's stamp, and every try must cut the same pages.
 	OnFleet
 )
 
@@ -88,14 +88,14 @@ func (r *ShardSource) read(ctx context.Context, to *lane) error {
 	return r.send(ctx)
 }
 
-// hasFingerprint reports whether the plan has taken a file's fingerprint.
-func (r *ShardSource) hasFingerprint(f *task.File) bool {
+// hasStamp reports whether the plan has taken a file's stamp.
+func (r *ShardSource) hasStamp(f *task.File) bool {
 	return f.Err == nil && (r.Mode == OnFleet || r.Root != nil || f.Layout != gridfile.Whole)
 }
 
 // open returns nil for a file that gridfile opens, which may be a stream.
 func (r *ShardSource) open(ctx context.Context, f *task.File) (storage.File, error) {
-	if !r.hasFingerprint(f) && !f.IsRemote() {
+	if !r.hasStamp(f) && !f.IsRemote() {
 		return nil, nil
 	}
 	return Open(ctx, r.Root, f)
@@ -108,8 +108,8 @@ func (r *ShardSource) readFile(ctx context.Context) error {
 		defer r.opened.Close()
 		file = meteredFile{r.opened, r.meter}
 	}
-	if r.hasFingerprint(r.file) {
-		if err := storage.Check(r.opened, r.file.Fingerprint()); err != nil {
+	if r.hasStamp(r.file) {
+		if err := storage.Check(r.opened, r.file.Stamp()); err != nil {
 			return ReadError(r.file, err)
 		}
 	}

@@ -60,6 +60,13 @@ func (columns Columns[T]) JSON(item *T) json.RawMessage {
 	return w.buf
 }
 
+func (columns Columns[T]) names() (names []string) {
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 func (columns Columns[T]) named(name string) (_ Column[T], found bool) {
 	i := slices.IndexFunc(columns, func(c Column[T]) bool { return c.Name == name })
 	if i < 0 {
@@ -125,11 +132,7 @@ func ChooseColumns(names []string, withVerdicts bool) (Columns[Record], error) {
 	for i, name := range names {
 		c, found := known.named(name)
 		if !found {
-			var all []string
-			for _, c := range known {
-				all = append(all, c.Name)
-			}
-			return nil, fmt.Errorf("%q is not one of %s", name, strings.Join(all, ", "))
+			return nil, fmt.Errorf("%q is not one of %s", name, strings.Join(known.names(), ", "))
 		}
 		if slices.Contains(names[:i], name) {
 			return nil, fmt.Errorf("%q comes twice", name)

@@ -38,6 +38,7 @@ type Extended struct {
 	values  []Value
 	// hasErrors means that the output has the column "error".
 	hasErrors bool
+	headings  []Heading
 }
 
 // NewExtended copies all of the input but its footer, which is opts.Table.
@@ -55,7 +56,7 @@ func NewExtended(to Target, input io.ReaderAt, opts LabelOptions) (*Extended, er
 }
 
 func (w *Extended) setColumns(withError bool) error {
-	w.hasErrors, w.columns = withError, withPathIf(w.opts.Paths, answerColumns(withError))
+	w.hasErrors, w.columns = withError, answerColumns(w.opts.Paths, withError)
 	return w.added.setAllColumns(w.columns.Types())
 }
 
@@ -86,10 +87,11 @@ func (*Extended) Flush() error { return nil }
 // Close writes the footer.
 func (w *Extended) Close() error {
 	table := w.opts.Table
-	if len(w.added.groups) < len(table.Rows) {
+	schema, err := table.Schema()
+	if err != nil || len(w.added.groups) < len(table.Rows) {
 		return ErrCannotExtend
 	}
-	names := freeNames(table.Columns, answerColumns(w.hasErrors))
+	names := new(namer).names(table.Columns)
 	w.added.metadata = func(added []field.Type) []format.KeyValue {
 		var columns []parquetmeta.Column
 		for i, name := range names {
@@ -104,12 +106,16 @@ func (w *Extended) Close() error {
 	if err != nil {
 		return err
 	}
+	w.headings = append(headingsOf(names, schema), w.added.headings...)
 	end, err := table.Extend(names, footer)
 	if err == nil {
 		_, err = w.added.out.Write(end)
 	}
 	return err
 }
+
+// Headings returns the columns that a closed output has.
+func (w *Extended) Headings() []Heading { return w.headings }
 
 // Abort frees the temporary files of an output that is not going to be closed.
 func (w *Extended) Abort() { w.added.Abort() }

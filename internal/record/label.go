@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -13,12 +12,6 @@ import (
 	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/parquetmeta"
 )
-
-// answerNames are always those of the answer. A field of the input makes way for them.
-var answerNames = []string{"hash", "outcome", "moves", "rotations", "path"}
-
-// shardNames are those of every shard in CSV or Parquet.
-var shardNames = append(slices.Clip(answerNames), "error")
 
 // LabelOptions say how a dataset is written again.
 type LabelOptions struct {
@@ -35,15 +28,18 @@ type LabelOptions struct {
 // Labelled is the Sink that writes a dataset again, with its answers. Each record must have its Input.
 type Labelled struct {
 	dataset
-	opts   LabelOptions
-	isSeen map[string]bool // of opts.Fields
+	opts  LabelOptions
+	namer namer
+	// isOwn has those of opts.Fields that some record has had, and whether that was as a field of its input.
+	isOwn map[string]bool
 
 	shape   recordShape // that columns were planned for
 	columns Columns[Record]
 	values  []Value
 
 	// table is the dataset, unless that is JSON Lines.
-	table tabular
+	table    tabular
+	headings func() []Heading
 	// origins has the input's name for each column that has come from there.
 	origins map[string]string
 	// sample has the input's columns, in case no record that is written does.
@@ -61,14 +57,15 @@ type recordShape struct {
 // NewLabelled returns a writer of JSONL, CSV or Parquet. The last two must know their columns, so their
 // records wait in a temporary file until Close, unless Parquet can take its types from the input's schema.
 func NewLabelled(to Target, opts LabelOptions) (*Labelled, error) {
-	w := &Labelled{opts: opts, isSeen: map[string]bool{}, origins: map[string]string{}}
+	w := &Labelled{opts: opts, isOwn: map[string]bool{}, origins: map[string]string{}}
 	var last []string
 	if opts.IsShard {
 		if last = opts.Fields; last == nil {
-			last = shardNames
+			last = addedNames
 		}
 	}
 	parquet := newParquet(to)
+	w.headings = func() []Heading { return parquet.headings }
 	if opts.Table != nil {
 		parquet.metadata = w.metadata
 	}
@@ -78,7 +75,14 @@ func NewLabelled(to Target, opts LabelOptions) (*Labelled, error) {
 		w.dataset = &jsonLines{buffer: buffer{out: to.Out}}
 		return w, nil
 	case to.Format == CSV:
-		w.table, err = newSpool(to, last, func(columns []field.Type) (Writer, error) { return NewWriter(to, columns) })
+		var header []Heading
+		w.headings = func() []Heading { return header }
+		w.table, err = newSpool(to, last, func(columns []field.Type) (Writer, error) {
+			for _, c := range columns {
+				header = append(header, Heading{Name: c.Name})
+			}
+			return NewWriter(to, columns)
+		})
 	case opts.keepsTypes():
 		w.table, parquet.last = parquet, last
 	default:
@@ -91,7 +95,7 @@ func NewLabelled(to Target, opts LabelOptions) (*Labelled, error) {
 // keepsTypes reports whether each column is going to have one type. An invalid record may fill some with values of snakeq's own.
 func (o *LabelOptions) keepsTypes() bool {
 	return o.HasSchema && !slices.ContainsFunc(o.Table.Columns, func(name string) bool {
-		return name == "error" && !o.IsShard || slices.Contains(o.Fields, name) && slices.Contains([]string{"source", "index", "cached"}, name)
+		return slices.Contains(o.Fields, name) && slices.Contains([]string{"source", "index", "cached"}, name)
 	})
 }
 
@@ -133,6 +137,9 @@ func (w *Labelled) Close() error {
 	return cmp.Or(err, w.table.Close())
 }
 
+// Headings returns the columns that a closed output has. JSON Lines has none.
+func (w *Labelled) Headings() []Heading { return w.headings() }
+
 // Abort frees the temporary file of an output that is not going to be closed.
 func (w *Labelled) Abort() {
 	if w.table != nil {
@@ -149,7 +156,11 @@ func (w *Labelled) Add(r *Record) error {
 	err := w.replan(r)
 	if err == nil {
 		w.values = w.columns.Values(w.values, r)
-		err = w.dataset.Add(w.values, r.Input.Grid)
+		written := r.Input.Given
+		if written.Rows() == 0 {
+			written = r.Input.Grid
+		}
+		err = w.dataset.Add(w.values, written)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", Place(r.Source, r.Member, r.Index, r.ID), err)
@@ -172,7 +183,10 @@ func (w *Labelled) replan(r *Record) error {
 	}
 	w.columns = w.plan()
 	if w.opts.Fields != nil {
-		w.columns = w.choose(w.columns)
+		var err error
+		if w.columns, err = w.choose(w.columns); err != nil {
+			return err
+		}
 	}
 	return w.SetColumns(w.columns.Types())
 }
@@ -191,74 +205,56 @@ func (w *Labelled) plan() Columns[Record] {
 	if len(l.names) == 0 && l.hasID {
 		added = append(added, labelColumn("id"))
 	}
-	if l.gridAt < 0 && (!l.isInvalid || !w.isShard()) {
+	if l.gridAt < 0 && (!l.isInvalid || len(l.names) == 0 && !w.isShard()) {
 		added = append(added, labelColumn("grid"))
 	}
 	if len(l.names) == 0 && l.hasExpected {
 		added = append(added, labelColumn("expected"))
 	}
-	added = append(added, answerColumns(l.isInvalid || w.isShard())...)
 	var own Columns[Record]
-	for i, name := range freeNames(l.names, added) {
+	for i, name := range w.namer.names(l.names, added.names()...) {
 		if w.opts.Table != nil {
 			w.origins[name] = l.names[i]
 		}
 		own = append(own, Column[Record]{Name: name, Value: func(r *Record, v *Value) { v.SetField(&r.Input.Fields[i]) }})
 	}
-	return append(own, withPathIf(w.opts.Paths, added)...)
+	return slices.Concat(own, added, answerColumns(w.opts.Paths, l.isInvalid || w.isShard()))
 }
 
-func answerColumns(withError bool) (columns Columns[Record]) {
-	names := answerNames
-	if withError {
-		names = shardNames
-	}
-	for _, name := range names {
-		columns = append(columns, labelColumn(name))
+func answerColumns(withPath, withError bool) (columns Columns[Record]) {
+	for _, name := range addedNames {
+		if (name != "path" || withPath) && (name != "error" || withError) {
+			columns = append(columns, labelColumn(name))
+		}
 	}
 	return columns
 }
 
-func withPathIf(isWanted bool, columns Columns[Record]) Columns[Record] {
-	return slices.DeleteFunc(columns, func(c Column[Record]) bool { return c.Name == "path" && !isWanted })
-}
-
-// freeNames returns a name for each of the input's columns, that no other column has.
-func freeNames(names []string, added Columns[Record]) (all []string) {
-	isTaken, isOwn := map[string]bool{}, map[string]bool{}
-	for _, c := range added {
-		isTaken[c.Name] = true
-	}
-	for _, name := range names {
-		isOwn[name] = true
-	}
-	for _, name := range names {
-		base := name
-		if slices.ContainsFunc(added, func(c Column[Record]) bool { return c.Name == name }) {
-			base = "input_" + name
-		}
-		free := base
-		for n := 2; isTaken[free] || free != name && isOwn[free]; n++ {
-			free = base + "_" + strconv.Itoa(n)
-		}
-		isTaken[free] = true
-		all = append(all, free)
-	}
-	return all
-}
-
-// choose also takes "grid" for the grid under any name, and the fields of a result row.
-func (w *Labelled) choose(all Columns[Record]) Columns[Record] {
-	chosen, known := Columns[Record]{}, slices.Concat(all, labelColumns)
+// choose also takes "grid" for the grid under any name, and the fields of a result row. No column gets both those and the input's.
+func (w *Labelled) choose(all Columns[Record]) (Columns[Record], error) {
+	chosen := Columns[Record]{}
 	for _, name := range w.opts.Fields {
-		if c, found := known.named(name); found {
-			chosen, w.isSeen[name] = append(chosen, c), true
+		c, isOwn := all.named(name)
+		ours, isOurs := labelColumns.named(name)
+		wasOwn, wasSeen := w.isOwn[name]
+		meansAnother := isOurs && !slices.Contains(addedNames, name) && !slices.Contains([]string{"id", "grid", "expected"}, name)
+		switch {
+		case isOwn && meansAnother && wasSeen && !wasOwn:
+			return nil, unfit(name, "is not in the earlier records, which have had the "+name+" of their result rows in its place")
+		case isOwn:
+			chosen, w.isOwn[name] = append(chosen, c), true
+		case meansAnother && wasOwn: // this record lacks it
+		case isOurs:
+			chosen, w.isOwn[name] = append(chosen, ours), wasOwn
 		}
 	}
-	return chosen
+	return chosen, nil
 }
 
 // Unseen returns the chosen fields that no record has had, if there have been any records.
 func (w *Labelled) Unseen() []string {
-	return slices.DeleteFunc(slices.Clone(w.opts.Fields), func(name string) bool { return w.isSeen[name] || w.columns == nil })
+	return slices.DeleteFunc(slices.Clone(w.opts.Fields), func(name string) bool {
+		_, wasSeen := w.isOwn[name]
+		return wasSeen || w.columns == nil
+	})
 }

@@ -35,6 +35,8 @@ type parquetWriter struct {
 	groups  []int64          // the rows of each that has been written
 	rows    int64            // of the current one
 	weight  int              // of that
+
+	headings []Heading // of the footer
 }
 
 type parquetColumn struct {
@@ -93,7 +95,7 @@ func (w *parquetWriter) declare(values []Value, g grid.Grid) error {
 }
 
 func (w *parquetWriter) columnNamed(name string) *parquetColumn {
-	if i := slices.IndexFunc(w.columns, func(c *parquetColumn) bool { return c.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(w.columns, func(c *parquetColumn) bool { return fold(c.Name) == fold(name) }); i >= 0 {
 		return w.columns[i]
 	}
 	w.columns = append(w.columns, &parquetColumn{Type: field.Type{Name: name}})
@@ -231,8 +233,10 @@ func (w *parquetWriter) footer() (*format.FileMetaData, error) {
 		file.NumRows, file.RowGroups = file.NumRows+rows, append(file.RowGroups, format.RowGroup{NumRows: rows, Ordinal: int16(i)})
 	}
 	var types []field.Type
+	var names []string
 	for _, c := range w.columns {
 		file.Schema, types = append(file.Schema, c.elements...), append(types, c.Type)
+		names = append(names, c.Name)
 		for _, l := range c.root.leaves {
 			file.ColumnOrders = append(file.ColumnOrders, format.ColumnOrder{Value: new(format.TypeDefinedOrder)})
 			for i, chunk := range l.written {
@@ -243,6 +247,7 @@ func (w *parquetWriter) footer() (*format.FileMetaData, error) {
 			}
 		}
 	}
+	w.headings = headingsOf(names, file.Schema)
 	if w.metadata != nil {
 		file.KeyValueMetadata = w.metadata(types)
 	}

@@ -61,6 +61,8 @@ func (s *shredder) shred(n *node, value []byte, repetition byte) {
 		n.addNull(repetition, n.present-1)
 	case n.Kind == field.Cells:
 		n.leaves[0].addGrid(repetition, s.grid)
+	case n.Kind == field.List && bytes.Equal(value, field.Grid): // other records have kept theirs in this column
+		s.shred(n, s.withGrid(value), repetition)
 	case n.Kind == field.Struct:
 		members := make([][]byte, len(n.items))
 		for name, member := range field.Members(value) {
@@ -111,14 +113,7 @@ func (l *leaf) addDigits(repetition byte, list []byte) bool {
 func (s *shredder) shredLeaf(n *node, value []byte, repetition byte) {
 	switch l := n.leaves[0]; {
 	case n.Kind == field.Any:
-		var text bytes.Buffer
-		w := buffer{out: &text}
-		_ = w.addField(value, s.grid, func(b, part []byte) []byte { return append(b, part...) }) // memory cannot fail
-		_ = w.Close()
-		if text.Len() > maxValueBytes {
-			s.fault = "holds a grid among values of other types, whose JSON would be over the limit of 200 MB"
-		}
-		l.addBytes(repetition, text.Bytes())
+		l.addBytes(repetition, s.withGrid(value))
 	case n.Kind == field.Bool:
 		l.addBool(repetition, value[0] == 't')
 	case n.Kind == field.Float:
@@ -132,6 +127,18 @@ func (s *shredder) shredLeaf(n *node, value []byte, repetition byte) {
 	default:
 		l.addBytes(repetition, field.Unquote(value))
 	}
+}
+
+// withGrid returns a value with the record's grid, as JSON, in the place of its mark.
+func (s *shredder) withGrid(value []byte) []byte {
+	var text bytes.Buffer
+	w := buffer{out: &text}
+	_ = w.addField(value, s.grid, func(b, part []byte) []byte { return append(b, part...) }) // memory cannot fail
+	_ = w.Close()
+	if text.Len() > maxValueBytes {
+		s.fault = "holds a grid among values of other types, whose JSON would be over the limit of 200 MB"
+	}
+	return text.Bytes()
 }
 
 // maxValueBytes keeps a page within what snakeq itself reads.

@@ -24,11 +24,11 @@ type spool struct {
 	encoder  *gob.Encoder
 
 	columns  []field.Type
-	declared []*field.Type // what each column has last been merged with
-	places   map[string]int
-	holders  map[int]bool // the columns that have held a grid
-	current  []field.Type // of the records that are being added
-	text     []byte       // their own values as JSON
+	declared []*field.Type  // what each column has last been merged with
+	places   map[string]int // by their folded names
+	holders  map[int]bool   // the columns that have held a grid
+	current  []field.Type   // of the records that are being added
+	text     []byte         // their own values as JSON
 	count    int
 	record   spooled
 }
@@ -90,7 +90,7 @@ func (s *spool) declare(values []Value, g grid.Grid) error {
 		if err != nil {
 			return err
 		}
-		if f.HoldsGrid() {
+		if f.HoldsGrid() || f.KeepsGrid {
 			s.holders[place] = true
 		}
 		value, err := s.take(place, f)
@@ -114,14 +114,14 @@ func (s *spool) take(place int, f *field.Field) ([]byte, error) {
 }
 
 func (s *spool) placeOf(name string) (int, error) {
-	place, isKnown := s.places[name]
+	place, isKnown := s.places[fold(name)]
 	switch {
 	case isKnown:
 		return place, nil
 	case len(s.columns) == maxColumns:
 		return 0, unfit(name, tooManyColumns)
 	}
-	s.places[name] = len(s.columns)
+	s.places[fold(name)] = len(s.columns)
 	s.columns, s.declared = append(s.columns, field.Type{Name: name}), append(s.declared, nil)
 	s.record.Values = append(s.record.Values, nil)
 	return len(s.columns) - 1, nil
@@ -195,7 +195,7 @@ func (s *spool) ordered() (columns []field.Type, places []int) {
 	columns, places = slices.Clone(s.columns), make([]int, len(s.columns))
 	slices.SortStableFunc(columns, func(a, b field.Type) int { return slices.Index(s.last, a.Name) - slices.Index(s.last, b.Name) })
 	for i, c := range columns {
-		places[s.places[c.Name]] = i
+		places[s.places[fold(c.Name)]] = i
 	}
 	return columns, places
 }

@@ -154,7 +154,7 @@ func (m Memory) Unsafe() error {
 	if m.master != "" {
 		server = "the master " + m.master
 	}
-	return fault.Mark(fmt.Errorf("%s has a memory limit and the policy %s, so it could silently drop tasks\n"+
+	return fault.Mark(fmt.Errorf("%s has a memory limit and the policy %s, so it could silently drop tasks; "+
 		"set its maxmemory-policy to noeviction", server, m.Policy), ErrRefused)
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"path"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -17,7 +18,12 @@ type bucketDir struct {
 	location
 }
 
-var errOutsideOutputDir = errors.New("it is a place outside the folder that may be written")
+const maxKey = 1024
+
+var (
+	errOutsideOutputDir = errors.New("it is a place outside the folder that may be written")
+	errLongKey          = errors.New("its key is longer than the 1,024 bytes that S3 allows")
+)
 
 func (c *Client) openBucketDir(root, path string) (OutputDir, error) {
 	p, err := parseWritable(root)
@@ -36,7 +42,11 @@ func (d bucketDir) locate(name string) (location, error) {
 	if !fs.ValidPath(name) || name == "." || !staysBeneath(name) {
 		return location{}, errOutsideOutputDir
 	}
-	return d.child(name), nil
+	p := d.child(name)
+	if len(p.path) > maxKey {
+		return location{}, errLongKey
+	}
+	return p, nil
 }
 
 func (bucketDir) Close() error { return nil }
@@ -87,31 +97,44 @@ func (d bucketDir) put(ctx context.Context, name string, data []byte, ifNoneMatc
 	return err
 }
 
-func (d bucketDir) Stamp(ctx context.Context, name string) (string, error) {
+func (d bucketDir) Open(ctx context.Context, name string) (File, error) {
 	p, err := d.locate(name)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	head, err := d.client.headS3(ctx, p)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	} else if err != nil {
-		return "", err
+	if err != nil {
+		return nil, err
 	}
-	return stampOfObject(aws.ToInt64(head.ContentLength), quoted(head.ETag)), nil
+	o := &Object{Size: aws.ToInt64(head.ContentLength), ETag: quoted(head.ETag), client: d.client, location: p}
+	return o.Open(ctx), nil
+}
+
+func (d bucketDir) List(ctx context.Context, folder string) (names []string, _ error) {
+	for o, err := range d.client.listS3(ctx, d.child(folder)) {
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, path.Base(o.location.path))
+	}
+	return names, nil
 }
 
 func (d bucketDir) nameOf(o *Object) string { return strings.TrimPrefix(o.location.path, d.asPrefix()) }
 
 func (d bucketDir) Contents(ctx context.Context) (Contents, error) {
-	stamps := map[string]string{}
-	c := Contents{Stamp: func(name string) string { return stamps[name] }}
+	stamps := map[string]Stamp{}
+	c := Contents{
+		Has:   func(name string) bool { return stamps[name] != Stamp{} },
+		Stamp: func(name string) (Stamp, error) { return stamps[name], nil },
+	}
 	for o, err := range d.client.listS3(ctx, d.location) {
 		if err != nil {
 			return c, err
 		}
 		name := d.nameOf(o)
-		if stamps[name] = stampOfObject(o.Size, o.ETag); !isHidden(name) {
+		stamps[name] = Stamp{Size: o.Size, ETag: o.ETag}
+		if !isHidden(name) {
 			c.Visible = append(c.Visible, name)
 		}
 	}
@@ -130,16 +153,19 @@ func (d bucketDir) AnyVisibleFile(ctx context.Context) (string, error) {
 	return "", nil
 }
 
-func (d bucketDir) Create(ctx context.Context, name string) (*Output, error) {
+func (d bucketDir) Create(ctx context.Context, name string, observer io.Writer) (*Output, error) {
 	p, err := d.locate(name)
 	if err != nil {
 		return nil, err
 	}
-	return newOutput(d.client.newUpload(ctx, p), name), nil
+	u := d.client.newUpload(ctx, p)
+	return newOutput(u, io.MultiWriter(u, observer), name), nil
 }
 
-// RemoveUnfinished goes by the names alone, since anyone may have begun an upload of another.
-func (d bucketDir) RemoveUnfinished(ctx context.Context, names []string, _ bool) error {
+// RemoveAbandoned removes nothing, since an upload does not show whether its writer lives, or is snakeq at all.
+func (bucketDir) RemoveAbandoned() error { return nil }
+
+func (d bucketDir) RemoveUnfinished(ctx context.Context, names []string) error {
 	isChosen := make(map[string]bool, len(names))
 	for _, name := range names {
 		isChosen[d.child(name).path] = true

@@ -78,21 +78,43 @@ func (d diskDir) createNew(name string) (*os.File, error) {
 	return file, Cause(err)
 }
 
-func (d diskDir) Stamp(_ context.Context, name string) (string, error) { return d.stamp(name), nil }
+func (d diskDir) Open(_ context.Context, name string) (File, error) { return d.open(name) }
 
-func (d diskDir) stamp(name string) string {
-	info, err := d.root.Lstat(name)
-	if err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	return StampOf(info)
+func (d diskDir) open(name string) (File, error) {
+	file, err := open(name, d.root.Lstat, d.root.Open)
+	return file, Cause(err)
 }
 
-// StampOf returns a text that changes when a file is written to: its size and modification time.
-func StampOf(info fs.FileInfo) string { return fmt.Sprint(info.Size(), info.ModTime().UnixNano()) }
+func (d diskDir) stamp(name string) (Stamp, error) {
+	file, err := d.open(name)
+	if err != nil {
+		return Stamp{}, err
+	}
+	defer file.Close()
+	return file.Stamp()
+}
+
+func (d diskDir) has(name string) bool {
+	_, err := d.root.Lstat(name)
+	return err == nil
+}
+
+func (d diskDir) List(_ context.Context, folder string) ([]string, error) { return d.list(folder) }
+
+func (d diskDir) list(folder string) ([]string, error) {
+	dir, err := d.root.Open(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, Cause(err)
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	return names, Cause(err)
+}
 
 func (d diskDir) Contents(context.Context) (Contents, error) {
-	c, top := Contents{Stamp: d.stamp}, d.root.Name()
+	c, top := Contents{Has: d.has, Stamp: d.stamp}, d.root.Name()
 	err := filepath.WalkDir(top, func(name string, e fs.DirEntry, err error) error {
 		switch {
 		case name == top:
@@ -119,34 +141,51 @@ func (d diskDir) AnyVisibleFile(ctx context.Context) (string, error) {
 // temporaryPrefix begins the names of the temporary files of an output.
 func temporaryPrefix(output string) string { return fmt.Sprintf("%016x", xxhash.Sum64String(output)) }
 
-func (d diskDir) Create(_ context.Context, name string) (*Output, error) {
+func (d diskDir) Create(_ context.Context, name string, observer io.Writer) (*Output, error) {
 	temporary := temporaryFolder + "/" + temporaryPrefix(name) + "-" + rand.Text()[:12]
 	file, err := d.createNew(temporary)
 	if err != nil {
 		return nil, err
 	}
+	markInUse(file)
+	if old, err := d.root.Lstat(name); err == nil && old.Mode().IsRegular() {
+		_ = file.Chmod(old.Mode().Perm()) // some file systems have no modes
+	}
 	f := &outputFile{File: file, name: name}
 	f.remove = func() { _ = d.root.Remove(temporary) } // a later run sees to one that stays
 	f.rename = func(name string) error { return cmp.Or(d.makeFolderOf(name), Cause(d.root.Rename(temporary, name))) }
-	return newOutput(f, name), nil
+	f.stamp = func() (Stamp, error) { return d.stamp(temporary) }
+	return newOutput(f, io.MultiWriter(f, observer), name), nil
 }
 
-func (d diskDir) RemoveUnfinished(_ context.Context, names []string, ownsAll bool) error {
+func (d diskDir) RemoveUnfinished(_ context.Context, names []string) error {
 	isChosen := make(map[string]bool, len(names))
 	for _, name := range names {
 		isChosen[temporaryPrefix(name)] = true
 	}
-	files, err := fs.ReadDir(d.root.FS(), temporaryFolder)
-	for _, file := range files {
-		// A hidden one has lost its process in the moment before it would have lost its name.
-		if prefix, _, _ := strings.Cut(file.Name(), "-"); ownsAll || isChosen[prefix] || isHidden(file.Name()) {
-			if err := d.root.Remove(temporaryFolder + "/" + file.Name()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return Cause(err)
-			}
+	return d.removeTemporaries(func(name string) bool {
+		prefix, _, _ := strings.Cut(name, "-")
+		return isChosen[prefix]
+	})
+}
+
+func (d diskDir) RemoveAbandoned() error {
+	return d.removeTemporaries(func(name string) bool {
+		file, err := d.root.Open(temporaryFolder + "/" + name)
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		return !isInUse(file)
+	})
+}
+
+func (d diskDir) removeTemporaries(isChosen func(name string) bool) error {
+	names, err := d.list(temporaryFolder)
+	for _, name := range names {
+		if isChosen(name) {
+			_ = d.root.Remove(temporaryFolder + "/" + name) // NFS and Windows keep one that is open, for a later run to remove
 		}
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return Cause(err)
+	return err
 }

@@ -8,16 +8,16 @@ import (
 // A downloaded file is the copy of an object in a temporary file.
 type downloaded struct {
 	*Temporary
-	fingerprint Fingerprint
+	stamp Stamp
 }
 
-func (downloaded) Expect(_, _ int64)                   {}
-func (d downloaded) Fingerprint() (Fingerprint, error) { return d.fingerprint, nil }
-func (downloaded) CheckUnchanged() error               { return nil }
+func (downloaded) Expect(_, _ int64)       {}
+func (d downloaded) Stamp() (Stamp, error) { return d.stamp, nil }
+func (downloaded) CheckUnchanged() error   { return nil }
 
 // Download copies an object of known size into a temporary file in dir, for a reader that would otherwise wait for a
 // request at each jump. If there is no room for it, it warns and returns nil.
-func (c *Client) Download(object File, listed Fingerprint, dir string) (File, error) {
+func (c *Client) Download(object File, listed Stamp, dir string) (File, error) {
 	file, err := CreateTemporary(dir)
 	if err == nil {
 		object.Expect(0, listed.Size)

@@ -15,6 +15,23 @@ type diskFile struct {
 // Open opens a regular file wherever it lies.
 func Open(name string) (File, error) { return open(name, os.Stat, os.Open) }
 
+// OpenListed is Open for a file that must still have the size and the time of its listing.
+func OpenListed(name string, listed Stamp) (File, error) {
+	file, err := Open(name)
+	if err != nil {
+		return nil, err
+	}
+	opened := file.(*diskFile).opened
+	if err := listed.CheckSizeAndTime(Stamp{Size: opened.Size(), Modified: opened.ModTime()}); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// ErrNotRegular is for a folder, a pipe or a link, where a file should be.
+var ErrNotRegular = errors.New("it is not a regular file")
+
 func open(name string, stat func(string) (fs.FileInfo, error), open func(string) (*os.File, error)) (File, error) {
 	// Opening a named pipe would wait for its writer.
 	info, err := stat(name)
@@ -22,7 +39,7 @@ func open(name string, stat func(string) (fs.FileInfo, error), open func(string)
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
+		return nil, ErrNotRegular
 	}
 	file, err := open(name)
 	if err != nil {
@@ -37,7 +54,11 @@ func open(name string, stat func(string) (fs.FileInfo, error), open func(string)
 // Expect leaves the reading ahead to the system.
 func (*diskFile) Expect(_, _ int64) {}
 
-func (f *diskFile) Fingerprint() (Fingerprint, error) { return fingerprintOfEnds(f, f.opened.Size()) }
+func (f *diskFile) Stamp() (Stamp, error) {
+	stamp, err := stampOfEnds(f, f.opened.Size())
+	stamp.Modified = f.opened.ModTime()
+	return stamp, err
+}
 
 func (f *diskFile) CheckUnchanged() error {
 	now, err := f.Stat()
@@ -53,6 +74,8 @@ func IsOnDisk(file File) bool {
 	return is
 }
 
+var errLeadsOut = errors.New("it is, or leads through, an absolute link or a place outside the folder that may be written")
+
 // Cause returns an error of the file system without its paths. Any other stays as it is.
 func Cause(err error) error {
 	for {
@@ -63,7 +86,7 @@ func Cause(err error) error {
 			err = e.Err
 		default:
 			if err != nil && escapes(err) {
-				return errors.New("it is, or leads through, an absolute link or a place outside the folder that may be written")
+				return errLeadsOut
 			}
 			return err
 		}

@@ -48,9 +48,9 @@ func (r *folder) Relative(name string) (string, error) {
 }
 
 // Open opens only a regular file, and follows no link out of the root.
-func (r *folder) Open(_ context.Context, path string, listed Fingerprint) (File, error) {
+func (r *folder) Open(_ context.Context, path string, listed Stamp) (File, error) {
 	if listed.ETag != "" || listed.Size < 0 {
-		return nil, fmt.Errorf("it was listed in S3, on the web or on the Hub, but the data root %s is a folder", r.dir)
+		return nil, errOtherStore("in S3, on the web or on the Hub", r)
 	}
 	// The folder is opened anew, since a mount may have replaced it.
 	root, err := os.OpenRoot(r.dir)

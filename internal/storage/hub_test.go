@@ -82,13 +82,13 @@ func TestAFileOnTheHubIsResolvedOnceAndAgainWhenThatExpires(t *testing.T) {
 func TestAJobKeepsItsCommitAndAStampOutlastsIt(t *testing.T) {
 	f, hub := withHub(t)
 	hub.Commit("main", map[string][]byte{"d/g": []byte("old"), "same": []byte("same")})
-	fingerprint := func(f fixture, path string) storage.Fingerprint {
-		return testenv.Must(f.open(dataset + path).Fingerprint())
+	stamp := func(f fixture, path string) storage.Stamp {
+		return testenv.Must(f.open(dataset + path).Stamp())
 	}
-	listed := fingerprint(f, "/d/g")
+	listed := stamp(f, "/d/g")
 	hub.Commit("main", map[string][]byte{"d/g": []byte("new"), "same": []byte("same")})
 	later := newFixture(t)
-	if fingerprint(f, "/d/g") != listed || fingerprint(later, "/d/g").Stamp() == listed.Stamp() || fingerprint(later, "/same").Stamp() != fingerprint(f, "/same").Stamp() {
+	if stamp(f, "/d/g") != listed || stamp(later, "/d/g").Text() == listed.Text() || stamp(later, "/same").Text() != stamp(f, "/same").Text() {
 		t.Error("a client has moved on to the new commit, or a stamp does not follow the content")
 	}
 	for _, name := range []string{"hf://datasets", "hf://datasets/lab/", dataset, dataset + "@other/d"} {
@@ -97,7 +97,7 @@ func TestAJobKeepsItsCommitAndAStampOutlastsIt(t *testing.T) {
 		if got := testenv.Must(readAll(testenv.Must(root.Open(f.ctx, path, listed)))); string(got) != "old" {
 			t.Errorf("a worker with the root %s reads %q", name, got)
 		}
-		if _, err := root.Open(f.ctx, path, storage.Fingerprint{Size: 3}); err == nil || !strings.Contains(err.Error(), "not listed on the Hub") {
+		if _, err := root.Open(f.ctx, path, storage.Stamp{Size: 3}); err == nil || !strings.Contains(err.Error(), "same kind of store") {
 			t.Errorf("a file that was listed on disk gives %v", err)
 		}
 	}

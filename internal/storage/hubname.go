@@ -41,7 +41,7 @@ func (p location) escapedRevision() string {
 	return url.PathEscape(cmp.Or(plain, "main"))
 }
 
-// A hubVersion stands for the ETag of a file on the Hub. So its commit reaches every worker in a task's fingerprints.
+// A hubVersion stands for the ETag of a file on the Hub. So its commit reaches every worker in a task's stamps.
 type hubVersion struct {
 	commit string
 	oid    string // git's name for the content

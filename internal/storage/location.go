@@ -152,15 +152,17 @@ func (r *prefix) Relative(name string) (string, error) {
 	return "", fmt.Errorf("%s lies outside the data root %s: choose a higher one", name, r)
 }
 
-func (r *prefix) Open(ctx context.Context, path string, listed Fingerprint) (File, error) {
+func (r *prefix) Open(ctx context.Context, path string, listed Stamp) (File, error) {
 	if !staysBeneath(path) || path == "" || path[0] == '/' {
 		return nil, fmt.Errorf("it leads to a place outside the data root %s: choose a higher one", r)
 	}
 	switch _, isOfHub := parseHubVersion(listed.ETag); {
+	case !listed.Modified.IsZero():
+		return nil, errOtherStore("in a folder", r)
 	case isOfHub && !r.isHub():
-		return nil, fmt.Errorf("it was listed on the Hub, but the data root is %s", r)
+		return nil, errOtherStore("on the Hub", r)
 	case !isOfHub && r.isHub():
-		return nil, fmt.Errorf("it was not listed on the Hub, but the data root is %s", r)
+		return nil, errOtherStore("outside the Hub", r)
 	}
 	o := &Object{Size: listed.Size, ETag: listed.ETag, client: r.client, location: r.child(path), trusted: r.location}
 	return o.Open(ctx), nil

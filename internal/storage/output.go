@@ -30,12 +30,13 @@ func Endings(name string) (format, compression string) {
 // An Output is a file or an object that gets its name only when it is whole. It is compressed as that name says.
 // Abort may be called while another goroutine writes.
 type Output struct {
-	to destination
+	to     destination
+	stored io.Writer // is that, and whatever else is to see the bytes as they are stored
 
 	mu         sync.Mutex
 	compressor compressor // or nil
 	isPending  bool       // the compressor has a stream to end
-	stamp      string
+	stamp      Stamp
 	err        error // the first, since nothing can be read past it
 	isEnded    bool
 }
@@ -46,7 +47,7 @@ type destination interface {
 	// Sync makes what has been written outlast a crash, if a commit does not.
 	Sync() error
 	// commit gives it its name. The stamp is that of this writer's bytes, even if another has replaced them at once.
-	commit() (stamp string, _ error)
+	commit() (Stamp, error)
 	// interrupt makes a write that is waiting return, or reports that it cannot.
 	interrupt() bool
 	// abort returns the name of what it has kept, or "".
@@ -83,17 +84,17 @@ func (c *Client) CreateOutput(ctx context.Context, name string, opts OutputOptio
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", Redact(name), err)
 	}
-	return newOutput(to, name), nil
+	return newOutput(to, to, name), nil
 }
 
 // newOutput goes by the name that was asked for, since a link may lead to one with another ending.
-func newOutput(to destination, name string) *Output {
-	o := &Output{to: to}
+func newOutput(to destination, stored io.Writer, name string) *Output {
+	o := &Output{to: to, stored: stored}
 	switch _, compression := Endings(name); compression {
 	case ".gz":
-		o.compressor = gzip.NewWriter(to)
+		o.compressor = gzip.NewWriter(stored)
 	case ".zst":
-		o.compressor, _ = zstd.NewWriter(to, zstd.WithEncoderConcurrency(2)) // only an option could be wrong
+		o.compressor, _ = zstd.NewWriter(stored, zstd.WithEncoderConcurrency(2)) // only an option could be wrong
 	}
 	o.isPending = o.compressor != nil
 	return o
@@ -135,7 +136,7 @@ func (o *Output) step(do func() error) error {
 func (o *Output) Write(p []byte) (n int, _ error) {
 	err := o.step(func() (err error) {
 		if o.compressor == nil {
-			n, err = o.to.Write(p)
+			n, err = o.stored.Write(p)
 		} else {
 			n, err = o.compressor.Write(p)
 			o.isPending = true
@@ -151,7 +152,7 @@ func (o *Output) endStream() error {
 		return nil
 	}
 	o.isPending = false
-	defer o.compressor.Reset(o.to)
+	defer o.compressor.Reset(o.stored)
 	return o.compressor.Close()
 }
 
@@ -174,8 +175,8 @@ func (o *Output) commit() (err error) {
 	return err
 }
 
-// Stamp returns that of an output that has been synced and committed.
-func (o *Output) Stamp() string { return o.stamp }
+// Stamp returns that of an output in an OutputDir, once it has been committed.
+func (o *Output) Stamp() Stamp { return o.stamp }
 
 // Abort removes the output unless it has been committed. If a part of it has been saved, it keeps that part, and returns its name.
 func (o *Output) Abort() (kept string) {

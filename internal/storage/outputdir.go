@@ -2,14 +2,20 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"syscall"
 )
 
 // OwnFolder is the hidden folder of an OutputDir that holds all that is not an output.
 const OwnFolder = ".snakeq"
+
+// MarkFile is the file in an OutputDir by which snakeq knows it.
+const MarkFile = OwnFolder + "/mark"
 
 // An OutputDir is a folder, or a prefix in S3, that files are written into. Nothing outside it is touched,
 // whatever a name or a link says. Names have slashes. Its errors have only the cause, for the caller to add the name.
@@ -21,26 +27,39 @@ type OutputDir interface {
 	WriteFile(ctx context.Context, name string, data []byte) error
 	// WriteNewFile writes and syncs a small file. If one has that name, the error is fs.ErrExist.
 	WriteNewFile(ctx context.Context, name string, data []byte) error
-	// Stamp returns a text that changes when a file is written, or "" if no regular file has the name.
-	Stamp(ctx context.Context, name string) (string, error)
+	// Open opens a file, and follows no link that has its name. Anything but a file is ErrNotRegular.
+	Open(ctx context.Context, name string) (File, error)
+	// List returns the names in a folder that has only files. An absent one has none.
+	List(ctx context.Context, folder string) ([]string, error)
 	// Contents looks at all files at once.
 	Contents(ctx context.Context) (Contents, error)
 	// AnyVisibleFile returns one of Contents.Visible, or "".
 	AnyVisibleFile(ctx context.Context) (string, error)
 
-	// Create begins an output.
-	Create(ctx context.Context, name string) (*Output, error)
+	// Create begins an output, with the mode of the file that it is going to replace. Its bytes, as they are stored, also go to observer.
+	Create(ctx context.Context, name string, observer io.Writer) (*Output, error)
 	// RemoveUnfinished removes what writers have begun of some outputs. One that is still at work gets ErrOutputLost.
-	// With ownsAll, it also removes those of other names, where it can tell that snakeq has begun them.
-	RemoveUnfinished(ctx context.Context, names []string, ownsAll bool) error
+	RemoveUnfinished(ctx context.Context, names []string) error
+	// RemoveAbandoned removes what writers have begun of any output, where it can tell that they have died.
+	RemoveAbandoned() error
 }
 
 // Contents are the files of an OutputDir.
 type Contents struct {
 	// Visible are those at any depth, but for hidden ones and those in hidden folders. No link is followed.
 	Visible []string
-	// Stamp is that of the OutputDir, without a request.
-	Stamp func(name string) string
+	// Has and Stamp need no request.
+	Has   func(name string) bool
+	Stamp func(name string) (Stamp, error)
+}
+
+// IsBadName reports whether an output cannot be written because of its name, or of what lies on the way to it. Other outputs still can.
+func IsBadName(err error) bool {
+	causes := []error{
+		errOutsideOutputDir, errLeadsOut, errLongKey, syscall.ENAMETOOLONG, syscall.EINVAL, syscall.EILSEQ,
+		syscall.ENOTDIR, syscall.EISDIR, syscall.EEXIST, syscall.ELOOP,
+	}
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // maxSmallFile bounds ReadFile.

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"crypto/rand"
 	"io/fs"
 	"os"
@@ -17,6 +16,7 @@ type outputFile struct {
 	// These act on the file under its temporary name.
 	rename func(name string) error
 	remove func()
+	stamp  func() (Stamp, error) // nil if nobody needs it
 }
 
 func newOutputFile(file *os.File, name string) *outputFile {
@@ -74,12 +74,16 @@ func createNew(name string) (*os.File, error) {
 	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
-func (f *outputFile) commit() (stamp string, _ error) {
-	info, err := f.Stat()
-	if err = cmp.Or(err, f.Close()); err != nil || f.name == "" {
-		return "", err
+func (f *outputFile) commit() (stamp Stamp, err error) {
+	if err = f.Close(); err != nil || f.name == "" {
+		return stamp, err
 	}
-	return StampOf(info), f.rename(f.name)
+	if f.stamp != nil { // some mounts set a file's time when it is closed
+		if stamp, err = f.stamp(); err != nil {
+			return stamp, err
+		}
+	}
+	return stamp, f.rename(f.name)
 }
 
 // interrupt is false for a pipe, to which a write may wait for ever.

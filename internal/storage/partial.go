@@ -34,7 +34,8 @@ func (o *Output) CreateJournal() (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Output{to: newOutputFile(file, name)}, nil
+	journal := newOutputFile(file, name)
+	return &Output{to: journal, stored: journal}, nil
 }
 
 // Path returns the name under which it is being written.

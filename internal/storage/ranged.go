@@ -38,11 +38,11 @@ type window struct {
 	err    error
 }
 
-func (f *rangedFile) Fingerprint() (Fingerprint, error) {
+func (f *rangedFile) Stamp() (Stamp, error) {
 	if f.ETag != "" {
-		return Fingerprint{Size: f.Size, ETag: f.ETag}, nil
+		return Stamp{Size: f.Size, ETag: f.ETag}, nil
 	}
-	return fingerprintOfEnds(f, f.Size)
+	return stampOfEnds(f, f.Size)
 }
 
 func (f *rangedFile) Expect(start, end int64) {

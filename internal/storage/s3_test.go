@@ -128,14 +128,17 @@ func TestAnObjectAppearsWholeThroughFailures(t *testing.T) {
 	for i, size := range []int{0, 1, 5, 5, 5, 5, 5, storage.PartSize, 2*storage.PartSize + 1} {
 		name, data := strconv.Itoa(i), noise(size, byte(i))
 		testenv.Check(t, f.write(bucket+"/"+name, data))
-		o := testenv.Must(dir.Create(f.ctx, name))
+		o := testenv.Must(dir.Create(f.ctx, name, io.Discard))
 		testenv.Must(o.Write(data))
 		testenv.Check(t, o.Commit())
 		if !bytes.Equal(s3.Get(t, name), data) || !bytes.Equal(s3.Get(t, "out/"+name), data) {
 			t.Errorf("%d bytes have changed", size)
 		}
-		if listed := testenv.Must(dir.Contents(f.ctx)).Stamp(name); o.Stamp() != listed || testenv.Must(dir.Stamp(f.ctx, name)) != listed {
-			t.Errorf("the writer's stamp is %s, and the list's is %s", o.Stamp(), listed)
+		listed := testenv.Must(testenv.Must(dir.Contents(f.ctx)).Stamp(name))
+		opened := testenv.Must(dir.Open(f.ctx, name))
+		defer opened.Close()
+		if o.Stamp() != listed || testenv.Must(opened.Stamp()) != listed {
+			t.Errorf("the writer's stamp is %v, and the list's is %v", o.Stamp(), listed)
 		}
 	}
 	if left := s3.Unfinished(t); len(left) > 0 || flaky.Failed.Load() == 0 || flaky.Cut.Load() == 0 {
@@ -183,7 +186,7 @@ func TestAWriterWhoseUploadIsAbortedKnowsThatTheObjectIsNotItsOwn(t *testing.T) 
 		next.ServeHTTP(w, r)
 	})
 	dir := testenv.Must(f.OpenOutputDir(bucket, "."))
-	meanwhile = func() { testenv.Check(t, dir.RemoveUnfinished(f.ctx, []string{"g"}, true)) }
+	meanwhile = func() { testenv.Check(t, dir.RemoveUnfinished(f.ctx, []string{"g"})) }
 	s3.Put(t, "g", []byte("old"))
 	s3.BeginUpload(t, "g2")
 	if err := f.write(bucket+"/g", []byte("new")); !errors.Is(err, storage.ErrOutputLost) || !slices.Equal(s3.Unfinished(t), []string{"g2"}) {
@@ -211,7 +214,7 @@ func TestNoNameLeadsOutOfAPrefix(t *testing.T) {
 	dir := testenv.Must(f.OpenOutputDir(bucket+"/root", "."))
 	for _, name := range []string{"../x", "a/../../x", "/x", `..\x`, "", "a//b"} {
 		_, openErr := f.OpenOutputDir(bucket+"/root", name)
-		if _, err := dir.Create(f.ctx, name); err == nil || openErr == nil || dir.WriteFile(f.ctx, name, nil) == nil {
+		if _, err := dir.Create(f.ctx, name, io.Discard); err == nil || openErr == nil || dir.WriteFile(f.ctx, name, nil) == nil {
 			t.Errorf("%q is taken", name)
 		}
 	}

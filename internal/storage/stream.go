@@ -15,25 +15,25 @@ type streamFile struct {
 
 	reading sync.Mutex
 	span    *span
-	head    []byte // as much as its fingerprint has read
+	head    []byte // as much as its stamp has read
 }
 
 func (*streamFile) Expect(_, _ int64) {}
 
-// Fingerprint cannot reach the end, so without an ETag it covers the start, and the length if that is given.
-func (f *streamFile) Fingerprint() (Fingerprint, error) {
+// Stamp cannot reach the end, so without an ETag it covers the start, and the length if that is given.
+func (f *streamFile) Stamp() (Stamp, error) {
 	if f.ETag != "" {
-		return Fingerprint{Size: -1, ETag: f.ETag}, nil
+		return Stamp{Size: -1, ETag: f.ETag}, nil
 	}
 	head := make([]byte, endSize)
 	n, err := f.ReadAt(head, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return Fingerprint{}, err
+		return Stamp{}, err
 	}
 	f.head = head[:n]
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return Fingerprint{Size: -1, Ends: xxhash.Sum64(fmt.Append(head[:n:n], f.size))}, nil
+	return Stamp{Size: -1, Ends: xxhash.Sum64(fmt.Append(head[:n:n], f.size))}, nil
 }
 
 func (f *streamFile) ReadAt(p []byte, offset int64) (total int, err error) {

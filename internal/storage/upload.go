@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/http"
 	"slices"
@@ -169,7 +168,7 @@ func isUnknownUpload(err error) bool {
 // Sync has nothing to do.
 func (*upload) Sync() error { return nil }
 
-func (u *upload) commit() (stamp string, err error) {
+func (u *upload) commit() (_ Stamp, err error) {
 	var etag *string
 	if u.id == nil {
 		defer u.part.free()
@@ -178,13 +177,11 @@ func (u *upload) commit() (stamp string, err error) {
 		etag, err = u.complete()
 	}
 	if err != nil {
-		return "", err
+		return Stamp{}, err
 	}
 	u.abortTwins(u.ctx)
-	return stampOfObject(u.size, quoted(etag)), nil
+	return Stamp{Size: u.size, ETag: quoted(etag)}, nil
 }
-
-func stampOfObject(size int64, etag string) string { return fmt.Sprint(size, " ", etag) }
 
 func (u *upload) complete() (etag *string, _ error) {
 	err := u.sendPart()

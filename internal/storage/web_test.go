@@ -186,7 +186,7 @@ func TestRequestsGoOutAhead(t *testing.T) {
 		})
 		return f, testenv.Must(storage.NewRoot(url, f.Client))
 	}
-	listed := storage.Fingerprint{Size: int64(len(data))}
+	listed := storage.Stamp{Size: int64(len(data))}
 
 	f, root := rootFor(4) // both ends, and two spans between them
 	file := testenv.Must(root.Open(f.ctx, "g", listed))
@@ -310,10 +310,10 @@ func TestCredentialsGoOnlyToTheRoot(t *testing.T) {
 	url := f.serve(handler)
 	root := testenv.Must(storage.NewRoot(strings.Replace(url, "//", "//me:secret@", 1)+"/data?token", f.Client))
 	for _, path := range []string{"in", "beside", "up", "away", "%2e%2e/a b?c"} {
-		testenv.Must(readAll(testenv.Must(root.Open(f.ctx, path, storage.Fingerprint{Size: 1}))))
+		testenv.Must(readAll(testenv.Must(root.Open(f.ctx, path, storage.Stamp{Size: 1}))))
 	}
 	for _, path := range []string{"../a", "a/../../b", `..\a`, "..;/a", "/a", ""} {
-		if _, err := root.Open(f.ctx, path, storage.Fingerprint{}); err == nil || !strings.Contains(err.Error(), "outside the data root "+url+"/data:") {
+		if _, err := root.Open(f.ctx, path, storage.Stamp{}); err == nil || !strings.Contains(err.Error(), "outside the data root "+url+"/data:") {
 			t.Errorf("%q gave %v", path, err)
 		}
 	}

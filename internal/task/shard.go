@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -16,7 +17,7 @@ const (
 	shardMagic   = "SQS"
 	shardVersion = 2
 
-	walkedFlag, etagFlag, includedFlag, sideFlag = 1, 2, 4, 8 // of a file
+	walkedFlag, etagFlag, includedFlag, sideFlag, timeFlag = 1, 2, 4, 8, 16 // of a file
 )
 
 // A Shard is a chunk of a shared batch. It names files for a worker to read: several
@@ -37,14 +38,21 @@ type Shard struct {
 type File struct {
 	gridfile.Part
 	Path string // under the data root, with slashes
-	// These are of its fingerprint.
+	// These complete its stamp.
 	Ends uint64
 	ETag string
+
+	isDecoded bool // so another process has listed it
 }
 
-// Fingerprint returns what the file must still be.
-func (f *File) Fingerprint() storage.Fingerprint {
-	return storage.Fingerprint{Size: f.Size, Ends: f.Ends, ETag: f.ETag}
+// Stamp returns what the file must still be.
+func (f *File) Stamp() storage.Stamp {
+	return storage.Stamp{Size: f.Size, Modified: f.Modified, Ends: f.Ends, ETag: f.ETag, InWholeSeconds: f.isDecoded}
+}
+
+// SetStamp takes that of the file as it is now.
+func (f *File) SetStamp(s storage.Stamp) {
+	f.Size, f.Modified, f.Ends, f.ETag = s.Size, s.Modified, s.Ends, s.ETag
 }
 
 // Bytes returns how much of the file is the shard's.
@@ -111,12 +119,18 @@ func (s *Shard) appendContent(b []byte) []byte {
 		}
 		b = appendBytes(appendBytes(b, f.Path), problem)
 		flags := packFlags(f.Walked, f.ETag != "") | packFlags(f.Included, !f.Side.IsZero())<<2
+		if !f.Modified.IsZero() {
+			flags |= timeFlag
+		}
 		b = appendBytes(appendInt(b, flags), string(f.Layout))
 		for _, n := range []int64{f.Size, int64(f.Ends), f.Start, f.End} {
 			b = appendInt64(b, n)
 		}
 		if f.ETag != "" {
 			b = appendBytes(b, f.ETag)
+		}
+		if !f.Modified.IsZero() {
+			b = appendInt(appendInt64(b, f.Modified.Unix()), f.Modified.Nanosecond())
 		}
 		if side := f.Side; !side.IsZero() {
 			for _, n := range append([]int{side.Threshold, packFlags(side.Negate, false), len(side.Answers)}, side.Answers...) {
@@ -169,18 +183,21 @@ func DecodeShard(data []byte) (Shard, error) {
 		}
 	}
 	for left := d.size(); left > 0 && d.err == nil; left-- {
-		f := File{Path: d.string()}
+		f := File{Path: d.string(), isDecoded: true}
 		if problem := d.string(); problem != "" {
 			f.Err = errors.New(problem)
 		}
 		flags := d.int()
-		if flags&^(walkedFlag|etagFlag|includedFlag|sideFlag) != 0 {
+		if flags&^(walkedFlag|etagFlag|includedFlag|sideFlag|timeFlag) != 0 {
 			d.fail(ErrNewer)
 		}
 		f.Walked, f.Included, f.Layout = flags&walkedFlag != 0, flags&includedFlag != 0, gridfile.Layout(d.string())
 		f.Size, f.Ends, f.Start, f.End = d.int64(), uint64(d.int64()), d.int64(), d.int64()
 		if flags&etagFlag != 0 {
 			f.ETag = d.string()
+		}
+		if flags&timeFlag != 0 {
+			f.Modified = time.Unix(d.int64(), d.int64())
 		}
 		if flags&sideFlag != 0 {
 			f.Side.Threshold, f.Side.Negate = d.size(), d.int() != 0

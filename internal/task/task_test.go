@@ -5,7 +5,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"reflect"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
@@ -70,6 +72,32 @@ const objectV2 = "53515302026200000020623332343062616332623566353531370000000202
 
 const describedV2 = "535153020262000000203666353266393262396535626332656500000c0863726f7010313a2d312c303a30066b6579086d617a650877616c6c06782c32086672656502200e696e636c756465082a2e696e0e6578636c756465066f6c640608312e696e001a000000000000000401160a6d2e70676d001000000000008003020012672e7061727175657400000c67726f757073880e00d804b00908312e696e0a6d2e70676d12672e70617271756574"
 
+// received returns a shard as a worker has it.
+func received(s Shard) Shard {
+	s.Files = slices.Clone(s.Files)
+	for i := range s.Files {
+		s.Files[i].isDecoded = true
+	}
+	return s
+}
+
+func TestAShardHasTheExactTimesOfItsFiles(t *testing.T) {
+	at := func(modified time.Time) Packed {
+		return Shard{Files: []File{{Part: gridfile.Part{Source: "a", Modified: modified}}}}.Pack()
+	}
+	digests := map[string]bool{}
+	for _, modified := range []time.Time{{}, time.Unix(0, 0), time.Unix(0, 1), time.Unix(-5, 0), time.Unix(1<<34, 7)} {
+		got, err := DecodeShard(at(modified).Payload)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if stamp := got.Files[0].Stamp(); !stamp.Modified.Equal(modified) || !stamp.InWholeSeconds || digests[got.Digest] {
+			t.Errorf("%v gives the stamp %+v, and the digest %s", modified, stamp, got.Digest)
+		}
+		digests[got.Digest] = true
+	}
+}
+
 func TestVersion2(t *testing.T) {
 	want := Shard{
 		Batch: "b", Generation: "gen", Number: 7, Last: 9, Paths: true, NoCache: true, PageBytes: 1 << 18,
@@ -82,7 +110,7 @@ func TestVersion2(t *testing.T) {
 	packed := want.Pack()
 	want.Digest = packed.Digest // a resume of a stored batch must compute it again
 	data := unhex(t, shardV2)
-	if got, err := DecodeShard(data); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := DecodeShard(data); err != nil || !reflect.DeepEqual(got, received(want)) {
 		t.Errorf("the shard reads as %+v, %v; it is now written as %x", got, err, packed.Payload)
 	}
 	for n := range data {
@@ -95,7 +123,7 @@ func TestVersion2(t *testing.T) {
 	}
 	object := Shard{Batch: "b", Files: []File{{Part: gridfile.Part{Source: "s3://b/k", Size: -1}, Path: "k", ETag: `"e"`}}}
 	object.Digest = object.Pack().Digest
-	if got, err := DecodeShard(unhex(t, objectV2)); err != nil || !reflect.DeepEqual(got, object) {
+	if got, err := DecodeShard(unhex(t, objectV2)); err != nil || !reflect.DeepEqual(got, received(object)) {
 		t.Errorf("the shard of an object reads as %+v, %v; it is now written as %x", got, err, object.Pack().Payload)
 	}
 	described := Shard{
@@ -107,7 +135,7 @@ func TestVersion2(t *testing.T) {
 		},
 	}
 	described.Digest = described.Pack().Digest
-	if got, err := DecodeShard(unhex(t, describedV2)); err != nil || !reflect.DeepEqual(got, described) {
+	if got, err := DecodeShard(unhex(t, describedV2)); err != nil || !reflect.DeepEqual(got, received(described)) {
 		t.Errorf("the shard with side files reads as %+v, %v; it is now written as %x", got, err, described.Pack().Payload)
 	}
 	if got, err := ParseClosing("3 4000 4002 1"); err != nil || got != (Closing{Pages: 3, Rows: 4000, Lines: 4002, Continues: true}) {
@@ -123,6 +151,7 @@ func TestVersion3(t *testing.T) {
 		Dir:   "out", DirID: "k", Outputs: []Output{{"a.jsonl", "9 1000"}},
 	}
 	w.Digest = w.Pack().Digest
+	w.Shard = received(w.Shard)
 	data := unhex(t, writtenV3)
 	if got, err := DecodeWritten(data); err != nil || !reflect.DeepEqual(got, w) {
 		t.Errorf("the task reads as %+v, %v; it is now written as %x", got, err, w.Pack().Payload)

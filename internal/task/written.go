@@ -23,7 +23,7 @@ type Written struct {
 // An Output is what a file is labelled into.
 type Output struct {
 	Name string // in the output folder, with slashes
-	// InputStamp is that of the file as the submitter has listed it.
+	// InputStamp stands for the file as the submitter has listed it, in the name of its receipt.
 	InputStamp string
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -36,24 +37,21 @@ const noRoute = "[[0,0,1],[0,0,1],[1,1,1],[0,0,1],[0,0,0]]" // of the size of sh
 func TestASecondRunDoesOnlyWhatIsLeft(t *testing.T) {
 	bothWays(t, func(t *testing.T, s shell, label string) {
 		label += "data --output-dir out"
-		middle := func(text string) string {
-			return strings.Repeat(shaft+"\n", 2000) + text + strings.Repeat("\n"+shaft, 2000)
-		}
-		s.put("data/train/0.jsonl", middle(shaft), "data/train/1.jsonl", shaft, "data/test/0.json", shaft, "data/README.md", "words", "data/dataset_info.json", "{}")
+		s.put("data/train/0.jsonl", largeShard(shaft), "data/train/1.jsonl", shaft, "data/test/0.json", shaft, "data/README.md", "words", "data/dataset_info.json", "{}")
 		s.fails(0, label, "4,003 grids: 4,003 solved", "3 files in out: 3 written, 0 done before", "passed over 2 files")
 		s.holds("out", "test/0.jsonl train/0.jsonl train/1.jsonl")
 		before := testenv.Must(os.Stat(s.path("out/train/1.jsonl")))
 		p := s.fails(0, label+" --stats", "4,003 grids", "0 written, 3 done before", "passed over 2 files")
 		contains(t, p.Out.String(), `{"grids":4003,"solved":4003,`, `"rotations":{"2":4003}`)
 
-		s.put("data/train/2.jsonl", shaft, "data/train/0.jsonl", middle(noRoute))
+		s.put("data/train/2.jsonl", shaft, "data/train/0.jsonl", largeShard(noRoute))
 		s.fails(0, label, "4,003 solved, 1 no_route", "2 written, 2 done before")
 		testenv.Check(t, os.Remove(s.path("out/test/0.jsonl")))
-		s.put("out/train/2.jsonl", "spoilt")
+		testenv.Check(t, os.Chtimes(s.path("out/train/2.jsonl"), time.Time{}, time.Unix(1, 0))) // as in a copy of the folder
 		s.fails(0, label, "2 written, 2 done before")
 		files := s.holds("out", "test/0.jsonl train/0.jsonl train/1.jsonl train/2.jsonl")
 		if files["train/2.jsonl"] != files["test/0.jsonl"] || !os.SameFile(before, testenv.Must(os.Stat(s.path("out/train/1.jsonl")))) {
-			t.Error("a spoilt output has stayed, or a good one was written again")
+			t.Error("an output is wrong, or a good one was written again")
 		}
 
 		// What was done before still counts for the exit status.
@@ -62,7 +60,8 @@ func TestASecondRunDoesOnlyWhatIsLeft(t *testing.T) {
 		s.fails(1, label, "0 written", "mismatch: wrong.jsonl #0 is 7, expected 5")
 		testenv.Check(t, os.Remove(s.path("data/wrong.jsonl")))
 		s.fails(1, label, "input gone: out/wrong.jsonl")
-		s.fails(0, strings.Replace(label, "data", "data/train", 1), "3 files in out: 0 written")
+		s.fails(1, strings.Replace(label, "data", "data/train", 1), "3 files in out: 0 written", "input gone: out/wrong.jsonl")
+		s.fails(0, label+" --keep-orphans", "4 files in out: 0 written")
 		s.holds("out", "test/0.jsonl train/0.jsonl train/1.jsonl train/2.jsonl wrong.jsonl")
 	})
 }
@@ -114,7 +113,7 @@ func TestWhatAnOutputFolderRefuses(t *testing.T) {
 		s.fails(0, label+"data --output-dir fresh --only no_route,solved", "1 done before")
 		s.fails(2, label+"fresh --output-dir fresh --only no_route,solved", "never read as input")
 		for _, other := range []string{"--paths", "--invert", "--format csv", "--keep-grid=false", "--fields moves", "--rotations 2"} {
-			s.fails(2, label+"data --output-dir fresh --only solved,no_route "+other, `was begun with --only="no_route,solved", and this has`)
+			s.fails(2, label+"data --output-dir fresh --only solved,no_route "+other, `was begun with --only=no_route,solved, and this has`)
 		}
 	})
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -89,7 +88,15 @@ func forEachRelease(t *testing.T, test func(t *testing.T, commit string)) {
 // replay runs a command again, which must exit as it did. It returns what the command prints now.
 func (s shell) replay(was transcript) string {
 	s.t.Helper()
-	return s.fails(was.Status, was.Command).Out.String()
+	return s.fails(was.Status, upgraded(was.Command)).Out.String()
+}
+
+// upgraded takes the steps of the changelog.
+func upgraded(command string) string {
+	if strings.HasPrefix(command, "label ") && !strings.Contains(command, "--output-dir") {
+		return command + " --keep-grid=false"
+	}
+	return command
 }
 
 // sameLines names the first line that differs.
@@ -223,7 +230,8 @@ func TestTheOutputFoldersOfTheReleasesGoOnWithoutTheirRedis(t *testing.T) {
 				continue
 			}
 			before := testenv.ReadFolder(t, s.path(b.Name))
-			s.fails(0, "label "+b.Input+" --output-dir "+b.Name, fmt.Sprintf(" %d done before", len(before)))
+			s.fails(0, "label "+b.Input+" --output-dir "+b.Name, " 0 done before") // their receipts only prove whose the files are
+			s.fails(0, "label "+b.Input+" --output-dir "+b.Name, " 0 written")
 			s.fails(0, "label "+b.Input+" --output-dir fresh")
 			after := s.sameFolders("fresh", b.Name)
 			if b.Stage == stageDone && !maps.Equal(before, after) {

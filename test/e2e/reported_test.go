@@ -76,19 +76,18 @@ func TestTheSummaryNamesFiles(t *testing.T) {
 	testenv.Check(t, os.Mkdir(filepath.Join(s.dir, "d"), 0o700))
 	s.write("d/README.md", "words")
 	s.write("d/dataset_info.json", `{"splits":{}}`)
-	s.write("d/photo.jpg", "\xff\xd8\xff\x00")
-	s.write("d/red.ppm", "P3 2 2 255  255 0 0  255 255 255  255 255 255  255 255 255")
+	s.write("d/film.mp4", "\x00")
+	s.write("d/grid.py", "grid = "+shaft+"\n# "+noRoute)
 	for _, how := range []string{"--redis=", "--shared=false", "--shared"} {
-		s.fails(0, "run d "+how, "passed over 3 files", "passed over: d/README.md, d/dataset_info.json, d/photo.jpg\n", "strong colours", "d/red.ppm")
-		s.fails(1, "run d --exclude *.ppm --exclude *.md "+how, "passed over 4 files", "d/red.ppm")
-		lacks(t, s.fails(0, "run d --include *.ppm --wall #ff0000 "+how, "1 start_blocked").Err.String(), "strong colours")
+		s.fails(0, "run d "+how, "passed over 3 files", "passed over: d/README.md, d/dataset_info.json, d/film.mp4\n", "comments that may hold grids or answers, in d/grid.py")
+		s.fails(1, "run d --exclude *.py --exclude *.md "+how, "passed over 4 files", "d/grid.py")
 	}
-	s.fails(1, "enqueue d --include *.jpg", "passed over: ")
+	s.fails(1, "enqueue d --include *.mp4", "passed over: ")
 	s.fails(2, "run d --include [", "list of globs")
 	s.fails(2, "run d --wall x --free x", "both a wall and free")
 	s.fails(0, "enqueue --batch b d --key a")
 	s.fails(2, "enqueue --batch b d --key b", `it began with --key "a"`)
-	s.write("snakeq.yaml", "exclude: ['*.ppm', '*.md']\n")
+	s.write("snakeq.yaml", "exclude: ['*.py', '*.md']\n")
 	s.fails(1, "run d", "passed over 4 files")
 }
 

@@ -160,7 +160,7 @@ func TestATaskReadsNothingOutsideTheRoot(t *testing.T) {
 	s = s.quick()
 	s.share("g.jsonl")
 	queued := testenv.Must(inspector(r).ListPendingTasks("snakeq-shared-normal"))[0]
-	// The file outside has the right fingerprint, so only the root keeps it from being read.
+	// The file outside has the right stamp, so only the root keeps it from being read.
 	outside := filepath.Join(t.TempDir(), "g.jsonl")
 	testenv.Check(t, os.Rename(d.Path, outside))
 	testenv.Check(t, os.Symlink(outside, d.Path))

@@ -50,6 +50,7 @@ type Params struct {
 	ShardBytes int64
 	KeepWhole  bool // no file is cut
 	PageBytes  int
+	HasTimes   bool // the stamps in its shards have modification times
 
 	// These are a written batch's.
 	Files  int
@@ -72,7 +73,7 @@ func (p Params) fields() []any {
 	}
 	fields = append(fields, "bytes", p.Bytes, "unlisted", p.Unlisted, "data_root", p.DataRoot, "slots", p.Slots)
 	if p.Format == Shared {
-		return append(fields, "shard_bytes", p.ShardBytes, "keep_whole", p.KeepWhole, "page_bytes", p.PageBytes)
+		return append(fields, "shard_bytes", p.ShardBytes, "keep_whole", p.KeepWhole, "page_bytes", p.PageBytes, "times", p.HasTimes)
 	}
 	return append(fields, "files", p.Files, "output", p.Output.Path, "output_dir", p.Output.Dir, "output_id", p.Output.ID, "before", p.Before.ofFiles().String())
 }
@@ -83,7 +84,7 @@ func parseParams(meta map[string]string) Params {
 		Paths: meta["paths"] == "1", NoCache: meta["no_cache"] == "1",
 		TTL:        time.Duration(redisconn.Number(meta["ttl"])) * time.Millisecond,
 		ChunkBytes: number(meta["chunk_bytes"]), ChunkGrids: number(meta["chunk_grids"]),
-		ShardBytes: redisconn.Number(meta["shard_bytes"]), KeepWhole: meta["keep_whole"] == "1",
+		ShardBytes: redisconn.Number(meta["shard_bytes"]), KeepWhole: meta["keep_whole"] == "1", HasTimes: meta["times"] == "1",
 		PageBytes: number(meta["page_bytes"]), Bytes: redisconn.Number(meta["bytes"]), Unlisted: number(meta["unlisted"]),
 		DataRoot: meta["data_root"], Slots: number(meta["slots"]), Files: number(meta["files"]), Output: Output{meta["output"], meta["output_dir"], meta["output_id"]},
 	}
@@ -111,6 +112,7 @@ type Batch struct {
 	Owed      int64 // bytes of the rows that they will become
 
 	Total, Done, Cached, Invalid int // grids
+	Narrow                       int // grids without a free 2x2 block
 	CacheFailed, CacheFull       int // grids for which the cache failed, or had no room
 	Mismatched, Compared         int // grids whose answer differs from the expected one, and those that a worker has looked at for that
 	Outcomes                     map[solver.Outcome]int
@@ -193,7 +195,7 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 		CacheFailed: count("cache_failed"), CacheFull: count("cache_full"), Mismatched: count("mismatched"), Compared: count("compared"),
 		DrainedTo: parsePageID(meta["drained"], " "), Commits: count("commits"),
 		BytesDone: redisconn.Number(meta["bytes_done"]), Skipped: count("unlisted") + count("skipped"),
-		FilesDone: count("files_done"), RootsDiffer: meta["roots_differ"] == "1",
+		Narrow: count("narrow"), FilesDone: count("files_done"), RootsDiffer: meta["roots_differ"] == "1",
 		Outcomes: map[solver.Outcome]int{}, Rotations: map[int]int{}, Failures: map[int]string{},
 	}
 	notes := notesByKind(&b.Notes)

@@ -8,7 +8,7 @@ import (
 
 // notesByKind lists those that are stored. A batch's record has a field "<kind>:<name>" for each file that its summary is to name.
 func notesByKind(n *gridfile.Notes) map[string]*gridfile.Names {
-	return map[string]*gridfile.Names{"skipped": &n.Skipped, "coloured": &n.Coloured, "numbers": &n.OtherNumbers, "commented": &n.Commented}
+	return map[string]*gridfile.Names{"skipped": &n.Skipped, "numbers": &n.OtherNumbers, "commented": &n.Commented}
 }
 
 // Note keeps the first few names of each kind.

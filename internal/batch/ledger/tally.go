@@ -17,6 +17,7 @@ type Tally struct {
 	Done, Cached, Invalid  int
 	CacheFailed, CacheFull int
 	Mismatched             int
+	Narrow                 int // grids without a free 2x2 block
 	Skipped                int // files
 	Outcomes               [len(task.Outcomes)]int
 	// Files and Bytes are the inputs that the rows are of, in a written batch.
@@ -94,7 +95,7 @@ type counters map[string]int
 
 func (t *Tally) counters() counters {
 	c := counters{
-		"done": t.Done, "cached": t.Cached, "invalid": t.Invalid, "skipped": t.Skipped,
+		"done": t.Done, "cached": t.Cached, "invalid": t.Invalid, "skipped": t.Skipped, "narrow": t.Narrow,
 		"cache_failed": t.CacheFailed, "cache_full": t.CacheFull, "rotations:0": t.straight,
 		// Workers of 840f6ce do not count mismatches, so "compared" says how many rows that count covers.
 		"mismatched": t.Mismatched, "compared": t.Done,

@@ -28,7 +28,7 @@ func (f Files) Lines(first string, took time.Duration) []string {
 	return append([]string{first + "; " + Duration(took)}, f.Remarks()...)
 }
 
-// Remarks name the files that were skipped, or may have been misread.
+// Remarks name the files that were skipped, wholly or in part.
 func (f Files) Remarks() (lines []string) {
 	if names := f.Notes.Skipped.List(); len(names) > 0 {
 		line := "passed over: " + record.Clean(strings.Join(names, ", "))
@@ -37,15 +37,8 @@ func (f Files) Remarks() (lines []string) {
 		}
 		lines = append(lines, line)
 	}
-	if names := f.Coloured.List(); len(names) > 0 {
-		lines = append(lines, "warning: strong colours were read as greys, as in "+record.Clean(strings.Join(names, ", "))+
-			"; --wall and --free can name colours, such as #ff0000")
-	}
-	if names := f.FieldsLost.List(); len(names) > 0 {
-		lines = append(lines, "warning: the fields around a list of more than 4 MB of grids were left out, in "+record.Clean(strings.Join(names, ", ")))
-	}
 	if names := f.Commented.List(); len(names) > 0 {
-		lines = append(lines, "warning: comments that may hold grids or answers were skipped, in "+record.Clean(strings.Join(names, ", ")))
+		lines = append(lines, "passed over: comments that may hold grids or answers, in "+record.Clean(strings.Join(names, ", ")))
 	}
 	if f.OtherNumbers != (gridfile.Names{}) {
 		lines = append(lines, "hint: if a number other than 0 and 1 is a cell, name it with --wall or --free")

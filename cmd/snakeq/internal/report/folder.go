@@ -10,6 +10,7 @@ import (
 
 // FolderLines are the summary of a job with an output folder. batch is the last status of its batch, if it has one.
 func FolderLines(dir string, s enqueue.LabelSummary, batch enqueue.Status, took time.Duration) []string {
+	batch.Narrow = s.Narrow
 	rows := Summary{Counts: s.Counts, Written: s.Kept.Grids, Batch: batch}
 	lines := rows.Lines(Files{Skipped: s.Skipped, Notes: s.Notes}, took)
 	files := fmt.Sprintf("%s in %s: %s written, %s done before", Count(s.Files, "file"), dir, Number(s.Files-s.DoneBefore), Number(s.DoneBefore))
@@ -24,7 +25,15 @@ func FolderLines(dir string, s enqueue.LabelSummary, batch enqueue.Status, took 
 		lines = append(lines, "input gone: "+name)
 	}
 	if len(s.Orphans) > 0 {
-		lines = append(lines, "warning: no input gives these outputs any more, and snakeq deletes none; if the dataset was cut anew, they double its records")
+		lines = append(lines, "no input gives these outputs, and snakeq deletes none; if the dataset was cut anew, they double its records",
+			"delete them, or accept them with --keep-orphans")
+	}
+	for _, clash := range s.ColumnClashes {
+		lines = append(lines, "outputs differ: "+clash)
+	}
+	if len(s.ColumnClashes) > 0 {
+		lines = append(lines, "a reader of the whole folder would cast or drop such a column",
+			"leave it out with --fields, label each kind of input into its own folder, or write one file with -o")
 	}
 	if s.Slowest != "" {
 		lines = append(lines, fmt.Sprintf("hint: %s took %s, and held up the rest; a file is never cut between workers, so smaller ones end sooner",

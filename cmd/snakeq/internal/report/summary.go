@@ -99,6 +99,10 @@ func (s *Summary) Lines(files Files, took time.Duration) []string {
 		lines = append(lines, "hint: most grids have a wall on the start or the target; "+
 			"if 1 means free, add --invert, and to leave out a border, --crop R0:R1,C0:C1")
 	}
+	if 20*s.Solved <= s.Grids && 2*s.Batch.Narrow > s.Grids {
+		lines = append(lines, fmt.Sprintf("hint: %s of %s have no free 2x2 block, which a snake needs to go down or to rotate; "+
+			"so a maze with corridors one cell wide has no route", Number(s.Batch.Narrow), Count(s.Grids, "grid")))
+	}
 	return lines
 }
 

@@ -53,8 +53,8 @@ func TestRecordsDoNotDependOnBlocksOrOnTheScan(t *testing.T) {
 		strict, keep := rng.IntN(2) == 0, []string{"", "*"}[rng.IntN(2)]
 		read := func(size int) (got []string) {
 			commented := false
-			rules := keyed.Rules{KeepFields: keep, KeepGrid: text.Len()%2 == 0, OnFieldsLost: func() {}, OnComment: func() { commented = true }}
-			err := newParser(blockReader{in: strings.NewReader(text.String()), size: size}, rules, strict, &queue{out: func(f rowpack.Found) error {
+			rules := keyed.Rules{KeepFields: keep, KeepGrid: text.Len()%2 == 0, OnComment: func() { commented = true }}
+			err := newParser(blockReader{in: strings.NewReader(text.String()), size: size}, rules, Form{IsJSON: strict}, &queue{out: func(f rowpack.Found) error {
 				got = append(got, fmt.Sprintf("%q %d %q %v %v", f.ID, *cmp.Or(f.Expected, new(-9)), f.Grid.PBM(), f.Fields, f.Err))
 				return nil
 			}}).run()

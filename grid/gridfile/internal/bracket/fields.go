@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 	"github.com/snakeq/snakeq/internal/field"
 )
 
@@ -15,23 +16,14 @@ import (
 // A keptField is a field of a record that is still open.
 type keptField struct {
 	field.Field
-	holding holding
-	hasGrid bool
+	first     byte // of its value
+	isNamed   bool // it has a key for grids
+	wasPassed bool // its items have left the queue
 }
-
-// A holding is how a field's value would hold a grid that was found in it.
-type holding byte
-
-const (
-	asWhole  holding = iota // the grid takes the value's place
-	inRecord                // the grid takes its place in the value
-	inList                  // the value is left out, since each of its grids is a record of its own
-	inText                  // the value stays as it is, since it may say more
-)
 
 // keepField reads the current key and its value.
 func (p *parser) keepField(r *openRecord) {
-	f := keptField{Field: field.Field{Name: string(p.text)}}
+	f := keptField{Field: field.Field{Name: r.key.name}, isNamed: r.key.gridKind() != keyed.Other}
 	p.startTaping()
 	p.next()
 	first, firstEnd := p.tok, p.offset+int64(p.pos)
@@ -39,31 +31,17 @@ func (p *parser) keepField(r *openRecord) {
 		p.dropTaping()
 		return
 	}
-	before := p.count()
+	mark, sent := p.count(), p.sent
 	p.field(r)
-	// The items of earlier fields have their holder, and those of this one come after them.
-	hasGrid, held := false, p.since(r.mark)
-	for i := len(held) - 1; i >= 0 && held[i].holder == 0; i-- {
-		held[i].holder, hasGrid = len(r.fields)+1, true
-	}
-	f.hasGrid = p.count() > before
-	if hasGrid && r.key.kind == keyed.Grid && !p.rules.KeepGrid {
-		p.dropTaping() // nothing can displace this grid, so its text is not needed
-		f.JSON = field.Grid
-	} else if text := p.stopTaping(); text == nil {
+	last := p.last()
+	f.first, f.wasPassed = first.char, p.sent > max(sent, mark) && last != nil && last.holder == len(r.fields)+1
+	switch text := p.stopTaping(); {
+	case text == nil:
 		f.Fault = field.TooLong
-	} else if first.kind == tokGrid && p.tok.at == firstEnd {
+	case first.kind == tokGrid && p.tok.at == firstEnd:
 		f.JSON = appendGridText(nil, text[len(text)-int(firstEnd-first.at):])
-	} else {
+	default:
 		f.JSON = AsJSON(text)
-	}
-	switch isNamed := r.key.rank() > anyMatrix; {
-	case first.kind == tokString && !isNamed:
-		f.holding = inText
-	case !isNamed && bytes.HasPrefix(f.JSON, []byte("[[[")):
-		f.holding = inList
-	case first.char == '{':
-		f.holding = inRecord
 	}
 	p.addField(r, f)
 	r.endValue()
@@ -95,60 +73,78 @@ func (p *parser) addField(r *openRecord, f keptField) {
 	if size := field.Size(&f.Field); p.fieldBytes+size <= 2*field.MaxRecordBytes {
 		r.fields, r.fieldBytes, p.fieldBytes = append(r.fields, f), r.fieldBytes+size, p.fieldBytes+size
 	} else {
-		p.rules.OnFieldsLost()
+		r.lostFields = true
 	}
-	if p.sent > r.mark {
-		p.dropFields(r)
+	p.held += len(f.JSON)
+}
+
+// forgetFields frees the fields of the entries that are leaving a map. Any that stays is its latest.
+func (p *parser) forgetFields(r *openRecord, leaving []item) {
+	isHolder, all := holdersOf(leaving), r.fields
+	r.fields = nil
+	for i, f := range all {
+		if isHolder[i+1] {
+			r.fieldBytes, p.fieldBytes = r.fieldBytes-field.Size(&f.Field), p.fieldBytes-field.Size(&f.Field)
+			continue
+		}
+		if r.fields = append(r.fields, f); p.last().holder == i+1 {
+			p.last().holder = len(r.fields)
+		}
 	}
 }
 
-// dropFields is for a record whose first grids could not wait for its last fields. None of its grids gets any.
-func (p *parser) dropFields(r *openRecord) {
-	if slices.ContainsFunc(r.fields, func(f keptField) bool { return !f.hasGrid || f.holding == inText }) {
-		p.rules.OnFieldsLost()
+// fieldsAround returns the fields of a record that has one item, or none.
+func (p *parser) fieldsAround(r *openRecord, it *item) []field.Field {
+	if p.rules.KeepFields == "" {
+		return nil
 	}
-	p.fieldBytes -= r.fieldBytes
-	r.fields, r.fieldBytes = nil, 0
+	fields := make([]field.Field, len(r.fields))
+	for i, f := range r.fields {
+		if fields[i] = f.Field; it != nil && it.holder == i+1 {
+			fields[i] = f.holding(it, p.rules.KeepGrid)
+		}
+	}
+	if it != nil && (it.holder < 1 || it.holder > len(fields)) && !it.isSeveral {
+		return append(fields, it.Fields...) // its key has no quotes, and so was not kept
+	}
+	return fields
 }
 
-// handOutFields gives the fields of a record that has ended to its grids.
-func (p *parser) handOutFields(r *openRecord) {
-	held := p.since(r.mark)
-	isLeftOut := make([]bool, len(r.fields))
-	isOnly := len(held) == 1
-	for i := range held {
-		if k := held[i].holder - 1; k >= 0 && k < len(r.fields) {
-			isLeftOut[k] = r.fields[k].holding != inText
-			r.fields[k].KeepsGrid = p.rules.KeepGrid && isOnly
-		}
-		held[i].holder = 0 // for the record around this one
+// holding returns the field that has a record's one item.
+func (f keptField) holding(it *item, keepsText bool) field.Field {
+	isText := f.first == '"' || f.first == '\''
+	isInList := f.first == '[' && (it.labelled || it.isListed || bytes.HasPrefix(f.JSON, []byte("[[[")))
+	// A grid whose text is past the limit can still be written from its cells.
+	if keepsText && (f.Fault == "" || it.Marks != rowpack.Marks{} || isText || isInList) {
+		f.KeepsGrid = true
+		return f.Field
 	}
-	if p.sent > r.mark {
-		p.dropFields(r)
-		return
+	switch {
+	case isText && !f.isNamed, isInList, it.isSeveral, it.isListed: // the value may say more than its grid
+		f.KeepsGrid = f.isNamed
+		return f.Field
+	case it.Fields != nil && f.first == '{':
+		return field.Object(f.Name, it.Fields)
 	}
-	own := make([]field.Field, 0, len(r.fields))
-	for k, f := range r.fields {
-		switch isWholeGrid := isOnly && held[0].Fields == nil && f.holding != inList; {
-		case !isLeftOut[k], isWholeGrid && f.KeepsGrid:
-			own = append(own, f.Field)
-		case isWholeGrid:
-			own = append(own, field.Field{Name: f.Name, JSON: field.Grid})
-		case isOnly && f.holding == inRecord:
-			own, held[0].Fields = append(own, field.Object(f.Name, held[0].Fields)), nil
-		}
+	return field.Field{Name: f.Name, JSON: field.Grid}
+}
+
+// keepBadGrid gives the item of a matrix without a key its text, if that is no grid. The tape has all of it but its first bracket.
+func (p *parser) keepBadGrid(mark int) {
+	it := p.last()
+	if p.cut || p.count() != mark+1 || it == nil || it.fault == "" || it.Fields != nil || it.labelled || it.isLack {
+		p.dropTaping()
+	} else if text := p.stopTaping(); text != nil {
+		it.Fields = it.FieldsWith(badGridText(field.Field{JSON: AsJSON(append([]byte{'['}, text...))}))
 	}
-	p.orphans = own
-	for i := range held {
-		if held[i].Fields == nil {
-			held[i].Fields = own
-		} else {
-			held[i].Fields = slices.Concat(held[i].Fields, own)
-		}
-	}
-	for _, f := range own {
-		p.held += len(f.JSON)
-	}
+}
+
+var cellsType = &field.Type{Kind: field.Cells}
+
+// badGridText makes a field null in Parquet, where the other grids without keys have a type that it may not fit.
+func badGridText(f field.Field) field.Field {
+	f.Stored, f.Type = field.Grid, cellsType
+	return f
 }
 
 // AsJSON returns a value as compact JSON. What is not even a literal of Python becomes a string.

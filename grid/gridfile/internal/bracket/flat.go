@@ -41,7 +41,7 @@ func (p *parser) flatRecord() bool {
 			labels.Set(kind, bytes.Trim(value, `"`))
 		}
 	}
-	it := item{Found: rowpack.Found{Grid: p.found[0].grid}, line: p.line, rank: key{kind: p.flat.keys[gridAt].kind}.rank(), labelled: true}
+	it := item{Found: rowpack.Found{Grid: p.found[0].grid}, line: p.line, named: p.flat.keys[gridAt].kind, labelled: true}
 	it.fault = labels.Apply(&it.Found)
 	if p.rules.KeepFields != "" {
 		it.Fields = p.flat.keep(gridAt, p.rules.KeepGrid)

@@ -28,7 +28,7 @@ func FuzzBrackets(f *testing.F) {
 	f.Add([]byte(`{"id": 1, "grid": [[0, 0, 1], [1, 0, 0]]}` + "\n[[0,0,1],[1,0,0]]\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		read := func(size int, strict bool) (got []string) {
-			err := newParser(blockReader{in: bytes.NewReader(data), size: size}, keyed.Rules{}, strict, &queue{out: func(found rowpack.Found) error {
+			err := newParser(blockReader{in: bytes.NewReader(data), size: size}, keyed.Rules{}, Form{IsJSON: strict}, &queue{out: func(found rowpack.Found) error {
 				expected, _ := json.Marshal(found.Expected) // a number cannot fail
 				got = append(got, fmt.Sprintf("%q %s %q %v", found.ID, expected, found.Grid.PBM(), found.Err))
 				return nil

@@ -4,17 +4,22 @@ import (
 	"fmt"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
 )
 
 // rows reads the rest of a grid whose opening bracket was open.
 func (p *parser) rows(open token) {
 	b := &p.builder
+	p.isMixed = false
 	var name string // a word between rows, which must turn out to be a type name
 	for !p.cut && p.checkHeight() {
 		switch t := p.tok; {
-		case t.kind == tokEnd && open.char == '(' && b.Rows == 1 && !p.strict:
+		case t.kind == tokEnd && open.char == '(' && b.Rows == 1 && !p.IsJSON:
 			return
+		case t.kind == tokGrid && p.mayBeMixed():
+			p.skipMixed(0)
+			continue
 		case t.kind == tokEnd || t.kind == tokGrid || t.broken:
 			p.breakOff("a grid")
 			return
@@ -27,7 +32,7 @@ func (p *parser) rows(open token) {
 			p.fields.Parse(&p.row, 0)
 			p.checkWidth()
 			b.Add(&p.row, t.line)
-		case t.kind == tokWord && t.char == ';' && name == "" && p.before.kind == tokClose && !p.strict:
+		case t.kind == tokWord && t.char == ';' && name == "" && p.before.kind == tokClose && !p.IsJSON:
 		case t.kind == tokWord && p.isName():
 			name = rowpack.Excerpt(p.text)
 		case t.kind == tokWord && (string(p.text) == "..." || string(p.text) == "…"):
@@ -53,7 +58,10 @@ func (p *parser) closeGrid(open token) {
 		b.Fail(p.tok.line, fmt.Sprintf("%q closes %q", p.tok.char, open.char))
 	}
 	// In source code, one row in parentheses is a call: zeros((3, 3)).
-	if p.err == nil && (b.Rows > 1 || open.char != '(' || p.strict) {
+	isCall := b.Rows == 1 && open.char == '(' && !p.IsJSON
+	isOtherData := p.isMixed && p.under == keyed.Other && !p.expands
+	p.length = b.Rows
+	if p.err == nil && !isCall && !isOtherData {
 		found, fault := b.Result()
 		p.addMatrix(found, b.Line, fault)
 	}
@@ -69,8 +77,13 @@ func (p *parser) bracketRow() {
 	p.next()
 	if p.tok.kind == tokOpen || p.tok.kind == tokGrid || p.tok.kind == tokKey ||
 		open.margin && before.line == p.valueLine && before.kind != tokComma && p.lastValue != spread {
+		isNextLine := p.startsLine()
 		p.back(open, before)
-		p.breakOff("a grid")
+		if p.mayBeMixed() && !isNextLine {
+			p.skipMixed(0)
+		} else {
+			p.breakOff("a grid")
+		}
 		return
 	}
 	p.cells(laterRow)
@@ -80,11 +93,26 @@ func (p *parser) bracketRow() {
 		p.builder.Add(&p.row, open.line)
 		return
 	}
+	if (p.tok.kind == tokOpen || p.tok.kind == tokGrid) && p.mayBeMixed() {
+		p.skipMixed(1)
+		return
+	}
 	p.builder.Rows++
 	p.builder.Fail(open.line, fmt.Sprintf("row %d is not closed", p.builder.Rows))
 	if !p.startsLine() {
 		p.lost++
 	}
+}
+
+// mayBeMixed is for a bracket where a row or a cell should be. In a field, it may well be an element of a list that is no matrix.
+func (p *parser) mayBeMixed() bool { return p.inRecord && p.before.kind == tokComma && !p.startsLine() }
+
+// skipMixed passes such an element, of which so many brackets are open.
+func (p *parser) skipMixed(open int) {
+	p.isMixed = true
+	p.builder.Rows++
+	p.builder.Fail(p.tok.line, fmt.Sprintf("row %d holds a list or an object, and not cells", p.builder.Rows))
+	p.skipBrackets(open)
 }
 
 // packedRow takes a row of single digits straight from the buffer.
@@ -205,7 +233,7 @@ const maxOtherData = 1 << 24
 // mostCells returns how long a row or a column may be before the file is given up. Until a
 // record has ended, a matrix in it may turn out to be a list of coordinates, and no grid.
 func (p *parser) mostCells() int {
-	if p.records > 0 && p.rank < underGridKey {
+	if p.hasKeys && p.under != keyed.Grid {
 		return maxOtherData
 	}
 	return grid.MaxSide

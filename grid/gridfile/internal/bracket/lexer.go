@@ -26,15 +26,18 @@ const (
 )
 
 type token struct {
-	kind   tokenKind
-	char   byte // its first byte
-	first  bool // on its line
-	margin bool // in column 0
-	atCut  bool // at the cut that ends the range
-	broken bool // a string that its line ends inside
-	line   int
-	at     int64 // its offset in the input
+	kind    tokenKind
+	char    byte // its first byte
+	first   bool // on its line
+	margin  bool // in column 0
+	atCut   bool // at the cut that ends the range
+	broken  bool // a string that its line ends inside
+	isPairs bool // it opens what may be a list of coordinates
+	line    int
+	at      int64 // its offset in the input
 }
+
+func (t token) isQuoted() bool { return t.char == '"' || t.char == '\'' }
 
 // A lexer cuts JSON, and the literals of the usual languages, into tokens.
 type lexer struct {
@@ -157,6 +160,9 @@ func (l *lexer) next() {
 		l.tok.atCut = true
 	} else if l.tok.at > l.cutAt {
 		*l.overran = true
+	}
+	if l.statement != nil && (c == '[' || c == '{' || c == '(') && l.standsInSentence() {
+		l.tok.isPairs = rowpack.BeginsWithCoordinates(w[:min(len(w), headroom)])
 	}
 	switch {
 	case c == '[' && l.takeFound():

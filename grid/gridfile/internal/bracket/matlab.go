@@ -15,6 +15,7 @@ func (p *parser) endsBareRow(where rowPlace) bool {
 // bareRows reads the rest of such a matrix, whose first row is in p.row.
 func (p *parser) bareRows(open token) {
 	p.builder.Reset(open.line)
+	p.isMixed = false
 	for {
 		p.builder.Add(&p.row, p.before.line)
 		for p.tok.kind == tokWord && (p.tok.char == ';' || p.before.char == ';' && string(p.text) == "...") {

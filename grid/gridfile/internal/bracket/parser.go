@@ -21,10 +21,8 @@ type parser struct {
 	lexer
 	*queue
 	scope
+	Form
 	rules keyed.Rules
-	// strict is for JSON, where a value without a grid is a fault. Prose and
-	// source code are full of other brackets, which are skipped.
-	strict bool
 
 	row     rowpack.Row
 	builder rowpack.Builder
@@ -32,7 +30,10 @@ type parser struct {
 	fields  rowpack.Fields
 	flat    flatRecords
 
-	valueLine int // where the current top-level value began
+	values    int  // at the top level, so far
+	length    int  // of the list that has just ended
+	isMixed   bool // the current matrix has an element that is no row
+	valueLine int  // where the current top-level value began
 	lastValue layout
 	cut       bool // the current top-level value broke off; every level returns
 	lost      int  // brackets that were open at a fault, whose closers may yet come
@@ -47,10 +48,16 @@ type parser struct {
 
 // A scope is what the brackets around the current one make of it.
 type scope struct {
-	rank         rank
+	under        keyed.Kind // the best of their keys for grids, or Other
 	variable     variable
-	records      int  // how many are open
-	expectsCells bool // a key has promised a grid, so any bracket of words is one of its rows
+	isPairs      bool   // it is a list of coordinates in a sentence
+	hasKeys      bool   // some has keys
+	inRecord     bool   // and is no block of a program
+	inList       bool   // the nearest is a list
+	expands      bool   // each grid here is going to be a row
+	mayExpand    bool   // that would hold in a list here
+	path         string // the keys that lead here, if that is so
+	expectsCells bool   // a key has promised a grid, so any bracket of words is one of its rows
 }
 
 // A layout is how a top-level value lay on its lines.
@@ -62,21 +69,31 @@ const (
 	wholeLine                // and it was whole, and nothing has followed it
 )
 
-// Read reads the grids of a bracketed text, on all cores. If strict, the text is JSON.
-func Read(in io.Reader, ready rowpack.Ready, rules keyed.Rules, strict bool, out rowpack.Sink) error {
-	if !strict {
+// A Form is what is known of a text before it is read.
+type Form struct {
+	// In JSON, a value without a grid is a fault. Prose and source code are full of other brackets, which are skipped.
+	IsJSON bool
+	// IsLines means that its name says JSON Lines, so that even its only object is no map.
+	IsLines bool
+	// HasDrawing means that it has rows outside brackets, beside which a matrix without a name may be other data.
+	HasDrawing bool
+}
+
+// Read reads the grids of a bracketed text, on all cores.
+func Read(in io.Reader, ready rowpack.Ready, rules keyed.Rules, form Form, out rowpack.Sink) error {
+	if !form.IsJSON {
 		ready = nil // in prose, a grid's answer may stand on any later line
 	}
 	blocks := blockReader{in: in, ready: ready, size: blockSize, depth: min(2*runtime.GOMAXPROCS(0), 16) - 1}
-	return newParser(blocks, rules, strict, &queue{out: out}).run()
+	return newParser(blocks, rules, form, &queue{out: out}).run()
 }
 
-func newParser(blocks blockReader, rules keyed.Rules, strict bool, q *queue) *parser {
+func newParser(blocks blockReader, rules keyed.Rules, form Form, q *queue) *parser {
 	blocks.skipsScan = !rules.Symbols.KeepBits()
-	p := &parser{lexer: newLexer(blocks), queue: q, scope: scope{rank: anyMatrix}, rules: rules, strict: strict}
+	p := &parser{lexer: newLexer(blocks), queue: q, scope: scope{expands: true}, Form: form, rules: rules, bestVariable: coordinates}
 	p.comments = comments{symbols: rules.Symbols, onData: rules.OnComment}
 	p.row.Symbols, p.fields.Whole = rules.Symbols, rules.Symbols.HaveSeparator()
-	if !strict {
+	if !form.IsJSON {
 		p.statement = &statement{rules: rules}
 	}
 	return p
@@ -97,24 +114,22 @@ func (p *parser) run() error {
 // top reads values up to the end of the input, or of the range.
 func (p *parser) top() {
 	defer p.release()
-	if mark := p.count(); !p.strict {
+	mark := p.count()
+	if !p.IsJSON {
 		p.holders++
-		defer func() {
-			p.holders--
-			p.drop(mark, func(it item) bool { return it.variable.yieldsTo(p.bestVariable) })
-		}()
+		defer p.endProgram(mark)
 	}
 	for p.next(); p.tok.kind != tokEnd && p.stopped == nil; {
 		switch t := p.tok; t.kind {
 		case tokOpen, tokGrid:
-			if p.strict && p.lastValue == wholeLine && t.margin {
+			if p.IsJSON && p.lastValue == wholeLine && t.margin {
 				// Between two lines of JSON Lines, nothing is carried over. That is what proves a cut.
 				p.lost = 0
 				if p.flush(0) != nil || t.atCut {
 					return
 				}
 			}
-			p.value()
+			p.valueOfText(mark)
 			continue
 		case tokPause:
 			p.paused = true
@@ -146,9 +161,24 @@ func (p *parser) top() {
 	}
 }
 
+// valueOfText reads a top-level value of a text whose items begin at mark.
+func (p *parser) valueOfText(mark int) {
+	last, best := p.count(), p.bestVariable
+	p.value()
+	if p.IsJSON {
+		return
+	}
+	if p.bestVariable > best {
+		p.dropYielding(mark)
+		last = mark
+	}
+	p.afterElement(mark, last)
+}
+
 // value reads one top-level value.
 func (p *parser) value() {
 	open := p.tok
+	p.values++
 	p.valueLine, p.unclosed, p.otherRows = open.line, noPause, rowpack.OtherRows{}
 	if open.margin && !p.unread && open.kind == tokOpen {
 		p.unclosed = 1
@@ -169,11 +199,14 @@ func (p *parser) value() {
 
 // addMatrix adds a grid, good or bad, unless its key or variable shows that it is none.
 func (p *parser) addMatrix(found rowpack.Found, line int, fault string) {
-	it := item{Found: found, line: line, fault: fault, rank: p.rank}
-	if p.rank < underUsualKey {
+	it := item{Found: found, line: line, fault: fault}
+	it.IsLikeGrid = it.IsLikeGrid || p.under != keyed.Other || p.IsJSON && !p.hasKeys
+	p.sawMatrix = true
+	if p.under == keyed.Other {
 		it.variable = p.variable
+		p.doubtUnnamed(&it)
 	}
-	if p.rules.Key != "" && p.rank < underGridKey && p.variable < gridVariable || it.variable.yieldsTo(p.bestVariable) {
+	if p.rules.Key != "" && p.under != keyed.Grid && it.variable < gridVariable || it.variable.yieldsTo(p.bestVariable) {
 		return
 	}
 	p.bestVariable = max(p.bestVariable, it.variable)
@@ -182,7 +215,7 @@ func (p *parser) addMatrix(found rowpack.Found, line int, fault string) {
 
 // addLack notes a value of JSON without a grid. In a list, that is a fault only beside grids.
 func (p *parser) addLack(line int, fault string, inList bool, fields []field.Field) {
-	it := item{Found: rowpack.Found{Fields: fields}, line: line, fault: fault, rank: p.rank}
+	it := item{Found: rowpack.Found{Fields: fields}, line: line, fault: fault, isLack: true}
 	if inList {
 		it.doubt = tentative
 	}
@@ -193,7 +226,14 @@ func (p *parser) addLack(line int, fault string, inList bool, fields []field.Fie
 // returns true, and leaves p.row to the caller, if that is the first row of a grid.
 func (p *parser) element(parent *list) bool {
 	open, joined, mark := p.tok, p.before.kind == tokComma || !p.tok.first, p.count()
+	isTaped := p.rules.KeepGrid && p.IsJSON && p.expands && open.char == '[' && open.kind == tokOpen && !p.unread
+	if isTaped {
+		p.startTaping()
+	}
 	isRow := p.group()
+	if isTaped {
+		p.keepBadGrid(mark)
+	}
 	fields := p.orphans
 	p.orphans = nil
 	cells := isRow && (p.row.Plausible() || p.expectsCells)
@@ -202,9 +242,9 @@ func (p *parser) element(parent *list) bool {
 	case cells && parent != nil && parent.fresh && (open.char != '(' || parent.open.char != '{'):
 		return true
 	case cells && joined && open.char != '(' && p.spoil(open.line, p.row.Cells):
-	case cells && open.char != '(' && p.row.Cells > 1 && (parent == nil && (p.strict || open.first) || parent != nil && parent.rows > 0):
+	case cells && open.char != '(' && p.row.Cells > 1 && (parent == nil && (p.IsJSON || open.first) || parent != nil && parent.rows > 0):
 		p.addStray(open.line, "a row is not part of a grid; if each line is a row of one, add --input-format table")
-	case p.strict && p.lost == 0:
+	case p.IsJSON && p.lost == 0:
 		p.addLack(open.line, "this value "+p.rules.NoGrid()+p.otherRows.Advice(), parent != nil, fields)
 	}
 	if cells && parent != nil {
@@ -215,22 +255,22 @@ func (p *parser) element(parent *list) bool {
 
 // group reads one bracket. It returns true for a row, which is then in p.row.
 func (p *parser) group() bool {
-	open, where, outer := p.tok, p.firstRowPlace(), p.variable
+	open, where, outer, wasPairs := p.tok, p.firstRowPlace(), p.variable, p.isPairs
 	p.variable = p.variableOf()
+	p.isPairs = p.isPairs || open.isPairs
 	p.depth++
 	defer func() {
-		p.variable = outer
+		p.variable, p.isPairs = outer, wasPairs
 		p.depth--
 	}()
-	if p.depth > maxDepth || open.kind == tokGrid && p.depth == maxDepth { // its rows lie one deeper
-		p.fail(fmt.Sprintf("brackets nest deeper than %d, over the limit", maxDepth))
-	}
+	p.checkDepth(p.depth)
 	if open.kind == tokGrid && p.err == nil {
 		p.addMatrix(rowpack.Found{Grid: p.grid}, open.line, "")
+		p.length = p.grid.Rows()
 		p.leave()
 		return false
 	}
-	if open.char == '{' && p.strict && p.depth == 1 && !p.unread && p.err == nil && p.flatRecord() {
+	if open.char == '{' && p.IsJSON && p.depth == 1 && !p.unread && p.err == nil && p.flatRecord() {
 		p.leave()
 		return false
 	}
@@ -239,6 +279,7 @@ func (p *parser) group() bool {
 	switch {
 	case p.tok.kind == tokClose:
 		p.checkCloser(open)
+		p.length = p.row.Cells
 		p.leave()
 		return true
 	case p.tok.kind == tokKey:
@@ -259,6 +300,51 @@ func (p *parser) group() bool {
 	return false
 }
 
+// checkDepth takes that of the bracket at the current token.
+func (p *parser) checkDepth(depth int) {
+	if depth > maxDepth || p.tok.kind == tokGrid && depth == maxDepth { // its rows lie one deeper
+		p.fail(fmt.Sprintf("brackets nest deeper than %d, over the limit", maxDepth))
+	}
+}
+
+// skipValue passes the bracket at the current token, without looking for grids in it.
+func (p *parser) skipValue() { p.skipBrackets(0) }
+
+// skipBrackets passes the end of so many brackets that are open, or for none, of the one that opens here.
+func (p *parser) skipBrackets(open int) {
+	for {
+		t := p.tok
+		if t.kind == tokEnd || t.broken || p.beginsNextRecord() {
+			if !p.startsLine() {
+				p.lost += open
+			}
+			p.breakOff("a record")
+			return
+		}
+		switch t.kind {
+		case tokOpen:
+			open++
+			p.checkDepth(p.depth + open)
+		case tokGrid:
+			p.checkDepth(p.depth + open + 1)
+		case tokClose:
+			open--
+		}
+		if p.next(); open == 0 {
+			return
+		}
+	}
+}
+
+// beginsNextRecord reports whether the current token shows that a bracket before it was never closed.
+func (p *parser) beginsNextRecord() bool {
+	lacksComma := p.before.kind != tokComma && p.before.kind != tokOpen && p.before.kind != tokKey
+	if p.startsLine() {
+		return p.lastValue != spread || p.IsLines || lacksComma
+	}
+	return p.tok.kind == tokOpen && p.tok.char == '{' && p.tok.first && lacksComma
+}
+
 // leave passes the bracket that closes a group. What follows it is read by the rules outside the
 // group, and in the same way whether or not the scan has found the group as a whole grid.
 func (p *parser) leave() {
@@ -275,38 +361,53 @@ type list struct {
 }
 
 func (p *parser) list(l *list) {
-	mark, plain := p.count(), l.fresh
-	defer p.settle(mark)
+	mark, plain, length, outer := p.count(), l.fresh, p.row.Cells, p.scope
+	if l.open.char == '[' {
+		p.inList, p.expands = true, p.expands || p.mayExpand
+	}
+	defer func() {
+		p.scope = outer
+		p.settle(mark)
+	}()
 	for ; !p.cut && p.stopped == nil; l.fresh = false {
+		last := p.count()
+		if p.tok.kind != tokComma && p.tok.kind != tokClose {
+			length++
+		}
 		switch p.tok.kind {
 		case tokOpen, tokGrid:
 			if p.startsLine() && (p.lastValue != spread || p.before.kind == tokClose || p.before.kind == tokGrid) {
 				p.breakOff("a list")
 			} else if line := p.tok.line; p.element(l) {
+				p.scope = outer
 				p.builder.Reset(l.open.line)
 				p.builder.Add(&p.row, line)
 				p.rows(l.open)
 				return
 			}
+			p.afterElement(mark, last)
 			continue
 		case tokKey:
+			p.scope = outer
 			p.record(l.open)
 			return
 		case tokClose:
+			p.length = length
 			p.leave()
 			return
 		case tokEnd:
-			if p.strict || plain && l.open.char != '(' { // prose leaves brackets open
+			if p.IsJSON || plain && l.open.char != '(' { // prose leaves brackets open
 				p.breakOff("a list")
 			}
 			return
 		case tokString:
 			p.quoted(false)
 		case tokWord:
-			if p.strict && string(p.text) == "null" {
+			if p.IsJSON && string(p.text) == "null" {
 				p.addLack(p.tok.line, "null is not a grid", true, nil)
 			}
 		}
+		p.afterElement(mark, last)
 		p.next()
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // answerLabel returns the kind of answer that the current token announces, or Other.
 func (p *parser) answerLabel() keyed.Kind {
-	isLabel := p.tok.kind == tokKey || p.tok.kind == tokWord && p.tok.first && !p.strict
+	isLabel := p.tok.kind == tokKey || p.tok.kind == tokWord && p.tok.first && !p.IsJSON
 	if kind := p.rules.KindOf(bytes.Trim(p.text, "*")); isLabel && kind.IsAnswer() {
 		return kind
 	}
@@ -31,7 +31,7 @@ func (p *parser) answer(kind keyed.Kind) {
 	case !ok || p.tok.kind != tokWord || !hasColon && !p.tok.first:
 	case last == nil && p.paused:
 		p.addStray(p.tok.line, "this output came too late for its grid, which has had its row")
-	case kind != keyed.Output && !p.strict && (p.count() == 0 || p.answersLead):
+	case kind != keyed.Output && !p.IsJSON && (p.count() == 0 || p.answersLead):
 		p.answersLead = true
 		p.addStray(p.tok.line, "an answer stands above its grid: put it below, or in one record with the grid")
 	case last != nil && (!last.labelled || last.answerKind != keyed.Other && kind > last.answerKind):
@@ -50,7 +50,7 @@ func (p *parser) strayText() {
 	switch {
 	case isCell && p.before.kind == tokWord && p.before.first && !p.tok.first && rowpack.IsBit(p.before.char):
 		p.addStray(p.tok.line, "these cells are outside any bracket")
-	case p.strict && p.tok.first && !isNumber && p.tok.char != '`':
+	case p.IsJSON && p.tok.first && !isNumber && p.tok.char != '`':
 		p.addStray(p.tok.line, fmt.Sprintf("%q is not a grid", rowpack.Excerpt(p.text)))
 	}
 }
@@ -67,7 +67,7 @@ func (p *parser) quoted(mustBeGrid bool) bool {
 		text = rowpack.FromHTML(text)
 	}
 	switch symbols := p.rules.Symbols; {
-	case symbols.HoldsBrackets(text):
+	case symbols.HoldsBrackets(text) && !table.IsOnlyDrawn(text, symbols):
 		p.quotedBrackets(text, p.tok.line)
 	case mustBeGrid || HoldsGrid(text, symbols) || p.expectsCells && bytes.ContainsAny(text, "\r\n"):
 		p.quotedTable(text, p.tok.line)
@@ -79,12 +79,14 @@ func (p *parser) quoted(mustBeGrid bool) bool {
 
 func (p *parser) quotedBrackets(text []byte, line int) {
 	rules := keyed.Rules{Key: p.rules.Key, Symbols: p.rules.Symbols, OnComment: p.rules.OnComment}
-	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, rules, false, p.queue)
+	form := Form{HasDrawing: table.HasDrawing(text, rules.Symbols)}
+	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, rules, form, p.queue)
 	inner.scope = p.scope
+	inner.mayExpand = false
 	// A string weighs as many brackets, since each level holds its own copy of it.
 	inner.depth = p.depth + maxDepth/4
 	if inner.depth > maxDepth {
-		p.fail("strings nest too deep, over the limit")
+		p.add(item{line: line, fault: "strings nest too deep, over the limit"})
 		return
 	}
 	outer := p.quotedAt
@@ -93,23 +95,21 @@ func (p *parser) quotedBrackets(text []byte, line int) {
 	}
 	inner.top()
 	p.quotedAt = outer
-	if inner.err != nil && p.err == nil {
-		p.err = rowpack.PastLimit(line, "in a string: "+rowpack.Contained(inner.err).Error()) // memory cannot fail, so it is a limit
+	if inner.err != nil { // memory cannot fail, so it is a limit
+		p.add(item{line: line, fault: "in a string: " + rowpack.Contained(inner.err).Error()})
 	}
 }
 
 func (p *parser) quotedTable(text []byte, line int) {
-	outer := p.rank
-	if p.rank == anyMatrix {
-		p.rank = anyText
-	}
-	defer func() { p.rank = outer }()
+	mark := p.count()
 	add := func(found rowpack.Found) error {
 		var fault string
 		if found.Err != nil {
 			fault = "in a string: " + found.Err.Error()
 		}
+		last := p.count()
 		p.addMatrix(found, line, fault)
+		p.afterElement(mark, last)
 		return p.stopped
 	}
 	if err := table.Read(bytes.NewReader(text), keyed.Rules{Symbols: p.rules.Symbols}, add); err != nil && p.stopped == nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
 // An item is a record that the parser may still label, spoil or drop.
@@ -14,11 +15,21 @@ type item struct {
 	line       int
 	fault      string
 	doubt      doubt
-	rank       rank
 	variable   variable
 	labelled   bool       // a record around it has ended, or an answer has followed it
 	answerKind keyed.Kind // of such an answer
-	holder     int        // which of the kept fields of the record around it has it, from 1
+
+	// These say where it stands in the records around it.
+	named    keyed.Kind // the best of their keys for grids, or Other
+	key      string     // of the field that has it
+	holder   int        // which of the kept fields that is, from 1
+	path     string     // the keys that lead to its list
+	isEntry  bool       // it is the field's whole value, which is an object or null
+	isListed bool       // it is in a list whose elements may be rows
+
+	isLack    bool // it stands for a value without a grid
+	isSeveral bool // it stands for several matrices
+	isVoid    bool // it keeps its number, but gives no row
 }
 
 type doubt byte
@@ -29,16 +40,6 @@ const (
 	stray           // it is a fault of structure, which may have several symptoms
 )
 
-// A rank is an item's claim to be its record's grid.
-type rank byte
-
-const (
-	anyText rank = iota // lines in some string
-	anyMatrix
-	underUsualKey
-	underGridKey
-)
-
 // maxHeld bounds the bytes held back inside records, whose labels may come last.
 const maxHeld = 4 << 20
 
@@ -46,14 +47,22 @@ const itemOverhead = 256
 
 // A queue holds items back until nothing later in the text can change them.
 type queue struct {
-	out      rowpack.Sink
-	stopped  error
-	items    []item
-	sent     int
-	held     int  // bytes added since the last flush
-	holders  int  // open records and programs, whose later text may change an item
-	floor    rank // below which the open records take no item
-	quotedAt int  // the line of the string being read, or 0
+	out        rowpack.Sink
+	stopped    error
+	items      []item
+	sent       int
+	held       int // at least the bytes of the items
+	holders    int // open records and programs, whose later text may change an item
+	fieldStart int // the mark of the current field, whose text changes no earlier item
+	quotedAt   int // the line of the string being read, or 0
+	sawMatrix  bool
+
+	// These are for the outermost open record.
+	outermost       *openRecord
+	spool           *spool // nil unless it has items that have left the queue
+	itemNames       map[string]bool
+	firstPath       string
+	hasSeveralPaths bool
 }
 
 // count numbers the next item. The other methods take such a number as a mark.
@@ -62,24 +71,39 @@ func (q *queue) count() int { return q.sent + len(q.items) }
 func (q *queue) since(mark int) []item { return q.items[min(max(mark-q.sent, 0), len(q.items)):] }
 
 func (q *queue) last() *item {
-	if len(q.items) == 0 {
+	if len(q.since(q.fieldStart)) == 0 {
 		return nil
 	}
 	return &q.items[len(q.items)-1]
 }
 
 func (q *queue) add(it item) {
-	if it.rank < q.floor {
-		return
-	}
 	if q.quotedAt > 0 {
 		it.line = q.quotedAt
 	}
 	q.items = append(q.items, it)
 	q.held += itemOverhead + len(it.Grid.PBM())
-	if q.held > maxHeld || q.holders == 0 && it.doubt != tentative {
+	if q.holders == 0 && it.doubt != tentative {
 		_ = q.flush(1) // the error stays in q.stopped
 	}
+}
+
+// isFull reports whether items must leave the queue. A few may stay whatever their size, since they may be the matrices of one record.
+func (q *queue) isFull() bool {
+	if q.held <= maxHeld || q.outermost == nil {
+		return q.held > maxHeld
+	}
+	own := q.since(q.outermost.mark)
+	_ = q.flush(len(own)) // the error stays in q.stopped
+	q.held = 0
+	for _, it := range q.items { // some have been dropped
+		q.held += itemOverhead + len(it.Grid.PBM())
+		for i := range it.Fields {
+			q.held += field.Size(&it.Fields[i])
+		}
+	}
+	const few = 3
+	return q.held > maxHeld/2 && len(q.items) > few
 }
 
 // addStray reports a fault of structure, once for a line.
@@ -88,7 +112,7 @@ func (q *queue) addStray(line int, fault string) {
 		q.items = q.items[:len(q.items)-1]
 	}
 	if last := q.last(); last == nil || last.doubt != stray || last.line != line {
-		q.add(item{line: line, fault: fault, doubt: stray, rank: underGridKey})
+		q.add(item{line: line, fault: fault, doubt: stray})
 	}
 }
 
@@ -110,19 +134,33 @@ func (q *queue) drop(mark int, unwanted func(item) bool) {
 	q.items = q.items[:len(q.items)-len(tail)+len(slices.DeleteFunc(tail, unwanted))]
 }
 
-// raiseFloor drops the items of a lower rank, since a mark and until the record ends.
-func (q *queue) raiseFloor(mark int, to rank) {
-	if to > q.floor {
-		q.floor = to
-		q.drop(mark, func(it item) bool { return it.rank < to })
+// keepBest drops the items since a mark whose keys say less than another's.
+func (q *queue) keepBest(mark int) {
+	best := keyed.Other
+	for _, it := range q.since(mark) {
+		best = max(best, it.named)
 	}
+	q.drop(mark, func(it item) bool { return it.isLack || it.named < best })
 }
 
-// dropUnlabelled takes back the one grid of a record that broke off.
-func (q *queue) dropUnlabelled(mark int) {
-	if q.count() == mark+1 {
-		q.drop(mark, func(it item) bool { return !it.labelled })
+// keepTwo is for items of which at most one can be a grid. Two that differ show that it cannot be told which.
+func (q *queue) keepTwo(mark int) {
+	held := q.since(mark)
+	if len(held) < 2 {
+		return
 	}
+	first := held[0]
+	other := slices.IndexFunc(held[1:], func(it item) bool {
+		return it.fault != "" || first.fault != "" || !keyed.AreOneGrid(&first.Found, &it.Found)
+	})
+	kept := held[:1]
+	if other >= 0 {
+		kept = append(kept, held[1+other])
+	}
+	for i := range kept {
+		kept[i].isListed = false
+	}
+	q.items = q.items[:len(q.items)-len(held)+len(kept)]
 }
 
 // settle decides the tentative items of a list that has ended.
@@ -138,18 +176,26 @@ func (q *queue) settle(mark int) {
 	}
 }
 
-// flush sends all but the last keep items.
+// flush passes on all but the last keep items.
 func (q *queue) flush(keep int) error {
-	n := len(q.items) - keep
-	for _, it := range q.items[:n] {
-		it.Err = rowpack.AtLine(it.line, it.fault)
-		if it.Err != nil {
-			it.Grid, it.Marks = grid.Grid{}, rowpack.Marks{}
-		}
-		if q.stopped == nil {
-			q.stopped = q.out(it.Found)
+	n := max(len(q.items)-keep, 0)
+	for i := range n {
+		if q.spool == nil {
+			q.send(&q.items[i])
+		} else if q.stopped == nil {
+			q.stopped = q.spool.add(&q.items[i])
 		}
 	}
 	q.items, q.sent, q.held = slices.Delete(q.items, 0, n), q.sent+n, 0
 	return q.stopped
+}
+
+func (q *queue) send(it *item) {
+	if it.Err = rowpack.AtLine(it.line, it.fault); it.Err != nil {
+		it.IsLikeGrid = it.IsLikeGrid || it.Grid.Rows() > 0
+		it.Grid, it.Marks = grid.Grid{}, rowpack.Marks{}
+	}
+	if q.stopped == nil && !it.isVoid {
+		q.stopped = q.out(it.Found)
+	}
 }

@@ -16,6 +16,7 @@ import (
 
 // A Range is a stretch of JSON Lines that begins at a cut, or at the start of its file.
 type Range struct {
+	IsLines   bool  // as in a Form
 	Continues bool  // it begins at a cut
 	Length    int64 // up to the next cut
 	// Overran is set if that cut turns out to be wrong. Reading then goes on to the end of the input.
@@ -27,9 +28,9 @@ const rangeBlockSize = 256 << 10
 
 // ReadRange is Read for a range, on one core. It returns how many lines the range has.
 func ReadRange(in io.Reader, r Range, rules keyed.Rules, out rowpack.Sink) (lines int, _ error) {
-	p := newParser(blockReader{in: in, size: int(min(r.Length, rangeBlockSize-headroom)) + headroom}, rules, true, &queue{out: out})
+	p := newParser(blockReader{in: in, size: int(min(r.Length, rangeBlockSize-headroom)) + headroom}, rules, Form{IsJSON: true, IsLines: r.IsLines}, &queue{out: out})
 	if r.Continues {
-		p.lastValue = wholeLine
+		p.lastValue, p.values = wholeLine, 1
 	}
 	p.cutAt, p.overran = r.Length, r.Overran
 	err := p.run()

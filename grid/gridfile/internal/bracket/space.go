@@ -101,6 +101,7 @@ type comments struct {
 	marker byte
 	// followsValue means that the current line's may have been meant as an answer too.
 	followsValue bool
+	holdsGrid    bool
 }
 
 func (c *comments) add(char byte) {
@@ -125,14 +126,15 @@ func (c *comments) endLine() {
 }
 
 func (c *comments) check() {
-	if c.onData != nil && len(c.text) > 0 && c.holdGrid() {
+	if c.onData != nil && len(c.text) > 0 && c.haveGrid() {
+		c.holdsGrid = true
 		c.tell()
 	}
 	c.text = c.text[:0]
 }
 
-// holdGrid has brackets parsed, since code such as f(a[0]) looks like the start of a grid.
-func (c *comments) holdGrid() (isFound bool) {
+// haveGrid has brackets parsed, since code such as f(a[0]) looks like the start of a grid.
+func (c *comments) haveGrid() (isFound bool) {
 	if !c.symbols.HoldsBrackets(c.text) {
 		return HoldsGrid(c.text, c.symbols)
 	}
@@ -140,7 +142,7 @@ func (c *comments) holdGrid() (isFound bool) {
 		isFound = true
 		return nil
 	}}
-	_ = newParser(blockReader{in: bytes.NewReader(c.text), size: blockSize}, keyed.Rules{Symbols: c.symbols}, false, found).run() // a comment may be past any limit
+	_ = newParser(blockReader{in: bytes.NewReader(c.text), size: blockSize}, keyed.Rules{Symbols: c.symbols}, Form{}, found).run() // a comment may be past any limit
 	return isFound
 }
 

@@ -8,18 +8,19 @@ import (
 
 // A variable is the kind of name that a program gives a matrix. Of the named ones,
 // only the matrices of a text's best kind are grids.
-type variable byte
+type variable int8
 
 const (
-	unnamed         variable = iota
-	otherVariable            // such as STEPS
-	relatedVariable          // such as grid2, which is a grid beside any other
-	usualVariable            // such as maze
+	coordinates variable = iota - 1 // in a sentence; they are a fault only if the text has no other matrix
+	unnamed
+	otherVariable   // such as STEPS
+	relatedVariable // such as grid2, which is a grid beside any other
+	usualVariable   // such as maze
 	gridVariable
 )
 
 func (v variable) yieldsTo(best variable) bool {
-	return (v == otherVariable || v == usualVariable) && best >= usualVariable && v < best
+	return v == coordinates && best > coordinates || (v == otherVariable || v == usualVariable) && best >= usualVariable && v < best
 }
 
 // A statement follows the tokens of source code, to tell what the next bracket is assigned to.
@@ -78,4 +79,38 @@ func (p *parser) variableOf() variable {
 		return s.assigned
 	}
 	return p.variable
+}
+
+// doubtUnnamed refuses a matrix that no key or variable calls a grid, if the text gives cause to.
+func (p *parser) doubtUnnamed(it *item) {
+	switch {
+	case p.isPairs:
+		it.variable, it.IsLikeGrid = coordinates, false
+		it.fault = "these pairs stand in a sentence, and may be coordinates: if they are a grid, write grid = before them; " +
+			"if the grid is drawn in other symbols, name those with --wall and --free"
+	case p.HasDrawing && it.variable < relatedVariable:
+		it.fault = "the text has both a matrix and a drawing: name the matrix's variable with --key, or read the drawing with --input-format table"
+	}
+}
+
+func (p *parser) dropYielding(mark int) {
+	p.drop(mark, func(it item) bool { return it.variable.yieldsTo(p.bestVariable) })
+}
+
+// endProgram ends a text that is no JSON, and whose items begin at mark.
+func (p *parser) endProgram(mark int) {
+	p.holders--
+	p.dropYielding(mark)
+	held := p.since(mark)
+	for i := range held {
+		if it := &held[i]; it.variable == otherVariable && it.fault == "" && p.comments.holdsGrid {
+			it.fault = "a comment has a grid, and this matrix may be other data: take the grid out of its comment, or name this variable with --key"
+		}
+	}
+}
+
+// standsInSentence reports whether the bracket at the next byte follows a word that is no name for a grid.
+func (l *lexer) standsInSentence() bool {
+	isAfterWord := (l.before.kind == tokWord || l.before.kind == tokKey) && isLetter(l.before.char) && l.behind == ' ' && !l.tok.first
+	return isAfterWord && l.statement.kindOf(l.text) < relatedVariable
 }

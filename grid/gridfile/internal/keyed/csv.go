@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
@@ -17,8 +18,8 @@ import (
 // A Line is one record of the file, whose values are valid until the next.
 type Line struct {
 	Number int
-	Values []string
-	Err    error // of its syntax, or for too few or too many values
+	Values []string // after an error, as far as they can be told
+	Err    error    // of its syntax, or for too few or too many values
 }
 
 // Lines reads the records of the file whose head has this header. what names the kind of value that may have commas.
@@ -32,13 +33,16 @@ func (h *Header) Lines(in *bufio.Reader, head []byte, what string, out func(Line
 	}
 	_, _ = in.Discard(h.start) // it is in the buffer
 	budget := &io.LimitedReader{R: text, N: rowpack.MaxToken}
-	r := h.newReader(budget)
+	raw := &rawRecords{in: budget}
+	r := h.newReader(raw)
 	if _, err := r.Read(); err != nil {
 		return err
 	}
 	for line := (Line{Number: h.lines + 1}); ; {
 		budget.N = rowpack.MaxToken
+		raw.dropBefore(r.InputOffset())
 		values, err := r.Read()
+		text := raw.upTo(r.InputOffset())
 		var syntax *csv.ParseError
 		switch {
 		case budget.N == 0:
@@ -46,12 +50,12 @@ func (h *Header) Lines(in *bufio.Reader, head []byte, what string, out func(Line
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.As(err, &syntax):
-			line = Line{Number: h.lines + syntax.StartLine, Err: syntax.Err}
+			line = Line{Number: h.lines + syntax.StartLine, Values: h.readAnyhow(text), Err: syntax.Err}
 		case err != nil:
 			return err
 		default:
 			number, _ := r.FieldPos(0)
-			line = Line{Number: h.lines + number, Values: values}
+			line = Line{Number: h.lines + number, Values: withLineEndsOf(text, values)}
 			if len(values) < len(h.names) || slices.ContainsFunc(values[len(h.names):], isFilled) {
 				line.Err = fmt.Errorf("the record has %d fields, and the header %d", len(values), len(h.names))
 			}
@@ -67,13 +71,24 @@ func (h *Header) Lines(in *bufio.Reader, head []byte, what string, out func(Line
 	}
 }
 
-func isFilled(value string) bool { return value != "" }
+func isFilled(value string) bool { return strings.TrimSpace(value) != "" }
+
+// surplusName is that of the field that has the values of a line for which the header has no names.
+const surplusName = "extra_cells"
 
 // Fields returns the values of a line under their names.
 func (h *Header) Fields(values []string) []field.Field {
 	fields := make([]field.Field, min(len(h.names), len(values)))
 	for i := range fields {
-		fields[i] = field.Text(h.names[i], field.Unguard(values[i]))
+		fields[i] = field.Text(field.Unguard(h.names[i]), field.Unguard(values[i]))
+	}
+	if surplus := values[len(fields):]; slices.ContainsFunc(surplus, isFilled) {
+		list := []byte{'['}
+		for _, value := range surplus {
+			list = append(field.AppendText(list, value), ',')
+		}
+		list[len(list)-1] = ']'
+		fields = append(fields, field.Field{Name: surplusName, JSON: list})
 	}
 	return fields
 }
@@ -81,88 +96,81 @@ func (h *Header) Fields(values []string) []field.Field {
 // Read reads the grids of the file whose head has this header.
 func (h *Header) Read(in *bufio.Reader, head []byte, readCell CellReader, out rowpack.Sink) error {
 	return h.Lines(in, head, "grid", func(line Line) error {
-		for _, f := range h.record(line, readCell) {
-			if f.Err != nil {
-				f.Grid, f.Err = grid.Grid{}, rowpack.AtLine(line.Number, f.Err.Error())
-			}
-			if err := out(f); err != nil {
-				return err
-			}
+		if line.Values != nil && !slices.ContainsFunc(line.Values, isFilled) { // a spreadsheet's empty row
+			return nil
 		}
-		return nil
+		f := h.record(line, readCell)
+		if f.Err != nil {
+			f.Grid, f.Err = grid.Grid{}, rowpack.AtLine(line.Number, f.Err.Error())
+		}
+		return out(f)
 	})
 }
 
-func (h *Header) record(line Line, readCell CellReader) []rowpack.Found {
-	values := line.Values
-	switch {
-	case values != nil && !slices.ContainsFunc(values, isFilled): // a spreadsheet's empty row
-		return nil
-	case line.Err != nil:
-		return []rowpack.Found{{Err: line.Err}}
-	}
+func (h *Header) record(line Line, readCell CellReader) rowpack.Found {
 	var labels Labels
-	for i, kind := range h.kinds {
-		labels.Set(kind, []byte(values[i]))
-	}
-	found, column := h.grids(values, readCell)
-	if len(found) != 1 || h.kinds[column] == Other && !h.rules.KeepGrid {
-		column = -1 // under just any name, a value may say more than its grid, so it stays
-	}
-	switch {
-	case len(found) == 0:
-		var other rowpack.OtherRows
-		for _, value := range values {
-			other.Add([]byte(value))
+	for i, kind := range h.kinds[:min(len(h.kinds), len(line.Values))] {
+		if line.Err == nil || kind == ID { // the values of a damaged line may be in the wrong columns
+			labels.Set(kind, []byte(field.Unguard(line.Values[i])))
 		}
-		found = []rowpack.Found{{Err: errors.New("the record " + h.rules.NoGrid() + other.Advice())}}
-	case len(found) > 1 && labels.HasAnswer():
-		found = []rowpack.Found{{Err: errors.New(Several(len(found)))}}
 	}
-	if len(found) == 1 {
-		labels.Label(&found[0])
+	found, column := rowpack.Found{Err: line.Err}, -1
+	if line.Err == nil {
+		found, column = h.grid(line.Values, readCell)
 	}
-	h.keepFields(found, values, column)
+	labels.Label(&found)
+	if h.rules.KeepFields != "" {
+		found.Fields = h.keptFields(line.Values, column)
+	}
 	return found
 }
 
-func (h *Header) keepFields(found []rowpack.Found, values []string, gridColumn int) {
-	if h.rules.KeepFields == "" {
-		return
-	}
-	if gridColumn >= 0 && !h.rules.KeepGrid {
+func (h *Header) keptFields(values []string, gridColumn int) []field.Field {
+	// Under just any name, a value may say more than its grid, so it stays.
+	isReplaced := gridColumn >= 0 && !h.rules.KeepGrid && h.kinds[gridColumn] != Other
+	if isReplaced {
 		values[gridColumn] = "" // its text is not needed
 	}
 	fields := h.Fields(values)
-	switch {
-	case gridColumn < 0:
-	case h.rules.KeepGrid:
-		fields[gridColumn].KeepsGrid = true
-	default:
+	if isReplaced {
 		fields[gridColumn].JSON = field.Grid
+	} else if gridColumn >= 0 {
+		fields[gridColumn].KeepsGrid = h.rules.KeepGrid
 	}
-	for i := range found {
-		found[i].Fields = fields
-	}
+	return fields
 }
 
-// grids reads the columns of the best kind that has any. It also returns the last of them that had a grid.
-func (h *Header) grids(values []string, readCell CellReader) (found []rowpack.Found, column int) {
+// grid reads the columns of the best kind that has any matrix. It also returns which has the one grid, or -1.
+func (h *Header) grid(values []string, readCell CellReader) (found rowpack.Found, column int) {
+	column = -1
 	for _, wanted := range []Kind{Grid, UsualGrid, Other} {
 		isEmpty := false
 		for i, kind := range h.kinds {
-			if kind == wanted && (kind == Grid || values[i] == "" || HasSeveralParts([]byte(values[i]))) {
-				if more := readCell([]byte(values[i])); len(more) > 0 {
-					found, column = append(found, more...), i
+			isEmpty = isEmpty || kind == wanted && kind == UsualGrid && !isFilled(values[i])
+			if kind != wanted || kind != Grid && !HasSeveralParts([]byte(values[i])) {
+				continue
+			}
+			for _, more := range readCell([]byte(values[i])) {
+				if column < 0 {
+					found, column = more, i
+				} else if !AreOneGrid(&found, &more) {
+					return rowpack.Found{Err: errors.New(Several(h.names[column], h.names[i])), IsLikeGrid: true}, -1
 				}
-				isEmpty = isEmpty || kind == UsualGrid && values[i] == ""
 			}
 		}
-		if len(found) > 0 || isEmpty || h.rules.Key != "" || slices.Contains(h.kinds, Grid) {
+		if column >= 0 {
+			found.IsLikeGrid = found.IsLikeGrid || wanted != Other && HasSeveralParts([]byte(values[column]))
+			return found, column
+		}
+		if isEmpty || h.rules.Key != "" || slices.Contains(h.kinds, Grid) {
 			break
 		}
 	}
-	return found, column
+	var other rowpack.OtherRows
+	for _, value := range values {
+		other.Add([]byte(value))
+	}
+	return rowpack.Found{Err: errors.New("the record " + h.rules.NoGrid() + other.Advice())}, -1
 }
 
 // crToLF is for lines that end in CR alone, which encoding/csv does not know.

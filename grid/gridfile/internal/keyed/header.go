@@ -19,6 +19,8 @@ type Header struct {
 	start, lines int // of the text above it
 	// hasBackslashes means that a quote inside quotes follows a backslash, as Spark writes it, and is not doubled.
 	hasBackslashes bool
+	// isPadded means that spaces follow the separators, as people type them. In any other file, spaces belong to their values.
+	isPadded bool
 }
 
 // So many lines may stand above a header. They are fewer where no grid confirms it.
@@ -66,7 +68,7 @@ func findHeader(head []byte, rules Rules, titles int, isHeader func(h *Header, b
 		if !ended || rules.Symbols.HoldsBrackets(line) || bytes.ContainsAny(line, "{") {
 			break
 		}
-		h.readNames(line)
+		h.readNames(line, rest)
 		if isHeader(&h, rest) {
 			return h, true
 		}
@@ -95,20 +97,41 @@ func (h *Header) hasPlainNames() bool {
 func (h *Header) newReader(in io.Reader) *csv.Reader {
 	r := csv.NewReader(in)
 	r.Comma, r.FieldsPerRecord, r.ReuseRecord = h.sep, -1, true
-	r.TrimLeadingSpace = h.sep != '\t'
+	r.TrimLeadingSpace = h.isPadded
 	return r
 }
 
-func (h *Header) readNames(line []byte) {
+func (h *Header) readNames(line, below []byte) {
 	h.sep = rune(rowpack.Separator(line))
 	if h.sep == ' ' {
 		h.sep = ','
 	}
+	h.isPadded = h.sep != '\t' && h.showsPadding(line, below)
 	h.names, _ = h.newReader(bytes.NewReader(line)).Read() // an error leaves too few names
 	h.kinds = h.kinds[:0]
 	for _, name := range h.names {
 		h.kinds = append(h.kinds, h.rules.KindOf(bytes.TrimSpace([]byte(name))))
 	}
+}
+
+// showsPadding looks for a space after each separator of the header, or after one that a quoted value follows.
+func (h *Header) showsPadding(line, below []byte) bool {
+	sep := string(h.sep)
+	if n := bytes.Count(line, []byte(sep)); n > 0 && n == bytes.Count(line, []byte(sep+" ")) {
+		return true
+	}
+	for _, text := range [][]byte{line, below} {
+		isInQuotes := false
+		for piece := range bytes.SplitSeq(text, []byte(`"`)) {
+			trimmed := bytes.TrimRight(piece, " ")
+			isAtValue := bytes.HasSuffix(trimmed, []byte(sep)) || bytes.HasSuffix(trimmed, []byte("\n"))
+			if !isInQuotes && len(trimmed) < len(piece) && isAtValue && !bytes.HasSuffix(text, piece) {
+				return true
+			}
+			isInQuotes = !isInQuotes || h.hasBackslashes && bytes.HasSuffix(piece, []byte(`\`))
+		}
+	}
+	return false
 }
 
 // hasRecord reports whether the text below the header is records.
@@ -134,8 +157,11 @@ func (h *Header) hasRecord(text []byte, holdsGrid func([]byte) bool) bool {
 		isQuoted := bytes.Contains(text[start:r.InputOffset()], []byte(`"`))
 		mayBeCut := isQuoted && r.InputOffset() == int64(len(text)) && (h.hasKnownName() || len(values) < len(h.kinds) && start == 0)
 		fits := len(values) == len(h.kinds) && (isQuoted || h.sep != ',') || mayBeCut
-		if fits && slices.ContainsFunc(values, func(value string) bool { return holdsGrid([]byte(value)) }) {
-			return true
+		for i := 0; i < len(values) && fits; i++ {
+			isNamed := i < len(h.kinds) && (h.kinds[i] == Grid || h.kinds[i] == UsualGrid)
+			if value := []byte(values[i]); holdsGrid(value) || isNamed && isQuoted && HasSeveralParts(value) { // even a bad one
+				return true
+			}
 		}
 	}
 	return false

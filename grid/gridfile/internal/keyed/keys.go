@@ -48,8 +48,10 @@ type Rules struct {
 	KeepGrid, NoGrids bool
 	// NoScan turns the fast paths of Parquet off, so that tests can compare them with the plain one.
 	NoScan bool
-	// OnFieldsLost is told if some fields cannot be kept, and OnComment of a comment that may hold a grid or an answer.
-	OnFieldsLost, OnComment func()
+	// IsForced means that the user has named the format, so what looks like another is no cause for doubt.
+	IsForced bool
+	// OnComment is told of a comment that may hold a grid or an answer.
+	OnComment func()
 }
 
 // KindOf does not mind a name's letter case, nor in a label, its spaces, hyphens and underscores.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/text/width"
 
@@ -47,6 +48,9 @@ func integer(text []byte) (int, bool) {
 	return n, ok
 }
 
+// HasID reports whether the record has a name.
+func (l *Labels) HasID() bool { return l.id != "" }
+
 // HasAnswer reports whether the record says what to expect, however badly.
 func (l *Labels) HasAnswer() bool { return l.from != Other }
 
@@ -59,13 +63,21 @@ func (l *Labels) Apply(f *rowpack.Found) string {
 // Label is Apply for a grid whose own fault, if it has one, is its error.
 func (l *Labels) Label(f *rowpack.Found) {
 	if fault := l.Apply(f); fault != "" && f.Err == nil {
-		f.Err = errors.New(fault)
+		f.Err, f.IsLikeGrid = errors.New(fault), true
 	}
 }
 
-// Several is the fault of a record whose answer fits no one grid.
-func Several(grids int) string {
-	return fmt.Sprintf("the record has an expected answer, but %d matrices: name the grid's key with --key", grids)
+// Several is the fault of a record that has more than one matrix, under some keys.
+func Several(keys ...string) string {
+	if keys = slices.Compact(keys); len(keys) == 1 {
+		return fmt.Sprintf("the record has several matrices under %.60q: give each a record of its own", keys[0])
+	}
+	return fmt.Sprintf("the record has several matrices, under %.60q and %.60q: name the grid's key with --key", keys[0], keys[1])
+}
+
+// AreOneGrid reports whether two finds are the same grid, as a record may have it in two forms.
+func AreOneGrid(a, b *rowpack.Found) bool {
+	return a.Grid.Rows() > 0 && a.Marks == b.Marks && bytes.Equal(a.Grid.PBM(), b.Grid.PBM())
 }
 
 // A CellReader finds the grids in one value of a column, in any form that a file could have.

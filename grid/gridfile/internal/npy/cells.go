@@ -115,21 +115,28 @@ func (r *cellReader) asCells() []byte {
 }
 
 // value returns the bits of one that has been read.
-func (r *cellReader) value(i int) (value uint64) {
-	switch r.width {
+func (r *cellReader) value(i int) uint64 { return r.bitsOf(r.raw[i*r.width:][:r.width]) }
+
+func (a *npyArray) bitsOf(raw []byte) (value uint64) {
+	switch len(raw) {
 	case 1:
-		value = uint64(r.raw[i])
+		value = uint64(raw[0])
 	case 2:
-		value = uint64(binary.LittleEndian.Uint16(r.raw[2*i:]))
+		value = uint64(binary.LittleEndian.Uint16(raw))
 	case 4:
-		value = uint64(binary.LittleEndian.Uint32(r.raw[4*i:]))
+		value = uint64(binary.LittleEndian.Uint32(raw))
 	default:
-		value = binary.LittleEndian.Uint64(r.raw[8*i:])
+		value = binary.LittleEndian.Uint64(raw)
 	}
-	if r.bigEndian {
-		return bits.ReverseBytes64(value) >> (64 - 8*r.width)
+	if a.bigEndian {
+		return bits.ReverseBytes64(value) >> (64 - 8*len(raw))
 	}
 	return value
+}
+
+func (a *npyArray) signed(value uint64) int64 {
+	unused := 64 - 8*a.width
+	return int64(value<<unused) >> unused
 }
 
 func (a *npyArray) fault(row, col int, value uint64) error {
@@ -190,11 +197,11 @@ func (a *npyArray) one() uint64 {
 }
 
 func (a *npyArray) number(value uint64) float64 {
-	switch unused := 64 - 8*a.width; {
+	switch {
 	case a.kind == 'b':
 		return float64(min(value, 1)) // a view of a picture has 255 for true
 	case a.kind == 'i':
-		return float64(int64(value<<unused) >> unused)
+		return float64(a.signed(value))
 	case a.kind != 'f':
 		return float64(value)
 	case a.width == 8:

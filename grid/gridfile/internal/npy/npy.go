@@ -23,8 +23,10 @@ const (
 	maxFortranGrids = 1 << 20
 )
 
-// ErrFlatArray lets the labels that an .npz holds beside its grids be skipped.
+// ErrFlatArray lets an array in an archive be skipped.
 var ErrFlatArray = errors.New("the array has fewer than two dimensions, so it is no grid")
+
+var errLargeShape = rowpack.Limit("the array's shape is over the size limit")
 
 // Rules say how arrays are read.
 type Rules struct {
@@ -71,35 +73,55 @@ var (
 	npyShape = rowpack.Pattern(`'shape':\s*\(([\d, L]*)\)`)
 )
 
-func (a *npyArray) readHeader() error {
+// readShape reads a header, and returns it with its dimensions.
+func (a *npyArray) readShape() (header []byte, dims []string, _ error) {
 	start, _ := a.in.Peek(12)
 	if len(start) < 12 || string(start[:6]) != Magic {
-		return errors.New("the data is not a NumPy array, or is longer than its header says")
+		return nil, nil, errors.New("the data is not a NumPy array, or is longer than its header says")
 	}
 	skip, size := 10, int(binary.LittleEndian.Uint16(start[8:]))
 	if start[6] > 1 {
 		skip, size = 12, int(binary.LittleEndian.Uint32(start[8:]))
 	}
 	if size > maxNPYHeader {
-		return rowpack.Limit("the array's header is over the size limit of 64 KB")
+		return nil, nil, rowpack.Limit("the array's header is over the size limit of 64 KB")
 	}
-	header := make([]byte, skip+size)
+	header = make([]byte, skip+size)
 	a.headerSize = int64(len(header))
 	if _, err := io.ReadFull(a.in, header); err != nil {
+		return nil, nil, err
+	}
+	order, shape := npyOrder().FindSubmatch(header), npyShape().FindSubmatch(header)
+	if order == nil || shape == nil {
+		return nil, nil, errors.New("the array's header is damaged")
+	}
+	a.fortran = string(order[1]) == "True"
+	return header, strings.FieldsFunc(string(shape[1]), func(r rune) bool { return !rowpack.IsDigit(byte(r)) }), nil
+}
+
+const characterBytes = 4 // in NumPy's strings
+
+// setType takes the byte order and the type, as a pattern has found them.
+func (a *npyArray) setType(found [][]byte) {
+	a.bigEndian, a.kind = string(found[1]) == ">", found[2][0]
+	a.width, _ = strconv.Atoi(string(found[2][1:])) // the pattern has checked it
+	if a.kind == 'U' {
+		a.width *= characterBytes
+	}
+}
+
+func (a *npyArray) readHeader() error {
+	header, dims, err := a.readShape()
+	if err != nil {
 		return err
 	}
-	kind, order, shape := npyType().FindSubmatch(header), npyOrder().FindSubmatch(header), npyShape().FindSubmatch(header)
-	if order == nil || shape == nil {
-		return errors.New("the array's header is damaged")
-	}
-	dims := strings.FieldsFunc(string(shape[1]), func(r rune) bool { return !rowpack.IsDigit(byte(r)) })
+	kind := npyType().FindSubmatch(header)
 	if len(dims) < 2 {
 		return ErrFlatArray
 	} else if kind == nil {
 		return errors.New("the array's type is not bool, integer or float")
 	}
-	a.bigEndian, a.kind, a.width = string(kind[1]) == ">", kind[2][0], int(kind[2][1]-'0')
-	a.fortran = string(order[1]) == "True"
+	a.setType(kind)
 	return a.setShape(dims)
 }
 
@@ -120,7 +142,7 @@ func (a *npyArray) setShape(dims []string) error {
 			a.stack, a.count = append(a.stack, int(n)), a.count*int(n)
 		}
 		if err != nil || a.count > math.MaxInt32 {
-			return rowpack.Limit("the array's shape is over the size limit")
+			return errLargeShape
 		}
 	}
 	if err := rowpack.CheckHeader(a.rows, a.cols); err != nil {

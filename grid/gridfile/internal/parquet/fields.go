@@ -54,7 +54,7 @@ func (f *File) openFields(group *rowGroup) (*assembler, error) {
 	a := &assembler{shapes: f.keptShapes(), columns: make([]*column, len(f.leaves))}
 	for _, s := range a.shapes {
 		if len(a.kept)+len(s.leaves) > maxKeptColumns {
-			return nil, rowpack.Limit("the file has more than 1000 columns, over the limit for keeping them")
+			return nil, rowpack.Limit("the file has more than 1000 columns, over the limit for keeping them: choose some with --fields")
 		}
 		for _, l := range s.leaves {
 			pages, err := f.openPages(l, group)

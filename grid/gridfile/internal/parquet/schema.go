@@ -11,9 +11,8 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/rowpack"
+	"github.com/snakeq/snakeq/internal/parquetmeta"
 )
-
-const maxNesting = 64
 
 // A leaf is a column of values.
 type leaf struct {
@@ -55,7 +54,7 @@ func treeOf(schema []format.SchemaElement) (*node, error) {
 	var walk func(parent *node, depth int) error
 	walk = func(parent *node, depth int) error {
 		for range parent.NumChildren.V {
-			if next == len(schema) || depth > maxNesting {
+			if next == len(schema) || depth > parquetmeta.MaxNesting {
 				return errDamaged
 			}
 			child := &node{leaf: parent.child(&schema[next])}

@@ -17,8 +17,8 @@ type Rules struct {
 	Negate bool
 	// Symbols replace both, if they name pixels.
 	Symbols *rowpack.Symbols
-	// OnColour is told of a picture whose strong colours have been read as greys.
-	OnColour func()
+	// TakesColours means that the threshold was chosen for this picture. Otherwise one with strong colours is refused.
+	TakesColours bool
 }
 
 // A shader turns the pixels of one picture into a grid.
@@ -32,8 +32,9 @@ type shader struct {
 	bits     []byte
 	rows     int
 	lightest int
-	coloured bool
-	fault    error
+	// strong is the first pixel that has a strong colour.
+	strong error
+	fault  error
 }
 
 func (s *shader) reset(white, unit int) {
@@ -45,10 +46,13 @@ func (s *shader) add(r, g, b int) {
 	grey := r
 	if r != g || g != b {
 		grey = (299*r + 587*g + 114*b) / 1000 // the luma of ITU-R BT.601
-		s.coloured = s.coloured || 3*(max(r, g, b)-min(r, g, b)) > s.white
+		if 6*(max(r, g, b)-min(r, g, b)) > s.white && s.strong == nil {
+			s.strong = fmt.Errorf("row %d, pixel %d is #%06x, a colour that may be a wall, a mark or free: "+
+				"name the walls, as in --wall '#000000', or go by greys with --threshold", s.rows+1, s.row.Cells+1, s.colour(r, g, b))
+		}
 	}
 	if s.Symbols.NamePixels() {
-		s.addNamed((grey+s.unit/2)/s.unit, uint32(r*255/s.white<<16|g*255/s.white<<8|b*255/s.white))
+		s.addNamed((grey+s.unit/2)/s.unit, s.colour(r, g, b))
 		return
 	}
 	s.lightest = max(s.lightest, grey)
@@ -60,6 +64,10 @@ func (s *shader) add(r, g, b int) {
 	} else {
 		s.row.Push(rowpack.Free)
 	}
+}
+
+func (s *shader) colour(r, g, b int) uint32 {
+	return uint32(r*255/s.white<<16 | g*255/s.white<<8 | b*255/s.white)
 }
 
 func (s *shader) addNamed(grey int, colour uint32) {
@@ -86,8 +94,8 @@ func (s *shader) finish(cols int) rowpack.Found {
 		return rowpack.Found{Err: s.fault}
 	case byThreshold && isAllDark && s.lightest <= s.unit && !s.Negate && s.rows > 0:
 		return rowpack.Found{Err: errMask}
-	case byThreshold && s.coloured:
-		s.OnColour()
+	case byThreshold && s.strong != nil && !s.TakesColours:
+		return rowpack.Found{Err: s.strong}
 	}
 	g, err := grid.FromBits(s.rows, cols, s.bits)
 	return rowpack.Found{Grid: g, Err: err}

@@ -17,6 +17,7 @@ type Builder struct {
 	marks      Marks
 
 	hasOtherNumber bool
+	cells, good    int // of the rows that Add has seen
 }
 
 // Reset begins a grid at a line.
@@ -32,6 +33,7 @@ func (b *Builder) Fail(line int, fault string) {
 // Add adds a row, or notes what is wrong with it.
 func (b *Builder) Add(r *Row, line int) {
 	b.Rows++
+	b.cells, b.good = b.cells+r.Cells, b.good+r.Good()
 	if b.Rows == 1 {
 		b.Cols = r.Cells
 	}
@@ -106,7 +108,7 @@ const (
 // Result returns the grid, or its fault without the line.
 func (b *Builder) Result() (Found, string) {
 	if fault := cmp.Or(b.Fault, b.marks.fault()); fault != "" {
-		return Found{HasOtherNumber: b.hasOtherNumber}, fault
+		return Found{HasOtherNumber: b.hasOtherNumber, IsLikeGrid: b.Rows > 1 && 2*b.good > b.cells}, fault
 	}
 	g, err := grid.FromBits(b.Rows, b.Cols, b.bits)
 	if err != nil {

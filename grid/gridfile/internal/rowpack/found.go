@@ -4,6 +4,7 @@ package rowpack
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/snakeq/snakeq/grid"
@@ -21,6 +22,30 @@ type Found struct {
 	Err      error
 	// HasOtherNumber means that the error is about a cell that is a number, but neither 0 nor 1.
 	HasOtherNumber bool
+	// IsLikeGrid means that the error is about what was surely meant as a grid, or about its record.
+	IsLikeGrid bool
+	// IsOtherObject means that the error is about an object that is all of its file, and has nothing like a grid.
+	IsOtherObject bool
+}
+
+// LabelFields returns the id and the answer of a grid that has no record, as fields.
+func (f *Found) LabelFields() (fields []field.Field) {
+	if f.ID != "" {
+		fields = append(fields, field.Text("id", f.ID))
+	}
+	if f.Expected != nil {
+		fields = append(fields, field.Integer("expected", *f.Expected))
+	}
+	return fields
+}
+
+// FieldsWith returns its fields and one more, which has the text of a grid that came without a key.
+func (f *Found) FieldsWith(text field.Field) []field.Field {
+	text.Name, text.KeepsGrid = "grid", true
+	if len(f.Fields) == 0 {
+		return append(f.LabelFields(), text)
+	}
+	return append(slices.Clip(f.Fields), text)
 }
 
 // A Sink takes what is found, and returns an error once its caller has had enough.

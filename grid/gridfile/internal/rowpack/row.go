@@ -2,6 +2,7 @@ package rowpack
 
 import (
 	"bytes"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -144,6 +145,15 @@ func IsMark(c byte) bool { return c == 'S' || c == 'E' || c == 'F' || c == 'G' }
 
 // Good is the number of cells in the row's main alphabet. Marks do not count, since words have them too.
 func (r *Row) Good() int { return max(r.Digits, r.Art) + r.Own }
+
+// HasFreeCell reports whether not all cells are walls.
+func (r *Row) HasFreeCell() bool {
+	walls := 0
+	for _, eight := range r.Bits {
+		walls += bits.OnesCount8(eight)
+	}
+	return walls < r.Cells
+}
 
 // Plausible reports whether the row was meant as cells, unlike "[i32; 3]" or "(r, c)".
 func (r *Row) Plausible() bool { return r.Good() > 0 || r.Numbers > 0 && !r.named }

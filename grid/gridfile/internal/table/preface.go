@@ -102,7 +102,7 @@ func (t *table) takeNote(p *preface) bool {
 	}
 	// Two lines of prose may be equally long, so the shape counts only beside a row of some kind.
 	isBesideRow := after.isMostlyCells() || haveFewSymbols(l, after)
-	if l.hasCellsOf(after.shape()) || isBesideRow && l.hasShape(after.shape()) || t.rules.Symbols.HoldsBrackets(t.text) {
+	if l.hasCellsOf(after.shape()) || isBesideRow && l.hasShape(after.shape()) || t.hasGridInBrackets() {
 		return false
 	}
 	if m := variableLine().FindSubmatch(t.text); m != nil {
@@ -111,6 +111,12 @@ func (t *table) takeNote(p *preface) bool {
 	p.omitted = p.omitted || bytes.Contains(t.text, []byte("max.print"))
 	p.title, p.titleLine = append(p.title[:0], t.text...), t.number
 	return true
+}
+
+// hasGridInBrackets is for a line that would else be skipped as a title.
+func (t *table) hasGridInBrackets() bool {
+	symbols := t.rules.Symbols
+	return !t.rules.IsForced && symbols.HoldsBrackets(t.text) && symbols.HoldsBrackets(rowpack.WithoutCoordinates(t.text))
 }
 
 // answer recognises "Output: 11", or such a label above its number.

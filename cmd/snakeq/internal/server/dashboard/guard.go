@@ -12,6 +12,7 @@ import (
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/server/api"
 	"github.com/snakeq/snakeq/config"
+	"github.com/snakeq/snakeq/internal/fault"
 )
 
 // CheckExposure refuses an address beyond loopback that nothing protects.
@@ -19,7 +20,8 @@ func CheckExposure(s *config.Settings) error {
 	if host := hostname(s.Listen); host == "localhost" || net.ParseIP(host).IsLoopback() || s.Password != "" || s.NoPassword {
 		return nil
 	}
-	return fmt.Errorf("--listen %s can be reached from other hosts\nset SNAKEQ_PASSWORD, or add --no-password if something else protects it", s.Listen)
+	return fault.Advise(fmt.Errorf("--listen %s can be reached from other hosts", s.Listen),
+		"set SNAKEQ_PASSWORD, or add --no-password if something else protects it")
 }
 
 func hostname(address string) string { return strings.ToLower((&url.URL{Host: address}).Hostname()) }
