@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
@@ -122,14 +120,9 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 	if b.shared == nil {
 		return fmt.Errorf("%w: the batch was opened without shared input, so it takes Submit", ErrOptions)
 	}
-	r, files := b.record, slices.Clone(b.shared.files)
-	if !r.HasTimes { // the digests of its stored shards must come out the same
-		for i := range files {
-			files[i].Modified = time.Time{}
-		}
-	}
+	r := b.record
 	plan := pipeline.Plan{
-		Mode: pipeline.OnFleet, Root: b.shared.root, Files: files, Size: r.ShardBytes, KeepWhole: r.KeepWhole,
+		Mode: pipeline.OnFleet, Root: b.shared.root, Files: b.shared.files, Size: r.ShardBytes, KeepWhole: r.KeepWhole, WithoutTimes: !r.HasTimes,
 		Template: task.Shard{
 			Batch: r.Name, Generation: r.Generation, Paths: r.Paths, NoCache: r.NoCache,
 			PageBytes: r.PageBytes, Options: b.shared.input.Options(),

@@ -138,9 +138,7 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 	root.PersistentFlags().BoolVar(&asOwner, "as-owner", false, "if started as root, as in a container, become the owner of the current folder")
 	root.PersistentFlags().StringVar(&ownFolder, "chown", "", "with --as-owner, first give this `FOLDER` to that owner, if it is root's")
 	config.AddFlags(root.PersistentFlags(), redisKeys...)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return seeHelp(cmd, err)
-	})
+	root.SetFlagErrorFunc(seeHelp)
 	cobra.AddTemplateFunc("version", version)
 	root.SetVersionTemplate("snakeq version {{version}}\n")
 	useHelp(root)

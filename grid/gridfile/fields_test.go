@@ -69,8 +69,12 @@ func TestFieldsAroundALongListGoToEachRecord(t *testing.T) {
 	} {
 		records := readNamed("a.json", strings.ReplaceAll(text, "%", cases), withFields())
 		if got := slices.Compact(fieldsOf(records)); !slices.Equal(got, want) || len(records) != count*len(want) {
-			t.Errorf("%s gives %d records, with the fields %.5q", text, len(records), got)
+			t.Errorf("%s gives %d records, with the fields %.80q", text, len(records), got)
 		}
+	}
+	got := slices.Compact(fieldsOf(readNamed("a.json", `{"few":[{"grid":$B}],"many":`+cases+"}", withFields())))
+	if want := []string{`grid=* key="few"`, `id=1 grid=* key="many"`}; !slices.Equal(got, want) {
+		t.Errorf("a short list before a long one gives the fields %.80q", got)
 	}
 }
 

@@ -32,7 +32,7 @@ const (
 type Part struct {
 	Source string
 	Size   int64 // of the file; -1 for stdin, a pipe, or a URL whose server gives no ranges
-	// Modified is the time of a file of this machine, as it was listed.
+	// Modified is its time as it was listed. It is zero for a stream, and may be for an object.
 	Modified time.Time
 	Walked   bool  // it was found in a folder, so it may be skipped
 	Err      error // if set, there is no file, and this is the error of the part's one record

@@ -166,7 +166,10 @@ func (in *Input) stampText(ctx context.Context) (_ string, err error) {
 		return "", err
 	}
 	in.SetStamp(stamp)
-	if in.IsRemote() || stamp.CoversAll() {
+	switch {
+	case in.IsRemote() && stamp.ETag == "": // nothing would show that another file has taken its place
+		return "", nil
+	case stamp.CoversAll():
 		return stamp.Text(), nil
 	}
 	// Shards of one shape have one size, and archives give them one time.

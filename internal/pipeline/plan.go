@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/meter"
@@ -27,6 +28,8 @@ type Plan struct {
 	KeepWhole bool
 	// HasStamps means that the files' stamps are complete already.
 	HasStamps bool
+	// WithoutTimes is for the resume of a batch whose stored shards have none, since their digests must come out the same.
+	WithoutTimes bool
 }
 
 // maxFiles bounds the files of a shard, and so the size of its task.
@@ -76,6 +79,9 @@ func (c *cutter) add(ctx context.Context, f task.File) bool {
 		}
 		return false
 	}
+	if c.WithoutTimes {
+		f.Modified = time.Time{}
+	}
 	alone := f.Layout != gridfile.Whole || f.Size < 0
 	if alone || c.weight+Weight(f) > c.Size || len(c.group) == maxFiles {
 		if !c.endGroup() {
@@ -119,8 +125,11 @@ func completeStamp(f *task.File, file storage.File) error {
 	if err != nil {
 		return err
 	}
-	f.Ends, f.ETag = now.Ends, now.ETag
-	return f.Stamp().CheckSizeAndTime(now)
+	if err := f.Stamp().CheckSizeAndTime(now); err != nil {
+		return err
+	}
+	f.SetStamp(now)
+	return nil
 }
 
 // cut makes ranges of one size, so that none is a small rest.

@@ -21,5 +21,5 @@ func Identity(name string) (string, error) {
 func markInUse(file *os.File) { _ = unix.Flock(int(file.Fd()), unix.LOCK_EX) }
 
 func isInUse(file *os.File) bool {
-	return unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) == unix.EWOULDBLOCK //nolint:errorlint // it is a bare number
+	return unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) == unix.EWOULDBLOCK
 }

@@ -157,8 +157,8 @@ func (r *prefix) Open(ctx context.Context, path string, listed Stamp) (File, err
 		return nil, fmt.Errorf("it leads to a place outside the data root %s: choose a higher one", r)
 	}
 	switch _, isOfHub := parseHubVersion(listed.ETag); {
-	case !listed.Modified.IsZero():
-		return nil, errOtherStore("in a folder", r)
+	case !listed.Modified.IsZero() && r.isS3(): // an object's time is that of its upload
+		return nil, errOtherStore("in a folder or on the web", r)
 	case isOfHub && !r.isHub():
 		return nil, errOtherStore("on the Hub", r)
 	case !isOfHub && r.isHub():

@@ -42,7 +42,9 @@ func (f *rangedFile) Stamp() (Stamp, error) {
 	if f.ETag != "" {
 		return Stamp{Size: f.Size, ETag: f.ETag}, nil
 	}
-	return stampOfEnds(f, f.Size)
+	stamp, err := stampOfEnds(f, f.Size)
+	stamp.Modified = f.modifiedAt()
+	return stamp, err
 }
 
 func (f *rangedFile) Expect(start, end int64) {

@@ -15,7 +15,7 @@ import (
 type Stamp struct {
 	Size int64 // -1 for an object that can only be read from its start
 	ETag string
-	// Modified is zero for an object. So it is in a stored shard that has none, which is compared without it.
+	// Modified is zero if a server, or a stored shard, gives none. The file is then compared without it.
 	Modified time.Time
 	Ends     uint64 // the XXH64 of the first and the last endSize bytes
 
@@ -28,7 +28,7 @@ const endSize = 32 << 10
 // CoversAll reports whether no byte of the file can change without changing the stamp.
 func (s Stamp) CoversAll() bool { return s.ETag != "" || 0 <= s.Size && s.Size <= 2*endSize }
 
-// Text returns the stamp as it is stored. That is empty for an object without an ETag, which may change unseen.
+// Text returns the stamp as it is stored. That is empty for one that has neither an ETag nor a time.
 func (s Stamp) Text() string {
 	if v, isOfHub := parseHubVersion(s.ETag); isOfHub {
 		s.ETag = v.oid // most commits leave a file as it is

@@ -20,7 +20,7 @@ type streamFile struct {
 
 func (*streamFile) Expect(_, _ int64) {}
 
-// Stamp cannot reach the end, so without an ETag it covers the start, and the length if that is given.
+// Stamp cannot reach the end, so without an ETag it covers the start, and the length and the time if those are given.
 func (f *streamFile) Stamp() (Stamp, error) {
 	if f.ETag != "" {
 		return Stamp{Size: -1, ETag: f.ETag}, nil
@@ -31,9 +31,10 @@ func (f *streamFile) Stamp() (Stamp, error) {
 		return Stamp{}, err
 	}
 	f.head = head[:n]
+	modified := f.modifiedAt()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return Stamp{Size: -1, Ends: xxhash.Sum64(fmt.Append(head[:n:n], f.size))}, nil
+	return Stamp{Size: -1, Modified: modified, Ends: xxhash.Sum64(fmt.Append(head[:n:n], f.size))}, nil
 }
 
 func (f *streamFile) ReadAt(p []byte, offset int64) (total int, err error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"time"
 )
 
 // A version is an open object. What its listing did not tell is pinned by the first reply.
@@ -69,6 +70,14 @@ func (v *version) check(r *reply) error {
 		return errAltered
 	}
 	return nil
+}
+
+// modifiedAt is for an object without an ETag, once it has had a reply. It is zero if the server gives no time.
+func (v *version) modifiedAt() time.Time {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	modified, _ := http.ParseTime(v.modified) // an error leaves it zero
+	return modified
 }
 
 // agree reports whether a value is the pinned one, which it becomes if that is unknown.

@@ -44,11 +44,11 @@ func BenchmarkFormats(b *testing.B) {
 				}
 			}
 			for _, job := range []formatJob{
-				{"keep-grid", []string{"label", table, "-o", toParquet, "--keep-grid"}, toParquet, d},
+				{"copied", []string{"label", table, "-o", toParquet}, toParquet, d},
 				{"only-solved", []string{"label", table, "-o", toParquet, "--only", "solved"}, toParquet, solved},
 				{"gen", append(gen, toParquet), toParquet, d},
 				{"run", []string{"run", table}, "", d},
-				{"records", []string{"label", records, "-o", toLines, "--keep-grid"}, toLines, d},
+				{"records", []string{"label", records, "-o", toLines}, toLines, d},
 				{"numpy", []string{"run", stack}, "", d},
 			} {
 				b.Run(job.name, func(b *testing.B) { job.measure(b, c.grids) })
@@ -56,7 +56,7 @@ func BenchmarkFormats(b *testing.B) {
 			b.Run("duckdb", func(b *testing.B) {
 				duckDB := binaries.DuckDB(b)
 				medians(b, 1, func(record func(string, float64)) {
-					own := run(b, "label", table, "-o", toParquet, "--keep-grid")
+					own := run(b, "label", table, "-o", toParquet)
 					peer := startBinary(b, duckDB, fmt.Sprintf(
 						`copy (select *, sha256(id::text) as hash, 'solved' as outcome, id %% 50 as moves, id %% 4 as rotations from '%s') to '%s'`, table, toParquet)).wait()
 					record("s", peer.took.Seconds())

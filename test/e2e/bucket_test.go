@@ -155,13 +155,21 @@ func TestTheRulesOfAnOutputFolderHoldInABucket(t *testing.T) {
 	}
 	s.fails(0, label, "0 written, 2 done before")
 	s3.Put(t, "data/out/a.jsonl", bytes.ToUpper(s3.Get(t, "data/out/a.jsonl")))
-	s.fails(0, label, "1 written")
+	s.fails(3, label, "data/out/a.jsonl stays as it is")
+	s3.Delete(t, "data/out/a.jsonl")
+	for _, text := range []string{noRoute, shaft} {
+		s3.Put(t, "data/a.jsonl", []byte(text))
+		s.fails(0, label, "1 written")
+	}
 	s.equalsBucket("want", s3, "data/out/")
+	s.fails(0, "run "+bucket+"/data", "2 grids")
+	s.fails(0, "label "+bucket+"/data/a.jsonl --output-dir "+bucket+"/data/out", "1 done before")
 
 	s.fails(0, "label data --output-dir "+bucket+"/data/out/inner", "2 written")
 	s.fails(0, "label data --output-dir "+bucket+"/data/out/inner", "0 written")
 	s3.Delete(t, "data/sub/b.json")
 	lacks(t, s.fails(1, label, bucket+"/data/out/sub/b.jsonl").Err.String(), "inner")
+	s.fails(1, "label "+bucket+"/data/a.jsonl --output-dir "+bucket+"/data/out", "input gone: "+bucket+"/data/out/sub/b.jsonl")
 	s.fails(2, label+" --paths", "was begun with")
 	s.fails(2, "label "+bucket+"/data/out/a.jsonl --output-dir "+bucket+"/data/out", "never read as input")
 	s.fails(2, "label data --output-dir "+bucket+"/data", "files that snakeq did not write", "README.md")

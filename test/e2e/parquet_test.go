@@ -17,7 +17,7 @@ import (
 )
 
 // With the first, a file is copied with more columns. With the others, it is written from its schema.
-var waysToLabelParquet = []string{"--keep-grid", "", "--keep-grid --only solved,no_route,invalid,target_blocked"}
+var waysToLabelParquet = []string{"", "--keep-grid=false", "--only solved,no_route,invalid,target_blocked"}
 
 func (s shell) openParquet(name string) *parquet.File {
 	data := []byte(s.read(name))
@@ -33,7 +33,7 @@ func TestArrowReadsBackEveryTypeAndTheMetadata(t *testing.T) {
 		s.fails(0, "label in.parquet -o out.parquet "+flags, "3 grids")
 		got := s.arrow("read", "out.parquet")
 		for name, column := range want {
-			if name == "maze" && flags == "" {
+			if name == "maze" && flags == "--keep-grid=false" {
 				column.Type = strings.Replace(column.Type, "int64", "int8", 1)
 			}
 			if !reflect.DeepEqual(got[name], column) {
@@ -86,7 +86,7 @@ func TestParquetOfManyPagesFromArrow(t *testing.T) {
 		cmd := testenv.Command(binaries.Arrow(t), form, s.path("in.parquet"))
 		cmd.Stdin = bytes.NewReader(testenv.Must(os.ReadFile(d.Path)))
 		testenv.Check(t, cmd.Run())
-		for _, flags := range [][]string{{"--keep-grid"}, {"--keep-grid", "--redis="}, {"--redis="}} {
+		for _, flags := range [][]string{nil, {"--redis="}, {"--keep-grid=false", "--redis="}} {
 			s.run(0, append([]string{"label", "in.parquet", "-o", "out.parquet", "--free", " "}, flags...)...)
 			d.Verify(t, stdout(s.run(0, "run", "--redis=", "out.parquet", "--free", " ")))
 			s.run(0, "check", "--redis=", "out.parquet", "--free", " ", "--stats")
@@ -97,7 +97,7 @@ func TestParquetOfManyPagesFromArrow(t *testing.T) {
 func TestALateErrorColumnAndALargeGridInParquet(t *testing.T) {
 	s := newShell(t)
 	s.duckDB(`copy (select i as id, [[0,0],[0,7 * (i = 5000)::int]] as grid from range(6000) r(i)) to 'in.parquet' (row_group_size 2048)`)
-	s.fails(1, "label in.parquet --keep-grid -o out.parquet", "1 invalid")
+	s.fails(1, "label in.parquet -o out.parquet", "1 invalid")
 	in := s.read("in.parquet")
 	if got := s.duckDB("select count(*), count(moves), min(id) filter (error is not null), count(error) from 'out.parquet'"); got != "6000,5999,5000,1" || !strings.HasPrefix(s.read("out.parquet"), in[:len(in)/2]) {
 		t.Errorf("the copy has %s", got)
@@ -122,7 +122,7 @@ func TestADamagedFileIsNotCopied(t *testing.T) {
 	data := []byte(s.read("in.parquet"))
 	clear(data[s.openParquet("in.parquet").Metadata().RowGroups[1].Columns[1].MetaData.DataPageOffset:][:20])
 	s.put("in.parquet", string(data))
-	s.fails(1, "label in.parquet --keep-grid -o out.parquet", "36 grids", "2 invalid")
+	s.fails(1, "label in.parquet -o out.parquet", "36 grids", "2 invalid")
 	if got := s.duckDB("select count(*), count(error) from 'out.parquet'"); got != "36,2" {
 		t.Errorf("the output has %s", got)
 	}

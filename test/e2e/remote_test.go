@@ -169,9 +169,9 @@ func TestS3RefusalsAreErrorsAndNeverRows(t *testing.T) {
 
 	s.run(0, "enqueue", "--shared", "--batch", "b", "--data-root", bucket+"/p", bucket+"/p")
 	for cause, w := range map[string]func() *testenv.Process{
-		"403":         func() *testenv.Process { return wrong.worker("--data-root", bucket+"/p") },
-		"404":         func() *testenv.Process { return s.worker("--data-root", bucket+"/q") },
-		"is a folder": func() *testenv.Process { return s.worker("--data-root", ".") },
+		"403":           func() *testenv.Process { return wrong.worker("--data-root", bucket+"/p") },
+		"404":           func() *testenv.Process { return s.worker("--data-root", bucket+"/q") },
+		"kind of store": func() *testenv.Process { return s.worker("--data-root", ".") },
 	} {
 		worker := w()
 		lacks(t, s.fails(3, "results --wait b", "failed", "g.json", cause).Out.String(), "invalid")

@@ -85,8 +85,8 @@ func TestTheSummaryNamesFiles(t *testing.T) {
 	s.fails(1, "enqueue d --include *.mp4", "passed over: ")
 	s.fails(2, "run d --include [", "list of globs")
 	s.fails(2, "run d --wall x --free x", "both a wall and free")
-	s.fails(0, "enqueue --batch b d --key a")
-	s.fails(2, "enqueue --batch b d --key b", `it began with --key "a"`)
+	s.fails(0, "enqueue --batch b d --key grid")
+	s.fails(2, "enqueue --batch b d --key b", `it began with --key "grid"`)
 	s.write("snakeq.yaml", "exclude: ['*.py', '*.md']\n")
 	s.fails(1, "run d", "passed over 4 files")
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/hibiken/asynq"
 
@@ -48,6 +49,7 @@ func TestASharedBatchOnWorkersWithOtherMounts(t *testing.T) {
 		t.Errorf("status is %+v", got)
 	}
 	elsewhere.write("g.jsonl", string(testenv.Must(os.ReadFile(d.Path))))
+	testenv.Check(t, os.Chtimes(elsewhere.path("g.jsonl"), time.Time{}, testenv.Must(os.Stat(d.Path)).ModTime()))
 	elsewhere.worker("--data-root", ".")
 	d.Verify(t, stdout(waiting.Expect(0)))
 	s.finish("b", d)
@@ -133,6 +135,7 @@ func TestAFileThatChangesFailsTheBatchByName(t *testing.T) {
 			s, r, d := sharing(t, 60_000)
 			s = s.quick()
 			original, other := testenv.Must(os.ReadFile(d.Path)), testenv.Must(os.ReadFile(testenv.NewDataset(t, "g.jsonl", 60_000, 8, 2).Path))
+			modified := testenv.Must(os.Stat(d.Path)).ModTime()
 			s.share("--split", "5MB", "g.jsonl")
 			_, proxy := heldAtKey(s, r, "snakeq:v1:grid:")
 			testenv.Check(t, change(d.Path, other))
@@ -149,6 +152,7 @@ func TestAFileThatChangesFailsTheBatchByName(t *testing.T) {
 			}
 			testenv.Eventually(t, "no task runs", drainedOrArchived)
 			s.write("g.jsonl", string(original))
+			testenv.Check(t, os.Chtimes(d.Path, time.Time{}, modified))
 			s.run(0, "retry", "b")
 			s.finish("b", d)
 		})
@@ -287,7 +291,7 @@ func TestCommentsGiveTheSameRowsInEveryMode(t *testing.T) {
 	s, _ := withRedis(t)
 	s.write("g.jsonl", strings.Repeat("[[0,0],[0,0]] # was [[0,1],[0,0]]\n", 100_000))
 	for _, mode := range []string{"--redis= g.jsonl", "--redis= --split 0 g.jsonl", "--redis= -", "g.jsonl", "--shared --split 1MB g.jsonl"} {
-		p := s.fed(strings.NewReader(s.read("g.jsonl"))).fails(0, "run --stats "+mode, "comments that may hold grids or answers were skipped")
+		p := s.fed(strings.NewReader(s.read("g.jsonl"))).fails(0, "run --stats "+mode, "passed over: comments that may hold grids or answers")
 		contains(t, p.Out.String(), `{"grids":100000,"solved":100000,`)
 	}
 }

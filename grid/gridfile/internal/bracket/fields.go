@@ -16,9 +16,9 @@ import (
 // A keptField is a field of a record that is still open.
 type keptField struct {
 	field.Field
-	first     byte // of its value
-	isNamed   bool // it has a key for grids
-	wasPassed bool // its items have left the queue
+	first    byte // of its value
+	isNamed  bool // it has a key for grids
+	hasItems bool // that its record has kept, though they may have left the queue
 }
 
 // keepField reads the current key and its value.
@@ -31,10 +31,7 @@ func (p *parser) keepField(r *openRecord) {
 		p.dropTaping()
 		return
 	}
-	mark, sent := p.count(), p.sent
-	p.field(r)
-	last := p.last()
-	f.first, f.wasPassed = first.char, p.sent > max(sent, mark) && last != nil && last.holder == len(r.fields)+1
+	f.first, f.hasItems = first.char, p.field(r)
 	switch text := p.stopTaping(); {
 	case text == nil:
 		f.Fault = field.TooLong
@@ -78,8 +75,18 @@ func (p *parser) addField(r *openRecord, f keptField) {
 	p.held += len(f.JSON)
 }
 
-// forgetFields frees the fields of the entries that are leaving a map. Any that stays is its latest.
-func (p *parser) forgetFields(r *openRecord, leaving []item) {
+// forgetLists frees the text of the lists whose items are rows.
+func (p *parser) forgetLists(r *openRecord) {
+	for i := range r.fields {
+		if f := &r.fields[i]; f.hasItems && f.JSON != nil {
+			r.fieldBytes, p.fieldBytes = r.fieldBytes-len(f.JSON), p.fieldBytes-len(f.JSON)
+			f.JSON, f.Fault = nil, field.RecordTooLong
+		}
+	}
+}
+
+// forgetEntries frees the fields of the entries that are leaving a map. One entry stays.
+func (p *parser) forgetEntries(r *openRecord, leaving []item) {
 	isHolder, all := holdersOf(leaving), r.fields
 	r.fields = nil
 	for i, f := range all {

@@ -129,8 +129,8 @@ func (p *parser) breaksRecord(k key) bool {
 	}
 }
 
-// field reads the value of one key.
-func (p *parser) field(r *openRecord) {
+// field reads the value of one key, and reports whether the record has kept any item of it.
+func (p *parser) field(r *openRecord) bool {
 	first, k, mark := p.tok, r.key, p.count()
 	isNull := first.kind == tokWord && (string(p.text) == "null" || string(p.text) == "None")
 	mustBeGrid := k.quoted && (k.kind == keyed.Grid || k.kind == keyed.UsualGrid && isNull)
@@ -169,7 +169,7 @@ func (p *parser) field(r *openRecord) {
 		p.drop(mark, func(it item) bool { return it.doubt == stray })
 	}
 	p.scope, p.fieldStart = outerScope, outerStart
-	p.weigh(r, value{first: first, isNull: isNull, mark: mark})
+	return p.weigh(r, value{first: first, isNull: isNull, mark: mark})
 }
 
 func (p *parser) addNoRows(k key, line int) {
@@ -207,7 +207,7 @@ func (p *parser) claimOf(k key, v value) claim {
 }
 
 // weigh keeps the items of the field that has just been read, or those of the fields before it, or both.
-func (p *parser) weigh(r *openRecord, v value) {
+func (p *parser) weigh(r *openRecord, v value) (hasItems bool) {
 	claim, held := p.claimOf(r.key, v), p.since(v.mark)
 	isEntry := v.first.char == '{' || v.isNull
 	for i := range held {
@@ -220,15 +220,18 @@ func (p *parser) weigh(r *openRecord, v value) {
 	}
 	switch {
 	case p.cut:
-		return
+		return claim != noClaim
 	case claim < r.claim:
 		p.dismiss(r, v.mark, p.count())
 	case claim > r.claim:
 		own := p.count() - v.mark
 		p.dismiss(r, r.mark, v.mark)
 		v.mark, r.claim, r.holding = p.count()-own, claim, holding{}
+		for i := range r.fields {
+			r.fields[i].hasItems = false
+		}
 	}
-	hasItems := claim != noClaim && claim == r.claim
+	hasItems = claim != noClaim && claim == r.claim
 	if claim == noClaim && isEntry && r.mayBeMap {
 		p.addAbsentEntry(r, v.first.line)
 	}
@@ -237,6 +240,7 @@ func (p *parser) weigh(r *openRecord, v value) {
 	if hasItems && !r.mayBeMap && !r.isCode && r.lists == 0 {
 		p.keepTwo(r.mark)
 	}
+	return hasItems
 }
 
 // dismiss drops the items between two marks, since another field has a stronger claim.

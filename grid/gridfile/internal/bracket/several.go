@@ -146,7 +146,10 @@ func (p *parser) isListOfGrids(r *openRecord, isWhole bool) bool {
 		}
 	}
 	hasAnswer := r.HasAnswer() || r.hasAnswerColumn && r.claim > unnamedClaim
-	return (grids > 1 || hasRecord || r.wasPassed) && !(hasAnswer && lacksAnswer)
+	if hasAnswer && lacksAnswer { // it fits no one grid
+		return false
+	}
+	return grids > 1 || hasRecord || r.wasPassed
 }
 
 // endSeveral makes a row of each item of a record.
@@ -179,7 +182,7 @@ func (p *parser) share(r *openRecord, isMap bool) {
 	s := share{from: r.mark, to: p.sent}
 	isHolder := holdersOf(held)
 	for i, f := range r.fields {
-		if isHolder[i+1] || f.wasPassed {
+		if isHolder[i+1] || f.hasItems {
 			continue
 		}
 		if p.itemNames[strings.ToLower(f.Name)] {
@@ -201,7 +204,7 @@ func (p *parser) share(r *openRecord, isMap bool) {
 func holdersOf(items []item) map[int]bool {
 	isHolder := map[int]bool{}
 	for _, it := range items {
-		isHolder[it.holder] = true
+		isHolder[it.holder] = isHolder[it.holder] || !it.isVoid
 	}
 	return isHolder
 }
@@ -313,7 +316,9 @@ func (p *parser) passOn(isMap bool) {
 	if p.rules.KeepFields != "" {
 		p.noteNames(leaving)
 		if isMap {
-			p.forgetFields(r, leaving)
+			p.forgetEntries(r, leaving)
+		} else if p.fieldBytes > field.MaxRecordBytes/2 {
+			p.forgetLists(r)
 		}
 		if p.spool == nil && p.stopped == nil {
 			p.spool, p.stopped = newSpool(p.sent)

@@ -146,8 +146,11 @@ func (h *Header) grid(values []string, readCell CellReader) (found rowpack.Found
 	for _, wanted := range []Kind{Grid, UsualGrid, Other} {
 		isEmpty := false
 		for i, kind := range h.kinds {
-			isEmpty = isEmpty || kind == wanted && kind == UsualGrid && !isFilled(values[i])
-			if kind != wanted || kind != Grid && !HasSeveralParts([]byte(values[i])) {
+			if kind != wanted {
+				continue
+			}
+			isEmpty = isEmpty || kind == UsualGrid && !isFilled(values[i])
+			if kind != Grid && !HasSeveralParts([]byte(values[i])) {
 				continue
 			}
 			for _, more := range readCell([]byte(values[i])) {
