@@ -78,7 +78,7 @@ func (s *reading) endEntry(e entry, first int, err error) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("the file is cut short")
 	}
-	if stopped := s.emit(e.member, rowpack.Found{Err: err}); stopped != nil {
+	if stopped := s.emit(e.member, &rowpack.Found{Err: err}); stopped != nil {
 		return stopped
 	}
 	return err
@@ -214,6 +214,6 @@ func (s *reading) sink(e entry) rowpack.Sink {
 		case e.side.Answers != nil && found.Err == nil:
 			found.Err = fmt.Errorf("the file of answers beside this one has only %d", len(e.side.Answers))
 		}
-		return s.emit(e.member, found)
+		return s.emit(e.member, &found)
 	}
 }

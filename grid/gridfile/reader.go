@@ -36,7 +36,7 @@ type Record struct {
 	Grid     grid.Grid
 	Err      error // where and what is wrong; Grid is then zero
 	// Given is the grid before any crop or inversion. It is set only under [Options.KeepGrid], if no field has that.
-	Given grid.Grid
+	Given *grid.Grid
 	// Fields are the record's keys or columns that [Options.KeepFields] asks for. Records may share them.
 	Fields []Field
 }

@@ -57,7 +57,7 @@ type reading struct {
 func (s *reading) readFile(p Part, object storage.File) error {
 	switch {
 	case p.Err != nil:
-		return s.emit("", rowpack.Found{Err: p.Err})
+		return s.emit("", &rowpack.Found{Err: p.Err})
 	case s.opened != nil:
 		return s.finish(s.readOpened(p, io.NewSectionReader(s.opened, 0, math.MaxInt64)))
 	case object != nil:
@@ -123,7 +123,7 @@ func (s *reading) finish(err error) error {
 	if s.failure == nil || errors.Is(err, errStopped) {
 		return err
 	}
-	return s.emit("", rowpack.Found{Err: readError(s.name, s.failure)})
+	return s.emit("", &rowpack.Found{Err: readError(s.name, s.failure)})
 }
 
 // ended reports whether nothing more of the file is to be read, after a part of it ended with err.
@@ -132,7 +132,7 @@ func (s *reading) ended(err error) bool { return s.failure != nil || errors.Is(e
 // nameOf names a member of the file, or else the file.
 func (s *reading) nameOf(member string) string { return strings.TrimSuffix(s.name+"/"+member, "/") }
 
-func (s *reading) emit(member string, found rowpack.Found) error {
+func (s *reading) emit(member string, found *rowpack.Found) error {
 	// What a failed read has cut short is no bad content. Readers read ahead, so good records may follow, which would get its index.
 	if s.failure != nil && found.Err != nil && !errors.Is(found.Err, ErrRead) {
 		return s.failure
@@ -141,8 +141,8 @@ func (s *reading) emit(member string, found rowpack.Found) error {
 	if s.empty != nil && rec.Err != nil && s.failure == nil {
 		rec.Err = &field.NoRecords{Err: rec.Err, Columns: s.empty.Columns}
 	}
-	if name := path.Base(filepath.ToSlash(s.nameOf(member))); found.IsOtherObject && name != "-" {
-		rec.Err = fmt.Errorf("%s: %w", name, rec.Err) // it has no field that could show where it came from
+	if found.IsOtherObject && s.nameOf(member) != "-" { // it has no field that could show where it came from
+		rec.Err = fmt.Errorf("%s: %w", path.Base(filepath.ToSlash(s.nameOf(member))), rec.Err)
 	}
 	if found.HasOtherNumber {
 		s.note(func(n *Notes) { n.OtherNumbers.Add(s.nameOf(member)) })
@@ -154,7 +154,7 @@ func (s *reading) emit(member string, found rowpack.Found) error {
 		rec.Grid = found.Grid
 	default:
 		rec.Grid, rec.Err = transform(found.Grid, found.Marks, &s.opts)
-		s.keepGiven(&rec, found)
+		s.keepGiven(&rec, *found)
 	}
 	s.hasGrid = s.hasGrid || found.Err == nil || found.IsLikeGrid
 	if !s.yield(rec) {

@@ -97,7 +97,7 @@ func (r *Reader) keepGiven(rec *Record, found rowpack.Found) {
 	case !r.opts.KeepGrid:
 	case slices.ContainsFunc(rec.Fields, func(f Field) bool { return f.KeepsGrid }):
 	case found.Marks == rowpack.Marks{}:
-		rec.Given = found.Grid
+		rec.Given = new(found.Grid)
 	default:
 		found.Fields = rec.Fields
 		rec.Fields = found.FieldsWith(Field{JSON: drawing(found.Grid, found.Marks)})

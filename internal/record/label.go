@@ -156,11 +156,7 @@ func (w *Labelled) Add(r *Record) error {
 	err := w.replan(r)
 	if err == nil {
 		w.values = w.columns.Values(w.values, r)
-		written := r.Input.Given
-		if written.Rows() == 0 {
-			written = r.Input.Grid
-		}
-		err = w.dataset.Add(w.values, written)
+		err = w.dataset.Add(w.values, *cmp.Or(r.Input.Given, &r.Input.Grid))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", Place(r.Source, r.Member, r.Index, r.ID), err)

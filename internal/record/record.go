@@ -101,7 +101,10 @@ func Place(source, member string, index int, id string) string {
 // InputSize returns about how much memory a record of the input holds.
 func InputSize(rec *gridfile.Record) int {
 	const overhead = 192
-	size := overhead + len(rec.Grid.PBM()) + len(rec.Given.PBM()) + len(rec.ID)
+	size := overhead + len(rec.Grid.PBM()) + len(rec.ID)
+	if rec.Given != nil {
+		size += len(rec.Given.PBM())
+	}
 	for i := range rec.Fields {
 		size += field.Size(&rec.Fields[i])
 	}

@@ -29,6 +29,9 @@ func writeRecords(rng *rand.Rand, text *strings.Builder) {
 			if rng.IntN(6) == 0 {
 				value = pick("07", "1.", "-", "1e3", "nulls", `"0 0 1"`, `"00\n01"`, `"[[0,0],[1,0]]"`, "[[1,1],[0,0]]", "{}", `"<br>"`, ":1", "=1", `"a`, "1 ", "'a'", "\"\xff\"")
 			}
+			if rng.IntN(5) == 0 {
+				value = fmt.Sprintf(pick("[%s]", "[%s,1]", `{"k":%s}`, `{"grid":%s,"id":2}`, `[[0,0],{"maze":%s}]`, "[[[[[%s]]]]]", "[%s,]", "[%s}", "{%s}", "[ %s]"), value)
+			}
 			pair := pick(`"id"`, `"id"`, `"expected"`, `"answer"`, `"note"`, `"note"`, `""`, `"map"`, `"a\"b"`) + pick(":", ": ") + value
 			pairs = slices.Insert(pairs, rng.IntN(len(pairs)+1), pair)
 		}

@@ -10,7 +10,8 @@ import (
 )
 
 // This file is the fast path for the usual record of JSON Lines. A flat record has one grid, which the scan has found, under a
-// key for grids. Its other values are numbers, words of JSON and plain strings. Any other record is left to the parser.
+// key for grids. Its other values are numbers, words of JSON and plain strings. If that key outranks all others,
+// they may also be compact lists and objects of those. Any other record is left to the parser.
 
 // flatRecords has what they can share.
 type flatRecords struct {
@@ -27,7 +28,7 @@ type flatKey struct {
 	kind keyed.Kind
 }
 
-const maxFlatKeys, sharedFields, sharedText = 64, 256, 32 << 10
+const maxFlatKeys, maxFlatDepth, sharedFields, sharedText = 64, 4, 256, 32 << 10
 
 // flatRecord reads a record at the top level up to its closing brace, and reports whether it was flat. If not, it has taken nothing.
 func (p *parser) flatRecord() bool {
@@ -46,7 +47,7 @@ func (p *parser) flatRecord() bool {
 	if p.rules.KeepFields != "" {
 		it.Fields = p.flat.keep(gridAt, p.rules.KeepGrid)
 	}
-	p.add(it)
+	p.add(&it)
 	p.skip(end - p.pos)
 	p.next()
 	return true
@@ -59,11 +60,14 @@ func (p *parser) splitFlat() (gridAt, end int) {
 	}
 	f, text, gridAt := &p.flat, p.buf[p.pos:], -1
 	f.values = f.values[:0]
+	hasNested := false
 	for i := 0; i < maxFlatKeys && len(p.found) > 0 && f.takeKey(i, text, &p.rules); i++ {
 		text = withoutSpace(text[len(f.keys[i].text):])
 		n := 0
 		if kind := f.keys[i].kind; kind != keyed.Grid && kind != keyed.UsualGrid {
-			n = plainValue(text)
+			if n = plainValue(text); n == 0 && kind == keyed.Other {
+				n, hasNested = nestedValue(text, maxFlatDepth), true
+			}
 		} else if g := &p.found[0]; gridAt < 0 && g.start == len(p.buf)-len(text) {
 			gridAt, n = i, g.end-g.start
 		}
@@ -71,6 +75,9 @@ func (p *parser) splitFlat() (gridAt, end int) {
 			break
 		}
 		if f.values = append(f.values, text[:n]); text[n] == '}' {
+			if hasNested && gridAt >= 0 && f.keys[gridAt].kind != keyed.Grid {
+				break
+			}
 			return gridAt, len(p.buf) - len(text) + n
 		}
 		text = withoutSpace(text[n+1:])
@@ -130,6 +137,36 @@ func plainValue(text []byte) int {
 		}
 	}
 	return plainString(text)
+}
+
+// nestedValue is plainValue that also takes lists and objects without spaces, down to a depth.
+func nestedValue(text []byte, depth int) int {
+	if len(text) < 2 || depth == 0 || text[0] != '[' && text[0] != '{' {
+		return plainValue(text)
+	}
+	closer := byte(']')
+	if text[0] == '{' {
+		closer = '}'
+	}
+	if text[1] == closer {
+		return 2
+	}
+	for at := 1; ; at++ {
+		if closer == '}' {
+			n := plainString(text[at:])
+			if n == 0 || !bytes.HasPrefix(text[at+n:], []byte(":")) {
+				return 0
+			}
+			at += n + 1
+		}
+		n := nestedValue(text[at:], depth-1)
+		if at += n; n == 0 || at == len(text) || text[at] != ',' && text[at] != closer {
+			return 0
+		}
+		if text[at] == closer {
+			return at + 1
+		}
+	}
 }
 
 // plainNumber takes none with an exponent.

@@ -63,7 +63,7 @@ func (p *parser) closeGrid(open token) {
 	p.length = b.Rows
 	if p.err == nil && !isCall && !isOtherData {
 		found, fault := b.Result()
-		p.addMatrix(found, b.Line, fault)
+		p.addMatrix(&found, b.Line, fault)
 	}
 	p.leave()
 }

@@ -198,8 +198,8 @@ func (p *parser) value() {
 }
 
 // addMatrix adds a grid, good or bad, unless its key or variable shows that it is none.
-func (p *parser) addMatrix(found rowpack.Found, line int, fault string) {
-	it := item{Found: found, line: line, fault: fault}
+func (p *parser) addMatrix(found *rowpack.Found, line int, fault string) {
+	it := item{Found: *found, line: line, fault: fault}
 	it.IsLikeGrid = it.IsLikeGrid || p.under != keyed.Other || p.IsJSON && !p.hasKeys
 	p.sawMatrix = true
 	if p.under == keyed.Other {
@@ -210,7 +210,7 @@ func (p *parser) addMatrix(found rowpack.Found, line int, fault string) {
 		return
 	}
 	p.bestVariable = max(p.bestVariable, it.variable)
-	p.add(it)
+	p.add(&it)
 }
 
 // addLack notes a value of JSON without a grid. In a list, that is a fault only beside grids.
@@ -219,7 +219,7 @@ func (p *parser) addLack(line int, fault string, inList bool, fields []field.Fie
 	if inList {
 		it.doubt = tentative
 	}
-	p.add(it)
+	p.add(&it)
 }
 
 // element reads a bracket at the top level or, with parent set, in a list. It
@@ -265,7 +265,7 @@ func (p *parser) group() bool {
 	}()
 	p.checkDepth(p.depth)
 	if open.kind == tokGrid && p.err == nil {
-		p.addMatrix(rowpack.Found{Grid: p.grid}, open.line, "")
+		p.addMatrix(&rowpack.Found{Grid: p.grid}, open.line, "")
 		p.length = p.grid.Rows()
 		p.leave()
 		return false

@@ -86,7 +86,7 @@ func (p *parser) quotedBrackets(text []byte, line int) {
 	// A string weighs as many brackets, since each level holds its own copy of it.
 	inner.depth = p.depth + maxDepth/4
 	if inner.depth > maxDepth {
-		p.add(item{line: line, fault: "strings nest too deep, over the limit"})
+		p.add(&item{line: line, fault: "strings nest too deep, over the limit"})
 		return
 	}
 	outer := p.quotedAt
@@ -96,7 +96,7 @@ func (p *parser) quotedBrackets(text []byte, line int) {
 	inner.top()
 	p.quotedAt = outer
 	if inner.err != nil { // memory cannot fail, so it is a limit
-		p.add(item{line: line, fault: "in a string: " + rowpack.Contained(inner.err).Error()})
+		p.add(&item{line: line, fault: "in a string: " + rowpack.Contained(inner.err).Error()})
 	}
 }
 
@@ -108,7 +108,7 @@ func (p *parser) quotedTable(text []byte, line int) {
 			fault = "in a string: " + found.Err.Error()
 		}
 		last := p.count()
-		p.addMatrix(found, line, fault)
+		p.addMatrix(&found, line, fault)
 		p.afterElement(mark, last)
 		return p.stopped
 	}

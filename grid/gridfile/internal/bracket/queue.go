@@ -77,13 +77,13 @@ func (q *queue) last() *item {
 	return &q.items[len(q.items)-1]
 }
 
-func (q *queue) add(it item) {
+func (q *queue) add(it *item) {
 	if q.quotedAt > 0 {
 		it.line = q.quotedAt
 	}
-	q.items = append(q.items, it)
+	q.items = append(q.items, *it)
 	q.held += itemOverhead + len(it.Grid.PBM())
-	if q.holders == 0 && it.doubt != tentative {
+	if q.holders == 0 && it.doubt != tentative && len(q.items) > 1 {
 		_ = q.flush(1) // the error stays in q.stopped
 	}
 }
@@ -112,7 +112,7 @@ func (q *queue) addStray(line int, fault string) {
 		q.items = q.items[:len(q.items)-1]
 	}
 	if last := q.last(); last == nil || last.doubt != stray || last.line != line {
-		q.add(item{line: line, fault: fault, doubt: stray})
+		q.add(&item{line: line, fault: fault, doubt: stray})
 	}
 }
 
@@ -129,18 +129,30 @@ func (q *queue) spoil(line, cells int) bool {
 	return true
 }
 
-func (q *queue) drop(mark int, unwanted func(item) bool) {
-	tail := q.since(mark)
-	q.items = q.items[:len(q.items)-len(tail)+len(slices.DeleteFunc(tail, unwanted))]
+func (q *queue) drop(mark int, unwanted func(*item) bool) {
+	kept := len(q.items) - len(q.since(mark))
+	for i := kept; i < len(q.items); i++ {
+		if !unwanted(&q.items[i]) {
+			q.items[kept] = q.items[i]
+			kept++
+		}
+	}
+	q.items = slices.Delete(q.items, kept, len(q.items))
 }
 
 // keepBest drops the items since a mark whose keys say less than another's.
 func (q *queue) keepBest(mark int) {
-	best := keyed.Other
-	for _, it := range q.since(mark) {
-		best = max(best, it.named)
+	best := q.bestNamed(mark)
+	q.drop(mark, func(it *item) bool { return it.isLack || it.named < best })
+}
+
+// bestNamed returns the best of the keys for grids that the items since a mark lie under.
+func (q *queue) bestNamed(mark int) keyed.Kind {
+	best, held := keyed.Other, q.since(mark)
+	for i := range held {
+		best = max(best, held[i].named)
 	}
-	q.drop(mark, func(it item) bool { return it.isLack || it.named < best })
+	return best
 }
 
 // keepTwo is for items of which at most one can be a grid. Two that differ show that it cannot be told which.

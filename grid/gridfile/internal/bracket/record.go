@@ -166,7 +166,7 @@ func (p *parser) field(r *openRecord) bool {
 		p.addNoRows(k, first.line)
 	}
 	if p.rules.Key != "" && p.under != keyed.Grid && !p.cut {
-		p.drop(mark, func(it item) bool { return it.doubt == stray })
+		p.drop(mark, func(it *item) bool { return it.doubt == stray })
 	}
 	p.scope, p.fieldStart = outerScope, outerStart
 	return p.weigh(r, value{first: first, isNull: isNull, mark: mark})
@@ -178,7 +178,7 @@ func (p *parser) addNoRows(k key, line int) {
 		name = strconv.Quote(cmp.Or(p.rules.Key, "grid"))
 	}
 	advice := p.otherRows.Advice()
-	p.add(item{Found: rowpack.Found{IsLikeGrid: advice != ""}, line: line, fault: name + " holds no list of rows" + advice})
+	p.add(&item{Found: rowpack.Found{IsLikeGrid: advice != ""}, line: line, fault: name + " holds no list of rows" + advice})
 }
 
 // A value is that of a field which has been read. Its items begin at mark.
@@ -189,11 +189,7 @@ type value struct {
 }
 
 func (p *parser) claimOf(k key, v value) claim {
-	named := keyed.Other
-	for _, it := range p.since(v.mark) {
-		named = max(named, it.named)
-	}
-	switch {
+	switch named := p.bestNamed(v.mark); {
 	case p.count() == v.mark:
 		return noClaim
 	case k.kind == keyed.Grid:
@@ -255,7 +251,7 @@ func (p *parser) dismiss(r *openRecord, from, to int) {
 		it.isVoid = !r.mayBeMap || it.isListed || !it.isEntry && it.fault != ""
 		it.doubt, it.isLack = tentative, true
 	}
-	p.drop(from, func(it item) bool { return it.isVoid })
+	p.drop(from, func(it *item) bool { return it.isVoid })
 }
 
 // endRecord follows the bracket that closes one.
@@ -269,8 +265,8 @@ func (p *parser) endRecord(r *openRecord) {
 		p.endSeveral(r, false)
 	case isWhole && p.IsJSON && !p.sawMatrix && r.claim <= unnamedClaim:
 		// Such a file is likely one of settings or of keys, whose content must not be copied into a dataset.
-		p.drop(r.mark, func(item) bool { return true })
-		p.add(item{Found: rowpack.Found{IsOtherObject: true}, line: r.line, fault: "this object " + p.rules.NoGrid() + p.otherRows.Advice()})
+		p.drop(r.mark, func(*item) bool { return true })
+		p.add(&item{Found: rowpack.Found{IsOtherObject: true}, line: r.line, fault: "this object " + p.rules.NoGrid() + p.otherRows.Advice()})
 	default:
 		p.endOne(r, isWhole)
 	}
@@ -282,7 +278,7 @@ func (p *parser) endOne(r *openRecord, isWhole bool) {
 	if wasPassed {
 		p.recall(r, r.mark, p.sent)
 	}
-	p.drop(r.mark, func(it item) bool { return it.isLack || it.isVoid })
+	p.drop(r.mark, func(it *item) bool { return it.isLack || it.isVoid })
 	if r.lists > 0 && !wasPassed {
 		p.keepBest(r.mark)
 	}
@@ -313,10 +309,10 @@ const byColumns = `; if it is a table by columns, write it by records, as with t
 
 // replaceBySeveral makes one invalid item of a record's matrices.
 func (p *parser) replaceBySeveral(r *openRecord) {
-	one := item{line: r.line, isSeveral: true}
+	one := item{line: r.line, named: p.bestNamed(r.mark), isSeveral: true}
 	var keys []string
 	for _, it := range p.since(r.mark) {
-		keys, one.named = append(keys, it.key), max(one.named, it.named)
+		keys = append(keys, it.key)
 		one.IsLikeGrid = one.IsLikeGrid || it.IsLikeGrid || it.fault == ""
 	}
 	keys = slices.Compact(keys)
@@ -324,8 +320,8 @@ func (p *parser) replaceBySeveral(r *openRecord) {
 	if r.hasLongList && len(keys) == 1 && p.rules.Key == "" && !r.isByColumns() && !r.HasAnswer() {
 		one.fault += ", or name that list with --key"
 	}
-	p.drop(r.mark, func(item) bool { return true })
-	p.add(one)
+	p.drop(r.mark, func(*item) bool { return true })
+	p.add(&one)
 }
 
 // endCutRecord ends one that broke off. Its last item says so, unless a limit has ended the whole text.
@@ -338,7 +334,7 @@ func (p *parser) endCutRecord(r *openRecord) {
 		isBreak := i == len(held)-1 && it.doubt == stray
 		it.isVoid = !isBreak && (!isOwnRow || it.isLack && !it.isListed)
 	}
-	p.drop(r.mark, func(it item) bool { return it.isVoid })
+	p.drop(r.mark, func(it *item) bool { return it.isVoid })
 	if held = p.since(r.mark); len(held) == 1 && p.sent <= r.mark && held[0].doubt == stray {
 		r.Apply(&held[0].Found)
 		held[0].Fields, held[0].labelled = p.fieldsAround(r, nil), true

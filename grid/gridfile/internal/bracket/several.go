@@ -107,7 +107,7 @@ func (p *parser) noteField(r *openRecord, v value, hasItems, isEntry bool) {
 
 // addAbsentEntry is for an object or a null without a grid. That is a fault only if the record around it is a map.
 func (p *parser) addAbsentEntry(r *openRecord, line int) {
-	p.add(item{
+	p.add(&item{
 		Found: rowpack.Found{Fields: p.orphans}, line: line, fault: "this value " + p.rules.NoGrid(),
 		doubt: tentative, isLack: true, isEntry: true, key: r.key.name, holder: len(r.fields) + 1,
 	})
@@ -154,7 +154,7 @@ func (p *parser) isListOfGrids(r *openRecord, isWhole bool) bool {
 
 // endSeveral makes a row of each item of a record.
 func (p *parser) endSeveral(r *openRecord, isMap bool) {
-	p.drop(r.mark, func(it item) bool { return !r.givesRow(&it, isMap) })
+	p.drop(r.mark, func(it *item) bool { return !r.givesRow(it, isMap) })
 	p.share(r, isMap)
 	p.addRecalled(r)
 }
@@ -292,7 +292,7 @@ func (p *parser) relieveMap(r *openRecord) {
 		p.passOn(false)
 	default:
 		r.isNoMap = true
-		p.drop(r.mark, func(it item) bool { return it.isLack })
+		p.drop(r.mark, func(it *item) bool { return it.isLack })
 		p.keepTwo(r.mark)
 	}
 }
@@ -338,7 +338,7 @@ func (p *parser) recall(r *openRecord, from, to int) {
 
 func (p *parser) addRecalled(r *openRecord) {
 	if r.isRecalled {
-		p.add(item{line: r.line, labelled: true, named: keyed.Grid, fault: "this object has more than 4 MB of matrices, so they have had their rows " +
+		p.add(&item{line: r.line, labelled: true, named: keyed.Grid, fault: "this object has more than 4 MB of matrices, so they have had their rows " +
 			"before its end showed that they are no list of grids: name the grid's key with --key"})
 	}
 }

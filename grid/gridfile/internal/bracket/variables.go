@@ -36,7 +36,7 @@ func isAssignment(t token, text []byte) bool {
 
 // see takes each token. text is that of the latest word.
 func (s *statement) see(t, before token, text []byte) {
-	endsValue := s.assigned != unnamed && (t.kind == tokComma || t.char == ';')
+	endsValue := s.assigned != unnamed && (t.kind == tokComma || t.char == ';' || before.kind == tokGrid) // a scanned grid has commas too
 	if endsValue || t.first && before.char != '=' {
 		s.pending, s.assigned = unnamed, unnamed
 	}
@@ -94,7 +94,7 @@ func (p *parser) doubtUnnamed(it *item) {
 }
 
 func (p *parser) dropYielding(mark int) {
-	p.drop(mark, func(it item) bool { return it.variable.yieldsTo(p.bestVariable) })
+	p.drop(mark, func(it *item) bool { return it.variable.yieldsTo(p.bestVariable) })
 }
 
 // endProgram ends a text that is no JSON, and whose items begin at mark.
