@@ -15,7 +15,6 @@ x-snakeq: &snakeq
     redis:
       condition: service_healthy
   read_only: true
-  tmpfs: ["/tmp:mode=1777"] # for a zip in a stream, and the records of one large JSON object
   cap_drop: [ALL]
 
 services:
@@ -42,6 +41,7 @@ services:
     # Both roots are the project's folder, as for a command typed there, but only OUTPUT_DIR can be written.
     command: [worker, --data-root, /data, --output-root, /data]
     volumes: ["${DATA_DIR:-.}:/data:ro", "${DATA_DIR:-.}/${OUTPUT_DIR:-out}:/data/${OUTPUT_DIR:-out}"]
+    tmpfs: &scratch ["/tmp:mode=1777"] # for a zip in a stream, and the records of one large JSON object
     healthcheck:
       test: [CMD, /snakeq, --as-owner, health]
     stop_grace_period: 30s
@@ -67,6 +67,7 @@ services:
     entrypoint: [/snakeq, --as-owner]
     command: [--help]
     volumes: ["${DATA_DIR:-.}:/data"]
+    tmpfs: *scratch
 
 volumes:
   redis:
