@@ -74,9 +74,11 @@ type LabelJob struct {
 // NewLabelJob lists the files under paths, as [gridfile.Open] does, and writes nothing yet. Options or a
 // folder that cannot be used are an [ErrOptions], and a path that cannot be listed is a [gridfile.ErrRead].
 func NewLabelJob(ctx context.Context, paths []string, opts LabelOptions) (*LabelJob, error) {
-	job, err := outdir.NewJob(ctx, outdir.Request{Paths: paths, Dir: opts.OutputDir, Input: opts.Input, KeepOrphans: opts.KeepOrphans, Options: outdir.Options{
+	request := outdir.Request{Paths: paths, Dir: opts.OutputDir, Input: opts.Input, KeepOrphans: opts.KeepOrphans}
+	request.Options = outdir.Options{
 		Format: opts.Format, Fields: opts.Fields, Only: opts.Only, Rotations: opts.Rotations, Paths: opts.Paths, KeepGrid: !opts.RewriteGrid,
-	}})
+	}
+	job, err := outdir.NewJob(ctx, request)
 	if err != nil {
 		return nil, markRefusal(err)
 	}

@@ -63,17 +63,14 @@ func (s *reading) markSamples(members []*member) {
 
 // memberPlace is that of a member of an archive.
 func (s *reading) memberPlace(archive entry, name string) place {
-	member := name
-	if archive.member != "" {
-		member = path.Join(archive.member, name)
-	}
+	printed := s.nameOf(memberPath(archive, name))
 	// A worker that writes into a folder knows the archive by less of its path than the user does.
 	for _, glob := range slices.Concat(s.exclude, s.include) {
 		if above, _, isFound := strings.Cut(glob, "/"+s.name+"/"); isFound {
-			return place{name, above + "/" + s.nameOf(member)}
+			return place{name, above + "/" + printed}
 		}
 	}
-	return place{name, s.nameOf(member)}
+	return place{name, printed}
 }
 
 func (s *reading) newMember(archive entry, name string, size int64, content func() (io.ReadCloser, error)) *member {
@@ -108,10 +105,14 @@ func (s *reading) readMembers(members []*member, archive entry) error {
 	return nil
 }
 
+func memberEntry(archive entry, name string) entry {
+	return entry{name: name, member: memberName(archive, name), walked: true, layers: archive.layers, depth: archive.depth + 1}
+}
+
 // readMember returns the error that ended the member early, which it has already reported.
 func (s *reading) readMember(m *member, side Side, archive entry) error {
-	e := entry{name: m.name, member: memberName(archive, m.name), walked: true, side: side, layers: archive.layers, depth: archive.depth + 1}
-	e.describes = m.isBesideGrid
+	e := memberEntry(archive, m.name)
+	e.side, e.describes = side, m.isBesideGrid
 	var isRead bool
 	place := s.memberPlace(archive, m.name)
 	isRead, e.included = s.chooses(place, archive.included)
@@ -143,10 +144,16 @@ func (s *reading) readMember(m *member, side Side, archive entry) error {
 }
 
 func memberName(archive entry, name string) string {
-	if archive.member != "" {
-		name = path.Join(archive.member, name)
-	}
+	name = memberPath(archive, name)
 	return strings.Clone(name[:min(len(name), maxMemberName)])
+}
+
+// memberPath leads from the outermost archive.
+func memberPath(archive entry, name string) string {
+	if archive.member == "" {
+		return name
+	}
+	return path.Join(archive.member, name)
 }
 
 // withWhole lends an entry's bytes in any order. If they can only be read in order, it copies them to a temporary file.

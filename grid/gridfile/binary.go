@@ -91,8 +91,8 @@ func adviceFor(head []byte) string {
 
 // dataExtensions are those of data that may hold grids, in a form that snakeq does not read.
 var dataExtensions = strings.Fields(".xz .lzma .lz .bz2 .tbz2 .txz .lz4 .lzo .br .snappy .sz .deflate .z .7z .rar " +
-	".arrow .feather .ipc .orc .avro .lance .tfrecord .tfrecords .msgpack .h5 .hdf5 .mat .rds .rdata .pkl .pickle .pt .safetensors .sqlite .xls .xlsx .ods " +
-	strings.Join(unreadPictures, " "))
+	".arrow .feather .ipc .orc .avro .lance .tfrecord .tfrecords .msgpack .h5 .hdf5 .mat .rds .rdata .pkl .pickle .pt .safetensors " +
+	".sqlite .xls .xlsx .ods " + strings.Join(unreadPictures, " "))
 
 // unreadPictures are those of such data that is a picture.
 var unreadPictures = strings.Fields(".jpg .jpeg .webp .tif .tiff .avif .heic .jxl .pam")

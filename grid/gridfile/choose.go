@@ -106,8 +106,9 @@ func hidden(name string) bool {
 
 var (
 	gridExtensions  = strings.Fields(".json .jsonl .ndjson .csv .tsv .txt .map .pbm .pgm .ppm .pnm .png .npy .npz .parquet")
-	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib .crc .cls .cls2 .mp4")
-	otherStems      = strings.Fields("readme license licence copying notice authors changelog citation makefile requirements _success _metadata _common_metadata")
+	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib " +
+		".crc .cls .cls2 .mp4")
+	otherStems = strings.Fields("readme license licence copying notice authors changelog citation makefile requirements _success _metadata _common_metadata")
 )
 
 // notGrids reports whether a file's name says plainly that it holds no grids.

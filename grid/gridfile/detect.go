@@ -120,7 +120,7 @@ func (d detector) isNamedLines() bool {
 
 // proseFormat is for grids that may stand among other text.
 func (d detector) proseFormat(head []byte) string {
-	if d.rules.Symbols.HoldsBrackets(head) && !table.IsOnlyDrawn(head, d.rules.Symbols) {
+	if isBracketed, _ := table.IsBracketed(head, d.rules.Symbols); isBracketed {
 		return "brackets"
 	}
 	// The grids may come after a long preface.

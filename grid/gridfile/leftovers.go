@@ -19,8 +19,9 @@ import (
 var (
 	backupEnding = rowpack.Pattern(`(?i)(\.~\d+)?~$|\.(bak|backup|orig|old|save)(\.?\d+)?(\.gz|\.zst)?$`)
 	// unfinishedEnding is that of a copy or a download under way. rclone and the AWS CLI add eight hex digits, and snakeq's drain a number.
-	unfinishedEnding = rowpack.Pattern(`(?i)(\.[0-9a-f]{8})?\.(partial(\.\d+)?(\.jsonl)?|part|filepart|tmp|temp|crdownload|download|incomplete)$`)
-	hexEnding        = rowpack.Pattern(`\.\d*[A-Fa-f][0-9A-Fa-f]*$`)
+	unfinishedEnding = rowpack.Pattern(`(?i)(\.[0-9a-f]{8})?\.(partial(\.\d+)?(\.jsonl)?|` +
+		`part|filepart|tmp|temp|crdownload|download|incomplete)$`)
+	hexEnding = rowpack.Pattern(`\.\d*[A-Fa-f][0-9A-Fa-f]*$`)
 )
 
 // mayBeLeftover spares most files the patterns.
@@ -121,7 +122,8 @@ func (s *reading) endArchive() error {
 	}
 	for _, dir := range t.outputs {
 		if n := t.count(dir); n > 0 && n < t.total {
-			return fmt.Errorf("the archive has the output folder %.200q beside other files, so its grids may have come twice: leave it out with --exclude", dir)
+			return fmt.Errorf("the archive has the output folder %.200q beside other files, so its grids may have come twice: "+
+				"leave it out with --exclude", dir)
 		}
 	}
 	return nil

@@ -21,6 +21,8 @@ import (
 // maxArrays bounds the fields, which are read side by side.
 const maxArrays = 1000
 
+var errManyArrays = rowpack.Limit("the file has more than 1000 arrays, over the limit for keeping them: choose some with --fields")
+
 func isNPZ(archive *zip.Reader, e entry) bool {
 	isOther := func(f *zip.File) bool { return path.Ext(f.Name) != ".npy" || strings.Contains(f.Name, "/") }
 	return extension(e.name) != ".zip" && len(archive.File) > 0 && !slices.ContainsFunc(archive.File, isOther)
@@ -63,11 +65,11 @@ func (s *reading) readNPZ(files []*zip.File, e entry) error {
 	var grids, others []array
 	best := keyed.Other
 	for _, f := range files {
-		a := s.arrayOf(f)
-		isRead, _ := s.chooses(s.memberPlace(e, f.Name), e.included)
+		a, place := s.arrayOf(f), s.memberPlace(e, f.Name)
+		isRead, _ := s.chooses(place, e.included)
 		isGrids := a.isMatrix && isRead && !a.kind.IsLabel() && (s.opts.Key == "" || a.kind == keyed.Grid)
 		switch {
-		case s.excludes(s.memberPlace(e, f.Name)):
+		case s.excludes(place):
 			s.skip(s.nameOf(memberName(e, f.Name)))
 		case !isGrids || a.kind < best:
 			others = append(others, a)
@@ -120,10 +122,10 @@ type column struct {
 
 // readTable reads an array of grids, with the others as its fields.
 func (s *reading) readTable(grids array, others []array, archive entry) error {
-	e := entry{name: grids.file.Name, member: memberName(archive, grids.file.Name), walked: true, layers: archive.layers, depth: archive.depth + 1}
+	e := memberEntry(archive, grids.file.Name)
 	others = slices.DeleteFunc(slices.Clone(others), func(a array) bool { return !a.kind.IsLabel() && !s.rules.Keeps(a.name) })
 	if len(others) > maxArrays {
-		return s.endEntry(e, s.index, rowpack.Limit("the file has more than 1000 arrays, over the limit for keeping them: choose some with --fields"))
+		return s.endEntry(e, s.index, errManyArrays)
 	}
 	var columns []*column
 	for _, a := range others {
@@ -160,7 +162,8 @@ func newColumn(a array, values *npy.Column, stack []int) (*column, error) {
 		return c, nil
 	}
 	if a.kind.IsLabel() {
-		return nil, fmt.Errorf("the array %.60q has the shape %v, and so no value for each of %v grids; --exclude leaves it out", a.name, values.Shape, stack)
+		return nil, fmt.Errorf("the array %.60q has the shape %v, and so no value for each of %v grids; --exclude leaves it out",
+			a.name, values.Shape, stack)
 	}
 	whole, err := c.Next(a.name, c.shape)
 	c.shared = &whole

@@ -102,7 +102,8 @@ func (t *tarReader) takeWhole(name string, data []byte, err error) error {
 		}
 	}
 	waits := t.mayWait(name, int64(len(data)))
-	t.waiting = append(t.waiting, t.newMember(t.entry, name, int64(len(data)), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), err }))
+	content := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), err }
+	t.waiting = append(t.waiting, t.newMember(t.entry, name, int64(len(data)), content))
 	t.waitingBytes += int64(len(data)+len(name)) + memberOverhead
 	if waits {
 		return nil

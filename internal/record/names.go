@@ -87,7 +87,8 @@ func (n *namer) freeName(base string, isUsed map[string]bool, last map[string]in
 
 var numberSuffix = regexp.MustCompile(`_\d+$`)
 
-// FieldsBehind returns the gridfile.Options.KeepFields that LabelOptions.Fields needs: those names, and the ones that they may have been renamed from.
+// FieldsBehind returns the gridfile.Options.KeepFields that LabelOptions.Fields needs:
+// those names, and the ones that they may have been renamed from.
 func FieldsBehind(chosen []string) string {
 	if chosen == nil || strings.Contains(strings.Join(chosen, ""), ",") {
 		return "*"

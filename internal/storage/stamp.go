@@ -91,5 +91,6 @@ func (s Stamp) CheckSizeAndTime(now Stamp) error {
 
 // errOtherStore is for a file that was listed in one kind of store, and is looked for in another. Their stamps cannot be compared.
 func errOtherStore(listed string, root Root) error {
-	return fmt.Errorf("it was listed %s, but the data root is %s; a worker's copy must lie in the same kind of store as the submitter's", listed, root)
+	return fmt.Errorf("it was listed %s, but the data root is %s; "+
+		"a worker's copy must lie in the same kind of store as the submitter's", listed, root)
 }

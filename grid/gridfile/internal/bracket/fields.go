@@ -68,18 +68,25 @@ func (p *parser) addField(r *openRecord, f keptField) {
 		f.JSON, f.Fault = nil, cmp.Or(f.Fault, field.RecordTooLong)
 	}
 	if size := field.Size(&f.Field); p.fieldBytes+size <= 2*field.MaxRecordBytes {
-		r.fields, r.fieldBytes, p.fieldBytes = append(r.fields, f), r.fieldBytes+size, p.fieldBytes+size
+		r.fields = append(r.fields, f)
+		p.countFieldBytes(r, size)
 	} else {
 		r.lostFields = true
 	}
 	p.held += len(f.JSON)
 }
 
+// countFieldBytes adds to the bytes that are kept of a record's fields, and of those of all open records.
+func (p *parser) countFieldBytes(r *openRecord, size int) {
+	r.fieldBytes += size
+	p.fieldBytes += size
+}
+
 // forgetLists frees the text of the lists whose items are rows.
 func (p *parser) forgetLists(r *openRecord) {
 	for i := range r.fields {
 		if f := &r.fields[i]; f.hasItems && f.JSON != nil {
-			r.fieldBytes, p.fieldBytes = r.fieldBytes-len(f.JSON), p.fieldBytes-len(f.JSON)
+			p.countFieldBytes(r, -len(f.JSON))
 			f.JSON, f.Fault = nil, field.RecordTooLong
 		}
 	}
@@ -91,7 +98,7 @@ func (p *parser) forgetEntries(r *openRecord, leaving []item) {
 	r.fields = nil
 	for i, f := range all {
 		if isHolder[i+1] {
-			r.fieldBytes, p.fieldBytes = r.fieldBytes-field.Size(&f.Field), p.fieldBytes-field.Size(&f.Field)
+			p.countFieldBytes(r, -field.Size(&f.Field))
 			continue
 		}
 		if r.fields = append(r.fields, f); p.last().holder == i+1 {

@@ -66,9 +66,10 @@ func (p *parser) quoted(mustBeGrid bool) bool {
 	if rowpack.IsHTML(text) {
 		text = rowpack.FromHTML(text)
 	}
-	switch symbols := p.rules.Symbols; {
-	case symbols.HoldsBrackets(text) && !table.IsOnlyDrawn(text, symbols):
-		p.quotedBrackets(text, p.tok.line)
+	symbols := p.rules.Symbols
+	switch isBracketed, hasDrawing := table.IsBracketed(text, symbols); {
+	case isBracketed:
+		p.quotedBrackets(text, Form{HasDrawing: hasDrawing}, p.tok.line)
 	case mustBeGrid || HoldsGrid(text, symbols) || p.expectsCells && bytes.ContainsAny(text, "\r\n"):
 		p.quotedTable(text, p.tok.line)
 	case bytes.ContainsAny(text, "\r\n["):
@@ -77,9 +78,8 @@ func (p *parser) quoted(mustBeGrid bool) bool {
 	return p.count() > mark
 }
 
-func (p *parser) quotedBrackets(text []byte, line int) {
+func (p *parser) quotedBrackets(text []byte, form Form, line int) {
 	rules := keyed.Rules{Key: p.rules.Key, Symbols: p.rules.Symbols, OnComment: p.rules.OnComment}
-	form := Form{HasDrawing: table.HasDrawing(text, rules.Symbols)}
 	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, rules, form, p.queue)
 	inner.scope = p.scope
 	inner.mayExpand = false

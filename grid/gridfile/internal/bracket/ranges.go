@@ -28,7 +28,8 @@ const rangeBlockSize = 256 << 10
 
 // ReadRange is Read for a range, on one core. It returns how many lines the range has.
 func ReadRange(in io.Reader, r Range, rules keyed.Rules, out rowpack.Sink) (lines int, _ error) {
-	p := newParser(blockReader{in: in, size: int(min(r.Length, rangeBlockSize-headroom)) + headroom}, rules, Form{IsJSON: true, IsLines: r.IsLines}, &queue{out: out})
+	blocks := blockReader{in: in, size: int(min(r.Length, rangeBlockSize-headroom)) + headroom}
+	p := newParser(blocks, rules, Form{IsJSON: true, IsLines: r.IsLines}, &queue{out: out})
 	if r.Continues {
 		p.lastValue, p.values = wholeLine, 1
 	}

@@ -338,8 +338,9 @@ func (p *parser) recall(r *openRecord, from, to int) {
 
 func (p *parser) addRecalled(r *openRecord) {
 	if r.isRecalled {
-		p.add(&item{line: r.line, labelled: true, named: keyed.Grid, fault: "this object has more than 4 MB of matrices, so they have had their rows " +
-			"before its end showed that they are no list of grids: name the grid's key with --key"})
+		const fault = "this object has more than 4 MB of matrices, so they have had their rows " +
+			"before its end showed that they are no list of grids: name the grid's key with --key"
+		p.add(&item{line: r.line, labelled: true, named: keyed.Grid, fault: fault})
 	}
 }
 

@@ -142,7 +142,8 @@ func (c *comments) haveGrid() (isFound bool) {
 		isFound = true
 		return nil
 	}}
-	_ = newParser(blockReader{in: bytes.NewReader(c.text), size: blockSize}, keyed.Rules{Symbols: c.symbols}, Form{}, found).run() // a comment may be past any limit
+	blocks := blockReader{in: bytes.NewReader(c.text), size: blockSize}
+	_ = newParser(blocks, keyed.Rules{Symbols: c.symbols}, Form{}, found).run() // a comment may be past any limit
 	return isFound
 }
 

@@ -89,7 +89,8 @@ func (p *parser) doubtUnnamed(it *item) {
 		it.fault = "these pairs stand in a sentence, and may be coordinates: if they are a grid, write grid = before them; " +
 			"if the grid is drawn in other symbols, name those with --wall and --free"
 	case p.HasDrawing && it.variable < relatedVariable:
-		it.fault = "the text has both a matrix and a drawing: name the matrix's variable with --key, or read the drawing with --input-format table"
+		it.fault = "the text has both a matrix and a drawing: " +
+			"name the matrix's variable with --key, or read the drawing with --input-format table"
 	}
 }
 
@@ -104,7 +105,8 @@ func (p *parser) endProgram(mark int) {
 	held := p.since(mark)
 	for i := range held {
 		if it := &held[i]; it.variable == otherVariable && it.fault == "" && p.comments.holdsGrid {
-			it.fault = "a comment has a grid, and this matrix may be other data: take the grid out of its comment, or name this variable with --key"
+			it.fault = "a comment has a grid, and this matrix may be other data: " +
+				"take the grid out of its comment, or name this variable with --key"
 		}
 	}
 }

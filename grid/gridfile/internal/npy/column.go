@@ -119,9 +119,11 @@ func (c *Column) appendScalar(b, raw []byte) []byte {
 	return appendFloat(b, a.number(a.bitsOf(raw)))
 }
 
+var pythonInfinities = strings.NewReplacer("+Inf", "Infinity", "-Inf", "-Infinity")
+
 // appendFloat writes a number as Python does in JSON, so that a whole one still shows its type.
 func appendFloat(b []byte, number float64) []byte {
-	text := strings.NewReplacer("+Inf", "Infinity", "-Inf", "-Infinity").Replace(strconv.FormatFloat(number, 'g', -1, 64))
+	text := pythonInfinities.Replace(strconv.FormatFloat(number, 'g', -1, 64))
 	if !strings.ContainsAny(text, ".eIN") {
 		text += ".0"
 	}

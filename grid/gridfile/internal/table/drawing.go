@@ -32,7 +32,12 @@ func HasDrawing(text []byte, symbols *rowpack.Symbols) bool {
 	return false
 }
 
-// IsOnlyDrawn is for a text that holds brackets. It reports whether those are only coordinates, beside a drawing.
-func IsOnlyDrawn(text []byte, symbols *rowpack.Symbols) bool {
-	return HasDrawing(text, symbols) && !symbols.HoldsBrackets(rowpack.WithoutCoordinates(text))
+// IsBracketed reports whether a text's grids are to be looked for in its brackets, and if so, whether it has a drawing too.
+// Beside a drawing, coordinates do not count.
+func IsBracketed(text []byte, symbols *rowpack.Symbols) (isBracketed, hasDrawing bool) {
+	if !symbols.HoldsBrackets(text) {
+		return false, false
+	}
+	hasDrawing = HasDrawing(text, symbols)
+	return !hasDrawing || symbols.HoldsBrackets(rowpack.WithoutCoordinates(text)), hasDrawing
 }

@@ -30,7 +30,9 @@ for _, field in ipairs(call('HKEYS', meta)) do
 	if kind == 'outcome' or kind == 'rotations' then set(field, 0) end
 	if kind == 'failed' and tonumber(which) >= chunks then call('HDEL', meta, field) end
 end
-for _, field in ipairs({'done', 'cached', 'invalid', 'mismatched', 'compared', 'narrow', 'committed', 'backlog', 'owed'}) do set(field, 0) end
+for _, field in ipairs({'done', 'cached', 'invalid', 'mismatched', 'compared', 'narrow', 'committed', 'backlog', 'owed'}) do
+	set(field, 0)
+end
 if not isByValue() then
 	for _, field in ipairs({'total', 'pages', 'bytes_done', 'files_done', 'skipped', 'cache_failed', 'cache_full'}) do set(field, 0) end
 	set('commits', tonumber(commits) or 0)
