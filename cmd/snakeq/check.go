@@ -1,80 +1,186 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
-	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/scorecard"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
+// A checking is the flags of check, and what it gathers beside the rows.
+type checking struct {
+	job
+	options                      judge.Options
+	answers, extract, reportName string
+
+	out      *printer
+	card     *scorecard.Card // nil without --report
+	problems report.Problems
+}
+
 func (a *app) checkCommand() *cobra.Command {
-	j := &job{needsRecords: true, writing: writing{withVerdicts: true}}
-	var answers string
+	c := &checking{job: job{needsRecords: true, writing: writing{withVerdicts: true}}, problems: report.Problems{Of: "answers"}}
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Judge a program's or a model's answers and routes",
 		Long: `Check judges claims. A claim is a number of moves, a path, or both. A path has the letters R, D, V and H, or
-the words right, down, rotate clockwise and rotate counterclockwise.
+the words right, down, rotate clockwise and rotate counterclockwise. In a longer text, the claim is the last <answer> or \boxed{}.
 
-The claims come from the file of answers, or else from the input's own records. Records are joined by id, task_id or
-the like, and plain lines are taken in order. The exit status is 1 unless all are correct.`,
-		Example: `  snakeq check cases.jsonl --answers model.jsonl
+The claims come from the file of answers, or else from the input's own records. They are joined to the grids by an id that both
+have, or by hash, and are taken in order if they have no other field. Several claims for one grid are samples, and each gets a row.
+The exit status is 1 unless all are correct.`,
+		Example: `  snakeq check cases.jsonl --answers model.jsonl --report report.html
+  snakeq check cases.jsonl --answers replies.jsonl --join custom_id=id \
+    --claim response.text --stats
   ./solution < cases.txt | snakeq check cases.txt --answers -`,
 		Args: takes(1, -1),
-		RunE: func(cmd *cobra.Command, paths []string) error { return a.check(cmd.Context(), j, paths, answers) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := c.parseFlags(cmd.Flags(), paths); err != nil {
+				return err
+			}
+			return a.check(cmd.Context(), c, paths)
+		},
 	}
-	cmd.Flags().StringVar(&answers, "answers", "", "take the claims from a `FILE`, or - for stdin: JSON, CSV, Parquet, or one to a line")
-	j.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&c.answers, "answers", "", "take the claims from a `FILE`, or - for stdin: JSON, CSV, Parquet, or one to a line")
+	flags.StringVar(&c.options.Join, "join", "",
+		"join by the claims' `FIELD`, or FIELD=GRID_FIELD if the grids call it otherwise; that may be hash, source or index")
+	flags.BoolVar(&c.options.InOrder, "in-order", false, "take the claims in order, whatever fields they have")
+	flags.StringArrayVar(&c.options.Claim, "claim", nil, "the claim is in `FIELD`; dots lead into objects and lists; may be repeated")
+	flags.StringVar(&c.extract, "extract", "", "the claim is the last match of `REGEX` in its text, or the first group of that")
+	flags.StringVar(&c.reportName, "report", "", "also write a page with the scores and pictures of failures to `FILE.html`")
+	c.addFlags(cmd)
 	return withKeys(cmd, formatKeys, inputKeys, valueKeys, solveKeys)
 }
 
-func (a *app) check(ctx context.Context, j *job, paths []string, answersName string) error {
-	if answersName == "-" && slices.Contains(paths, "-") {
-		return usagef("stdin cannot be both the grids and the answers")
+func (c *checking) parseFlags(flags *pflag.FlagSet, paths []string) (err error) {
+	for _, name := range []string{"answers", "join", "extract", "report"} {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+			return usagef("--%s needs a value", name)
+		}
 	}
-	j.keptFields = judge.ClaimFields
-	claimFor := func(r *gridfile.Record) judge.Claim { return judge.ClaimOf(r.Fields) }
-	var conclude func() []string
-	if answersName != "" {
-		file, err := openAnswers(answersName)
+	ending := strings.ToLower(filepath.Ext(c.reportName))
+	switch o := c.options; {
+	case c.answers == "-" && slices.Contains(paths, "-"):
+		return usagef("stdin cannot be both the grids and the answers")
+	case o.Join != "" && o.InOrder:
+		return usagef("give --join or --in-order, not both")
+	case (o.Join != "" || o.InOrder) && c.answers == "":
+		return usagef("--join and --in-order need --answers; without it, each claim is in its grid's own record")
+	case slices.Contains(o.Claim, ""):
+		return usagef("--claim needs a value")
+	case c.reportName != "" && ending != ".html" && ending != ".htm":
+		return usagef("--report: %q does not end in .html", storage.Redact(c.reportName))
+	case c.reportName != "" && filepath.Clean(c.reportName) == filepath.Clean(c.output):
+		return usagef("--report and --output name the same file")
+	}
+	if c.extract != "" {
+		if c.options.Extract, err = regexp.Compile(c.extract); err != nil {
+			return usagef("--extract: %w", err)
+		}
+	}
+	return nil
+}
+
+func (a *app) check(ctx context.Context, c *checking, paths []string) error {
+	if c.answers != "" {
+		file, err := openAnswers(c.answers)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		problems := report.Problems{Of: "answers"}
-		answers, err := judge.ReadAnswers(file, problems.Add)
-		if err != nil {
-			return usagef("--answers: %w", err)
-		}
-		j.keptFields, claimFor = answers.KeyFields(), answers.For
-		conclude = func() []string {
-			answers.Finish()
-			return problems.Lines()
-		}
+		c.options.Answers = file
 	}
-	in, err := a.openJob(ctx, j, paths)
+	c.options.Emit, c.options.Report = c.add, c.problems.Add
+	checker, err := judge.NewChecker(c.options)
 	if err != nil {
 		return err
 	}
-	out, err := a.newPrinter(ctx, &j.writing, append(in.names(), answersName)...)
+	defer checker.Close()
+
+	own := record.OwnFields(c.fields)
+	c.keptFields, a.settings.Input.KeepGrid = record.FieldsBehind(append(own, checker.Fields()...)), len(own) > 0
+	in, err := a.openJob(ctx, &c.job, paths)
 	if err != nil {
 		return err
 	}
-	out.summary.Judges, out.conclude = true, conclude
-	out.judge = func(r *record.Record) {
-		if claim := claimFor(r.Input); r.Answered() {
-			ruling := judge.Judge(claim, r.Input.Grid, r.Moves)
-			r.Verdict, r.Reason = ruling.Verdict, ruling.Reason
-		}
+	in.others = append(in.others, c.answers)
+	if c.out, err = a.newCheckPrinter(ctx, &c.writing, in.names()); err != nil {
+		return err
 	}
-	return a.solve(ctx, j, in, out)
+	c.out.divert = checker.Add
+	c.out.release = func() error { return checker.Finish(ctx) }
+	c.out.remarks = append(c.out.remarks, func() remark {
+		return remark{append([]string{checker.Method()}, c.problems.Lines()...), c.problems.Any()}
+	})
+	if c.reportName == "" {
+		return a.solve(ctx, &c.job, in, c.out)
+	}
+	return a.checkWithReport(ctx, c, in, scorecard.Heading{Grids: paths, Answers: c.answers})
+}
+
+// checkWithReport writes the page if the job has judged every claim.
+func (a *app) checkWithReport(ctx context.Context, c *checking, in *input, heading scorecard.Heading) error {
+	file, err := a.create(ctx, c.reportName, false, in.names()...)
+	if err != nil {
+		return err
+	}
+	c.card = new(scorecard.Card)
+	verdict := a.solve(ctx, &c.job, in, c.out)
+	if closedPipe(verdict) {
+		a.console.say(c.reportName + " is not written, since stdout was closed before the last row")
+	}
+	if verdict != nil && !errors.Is(verdict, errFaulty) {
+		return verdict
+	}
+	var notes []string
+	for _, makeRemark := range c.out.remarks {
+		notes = append(notes, makeRemark().lines...)
+	}
+	if err = c.card.Write(file, heading, &c.out.summary, notes); err == nil {
+		err = file.Commit()
+	}
+	return cmp.Or(notWritten(c.reportName, err), verdict)
+}
+
+// add takes the row of one claim.
+func (c *checking) add(r *record.Record, claim judge.Claim) error {
+	c.out.summary.Score.Add(r)
+	if c.card != nil {
+		c.card.Add(r, claim)
+	}
+	return c.out.filter(r)
+}
+
+func (a *app) newCheckPrinter(ctx context.Context, w *writing, inputs []string) (*printer, error) {
+	p, err := a.openRowPrinter(ctx, w, record.CheckedColumns, inputs)
+	if err != nil {
+		return nil, err
+	}
+	p.summary.Score = new(record.Score)
+	if w.stats {
+		return p, nil
+	}
+	rows, err := record.NewChecked(p.to, w.fields)
+	if err != nil {
+		return nil, err
+	}
+	p.sink = rows
+	p.remarks = append(p.remarks, func() remark { return remark{lines: report.UnseenFields(rows.Unseen())} })
+	return p, nil
 }
 
 func openAnswers(name string) (*os.File, error) {

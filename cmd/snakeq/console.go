@@ -25,7 +25,7 @@ type console struct {
 	bar     *progressbar.ProgressBar
 	isDrawn bool   // the last line has the bar, or what stands for it
 	stage   string // what stands for the bar, until a grid is done
-	ended   bool
+	ended   int    // counts the bars that have ended
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -46,6 +46,8 @@ func (d *dataset) check(flags *pflag.FlagSet) error {
 		return usagef("give --output or --output-dir, not both")
 	case d.Unique:
 		return usagef("--unique cannot go with --output-dir, since each file is labelled apart; docs/recipes.md finds duplicates in the result")
+	case flags.Changed("not-in") || flags.Changed("sample"):
+		return usagef("--not-in and --sample cannot go with --output-dir, since each file is labelled apart; write one file with -o")
 	case d.drain:
 		return usagef("--drain cannot go with --output-dir, which puts no rows into Redis")
 	case d.detach && d.stats:
@@ -128,7 +130,11 @@ func (a *app) labelOnFleet(ctx context.Context, c *enqueue.Client, d *dataset, j
 		a.console.say("batch " + id + ": submitted")
 		summary, err = job.Wait(ctx)
 	}
-	if err != nil && id != "" && ctx.Err() != nil && !d.detach {
+	switch {
+	case id == "" || d.detach && err == nil:
+	case d.batch == "":
+		a.removeUnnamed(ctx, c, id)
+	case err != nil && ctx.Err() != nil && !d.detach:
 		abandon(ctx, c, id)
 	}
 	return summary, err

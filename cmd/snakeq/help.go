@@ -20,6 +20,7 @@ type flagGroup struct {
 // flagGroups follow a command's other flags, in this order.
 var flagGroups = []flagGroup{
 	{"Output", []string{"output", "format", "paths", "fields", "only", "rotations", "unique", "stats", "keep-grid", "keep-orphans"}},
+	{"Building a test set", testSetFlags},
 	{"Input", inputKeys},
 	{"Shared input and output", slices.Concat(sharedKeys, []string{"output-root", "detach", "cache"})},
 	{"Batches and the cache", slices.Concat(valueKeys, solveKeys, []string{"drain"})},
@@ -68,7 +69,7 @@ func groupedFlags(cmd *cobra.Command) string {
 	}
 	add := func(flag *pflag.Flag) {
 		group := slices.IndexFunc(flagGroups, func(g flagGroup) bool { return slices.Contains(g.names, flag.Name) })
-		if cmd.Name() == "gen" && flag.Name == "rotations" { // there it builds grids, and filters no rows
+		if cmd.Name() == "gen" && (flag.Name == "rotations" || flag.Name == "seed") { // there they build grids, and filter no rows
 			group = -1
 		}
 		sets[1+group].AddFlag(flag)

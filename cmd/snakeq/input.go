@@ -19,6 +19,8 @@ type input struct {
 	*gridfile.Reader
 	shared *enqueue.Shared // nil unless workers are to read them
 	read   atomic.Int64    // records that have been sent by value
+	// others are the files that the command reads beside these.
+	others []string
 }
 
 func (a *app) openInput(ctx context.Context, paths []string) (*input, error) {
@@ -41,7 +43,9 @@ func (in *input) bytes() (total int64) {
 	return total
 }
 
-func (in *input) names() (names []string) {
+// names returns the files that an output must not replace.
+func (in *input) names() []string {
+	names := slices.Clone(in.others)
 	for _, file := range in.Files() {
 		names = append(names, file.Source)
 	}
@@ -94,7 +98,10 @@ func (a *app) suggestSharing(ctx context.Context, c *enqueue.Client, in *input) 
 }
 
 func (a *app) open(ctx context.Context, paths []string) (*gridfile.Reader, error) {
-	opts := a.settings.Input
+	return a.openWith(ctx, paths, a.settings.Input)
+}
+
+func (a *app) openWith(ctx context.Context, paths []string, opts gridfile.Options) (*gridfile.Reader, error) {
 	opts.Logger = a.log
 	r, err := gridfile.OpenContext(ctx, paths, opts)
 	if err != nil && !errors.Is(err, gridfile.ErrRead) {

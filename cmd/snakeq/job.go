@@ -13,6 +13,7 @@ import (
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/fault"
 	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/timing"
 	"github.com/snakeq/snakeq/worker"
@@ -21,6 +22,7 @@ import (
 // A job is what run, label and check share: from files to rows, in this process or through a Redis.
 type job struct {
 	writing
+	testSet testSet // check has none of its flags
 	// needsRecords gives the printer each row's record, and keptFields says which fields those have.
 	needsRecords bool
 	keptFields   string
@@ -36,7 +38,13 @@ func (a *app) openJob(ctx context.Context, j *job, paths []string) (*input, erro
 	}
 	s.Input.KeepFields = j.keptFields
 	j.drain = j.drain && s.Redis.URL != ""
-	return a.openInput(ctx, paths)
+	in, err := a.openInput(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	j.NotIn, err = a.readOthers(ctx, &j.testSet)
+	in.others = j.testSet.otherFiles
+	return in, err
 }
 
 // nearBacklog is small because a job waits for its rows anyway, and a store that
@@ -44,6 +52,7 @@ func (a *app) openJob(ctx context.Context, j *job, paths []string) (*input, erro
 const nearBacklog = 8 << 20
 
 func (a *app) solve(ctx context.Context, j *job, in *input, out *printer) error {
+	j.testSet.applyTo(out)
 	s := a.settings
 	if s.Redis.URL == "" {
 		return a.solveAlone(ctx, j, in, out)
@@ -110,7 +119,10 @@ func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *i
 	})
 	err = group.Wait()
 	canBeResumed := errors.Is(err, enqueue.ErrIncomplete) || errors.Is(err, enqueue.ErrFull) || errors.Is(err, gridfile.ErrRead)
-	if err != nil && !canBeResumed {
+	if j.needsRecords {
+		a.removeUnnamed(ctx, c, batch.ID())
+		err = withoutAdviceOnBatch(err)
+	} else if err != nil && !canBeResumed {
 		abandon(ctx, c, batch.ID())
 	}
 	if in.shared != nil {
@@ -129,6 +141,23 @@ func abandon(ctx context.Context, c *enqueue.Client, batch string) {
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	_ = c.Cancel(leaving, batch) // the job has an error of its own to report
+}
+
+// removeUnnamed removes a batch of label or check, which is of no use without its command.
+func (a *app) removeUnnamed(ctx context.Context, c *enqueue.Client, batch string) {
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 4*time.Second)
+	defer cancel()
+	if err := c.Remove(leaving, batch); err != nil && !errors.Is(err, enqueue.ErrUnknown) {
+		a.log.Warn(`the job's batch may still be in Redis; "snakeq rm ` + batch + `" removes it`)
+	}
+}
+
+// withoutAdviceOnBatch is for the error of a batch that has been removed, and so can be neither retried nor resumed.
+func withoutAdviceOnBatch(err error) error {
+	if !errors.Is(err, enqueue.ErrNeedsRetry) && !errors.Is(err, enqueue.ErrNeedsResume) {
+		return err
+	}
+	return fault.Advise(fault.Mark(errors.New(err.Error()), enqueue.ErrIncomplete), "once the cause is gone, run the command again")
 }
 
 // awaitWorker waits a moment for a batch's own worker to be listed.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -25,10 +26,11 @@ those that are not done. With --shared too, the workers read and write the files
 		Example: `  snakeq label data/ --output-dir labelled/
   snakeq label data/ --output-dir labelled/ --shared
   snakeq label mazes.parquet -o labelled.parquet
-  snakeq label grids/ --paths --rotations 4: --unique -o hard.jsonl.gz`,
+  snakeq label grids/ --paths --rotations 4: --unique -o hard.jsonl.gz
+  snakeq label pool/ --not-in train/ --sample 4000 --per-rotations -o test.jsonl`,
 		Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if err := d.check(cmd.Flags()); err != nil {
+			if err := cmp.Or(d.check(cmd.Flags()), j.testSet.check(cmd.Flags(), paths)); err != nil {
 				return err
 			}
 			for _, warning := range d.idleFlags(cmd.Flags()) {
@@ -42,6 +44,7 @@ those that are not done. With --shared too, the workers read and write the files
 		},
 	}
 	j.addFlags(cmd)
+	j.testSet.addFlags(cmd.Flags())
 	d.addFlags(cmd.Flags())
 	return withKeys(cmd, formatKeys, inputKeys, valueKeys, solveKeys, rootKeys)
 }
@@ -97,6 +100,6 @@ func (a *app) newLabelPrinter(ctx context.Context, w *writing, format string, op
 		return nil, err
 	}
 	p.sink = labels
-	p.conclude = func() []string { return report.UnseenFields(labels.Unseen()) }
+	p.remarks = append(p.remarks, func() remark { return remark{lines: report.UnseenFields(labels.Unseen())} })
 	return p, nil
 }

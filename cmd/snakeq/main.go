@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -73,11 +75,17 @@ func run() int {
 		err = withSuggestionsAsAdvice(err)
 	}
 	a.console.error(err)
-	if !a.started.Load() || errors.As(err, new(usageError)) || errors.Is(err, enqueue.ErrSettings) || errors.Is(err, storage.ErrUnusable) ||
-		errors.Is(err, enqueue.ErrMismatch) || errors.Is(err, enqueue.ErrOptions) || errors.Is(err, record.ErrUnfit) || errors.Is(err, enqueue.ErrNoRows) {
+	if !a.started.Load() || isUsageError(err) {
 		return exitUsage
 	}
 	return exitIncomplete
+}
+
+func isUsageError(err error) bool {
+	kinds := []error{
+		enqueue.ErrSettings, enqueue.ErrMismatch, enqueue.ErrOptions, enqueue.ErrNoRows, storage.ErrUnusable, record.ErrUnfit, judge.ErrUnclear,
+	}
+	return errors.As(err, new(usageError)) || slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 // unlessStopped is for services, for which being stopped is success even while they start.

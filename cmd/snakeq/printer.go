@@ -23,35 +23,49 @@ type printer struct {
 	sink    record.Sink
 	drain   *drain // nil unless drained rows go to a file
 
-	// judge, if set, gives a record its verdict.
-	judge func(*record.Record)
-	// conclude, if set, returns more lines for the summary.
-	conclude func() []string
+	// divert, if set, gets the solved records, and itself passes rows on to filter.
+	divert func(*record.Record) error
+	// sampler, if set, gets the rows that the filter takes.
+	sampler *record.Sampler
+	// release, if set, writes the rows that those two have held back. It is called only if the job has had every record.
+	release func() error
+	// remarks return more lines for the summary of a whole job.
+	remarks []func() remark
 
 	summary        report.Summary
 	printed, total atomic.Int64
 }
 
+// A remark is some lines of a summary, and whether they tell of a fault in the data.
+type remark struct {
+	lines    []string
+	isFaulty bool
+}
+
 // newPrinter returns a printer of result rows, or of their counts. inputs are the files that it must not replace.
 func (a *app) newPrinter(ctx context.Context, w *writing, inputs ...string) (*printer, error) {
-	columns, err := record.ChooseColumns(w.fields, w.withVerdicts)
+	columns, err := record.ChooseColumns(w.fields)
 	if err != nil {
 		return nil, usagef("--fields: %w", err)
 	}
+	p, err := a.openRowPrinter(ctx, w, columns, inputs)
+	if err == nil && !w.stats {
+		p.sink = record.NewResults(p.to, columns)
+	}
+	return p, err
+}
+
+// openRowPrinter returns a printer that has its sink only under --stats.
+func (a *app) openRowPrinter(ctx context.Context, w *writing, columns record.Columns[record.Record], inputs []string) (*printer, error) {
 	format, err := w.format(a.settings.Format, a.stdout().Format)
 	if err != nil {
 		return nil, err
 	}
 	p, err := a.openPrinter(ctx, w, format, format != record.Parquet && !w.stats, columns, inputs)
-	if err != nil {
-		return nil, err
-	}
-	if w.stats {
+	if err == nil && w.stats {
 		p.sink = record.NewStats(p.to, w.withVerdicts)
-	} else {
-		p.sink = record.NewResults(p.to, columns)
 	}
-	return p, nil
+	return p, err
 }
 
 // openPrinter returns a printer that lacks its sink. streams and columns are for prepareDrain.
@@ -74,30 +88,43 @@ func (p *printer) printRecords(rows []enqueue.Row, inputs []gridfile.Record) err
 	defer p.printed.Add(int64(len(rows)))
 	var r record.Record
 	for i := range rows {
-		r = record.Record{Row: &rows[i]}
+		r = record.Record{Row: &rows[i], Number: p.summary.Grids + 1}
 		if inputs != nil {
 			r.Input = &inputs[i]
 		}
 		if err := p.add(&r); err != nil {
-			return p.unwritten(err)
+			return err
 		}
 	}
 	return p.unwritten(p.sink.Flush())
 }
 
 func (p *printer) add(r *record.Record) error {
-	if p.judge != nil {
-		p.judge(r)
+	record.Count(&p.summary.Counts, r)
+	if p.divert != nil {
+		return p.divert(r)
 	}
-	p.summary.Count(r)
+	return p.filter(r)
+}
+
+func (p *printer) filter(r *record.Record) error {
 	if !p.writing.Takes(r) {
 		return nil
 	}
-	p.summary.Written++
-	if err := p.sink.Add(r); err != nil || p.drain == nil || p.drain.journal == nil {
-		return err
+	if p.sampler != nil {
+		p.sampler.Add(r)
+		return nil
 	}
-	return p.drain.journal.Add(r)
+	return p.write(r)
+}
+
+func (p *printer) write(r *record.Record) error {
+	p.summary.Written++
+	err := p.sink.Add(r)
+	if err == nil && p.drain != nil && p.drain.journal != nil {
+		err = p.drain.journal.Add(r)
+	}
+	return p.unwritten(err)
 }
 
 func (p *printer) unwritten(err error) error {
@@ -125,6 +152,9 @@ func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
 	for _, input := range inputs {
 		files.Add(input)
 	}
+	if err == nil && p.release != nil {
+		err = p.release()
+	}
 	closeErr := p.close(err)
 	p.app.console.endProgress()
 	if err != nil && !errors.Is(err, enqueue.ErrIncomplete) {
@@ -134,14 +164,20 @@ func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
 		return closeErr
 	}
 	lines := p.summary.Lines(files, time.Since(p.app.began))
-	if p.conclude != nil && err == nil {
-		lines = append(lines, p.conclude()...)
+	if err != nil {
+		p.app.summarize(lines)
+		return err
+	}
+	isFaulty := p.summary.Faulty() || p.summary.Grids == 0 && files.Skipped > 0
+	for _, makeRemark := range p.remarks {
+		r := makeRemark()
+		lines, isFaulty = append(lines, r.lines...), isFaulty || r.isFaulty
 	}
 	p.app.summarize(lines)
-	if err == nil && (p.summary.Faulty() || p.summary.Grids == 0 && files.Skipped > 0) {
+	if isFaulty {
 		return errFaulty
 	}
-	return err
+	return nil
 }
 
 // close ends the output of a job that stopped with jobErr. A file gets its name only if it has every row.

@@ -44,14 +44,18 @@ func (c *console) keepDrawing(draw func()) {
 	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
 		return
 	}
+	c.mu.Lock()
+	endedBefore := c.ended
+	c.mu.Unlock()
 	goesOn := func() bool {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if !c.ended {
-			c.isDrawn = true
-			draw()
+		if c.ended != endedBefore {
+			return false
 		}
-		return !c.ended
+		c.isDrawn = true
+		draw()
+		return true
 	}
 	go func() {
 		for time.Sleep(400 * time.Millisecond); goesOn(); {
@@ -102,7 +106,8 @@ func (c *console) endProgress() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.hideBar()
-	c.bar, c.isDrawn, c.ended = nil, false, true
+	c.bar, c.isDrawn = nil, false
+	c.ended++
 }
 
 // noteStage says what becomes of a batch that has no grid done yet.

@@ -22,10 +22,16 @@ If a Redis is configured, it submits the grids there as a batch, so that the cac
   snakeq run grids.jsonl --rotations 4: --fields id,moves,rotations
   snakeq gen --count 1000 | snakeq run - --dashboard`,
 		Args: takes(1, -1),
-		RunE: func(cmd *cobra.Command, paths []string) error { return a.run(cmd.Context(), j, paths, serve) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := j.testSet.check(cmd.Flags(), paths); err != nil {
+				return err
+			}
+			return a.run(cmd.Context(), j, paths, serve)
+		},
 	}
 	cmd.Flags().BoolVar(&serve, "dashboard", false, "also serve the dashboard, until Ctrl-C")
 	j.addFlags(cmd)
+	j.testSet.addFlags(cmd.Flags())
 	return withKeys(cmd, formatKeys, inputKeys, valueKeys, sharedKeys, solveKeys, serveKeys)
 }
 

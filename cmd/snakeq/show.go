@@ -49,12 +49,17 @@ is none. It needs no Redis. NO_COLOR turns colour off.`,
 	flags.UintVar(&s.index, "index", 0, "draw grid `N`, from 0, of those that --source and --id leave")
 	flags.StringVar(&s.source, "source", "", "of a folder, take only the `FILE` that a row gives as its source")
 	flags.StringVar(&s.id, "id", "", "take the grid that has this `ID`")
-	flags.StringVar(&s.route, "route", "", "draw these `LETTERS` in place of the best route, and mark their first illegal move")
+	flags.StringVar(&s.route, "route", "", "draw these `LETTERS` beside the best route, and mark where they go wrong or end")
 	flags.StringVarP(&s.output, "output", "o", "", "write an .svg or .png `FILE`")
 	return withKeys(cmd, inputKeys)
 }
 
-var imageFormats = map[string]func(*draw.Picture, io.Writer) error{".svg": (*draw.Picture).SVG, ".png": (*draw.Picture).PNG}
+var imageFormats = map[string]func(*draw.Picture, io.Writer) error{".svg": writeSVG, ".png": (*draw.Picture).PNG}
+
+func writeSVG(p *draw.Picture, out io.Writer) error {
+	_, err := io.WriteString(out, p.SVG(draw.Large))
+	return err
+}
 
 func (a *app) show(ctx context.Context, path string, s showing) error {
 	encode, known := imageFormats[strings.ToLower(filepath.Ext(s.output))]
@@ -79,8 +84,9 @@ func (a *app) show(ctx context.Context, path string, s showing) error {
 		return errFaulty
 	}
 	picture, isRight := draw.New(rec.Grid), true
+	picture.Title = rec.ID
 	if s.hasRoute {
-		isRight = picture.Claim(route) == record.Correct
+		isRight = picture.Claim(judge.Claim{Route: route}) == record.Correct
 	}
 	caption := place + ": " + picture.Caption()
 	if s.output != "" {

@@ -65,7 +65,9 @@ func sharedTable(ctx context.Context, in *input) (first *parquetmeta.Table, isSh
 // labelByCopying copies the one input, and adds columns. After record.ErrCannotExtend, nothing has been written.
 func (a *app) labelByCopying(ctx context.Context, j *job, in *input, opts record.LabelOptions) error {
 	parts, reading := in.Files(), in.Options()
-	if len(parts) != 1 || parts[0].Walked || !reading.KeepGrid || j.fields != nil || !j.TakesAll() || j.drain || j.toStdout() || storage.IsStream(j.output) {
+	isOneFile := len(parts) == 1 && !parts[0].Walked
+	keepsAll := reading.KeepGrid && j.fields == nil && j.TakesAll() && j.testSet.sampler.Size == 0
+	if !isOneFile || !keepsAll || j.drain || j.toStdout() || storage.IsStream(j.output) {
 		return record.ErrCannotExtend
 	}
 	sink := &copySink{ctx: ctx, part: parts[0]}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/snakeq/snakeq/grid/gridfile/internal/bracket"
 	"github.com/snakeq/snakeq/grid/gridfile/internal/keyed"
@@ -26,8 +27,8 @@ type Item struct {
 }
 
 // ReadItems reads JSON, CSV with a header, Parquet or plain lines, in any compression and encoding that
-// grids may have. isHeader tells the names of a header from the values of a plain line. It passes each
-// item to yield until that returns false. An error means that the rest of the file is given up.
+// grids may have. isHeader is shown the first lines in order, and tells the names of a header from the values of a plain line.
+// It passes each item to yield until that returns false. An error means that the rest of the file is given up.
 func ReadItems(content io.Reader, isHeader func(names []string) bool, yield func(Item) bool) error {
 	r, err := Open(nil, Options{KeepFields: "*"})
 	if err != nil {
@@ -63,7 +64,7 @@ func (r itemReader) decode(in *bufio.Reader, head []byte, e entry) error {
 		return r.withWhole(in, e, r.readParquet)
 	}
 	in, head = toUTF8(in, head)
-	if bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 {
+	if start := head[:min(len(head), 512)]; bytes.IndexByte(start, 0) >= 0 && !utf8.Valid(start) {
 		return errors.New("it is binary, and no Parquet: give JSON Lines, CSV, or plain lines")
 	}
 	if valuesStart().Match(head) {
@@ -104,39 +105,105 @@ func (r itemReader) readValues(in io.Reader) error {
 }
 
 // readLines gives an empty line an item, so that the later ones keep their places; but not among records, nor at the end.
-func (r itemReader) readLines(in io.Reader) (err error) {
-	lines := bufio.NewScanner(in)
-	lines.Buffer(nil, rowpack.MaxToken)
-	lines.Split(table.SplitLine)
-	number, empty, amongRecords := 1, 0, false
-	for ; err == nil && lines.Scan(); number++ {
-		line := bytes.TrimSpace(lines.Bytes())
-		switch {
-		case len(line) == 0:
+func (r itemReader) readLines(in io.Reader) error {
+	lines := newLineReader(in)
+	number, empty := 1, 0
+	hasBegun, areRecords := false, false
+	for ; lines.next(); number++ {
+		line := bytes.TrimSpace(lines.piece)
+		if len(line) == 0 && !lines.goesOn {
 			empty++
 			continue
-		case bytes.HasPrefix(line, []byte("```")):
+		}
+		if fence().Match(line) {
 			continue
 		}
-		amongRecords = amongRecords || line[0] == '{'
-		for ; empty > 0 && !amongRecords && err == nil; empty-- {
-			err = r.send("line", number-empty, Item{})
+		if !hasBegun {
+			hasBegun, areRecords = true, bytes.HasPrefix(line, []byte("{"))
 		}
-		if err == nil {
-			err = r.send("line", number, itemOf(line))
+		for ; empty > 0 && !areRecords; empty-- {
+			if err := r.send("line", number-empty, Item{}); err != nil {
+				return err
+			}
+		}
+		if err := r.send("line", number, lines.item()); err != nil {
+			return err
 		}
 	}
-	switch {
-	case err != nil || lines.Err() == nil:
-		return err
-	case errors.Is(lines.Err(), bufio.ErrTooLong):
-		return rowpack.AtLine(number, "the line is longer than 32 MB, over the limit")
+	if err := lines.scanner.Err(); err != nil {
+		return rowpack.AtLine(number, err.Error())
 	}
-	return rowpack.AtLine(number, lines.Err().Error())
+	return nil
 }
 
+// fence finds the line that begins or ends a block of Markdown.
+var fence = rowpack.Pattern("^```[ \\w-]*$")
+
+// A lineReader reads lines of any length, a long one in pieces.
+type lineReader struct {
+	scanner *bufio.Scanner
+	piece   []byte // what is unread of the latest
+	goesOn  bool   // the line has more pieces
+}
+
+func newLineReader(in io.Reader) *lineReader {
+	l := &lineReader{scanner: bufio.NewScanner(in)}
+	l.scanner.Buffer(nil, rowpack.MaxToken)
+	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		n, line, err := table.SplitLine(data, atEOF)
+		l.goesOn = n == 0 && len(data) >= rowpack.MaxToken
+		if l.goesOn {
+			return len(data) - 1, data[:len(data)-1], nil // the last byte may begin the line's end
+		}
+		return n, line, err
+	})
+	return l
+}
+
+func (l *lineReader) next() bool {
+	hasPiece := l.scanner.Scan()
+	l.piece = l.scanner.Bytes()
+	return hasPiece
+}
+
+// Read reads the rest of the current line.
+func (l *lineReader) Read(p []byte) (int, error) {
+	for len(l.piece) == 0 {
+		if !l.goesOn || !l.next() {
+			return 0, io.EOF
+		}
+	}
+	n := copy(p, l.piece)
+	l.piece = l.piece[n:]
+	return n, nil
+}
+
+// item reads the current line. A record that is too long keeps its short fields.
+func (l *lineReader) item() Item {
+	line := bytes.TrimSpace(l.piece)
+	if !l.goesOn {
+		return itemOf(line)
+	}
+	item := Item{Err: errTooLong}
+	if bytes.HasPrefix(line, []byte("{")) {
+		_ = bracket.ReadValues(l, func(record []byte) error { // after an error, the item says what is wrong
+			item = itemOf(record)
+			return errStopped
+		})
+	}
+	_, _ = io.Copy(io.Discard, l) // the scanner keeps an error
+	return item
+}
+
+const tooLong = "is longer than 32 MB, over the limit"
+
+var errTooLong = errors.New("it " + tooLong)
+
 func itemOf(text []byte) Item {
-	if text[0] != '{' {
+	switch {
+	case string(text) == bracket.TooLong:
+		return Item{Err: errTooLong}
+	case text[0] != '{':
 		return Item{Text: string(text)}
 	}
 	object := bracket.AsJSON(text)
@@ -145,7 +212,11 @@ func itemOf(text []byte) Item {
 	}
 	item := Item{IsRecord: true}
 	for name, value := range field.Members(object) {
-		item.Fields = append(item.Fields, Field{Name: name, JSON: value})
+		f := Field{Name: name, JSON: value}
+		if string(value) == bracket.TooLong {
+			f = Field{Name: name, Fault: tooLong}
+		}
+		item.Fields = append(item.Fields, f)
 	}
 	return item
 }

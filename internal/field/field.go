@@ -1,7 +1,10 @@
 // Package field has the values and types of a record's fields, as readers make them and writers take them.
 package field
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // A Field is a key or a column of a record, with its value.
 type Field struct {
@@ -18,6 +21,16 @@ type Field struct {
 	Binary, Infinite bool // it holds bytes that are no text, or a number that is not finite
 	// KeepsGrid means that the record's grid is in the value as the input had it, and no byte stands for it.
 	KeepsGrid bool
+}
+
+// Named returns the first field that has a name, whatever its letter case and the spaces around it. It returns nil if none has.
+func Named(fields []Field, name string) *Field {
+	for i := range fields {
+		if strings.EqualFold(strings.TrimSpace(fields[i].Name), name) {
+			return &fields[i]
+		}
+	}
+	return nil
 }
 
 // NoRecords is the error for a file that is sound, but has no records.

@@ -92,12 +92,6 @@ var RowColumns = Columns[Record]{
 	{"error", field.String, func(r *Record, v *Value) { v.SetText(r.Error) }},
 }
 
-// verdictColumns follow those in the rows of check.
-var verdictColumns = Columns[Record]{
-	{"verdict", field.String, func(r *Record, v *Value) { v.SetText(string(r.Verdict)) }},
-	{"reason", field.String, func(r *Record, v *Value) { v.SetText(r.Reason) }},
-}
-
 // optionalColumns are only written if they are chosen.
 var optionalColumns = Columns[Record]{{"rotations", field.Int, setRotations}}
 
@@ -119,15 +113,11 @@ func setRotations(r *Record, v *Value) {
 }
 
 // ChooseColumns returns the columns of some names, or the default ones for nil.
-func ChooseColumns(names []string, withVerdicts bool) (Columns[Record], error) {
-	usual := RowColumns
-	if withVerdicts {
-		usual = slices.Concat(usual, verdictColumns)
-	}
+func ChooseColumns(names []string) (Columns[Record], error) {
 	if names == nil {
-		return usual, nil
+		return RowColumns, nil
 	}
-	known := slices.Concat(usual, optionalColumns)
+	known := slices.Concat(RowColumns, optionalColumns)
 	var chosen Columns[Record]
 	for i, name := range names {
 		c, found := known.named(name)

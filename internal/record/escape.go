@@ -87,3 +87,12 @@ func appendString(b []byte, s string) []byte {
 	}
 	return append(b, '"')
 }
+
+// Excerpt returns the first characters of a text, cleaned, and an ellipsis if it has more.
+func Excerpt(text string, characters int) string {
+	start := fmt.Sprintf("%.*s", characters, text)
+	if len(start) < len(text) {
+		start += "…"
+	}
+	return Clean(start)
+}

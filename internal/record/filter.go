@@ -11,12 +11,11 @@ type Filter struct {
 	Only      []string // outcomes, verdicts or mismatch, of which one must hold
 	Rotations Span
 	Unique    bool
+	NotIn     *HashSet // the grids to leave out, or nil
 
-	seen map[hashPrefix]struct{}
+	seen   HashSet
+	leaked int
 }
-
-// A hashPrefix takes half the memory of a hash, and is still too long for two grids to share by chance.
-type hashPrefix [16]byte
 
 const mismatch = "mismatch"
 
@@ -41,13 +40,22 @@ func (f *Filter) Check(withVerdicts bool) error {
 }
 
 // TakesAll reports whether no row is left out.
-func (f *Filter) TakesAll() bool { return len(f.Only) == 0 && !f.Rotations.IsGiven() && !f.Unique }
+func (f *Filter) TakesAll() bool {
+	return len(f.Only) == 0 && !f.Rotations.IsGiven() && !f.Unique && f.NotIn == nil
+}
 
 // Seen returns how many hashes Unique has had to keep.
-func (f *Filter) Seen() int { return len(f.seen) }
+func (f *Filter) Seen() int { return f.seen.Len() }
+
+// Leaked returns how many rows NotIn has left out.
+func (f *Filter) Leaked() int { return f.leaked }
 
 // Takes must see each record once, in order.
 func (f *Filter) Takes(r *Record) bool {
+	if f.NotIn != nil && r.hasHash() && f.NotIn.Has(&r.Hash) {
+		f.leaked++
+		return false
+	}
 	holds := func(word string) bool {
 		return word == string(r.Outcome) || word == mismatch && r.Mismatch() || word == string(r.Verdict)
 	}
@@ -57,13 +65,5 @@ func (f *Filter) Takes(r *Record) bool {
 	if n, isSolved := r.Rotations(); f.Rotations.IsGiven() && (!isSolved || !f.Rotations.Has(n)) {
 		return false
 	}
-	if !f.Unique || !r.hasHash() {
-		return true
-	}
-	if f.seen == nil {
-		f.seen = map[hashPrefix]struct{}{}
-	}
-	before := len(f.seen)
-	f.seen[hashPrefix(r.Hash[:])] = struct{}{}
-	return len(f.seen) > before
+	return !f.Unique || !r.hasHash() || f.seen.Add(&r.Hash)
 }

@@ -60,9 +60,16 @@ type Record struct {
 	*Row
 	// Input is as it was read, for the jobs that need its grid or its fields.
 	Input *gridfile.Record
+	// Number is its place among all records of the job, from 1. The rows of one grid's claims share it.
+	Number int
+
 	// Verdict is set by check, unless the grid is invalid. Reason is set unless that is Correct.
 	Verdict Verdict
 	Reason  string
+	// HasClaim means that the verdict is on a claim. That was read as Claim, and is number Sample of its grid's, from 0.
+	HasClaim bool
+	Claim    string
+	Sample   int
 }
 
 // Rotations returns how often the best route of a solved grid rotates.

@@ -13,6 +13,8 @@ type Span struct {
 	text     string
 }
 
+const noUpperEnd = math.MaxInt32
+
 // IsGiven reports whether Set has been called.
 func (s *Span) IsGiven() bool { return s.text != "" }
 
@@ -26,7 +28,7 @@ func (s *Span) Set(text string) error {
 		to = from
 	}
 	least, leastOK := bound(from, 0)
-	most, mostOK := bound(to, math.MaxInt32)
+	most, mostOK := bound(to, noUpperEnd)
 	if !leastOK || !mostOK || text == "" || least > most {
 		return fmt.Errorf("%q is not a number, or a range such as 2:10, 2: or :10", text)
 	}

@@ -1,7 +1,9 @@
 package record
 
 import (
+	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -10,48 +12,72 @@ import (
 
 // Stats is the Sink that writes one record of counts.
 type Stats struct {
-	Counts   Counts
-	to       Target
-	columns  Columns[Stats]
-	verdicts map[Verdict]int
+	Counts  Counts
+	to      Target
+	columns Columns[Stats]
+	score   *Score // nil unless the rows have verdicts
+	latest  int    // the Number of the latest row
 }
 
 // NewStats returns one that has counted nothing.
 func NewStats(to Target, withVerdicts bool) *Stats {
-	s := &Stats{to: to, Counts: Counts{Rotations: map[int]int{}}, verdicts: map[Verdict]int{}}
-	column := func(name string, count func(*Stats) int) {
-		s.columns = append(s.columns, Column[Stats]{name, field.Int, func(s *Stats, v *Value) { v.SetInt(count(s)) }})
-	}
-	column("grids", func(s *Stats) int { return s.Counts.Grids })
+	s := &Stats{to: to, Counts: Counts{Rotations: map[int]int{}}}
+	s.addCount("grids", func() int { return s.Counts.Grids })
 	for _, o := range BatchOutcomes {
-		column(string(o), func(s *Stats) int { return s.Counts.Of(o) })
+		s.addCount(string(o), func() int { return s.Counts.Of(o) })
 	}
-	column("cached", func(s *Stats) int { return s.Counts.Cached })
-	column("mismatched", func(s *Stats) int { return s.Counts.Mismatched })
-	for _, v := range Verdicts {
-		if withVerdicts {
-			column(string(v), func(s *Stats) int { return s.verdicts[v] })
+	s.addCount("cached", func() int { return s.Counts.Cached })
+	s.addCount("mismatched", func() int { return s.Counts.Mismatched })
+	if withVerdicts {
+		s.score = new(Score)
+		for _, v := range Verdicts {
+			s.addCount(string(v), func() int { return s.score.Verdicts[v] })
 		}
 	}
-	s.columns = append(s.columns, Column[Stats]{"rotations", field.Any, (*Stats).byRotations})
+	s.addObject("rotations", func() []field.Field { return membersOf(s.Counts.Rotations) })
+	if withVerdicts {
+		s.addCount("claims", func() int { return s.score.Claims })
+		s.addObject("by_rotations", func() []field.Field { return membersOf(s.score.ByRotations) })
+		s.addObject("pass_at", s.passAt)
+	}
 	return s
+}
+
+func (s *Stats) addCount(name string, count func() int) {
+	s.columns = append(s.columns, Column[Stats]{name, field.Int, func(_ *Stats, v *Value) { v.SetInt(count()) }})
+}
+
+func (s *Stats) addObject(name string, members func() []field.Field) {
+	s.columns = append(s.columns, Column[Stats]{name, field.Any, func(_ *Stats, v *Value) { v.SetField(new(field.Object("", members()))) }})
+}
+
+// membersOf returns those of an object, in the order of their numbers.
+func membersOf[T int | float64 | Tally](byNumber map[int]T) (members []field.Field) {
+	for _, n := range slices.Sorted(maps.Keys(byNumber)) {
+		value, _ := json.Marshal(byNumber[n]) // they are finite numbers
+		members = append(members, field.Field{Name: strconv.Itoa(n), JSON: value})
+	}
+	return members
+}
+
+func (s *Stats) passAt() []field.Field {
+	chances := map[int]float64{}
+	for _, p := range s.score.PassAt() {
+		chances[p.K] = math.Round(p.Chance*1e12) / 1e12 // without the noise of rounding
+	}
+	return membersOf(chances)
 }
 
 // Add implements Sink.
 func (s *Stats) Add(r *Record) error {
-	Count(&s.Counts, r)
-	if r.Verdict != "" {
-		s.verdicts[r.Verdict]++
+	if s.score == nil || r.Number != s.latest { // a grid counts once, however many claims it has
+		Count(&s.Counts, r)
 	}
+	if s.score != nil {
+		s.score.Add(r)
+	}
+	s.latest = r.Number
 	return nil
-}
-
-func (s *Stats) byRotations(v *Value) {
-	var members []field.Field
-	for _, n := range slices.Sorted(maps.Keys(s.Counts.Rotations)) {
-		members = append(members, field.Integer(strconv.Itoa(n), s.Counts.Rotations[n]))
-	}
-	v.SetField(new(field.Object("", members)))
 }
 
 // Flush implements Sink.

@@ -26,7 +26,7 @@ var sampleRows = []Row{
 func written(t *testing.T, format string, names ...string) string {
 	t.Helper()
 	var out strings.Builder
-	w := NewResults(Target{Out: &out, Format: format}, must(ChooseColumns(names, false)))
+	w := NewResults(Target{Out: &out, Format: format}, must(ChooseColumns(names)))
 	if err := cmp.Or(w.Write(sampleRows), w.Close()); err != nil {
 		t.Fatal(err)
 	}
@@ -108,7 +108,7 @@ func TestLabelledRecordsKeepTheirFields(t *testing.T) {
 func TestOneGuardAgainstFormulas(t *testing.T) {
 	for text, want := range map[string]string{"=1": "'=1", "@a": "'@a", "+a": "'+a", "-1+1": "'-1+1", "'=1": "''=1", "-5": "-5", "-1.5": "-1.5", "-": "-", "a=1": "a=1"} {
 		var rows strings.Builder
-		if err := must(ChooseColumns([]string{"id"}, false)).Write(Target{Out: &rows, Format: CSV}, Record{Row: &Row{ID: text}}); err != nil {
+		if err := must(ChooseColumns([]string{"id"})).Write(Target{Out: &rows, Format: CSV}, Record{Row: &Row{ID: text}}); err != nil {
 			t.Fatal(err)
 		}
 		records := must(labelled(t, `{"id":`+strconv.Quote(text)+`,"grid":[[0,0],[0,0]]}`, CSV, "id"))

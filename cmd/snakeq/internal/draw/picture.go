@@ -1,10 +1,9 @@
-// Package draw draws a grid with its best route, or with all that the snake can reach.
+// Package draw draws a grid with its best route, or with all that the snake can reach, and with a route that is claimed.
 package draw
 
 import (
 	"fmt"
 	"image"
-	"image/color"
 	"strings"
 
 	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
@@ -15,55 +14,68 @@ import (
 
 // A Picture is a solved grid, ready to draw.
 type Picture struct {
+	// Title names the grid in an image. It may be empty, or any text of a user's.
+	Title string
+
 	grid    grid.Grid
 	result  solver.Result
-	steps   []step   // the tail's cells along the route
+	best    []step   // nil if there is no route
 	reached []uint64 // one bit per cell, if there is no route
 
-	// These are for a route that is claimed.
-	ruling   judge.Ruling
-	obstacle *image.Point // of its first illegal move
+	ruling judge.Ruling // of a claim
+	// failed is the route of a claim that is not correct, up to its first illegal move, and walk is where that ends.
+	failed []step
+	walk   judge.Walk
 }
 
-// A step is a cell of the route, and the move made from it. Rotations share a cell with a shift.
+// A step is a cell that the tail comes to. A route has no more of them than its grid has rows and columns, however often it rotates.
 type step struct {
 	image.Point
-	move byte
+	rotation byte // the last that is made there, or 0
+	move     byte // that leads on, or stop
 }
 
-func (s step) rotates() bool { return s.move == 'V' || s.move == 'H' }
+const stop = '.'
 
 // New solves g.
 func New(g grid.Grid) *Picture {
 	p := &Picture{grid: g, result: new(solver.Solver).Route(g)}
-	if p.result.Outcome != solver.Solved {
+	if p.result.Outcome == solver.Solved {
+		p.best = follow(p.result.Path)
+	} else {
 		p.reached = reach(g)
-		return p
 	}
-	p.follow(p.result.Path + "R") // the last step is to the head
 	return p
 }
 
-func (p *Picture) follow(route string) {
-	var at image.Point
-	p.steps = nil
+func follow(route string) []step {
+	steps := []step{{move: stop}}
 	for _, move := range []byte(route) {
-		p.steps = append(p.steps, step{at, move})
-		at = at.Add(map[byte]image.Point{'R': {X: 1}, 'D': {Y: 1}}[move])
+		last := &steps[len(steps)-1]
+		switch move {
+		case 'R':
+			last.move = move
+			steps = append(steps, step{Point: last.Add(image.Pt(1, 0)), move: stop})
+		case 'D':
+			last.move = move
+			steps = append(steps, step{Point: last.Add(image.Pt(0, 1)), move: stop})
+		default:
+			last.rotation = move
+		}
 	}
-	p.steps = append(p.steps, step{at, stop})
+	return steps
 }
 
-// stop is the move of a route's last step.
-const stop = '.'
-
-// Claim draws a route in capital letters in place of the best one, up to its first illegal move.
-func (p *Picture) Claim(route string) record.Verdict {
-	walk := judge.Replay(p.grid, route)
-	p.ruling, p.reached = judge.Judge(judge.Claim{Route: route}, p.grid, p.result.Moves), nil
-	p.follow(route[:walk.Legal])
-	if walk.Fault != "" {
-		p.obstacle = &image.Point{min(walk.Obstacle.X, p.grid.Cols()-1), min(walk.Obstacle.Y, p.grid.Rows()-1)}
+// Claim adds a claim. A route that is one of the best takes the place of the solver's, and any other is drawn beside that.
+func (p *Picture) Claim(c judge.Claim) record.Verdict {
+	p.ruling = judge.Judge(c, p.grid, p.result.Moves)
+	switch {
+	case c.Route == "":
+	case p.ruling.Verdict == record.Correct, p.ruling.Verdict == record.WrongAnswer: // that is a wrong number beside a best route
+		p.best = follow(c.Route)
+	default:
+		p.walk = judge.Replay(p.grid, c.Route)
+		p.failed = follow(c.Route[:p.walk.Legal])
 	}
 	return p.ruling.Verdict
 }
@@ -88,120 +100,16 @@ func (p *Picture) Caption() string {
 	return fmt.Sprintf("%s, solved: %d moves, %d of them rotations", size, p.result.Moves, p.result.Moves-(p.grid.Rows()+p.grid.Cols()-3))
 }
 
-// reach marks every cell that the snake can cover. Its tail only goes right or
-// down, so one pass in reading order finds every state.
-func reach(g grid.Grid) []uint64 {
-	cells := make([]uint64, (g.Rows()*g.Cols()+63)/64)
-	cover := func(r, c int) { cells[(r*g.Cols()+c)/64] |= 1 << ((r*g.Cols() + c) % 64) }
-	// Entry c+1 is for column c: of this row once it is written, of the row above until then.
-	flat, upright := make([]bool, g.Cols()+1), make([]bool, g.Cols()+1)
-	flat[1] = true
-	for r := range g.Rows() {
-		for c := range g.Cols() {
-			h, v := flat[c] || flat[c+1], upright[c] || upright[c+1]
-			if !h && !v {
-				continue
-			}
-			fitsFlat, fitsUpright := !g.Wall(r, c) && !g.Wall(r, c+1), !g.Wall(r, c) && !g.Wall(r+1, c)
-			h, v = h && fitsFlat, v && fitsUpright
-			if fitsFlat && fitsUpright && !g.Wall(r+1, c+1) {
-				h, v = h || v, h || v
-			}
-			flat[c+1], upright[c+1] = h, v
-			if h {
-				cover(r, c)
-				cover(r, c+1)
-			}
-			if v {
-				cover(r, c)
-				cover(r+1, c)
-			}
-		}
-	}
-	return cells
-}
+func (p *Picture) start() [2]image.Point { return [2]image.Point{{0, 0}, {1, 0}} }
 
-// A tile stands for a block of cells. Later marks hide earlier ones.
-type tile struct {
-	shade uint8 // the share of walls, from 0 to darkest
-	mark  mark
-}
-
-const darkest = 4
-
-type mark uint8
-
-const (
-	unmarked mark = iota
-	reached
-	onRoute
-	rotation
-	endpoint
-	illegal
-)
-
-// tiles cuts the grid into blocks of w by h cells, and marks what is reached.
-func (p *Picture) tiles(w, h int) [][]tile {
-	rows, cols := p.grid.Rows(), p.grid.Cols()
-	tiles := make([][]tile, ceilDiv(rows, h))
-	for y := range tiles {
-		tiles[y] = make([]tile, ceilDiv(cols, w))
-		for x := range tiles[y] {
-			walls, cells := 0, 0
-			for r := y * h; r < min(rows, y*h+h); r++ {
-				for c := x * w; c < min(cols, x*w+w); c++ {
-					cells++
-					if p.grid.Wall(r, c) {
-						walls++
-					} else if i := r*cols + c; p.reached != nil && p.reached[i/64]>>(i%64)&1 != 0 {
-						tiles[y][x].mark = reached
-					}
-				}
-			}
-			tiles[y][x].shade = uint8((2*darkest*walls + cells) / (2 * cells))
-		}
-	}
-	return tiles
-}
-
-// markedTiles also marks the route and its ends.
-func (p *Picture) markedTiles(w, h int) [][]tile {
-	tiles := p.tiles(w, h)
-	raise := func(at image.Point, m mark) {
-		t := &tiles[at.Y/h][at.X/w]
-		t.mark = max(t.mark, m)
-	}
-	for _, s := range p.steps {
-		raise(s.Point, onRoute)
-		if s.rotates() {
-			raise(s.Point, rotation)
-		}
-	}
-	for _, end := range p.ends() {
-		raise(end, endpoint)
-	}
-	if p.obstacle != nil {
-		raise(*p.obstacle, illegal)
-	}
-	return tiles
-}
-
-// ends returns the two cells of the start, then the two of the target.
-func (p *Picture) ends() [4]image.Point {
+func (p *Picture) target() [2]image.Point {
 	right, bottom := p.grid.Cols()-1, p.grid.Rows()-1
-	return [4]image.Point{{0, 0}, {1, 0}, {right - 1, bottom}, {right, bottom}}
+	return [2]image.Point{{right - 1, bottom}, {right, bottom}}
 }
 
-var (
-	shades = [darkest + 1]color.RGBA{{248, 247, 242, 255}, {203, 206, 208, 255}, {156, 163, 172, 255}, {104, 114, 130, 255}, {52, 62, 82, 255}}
-	colors = [...]color.RGBA{reached: {253, 200, 130, 255}, onRoute: {16, 163, 110, 255}, rotation: {225, 50, 100, 255}, endpoint: {50, 110, 235, 255}, illegal: {255, 110, 0, 255}}
-)
+func (p *Picture) hasIllegalMove() bool { return p.walk.Fault != "" }
 
-func (t tile) color() color.RGBA {
-	if t.mark != unmarked {
-		return colors[t.mark]
-	}
-	return shades[t.shade]
+// obstacle returns the cell where the illegal move fails, or the nearest to that inside the grid.
+func (p *Picture) obstacle() image.Point {
+	return image.Pt(min(p.walk.Obstacle.X, p.grid.Cols()-1), min(p.walk.Obstacle.Y, p.grid.Rows()-1))
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -4,48 +4,99 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"slices"
 	"strings"
 )
 
 // Terminal draws the picture in at most width columns. A grid that does not fit
 // is shrunk, and a last line says by how much.
 func (p *Picture) Terminal(width int, colour bool) string {
-	var b strings.Builder
 	longest := max(p.grid.Cols(), ceilDiv(p.grid.Rows(), 2))
 	scale := ceilDiv(longest, max(width, 20))
+	shrunk := fmt.Sprintf("a character is %dx%d cells\n", 2*scale, scale)
 	switch {
 	case 2*longest <= width:
-		p.cellByCell(&b, colour)
-		return b.String()
+		return p.cellByCell(width, colour)
 	case colour:
-		p.halfBlocks(&b, scale)
-	default:
-		p.shaded(&b, scale)
+		return p.halfBlocks(scale) + shrunk
 	}
-	fmt.Fprintf(&b, "a character is %dx%d cells\n", 2*scale, scale)
-	return b.String()
+	return p.shaded(scale) + shrunk
 }
 
-// cellByCell gives each cell two columns. Arrows follow the tail.
-func (p *Picture) cellByCell(b *strings.Builder, colour bool) {
+// cellByCell draws a failed route on a grid of its own, beside the best one or, if there is no room, above it.
+func (p *Picture) cellByCell(width int, colour bool) string {
+	best := Picture{grid: p.grid, best: p.best, reached: p.reached}
+	lines := best.cellLines(colour)
+	if p.failed != nil {
+		claimed := Picture{grid: p.grid, failed: p.failed, walk: p.walk}
+		heading := "best"
+		if p.best == nil {
+			heading = "within reach"
+		}
+		lines = arrange(claimed.cellLines(colour), lines, heading, 2*p.grid.Cols(), width)
+	}
+	if p.best != nil || p.failed != nil {
+		lines = append(lines, "S start  T target  →↓ the tail's moves  ↻ to vertical  ↺ to horizontal")
+	}
+	if p.hasIllegalMove() {
+		lines = append(lines, "• where the claimed route ends  ✗ where its first illegal move fails")
+	} else if p.failed != nil {
+		lines = append(lines, "• where the claimed route ends")
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// arrange puts headings above two drawings, each of whose lines takes so many columns.
+func arrange(claimed, best []string, heading string, columns, width int) []string {
+	indent := max(columns, len("claimed")) + 4
+	if indent+max(columns, len(heading)) > width {
+		return slices.Concat([]string{"claimed"}, claimed, []string{heading}, best)
+	}
+	lines := []string{fmt.Sprintf("%-*s%s", indent, "claimed", heading)}
+	for i := range claimed {
+		lines = append(lines, claimed[i]+strings.Repeat(" ", indent-columns)+best[i])
+	}
+	return lines
+}
+
+var arrows = map[byte]string{'R': "→", 'D': "↓", 'V': "↻", 'H': "↺", stop: "•"}
+
+// symbols returns those of the cells that have any. Arrows follow the tail.
+func (p *Picture) symbols() map[image.Point]string {
 	symbols := map[image.Point]string{}
-	for _, s := range p.steps {
-		symbols[s.Point] += map[byte]string{'R': "→", 'D': "↓", 'V': "↻", 'H': "↺", stop: "•"}[s.move]
+	for _, s := range slices.Concat(p.best, p.failed) {
+		symbols[s.Point] = arrows[s.rotation] + arrows[s.move]
 	}
-	for i, end := range p.ends() {
-		symbols[end] = "SSTT"[i:i+1] + strings.Trim(symbols[end], "→↓•") // a rotation stays in sight
+	for letter, cells := range map[string][2]image.Point{"S": p.start(), "T": p.target()} {
+		for _, at := range cells {
+			symbols[at] = letter + strings.Trim(symbols[at], "→↓•") // a rotation stays in sight
+		}
 	}
-	if p.obstacle != nil {
-		symbols[*p.obstacle] = "✗"
+	if p.failed != nil {
+		end := p.walk.Snake()[0]
+		if first := []rune(symbols[end])[0]; first != '•' {
+			symbols[end] = string(first) + "•"
+		}
 	}
+	if p.hasIllegalMove() {
+		symbols[p.obstacle()] = "✗"
+	}
+	return symbols
+}
+
+// cellLines gives each cell two columns.
+func (p *Picture) cellLines(colour bool) (lines []string) {
+	symbols := p.symbols()
 	for y, row := range p.markedTiles(1, 1) {
+		var b strings.Builder
 		for x, t := range row {
 			symbol, marked := symbols[image.Pt(x, y)]
 			switch {
-			case t.mark == illegal && t.shade == darkest:
-				symbol += "█"
 			case t.shade == darkest && marked:
-				symbol, t.mark = symbol+"█", unmarked
+				symbol = string([]rune(symbol)[0]) + "█"
+				if t.mark != failure {
+					t.mark = unmarked
+				}
 			case t.shade == darkest && !colour:
 				symbol = "██"
 			case t.mark == reached && !colour:
@@ -60,62 +111,101 @@ func (p *Picture) cellByCell(b *strings.Builder, colour bool) {
 				}
 				b.WriteString(paint(ink, t.color()))
 			}
-			fmt.Fprintf(b, "%-2s", symbol)
+			fmt.Fprintf(&b, "%-2s", symbol)
 		}
-		endLine(b, colour)
+		if colour {
+			b.WriteString(unpaint)
+		}
+		lines = append(lines, b.String())
 	}
-	if p.steps != nil {
-		b.WriteString("S start  T target  →↓ the tail's moves  ↻ to vertical  ↺ to horizontal\n")
+	return lines
+}
+
+// markedTiles also marks the routes and their ends.
+func (p *Picture) markedTiles(w, h int) [][]tile {
+	tiles := p.tiles(w, h)
+	raise := func(at image.Point, m mark) {
+		t := &tiles[at.Y/h][at.X/w]
+		t.mark = max(t.mark, m)
 	}
-	if p.obstacle != nil {
-		b.WriteString("✗ where the first illegal move fails\n")
+	for _, s := range p.best {
+		raise(s.Point, onBest)
+		if s.rotation != 0 {
+			raise(s.Point, rotation)
+		}
 	}
+	for _, s := range p.failed {
+		raise(s.Point, onFailed)
+	}
+	for i := range 2 {
+		raise(p.start()[i], endpoint)
+		raise(p.target()[i], endpoint)
+	}
+	if p.hasIllegalMove() {
+		raise(p.obstacle(), failure)
+	} else if p.failed != nil {
+		raise(p.walk.Snake()[0], failure)
+	}
+	return tiles
+}
+
+// markNames returns those of the marks that a shrunk grid has, by mark. The others are empty.
+func (p *Picture) markNames() (names [failure + 1]string) {
+	names[endpoint] = "start and target"
+	if p.best != nil {
+		names[onBest], names[rotation] = "best route", "rotation"
+	} else {
+		names[reached] = "within reach"
+	}
+	if p.failed != nil {
+		names[onFailed], names[failure] = "claimed route", "where it ends"
+	}
+	if p.hasIllegalMove() {
+		names[failure] = "illegal move"
+	}
+	return names
 }
 
 // halfBlocks draws two square tiles in each character.
-func (p *Picture) halfBlocks(b *strings.Builder, scale int) {
+func (p *Picture) halfBlocks(scale int) string {
+	var b strings.Builder
 	tiles := p.markedTiles(scale, scale)
 	for y := 0; y < len(tiles); y += 2 {
 		for x, top := range tiles[y] {
 			b.WriteString(paint(top.color(), tiles[min(y+1, len(tiles)-1)][x].color()) + "▀")
 		}
-		endLine(b, true)
+		b.WriteString(unpaint + "\n")
 	}
-	for m, name := range []string{reached: "reached", onRoute: "route", rotation: "rotation", endpoint: "start and target", illegal: "illegal move"} {
-		isUsed := mark(m) == endpoint || (mark(m) == reached) == (p.steps == nil)
-		if name != "" && isUsed && (mark(m) != illegal || p.obstacle != nil) {
-			b.WriteString(paint(colors[m], colors[m]) + "  \x1b[0m " + name + "  ")
+	for m, name := range p.markNames() {
+		if name != "" {
+			b.WriteString(paint(colors[m], colors[m]) + "  " + unpaint + " " + name + "  ")
 		}
 	}
+	return b.String()
 }
 
-func (p *Picture) shaded(b *strings.Builder, scale int) {
+func (p *Picture) shaded(scale int) string {
+	const symbols = " ~*+@X!" // by mark
+	var b strings.Builder
 	for _, row := range p.markedTiles(scale, 2*scale) {
 		for _, t := range row {
 			if t.mark != unmarked {
-				b.WriteByte(" ~*@X!"[t.mark])
+				b.WriteByte(symbols[t.mark])
 			} else {
 				b.WriteRune([]rune(" ░▒▓█")[t.shade])
 			}
 		}
-		endLine(b, false)
+		b.WriteByte('\n')
 	}
-	if p.obstacle != nil {
-		b.WriteString("! illegal move  ")
+	for m, name := range p.markNames() {
+		if name != "" {
+			fmt.Fprintf(&b, "%c %s  ", symbols[m], name)
+		}
 	}
-	if p.steps != nil {
-		b.WriteString("* route  @ rotation  X start and target  ")
-	} else {
-		b.WriteString("~ reached  X start and target  ")
-	}
+	return b.String()
 }
 
-func endLine(b *strings.Builder, colour bool) {
-	if colour {
-		b.WriteString("\x1b[0m")
-	}
-	b.WriteByte('\n')
-}
+const unpaint = "\x1b[0m"
 
 // paint uses the 256 colours that nearly every terminal has.
 func paint(ink, paper color.RGBA) string {

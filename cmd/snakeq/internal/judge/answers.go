@@ -1,117 +1,180 @@
 package judge
 
 import (
-	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/field"
 )
 
-// Answers hands out the claims of a file: by a key that they share with the grids, and else in order.
-type Answers struct {
+// An answerFile hands out the items of a file of answers, and reads their claims.
+type answerFile struct {
+	*finder
 	report func(problem string)
-	ahead  []entry // that have been read, and are handed out in order
-	next   func() (entry, bool)
+	pull   func() (gridfile.Item, bool)
 	stop   func()
+	ahead  []gridfile.Item // that have been read, and not handed out
 
-	keyed *claimTable // all claims, if the first has a key
-	join  *join       // nil until the first grid has shown which key to join by
+	// names are those of the fields of the first record. They are nil if a plain claim comes before that.
+	names []string
+	// isObject means that the file is one object, from keys to claims. Each member is then handed out as a record.
+	isObject bool
 }
 
-// ReadAnswers tells report of whatever is wrong with the file, now or later. None of it costs another
-// grid its claim. It returns an error for a file whose records have their claims under another name.
-func ReadAnswers(file io.Reader, report func(problem string)) (*Answers, error) {
-	a := &Answers{report: report}
-	a.next, a.stop = iter.Pull(func(yield func(entry) bool) {
-		err := readEntries(file, func(e entry) bool {
-			if e.Fault != "" {
-				report(e.place + ": " + e.Fault)
-			}
-			return yield(e)
-		})
-		if err != nil {
+// mostAhead is how many items are read in search of the first claim.
+const mostAhead = 1000
+
+// openAnswers reads as far as it takes to see what the file has. keyName is the field that --join names, or "id".
+func openAnswers(file io.Reader, f *finder, keyName string, report func(string)) (*answerFile, error) {
+	a := &answerFile{finder: f, report: report}
+	a.pull, a.stop = iter.Pull(func(yield func(gridfile.Item) bool) {
+		if err := gridfile.ReadItems(file, a.headerTest(keyName), yield); err != nil {
 			report(err.Error() + "; the rest of the file is given up")
 		}
 	})
-	// Damaged lines may come first, and do not tell.
-	const mostUnreadable = 1000
-	for e, ok := a.next(); ok; e, ok = a.next() {
-		a.ahead = append(a.ahead, e)
-		if len(e.keys) > 0 {
-			a.keyed = newClaimTable(e.keys)
-			for e, ok := a.take(); ok; e, ok = a.take() {
-				a.keyed.add(e)
+	hasClaim, err := a.lookAhead()
+	if !hasClaim && err == nil && a.isOneObject(keyName) {
+		a.readAsMembers(keyName)
+		hasClaim, err = a.lookAhead()
+	}
+	if !hasClaim && err == nil && (a.names != nil || f.chosen != nil) {
+		err = a.lacksClaims()
+	}
+	if err != nil {
+		a.stop()
+		return nil, err
+	}
+	return a, nil
+}
+
+var columnName = regexp.MustCompile(`^\pL[\pL\pN_.-]*$`)
+
+// headerTest takes a line with a name that it knows, or with several names that are no route. No header follows a claim.
+func (a *answerFile) headerTest(keyName string) func(cells []string) bool {
+	isClaim := func(text string) bool {
+		c := claimOfText(text, a.extract)
+		return c.Fault == "" && !c.isEmpty()
+	}
+	isKnown := func(name string) bool {
+		name = strings.TrimSpace(name)
+		return a.mayHoldClaim(name) || isOneOf([]string{keyName, "hash", "index", "key", "name"}, name) || idName.MatchString(name)
+	}
+	isNoName := func(name string) bool { return !columnName.MatchString(name) || isClaim(name) }
+	followsClaim := false
+	return func(cells []string) bool {
+		if followsClaim {
+			return false
+		}
+		followsClaim = isClaim(strings.Join(cells, ","))
+		return slices.ContainsFunc(cells, isKnown) || len(cells) > 1 && !slices.ContainsFunc(cells, isNoName)
+	}
+}
+
+// lookAhead reads up to the first claim. Damaged lines, and records of requests that failed, may come before it.
+func (a *answerFile) lookAhead() (hasClaim bool, _ error) {
+	for len(a.ahead) < mostAhead {
+		item, ok := a.pull()
+		if !ok {
+			break
+		}
+		a.ahead = append(a.ahead, item)
+		if !item.IsRecord {
+			if c := claimOfText(item.Text, a.extract); a.chosen == nil && a.names == nil && c.Fault == "" && !c.isEmpty() {
+				return true, nil
 			}
-			return a, a.refuseOtherNames(e.otherNames, a.keyed.hasClaim)
+			continue
 		}
-		if e.Moves != nil || e.Route != "" || len(a.ahead) > mostUnreadable {
-			return a, nil
+		if a.names == nil && item.Err == nil {
+			a.names = namesOf(item.Fields)
+		}
+		if names, err := a.claimNames(item.Fields, placeOf(item)); len(names) > 0 || err != nil {
+			return true, err
 		}
 	}
+	return false, nil
+}
+
+func placeOf(item gridfile.Item) func() string {
+	return func() string { return item.Place + " of the answers" }
+}
+
+func (a *answerFile) isOneObject(keyName string) bool {
+	isKey := func(name string) bool { return idName.MatchString(name) || strings.EqualFold(name, keyName) }
+	return len(a.ahead) == 1 && len(a.names) > 0 && !slices.ContainsFunc(a.names, isKey)
+}
+
+// readAsMembers makes a record of each member of the file's one object.
+func (a *answerFile) readAsMembers(keyName string) {
+	members := a.ahead[0].Fields
+	a.ahead, a.names, a.isObject = nil, nil, true
+	a.pull = func() (gridfile.Item, bool) {
+		if len(members) == 0 {
+			return gridfile.Item{}, false
+		}
+		member := members[0]
+		members = members[1:]
+		item := gridfile.Item{Place: "member " + quoted([]string{member.Name}), IsRecord: true, Fields: []field.Field{field.Text(keyName, member.Name)}}
+		if member.Fault == "" && member.JSON[0] == '{' {
+			item.Fields = append(item.Fields, partsOf(member.JSON)...)
+		} else {
+			member.Name = "answer"
+			item.Fields = append(item.Fields, member)
+		}
+		return item, true
+	}
+}
+
+func (a *answerFile) lacksClaims() error {
+	wanted := "moves, path, or a field such as answer or prediction"
+	if a.chosen != nil {
+		wanted = quoted(a.chosen)
+	}
+	return refuse("name the claim's field with --claim FIELD; dots lead into objects and lists, as in choices.0.message.content",
+		"no claim is found, since no record has %s: %s", wanted, a.describe())
+}
+
+// describe says what the file has, for an error.
+func (a *answerFile) describe() string {
+	switch {
+	case a.isObject:
+		return "the answers are one object, whose keys are taken for ids"
+	case a.names == nil:
+		return "the answers are no records"
+	}
+	return "the answers have the fields " + quoted(a.names)
+}
+
+func (a *answerFile) next() (gridfile.Item, bool) {
 	if len(a.ahead) == 0 {
-		return a, nil
+		return a.pull()
 	}
-	return a, a.refuseOtherNames(a.ahead[0].otherNames, slices.ContainsFunc(a.ahead, func(e entry) bool { return e.otherNames == nil }))
+	item := a.ahead[0]
+	a.ahead[0], a.ahead = gridfile.Item{}, a.ahead[1:]
+	return item, true
 }
 
-func (a *Answers) refuseOtherNames(names []string, hasClaim bool) error {
-	if hasClaim || names == nil {
-		return nil
+// claimOf reads an item's claim, and reports one that cannot be read.
+func (a *answerFile) claimOf(item gridfile.Item) (c Claim, _ error) {
+	switch {
+	case item.Err != nil:
+		c = unreadable("", "%v", item.Err)
+	case !item.IsRecord:
+		c = claimOfText(item.Text, a.extract)
+	default:
+		names, err := a.claimNames(item.Fields, placeOf(item))
+		if err != nil {
+			return c, err
+		}
+		if c = a.read(item.Fields, names); len(names) == 0 {
+			c.Fault = "its record has no field with a claim"
+		}
 	}
-	a.stop()
-	return fmt.Errorf("no record has moves or path, and the first has %.200q: give the claim's field one of those names", strings.Join(names, ","))
+	if c.Fault != "" {
+		a.report(item.Place + ": " + c.Fault)
+	}
+	return c, nil
 }
-
-// KeyFields names the fields that For needs of the grids' records, for gridfile.Options.KeepFields.
-func (a *Answers) KeyFields() string {
-	if a.keyed == nil {
-		return ""
-	}
-	return strings.Join(slices.DeleteFunc(slices.Clone(a.keyed.names), func(name string) bool { return name == "id" }), ",")
-}
-
-func (a *Answers) take() (entry, bool) {
-	if len(a.ahead) == 0 {
-		return a.next()
-	}
-	e := a.ahead[0]
-	a.ahead = a.ahead[1:]
-	return e, true
-}
-
-// joinedTo heeds its record only the first time.
-func (a *Answers) joinedTo(rec *gridfile.Record) *join {
-	if a.join == nil {
-		a.join = a.keyed.joinTo(rec, a.report)
-	}
-	return a.join
-}
-
-// For returns the claim for the next record of the input.
-func (a *Answers) For(rec *gridfile.Record) Claim {
-	if a.keyed != nil {
-		return a.joinedTo(rec).claimFor(rec)
-	}
-	e, _ := a.take()
-	if id := e.key("id"); id != "" && id != rec.ID {
-		fault := fmt.Sprintf("%s: the claims are taken in order, since the first has no id, but this one has %.60q and its grid %.60q", e.place, id, rec.ID)
-		a.report(fault)
-		return Claim{Fault: fault}
-	}
-	return e.Claim
-}
-
-// Finish reports the claims that no grid has taken.
-func (a *Answers) Finish() {
-	defer a.stop()
-	if a.keyed != nil {
-		a.joinedTo(new(gridfile.Record)).finish()
-	} else if e, ok := a.take(); ok {
-		a.report(e.place + goOn)
-	}
-}
-
-const goOn = ": the claims go on after the last grid, so they may be out of step"

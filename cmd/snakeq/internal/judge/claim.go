@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"regexp"
@@ -15,72 +14,101 @@ import (
 type Claim struct {
 	Moves *int
 	Route string // in capital letters
-	Fault string // why it cannot be read
+	// Fault says why it cannot be read, and Text is then the end of what was written.
+	Fault, Text string
 }
 
-func unreadable(format string, args ...any) Claim {
-	return Claim{Fault: "the claim cannot be read: " + fmt.Sprintf(format, args...)}
+func (c Claim) isEmpty() bool { return c.Moves == nil && c.Route == "" && c.Fault == "" }
+
+// String returns the claim as it was read, such as "3 RDD".
+func (c Claim) String() string {
+	switch {
+	case c.Fault != "":
+		return c.Text
+	case c.Moves == nil:
+		return c.Route
+	}
+	return strings.TrimSpace(strconv.Itoa(*c.Moves) + " " + c.Route)
+}
+
+// maxText is how many bytes are kept of a text that cannot be read.
+const maxText = 200
+
+func unreadable(text, format string, args ...any) Claim {
+	if len(text) > maxText {
+		text = "…" + strings.ToValidUTF8(text[len(text)-maxText:], "")
+	}
+	return Claim{Fault: "the claim cannot be read: " + fmt.Sprintf(format, args...), Text: text}
+}
+
+// with returns the claim that two fields of a record make together.
+func (c Claim) with(other Claim) Claim {
+	switch {
+	case c.Fault != "" || other.isEmpty():
+		return c
+	case other.Fault != "":
+		return other
+	case c.Moves != nil && other.Moves != nil && *c.Moves != *other.Moves, c.Route != "" && other.Route != "" && c.Route != other.Route:
+		return unreadable(c.String()+", "+other.String(), "its fields disagree")
+	}
+	if other.Moves != nil {
+		c.Moves = other.Moves
+	}
+	if other.Route != "" {
+		c.Route = other.Route
+	}
+	return c
+}
+
+// claimOfText reads a text that is a claim, or marks one. extract is the expression of --extract, or nil.
+func claimOfText(text string, extract *regexp.Regexp) Claim {
+	if field.IsMissing([]byte(text)) {
+		return Claim{}
+	}
+	part := text
+	if extract != nil {
+		var err error
+		if part, err = lastMatch(extract, text); err != nil {
+			return unreadable(text, "%v", err)
+		}
+	}
+	part, isMarked := lastMarked(part)
+	if c, ok := parseClaim(part); ok {
+		return c
+	}
+	if isMarked || extract != nil {
+		return unreadable(part, "%.40q is neither a number nor a route", strings.TrimSpace(part))
+	}
+	return unreadable(text, `%.40q is neither a number nor a route, and has no <answer> or \boxed{}`, strings.TrimSpace(text))
+}
+
+var leadingNumber = regexp.MustCompile(`^-?\d+(\.0+)?`)
+
+// parseClaim reads a number, a route, or both. Quotes, Markdown's emphasis and a full stop may stand around them.
+func parseClaim(text string) (c Claim, ok bool) {
+	const around = " \t\r\n\"'`*$"
+	text = strings.TrimLeft(strings.TrimRight(text, around+"."), around)
+	text = strings.Replace(text, "−", "-", 1) // the minus of mathematics
+	if field.IsMissing([]byte(text)) {
+		return c, true
+	}
+	if c.Moves, ok = parseMoves(text); ok {
+		return c, true
+	}
+	c.Moves = nil
+	number := leadingNumber.FindString(text)
+	if number != "" {
+		if c.Moves, ok = parseMoves(number); !ok {
+			return Claim{}, false
+		}
+	}
+	var err error
+	c.Route, err = ParseRoute(text[len(number):])
+	return c, err == nil
 }
 
 // parseMoves takes 11.0 too, since pandas writes that in a column with gaps.
 func parseMoves(text string) (*int, bool) {
 	n, err := strconv.ParseFloat(text, 64)
 	return new(int(n)), err == nil && n == math.Trunc(n) && math.Abs(n) <= math.MaxInt32
-}
-
-// ClaimOf reads a record's moves and path.
-func ClaimOf(fields []field.Field) (c Claim) {
-	for _, f := range fields {
-		isMoves, isPath := isNamed(&f, "moves"), isNamed(&f, "path")
-		if !isMoves && !isPath {
-			continue
-		}
-		text := string(bytes.TrimSpace(field.Unquote(f.JSON)))
-		var ok bool
-		var err error
-		switch {
-		case f.Fault != "":
-			return unreadable("%s %s", f.Name, f.Fault)
-		case f.Binary:
-			return unreadable("%s is not text", f.Name)
-		case field.IsMissing([]byte(text)):
-		case isMoves:
-			if c.Moves, ok = parseMoves(text); !ok {
-				return unreadable("moves is %.40q, not an integer", text)
-			}
-		case f.JSON[0] != '"' && f.JSON[0] != '[':
-			return unreadable("path is %.40q, not letters", text)
-		default:
-			if c.Route, err = ParseRoute(text); err != nil {
-				return unreadable("%v", err)
-			}
-		}
-	}
-	return c
-}
-
-func isNamed(f *field.Field, name string) bool {
-	return strings.EqualFold(strings.TrimSpace(f.Name), name)
-}
-
-var leadingNumber = regexp.MustCompile(`^-?\d+(\.0+)?`)
-
-// claimOfLine reads a number, a route, or both.
-func claimOfLine(line string) (c Claim) {
-	text := strings.Trim(strings.TrimSpace(line), `"`)
-	if field.IsMissing([]byte(text)) {
-		return c
-	}
-	if moves, ok := parseMoves(text); ok {
-		return Claim{Moves: moves}
-	}
-	number, ok := leadingNumber.FindString(text), true
-	if number != "" {
-		c.Moves, ok = parseMoves(number)
-	}
-	var err error
-	if c.Route, err = ParseRoute(text[len(number):]); err != nil || !ok {
-		return unreadable("%.40q is neither a number nor a route", strings.TrimSpace(line))
-	}
-	return c
 }

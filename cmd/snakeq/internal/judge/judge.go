@@ -20,7 +20,7 @@ func Judge(c Claim, g grid.Grid, best int) Ruling {
 	switch {
 	case c.Fault != "":
 		return Ruling{record.Unanswered, c.Fault}
-	case c.Moves == nil && c.Route == "":
+	case c.isEmpty():
 		return Ruling{record.Unanswered, "there is no claim"}
 	}
 	if c.Route != "" {
@@ -53,6 +53,9 @@ type Walk struct {
 }
 
 var right, down = image.Pt(1, 0), image.Pt(0, 1)
+
+// Snake returns the cells of the tail and the head, after the legal moves.
+func (w *Walk) Snake() [2]image.Point { return [2]image.Point{w.tail, w.head()} }
 
 func (w *Walk) head() image.Point {
 	if w.isVertical {

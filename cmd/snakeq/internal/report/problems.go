@@ -17,6 +17,9 @@ func (p *Problems) Add(problem string) {
 	}
 }
 
+// Any reports whether there has been one.
+func (p *Problems) Any() bool { return p.count > 0 }
+
 // Lines returns the summary's lines.
 func (p *Problems) Lines() []string {
 	if more := p.count - len(p.lines); more > 0 {

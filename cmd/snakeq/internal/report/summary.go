@@ -19,46 +19,23 @@ type Summary struct {
 	Batch enqueue.Status
 	// Written counts the rows that the filters have taken.
 	Written int
-	// Judges means that the rows have verdicts.
-	Judges   bool
-	verdicts map[record.Verdict]int
+	// Score is nil unless the rows have verdicts.
+	Score *record.Score
 }
 
 var outcomes = []solver.Outcome{solver.Solved, solver.NoRoute, solver.StartBlocked, solver.TargetBlocked, enqueue.NotCached, enqueue.Invalid}
 
-// Count adds a row.
-func (s *Summary) Count(r *record.Record) {
-	record.Count(&s.Counts, r)
-	if r.Verdict != "" {
-		if s.verdicts == nil {
-			s.verdicts = map[record.Verdict]int{}
-		}
-		s.verdicts[r.Verdict]++
-	}
-}
-
-// Faulty reports whether some grid was invalid, not cached, or differed from its expected answer.
-// With verdicts, it reports whether some claim is not correct.
+// Faulty reports whether some grid was invalid, not cached, or differed from its expected answer, or some claim is not correct.
 func (s *Summary) Faulty() bool {
-	if s.Judges {
-		return s.verdicts[record.Correct] < s.Grids
-	}
-	return s.Mismatched+s.Invalid+s.Of(enqueue.NotCached) > 0
+	return s.Mismatched+s.Invalid+s.Of(enqueue.NotCached) > 0 || s.Score != nil && s.Score.Correct < s.Score.Claims
 }
 
-func (s *Summary) verdictLine() string {
-	correct := s.verdicts[record.Correct]
-	// The share is rounded down, so that 100% means all.
-	line := fmt.Sprintf("%s of %s correct (%.1f%%)", Number(correct), Number(s.Grids), float64(1000*correct/max(s.Grids, 1))/10)
-	for _, v := range record.Verdicts {
-		if n := s.verdicts[v]; n > 0 && v != record.Correct {
-			line += fmt.Sprint(", ", Number(n), " ", v)
-		}
+// rows returns how many the filters have seen.
+func (s *Summary) rows() int {
+	if s.Score != nil {
+		return s.Score.Rows()
 	}
-	if n := s.Invalid; n > 0 {
-		line += ", " + Number(n) + " not judged, since the grid is invalid"
-	}
-	return line
+	return s.Grids
 }
 
 // Lines returns the summary's one line, then the mismatches, warnings and a hint, if any.
@@ -76,19 +53,14 @@ func (s *Summary) Lines(files Files, took time.Duration) []string {
 	if s.Mismatched > 0 {
 		line += ", " + Number(s.Mismatched) + " mismatched"
 	}
-	if s.Written < s.Grids {
+	if s.Written < s.rows() {
 		line += "; the filters kept " + Number(s.Written)
 	}
 	lines := files.Lines(line, took)
-	if s.Judges {
-		lines = append(lines, s.verdictLine())
+	if s.Score != nil {
+		lines = append(lines, scoreLines(s.Score)...)
 	}
-	for _, mismatch := range s.Mismatches {
-		lines = append(lines, "mismatch: "+mismatch)
-	}
-	if more := s.Mismatched - len(s.Mismatches); more > 0 {
-		lines = append(lines, "mismatch: and "+Number(more)+" more")
-	}
+	lines = append(lines, s.MismatchLines()...)
 	if n := s.Batch.CacheFailed; n > 0 {
 		lines = append(lines, "warning: the cache failed for "+Count(n, "grid")+"; a worker's log says why")
 	}
@@ -102,6 +74,17 @@ func (s *Summary) Lines(files Files, took time.Duration) []string {
 	if 20*s.Solved <= s.Grids && 2*s.Batch.Narrow > s.Grids {
 		lines = append(lines, fmt.Sprintf("hint: %s of %s have no free 2x2 block, which a snake needs to go down or to rotate; "+
 			"so a maze with corridors one cell wide has no route", Number(s.Batch.Narrow), Count(s.Grids, "grid")))
+	}
+	return lines
+}
+
+// MismatchLines name the first answers that differ from their expected ones.
+func (s *Summary) MismatchLines() (lines []string) {
+	for _, mismatch := range s.Mismatches {
+		lines = append(lines, "mismatch: "+mismatch)
+	}
+	if more := s.Mismatched - len(s.Mismatches); more > 0 {
+		lines = append(lines, "mismatch: and "+Number(more)+" more")
 	}
 	return lines
 }

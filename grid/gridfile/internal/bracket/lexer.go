@@ -49,6 +49,8 @@ type lexer struct {
 	unread bool
 	depth  int
 	err    error // ends the tokens
+	// cutsLongText makes a word or a string that is past the limit lose its end, and not fail. It stays longer than the limit.
+	cutsLongText bool
 
 	afterValue bool // a top-level value has ended on this line
 	comments   comments
@@ -315,7 +317,7 @@ func (l *lexer) quoted(quote byte) {
 		l.skip(n)
 	}
 	// Escapes that JSON does not know are left as they are.
-	if escapes {
+	if escapes && len(l.text) <= rowpack.MaxToken {
 		var s string
 		if json.Unmarshal([]byte(`"`+string(l.text)+`"`), &s) == nil {
 			l.text = append(l.text[:0], s...)
@@ -339,7 +341,11 @@ func (l *lexer) colon() {
 }
 
 func (l *lexer) checkText() bool {
-	if len(l.text) > rowpack.MaxToken {
+	switch {
+	case len(l.text) <= rowpack.MaxToken:
+	case l.cutsLongText:
+		l.text = l.text[:rowpack.MaxToken+1]
+	default:
 		l.fail("a string or word is longer than 32 MB, over the limit")
 	}
 	return l.err == nil

@@ -22,6 +22,8 @@ type Line struct {
 	Err    error    // of its syntax, or for too few or too many values
 }
 
+var errLongRecord = errors.New("a record is longer than 32 MB, over the limit")
+
 // Lines reads the records of the file whose head has this header. what names the kind of value that may have commas.
 func (h *Header) Lines(in *bufio.Reader, head []byte, what string, out func(Line) error) error {
 	var text io.Reader = in
@@ -38,6 +40,7 @@ func (h *Header) Lines(in *bufio.Reader, head []byte, what string, out func(Line
 	if _, err := r.Read(); err != nil {
 		return err
 	}
+	above := h.lines // the lines before the first that r has read
 	for line := (Line{Number: h.lines + 1}); ; {
 		budget.N = rowpack.MaxToken
 		raw.dropBefore(r.InputOffset())
@@ -45,24 +48,31 @@ func (h *Header) Lines(in *bufio.Reader, head []byte, what string, out func(Line
 		text := raw.upTo(r.InputOffset())
 		var syntax *csv.ParseError
 		switch {
+		case budget.N == 0 && !h.skipsLongRecords:
+			return rowpack.PastLimit(line.Number+1, errLongRecord.Error())
 		case budget.N == 0:
-			return rowpack.PastLimit(line.Number+1, "a record is longer than 32 MB, over the limit")
+			rest := bufio.NewReader(io.MultiReader(&raw.text, budget.R))
+			short, lineEnds := h.skipRecord(rest)
+			above = line.Number + lineEnds
+			line = Line{Number: line.Number + 1, Values: short, Err: errLongRecord}
+			budget.R, raw = rest, &rawRecords{in: budget}
+			r = h.newReader(raw)
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.As(err, &syntax):
-			line = Line{Number: h.lines + syntax.StartLine, Values: h.readAnyhow(text), Err: syntax.Err}
+			line = Line{Number: above + syntax.StartLine, Values: h.readAnyhow(text), Err: syntax.Err}
 		case err != nil:
 			return err
 		default:
 			number, _ := r.FieldPos(0)
-			line = Line{Number: h.lines + number, Values: withLineEndsOf(text, values)}
+			line = Line{Number: above + number, Values: withLineEndsOf(text, values)}
 			if len(values) < len(h.names) || slices.ContainsFunc(values[len(h.names):], isFilled) {
 				line.Err = fmt.Errorf("the record has %d fields, and the header %d", len(values), len(h.names))
 			}
 		}
 		if errors.Is(line.Err, csv.ErrQuote) && !h.hasBackslashes {
 			line.Err = fmt.Errorf("%w (a quote inside quotes must be doubled, and not follow a backslash)", line.Err)
-		} else if line.Err != nil {
+		} else if line.Err != nil && !errors.Is(line.Err, errLongRecord) {
 			line.Err = fmt.Errorf("%w (a %s with commas needs quotes)", line.Err, what)
 		}
 		if err := out(line); err != nil {

@@ -21,6 +21,8 @@ type Header struct {
 	hasBackslashes bool
 	// isPadded means that spaces follow the separators, as people type them. In any other file, spaces belong to their values.
 	isPadded bool
+	// skipsLongRecords means that a record past the limit is a Line with an error, and does not end the file.
+	skipsLongRecords bool
 }
 
 // So many lines may stand above a header. They are fewer where no grid confirms it.
@@ -42,9 +44,11 @@ func FindHeader(head []byte, rules Rules, isCSV bool, holdsGrid func(value []byt
 	})
 }
 
-// FindFieldsHeader looks for a header by its names alone.
+// FindFieldsHeader looks for the header of a file without grids, by its names alone. isHeader sees the first lines in order.
 func FindFieldsHeader(head []byte, isHeader func(names []string) bool) (Header, bool) {
-	return findHeader(head, Rules{}, maxFieldsTitles, func(h *Header, _ []byte) bool { return isHeader(h.names) })
+	h, found := findHeader(head, Rules{}, maxFieldsTitles, func(h *Header, _ []byte) bool { return isHeader(h.names) })
+	h.skipsLongRecords = true
+	return h, found
 }
 
 // LoneHeader returns the columns of a text that has nothing but a header with a name that it knows, or several plain ones. Else it returns nil.

@@ -53,3 +53,26 @@ func withLineEndsOf(text []byte, values []string) []string {
 	}
 	return values
 }
+
+// skipRecord reads a record of any length. It returns how each value begins, which is enough for a key, and the number of lines.
+func (h *Header) skipRecord(in io.ByteReader) (values []string, lines int) {
+	var value []byte
+	isQuoted, isInQuotes := false, false
+	for c, err := in.ReadByte(); err == nil; c, err = in.ReadByte() { // the next record meets an error again
+		if c == '\n' {
+			lines++
+		}
+		switch {
+		case c == '"' && (isQuoted || len(value) == 0):
+			isQuoted, isInQuotes = true, !isInQuotes
+		case !isInQuotes && c == '\n' && len(values)+len(value) > 0:
+			return append(values, string(value)), lines
+		case !isInQuotes && (c == '\n' || c == '\r'):
+		case !isInQuotes && rune(c) == h.sep && len(values) < len(h.names):
+			values, value, isQuoted = append(values, string(value)), value[:0], false
+		case len(value) < maxID:
+			value = append(value, c)
+		}
+	}
+	return append(values, string(value)), lines
+}

@@ -55,7 +55,7 @@ func parseSelection(r request, to record.Target) (*selection, error) {
 			return nil, badRequestf("rotations: %v", err)
 		}
 	}
-	columns, err := record.ChooseColumns(r.list("fields"), false)
+	columns, err := record.ChooseColumns(r.list("fields"))
 	switch {
 	case err != nil:
 		return nil, badRequestf("fields: %v", err)

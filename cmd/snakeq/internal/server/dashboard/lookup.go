@@ -18,7 +18,6 @@ type lookup struct {
 	Query   string
 	Row     *enqueue.Row
 	Drawing template.HTML
-	Caption string
 	Notice  string
 }
 
@@ -73,13 +72,9 @@ func (l *lookup) draw() error {
 			break
 		}
 		picture := draw.New(rec.Grid)
-		var svg strings.Builder
-		if err := picture.SVG(&svg); err != nil {
-			return err
-		}
 		res := picture.Result()
 		l.Row = &enqueue.Row{Hash: rec.Grid.Hash(), Rows: rec.Grid.Rows(), Cols: rec.Grid.Cols(), Outcome: res.Outcome, Moves: res.Moves, Path: res.Path}
-		l.Drawing, l.Caption = template.HTML(svg.String()), picture.Caption() //nolint:gosec // it holds only numbers and our own words
+		l.Drawing = template.HTML(picture.SVG(draw.Large)) //nolint:gosec // it holds only numbers and our own words
 	}
 	return nil
 }
