@@ -64,7 +64,7 @@ linters:
           deny:
             - {pkg: github.com/snakeq/snakeq/internal/record, desc: it is on a line above}
         below-task:
-          files: ["**/grid/**", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,meter,timing}/*"]
+          files: ["**/grid/**", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,meter,timing,wire}/*"]
           deny:
             - {pkg: github.com/snakeq/snakeq/internal/task, desc: it is on a line above}
             - {pkg: github.com/snakeq/snakeq/internal/cache, desc: it is on a line above}
@@ -75,7 +75,7 @@ linters:
             - {pkg: github.com/redis, desc: these know nothing of Redis}
             - {pkg: github.com/snakeq/snakeq/internal/redisconn, desc: these know nothing of Redis}
         below-gridfile:
-          files: ["**/grid/*", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,meter,timing}/*"]
+          files: ["**/grid/*", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,meter,timing,wire}/*"]
           deny:
             - {pkg: github.com/snakeq/snakeq/grid/gridfile, desc: it is on a line above}
         below-storage:

@@ -27,7 +27,7 @@ those that are not done. With --shared too, the workers read and write the files
   snakeq label data/ --output-dir labelled/ --shared
   snakeq label mazes.parquet -o labelled.parquet
   snakeq label grids/ --paths --rotations 4: --unique -o hard.jsonl.gz
-  snakeq label pool/ --not-in train/ --sample 4000 --per-rotations -o test.jsonl`,
+  snakeq label pool/ --not-in train/ --sample 4000 -o test.jsonl`,
 		Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if err := cmp.Or(d.check(cmd.Flags()), j.testSet.check(cmd.Flags(), paths)); err != nil {

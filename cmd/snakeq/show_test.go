@@ -22,7 +22,7 @@ func TestALargeGridIsShownSmaller(t *testing.T) {
 	f, err := os.Open(filepath.Join(dir, "big.PNG"))
 	testenv.Check(t, err)
 	defer f.Close()
-	if size, err := png.DecodeConfig(f); err != nil || size.Width != 1040 {
+	if size, err := png.DecodeConfig(f); err != nil || size.Width != 2112 {
 		t.Errorf("the PNG is %+v, %v", size, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/wire"
 )
 
 const (
@@ -78,14 +79,14 @@ func (b *Builder) Add(l Label, g grid.Grid) {
 	b.count++
 	b.rowsSize += len(b.labels) - size + RowSize(g, b.Paths)
 	b.claims = (&Label{Index: 1, ID: l.ID, Expected: l.Expected}).append(b.claims, &Label{})
-	b.buf = appendBytes(b.buf, g.PBM())
+	b.buf = wire.AppendBytes(b.buf, g.PBM())
 }
 
 // Pack completes h, and ends the chunk without moving its grids.
 func (b *Builder) Pack(h Header) Packed {
 	// The digest is there to catch a mistaken resume, not an attacker, who could write to Redis anyway.
 	digest := xxhash.New()
-	for _, part := range [][]byte{appendInt(nil, b.Count()), b.buf[MaxHeader:], b.claims} {
+	for _, part := range [][]byte{wire.AppendInt(nil, b.Count()), b.buf[MaxHeader:], b.claims} {
 		_, _ = digest.Write(part) // it cannot fail
 	}
 	buf := append(b.buf, b.labels...) //nolint:gocritic // the buffer passes to the caller
@@ -106,22 +107,22 @@ type Chunk struct {
 // Decode reads data into c, and reuses c's lists.
 func (c *Chunk) Decode(data []byte) error {
 	d := newDecoder(data, chunkMagic, firstVersion)
-	c.Header, c.Grids = d.header(), c.Grids[:0]
-	if len(d.rest) != c.Size {
-		d.fail(errDamaged)
+	c.Header, c.Grids = decodeHeader(&d), c.Grids[:0]
+	if len(d.Rest) != c.Size {
+		d.Fail(wire.ErrDamaged)
 	}
-	for i := 0; i < c.Count && d.err == nil; i++ {
-		if pbm := d.bytes(); len(pbm) > 0 {
+	for i := 0; i < c.Count && d.Err == nil; i++ {
+		if pbm := d.Bytes(); len(pbm) > 0 {
 			g, err := grid.FromPBM(pbm)
 			if err != nil {
-				d.fail(err)
+				d.Fail(err)
 			}
 			c.Grids = append(c.Grids, g)
 		}
 	}
 	c.Labels = c.Labels[:0]
 	valid := 0
-	for label := (Label{}); len(c.Labels) < c.Count && d.err == nil; {
+	for label := (Label{}); len(c.Labels) < c.Count && d.Err == nil; {
 		label.next(&d)
 		c.Labels = append(c.Labels, label)
 		if label.Error == "" {
@@ -129,9 +130,9 @@ func (c *Chunk) Decode(data []byte) error {
 		}
 	}
 	if valid != len(c.Grids) {
-		d.fail(errDamaged)
+		d.Fail(wire.ErrDamaged)
 	}
-	if err := d.end(); err != nil {
+	if err := d.End(); err != nil {
 		return fmt.Errorf("cannot read the chunk: %w", err)
 	}
 	return nil
@@ -140,28 +141,28 @@ func (c *Chunk) Decode(data []byte) error {
 // Append encodes the header.
 func (h Header) Append(b []byte) []byte {
 	b = append(append(b, chunkMagic...), firstVersion)
-	b = appendBytes(appendBytes(b, h.Batch), h.Generation)
-	b = appendInt(appendInt(b, h.Number), packFlags(h.Paths, h.NoCache))
-	return appendInt(appendInt(appendBytes(b, h.Digest), h.Count), h.Size)
+	b = wire.AppendBytes(wire.AppendBytes(b, h.Batch), h.Generation)
+	b = wire.AppendInt(wire.AppendInt(b, h.Number), wire.Flags(h.Paths, h.NoCache))
+	return wire.AppendInt(wire.AppendInt(wire.AppendBytes(b, h.Digest), h.Count), h.Size)
 }
 
 // DecodeHeader reads the header that data begins with.
 func DecodeHeader(data []byte) (Header, error) {
 	d := newDecoder(data, chunkMagic, firstVersion)
-	h := d.header()
+	h := decodeHeader(&d)
 	if h.Size > maxSize {
-		d.fail(errDamaged)
+		d.Fail(wire.ErrDamaged)
 	}
-	if d.err != nil {
-		return Header{}, fmt.Errorf("cannot read the task: %w", d.err)
+	if d.Err != nil {
+		return Header{}, fmt.Errorf("cannot read the task: %w", d.Err)
 	}
 	return h, nil
 }
 
-func (d *decoder) header() Header {
-	h := Header{Batch: d.string(), Generation: d.string(), Number: d.size()}
-	flags := d.int()
+func decodeHeader(d *wire.Decoder) Header {
+	h := Header{Batch: d.Text(), Generation: d.Text(), Number: d.Size()}
+	flags := d.Int()
 	h.Paths, h.NoCache = flags&pathsFlag != 0, flags&noCacheFlag != 0
-	h.Digest, h.Count, h.Size = d.string(), d.size(), d.size()
+	h.Digest, h.Count, h.Size = d.Text(), d.Size(), d.Size()
 	return h
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/wire"
 )
 
 // A Label says where a grid came from. Workers pass labels on unread.
@@ -69,41 +70,41 @@ func (l *Label) append(b []byte, before *Label) []byte {
 	at := len(b)
 	b = append(b, 0)
 	if before == nil || l.Source != before.Source || l.Member != before.Member || l.Index != before.Index+1 {
-		b = appendInt(appendBytes(appendBytes(b, l.Source), l.Member), l.Index)
+		b = wire.AppendInt(wire.AppendBytes(wire.AppendBytes(b, l.Source), l.Member), l.Index)
 		b[at] |= newPlace
 	}
 	if l.ID != "" {
-		b = appendBytes(b, l.ID)
+		b = wire.AppendBytes(b, l.ID)
 		b[at] |= hasID
 	}
 	if l.Expected != nil {
-		b = appendInt(b, *l.Expected)
+		b = wire.AppendInt(b, *l.Expected)
 		b[at] |= hasExpected
 	}
 	if l.Error != "" {
-		b = appendBytes(b, l.ErrorText())
+		b = wire.AppendBytes(b, l.ErrorText())
 		b[at] |= hasError
 	}
 	return b
 }
 
 // next replaces l with the label after it.
-func (l *Label) next(d *decoder) {
+func (l *Label) next(d *wire.Decoder) {
 	*l = Label{Source: l.Source, Member: l.Member, Index: l.Index + 1}
-	flags := d.take(1)
+	flags := d.Take(1)
 	if flags == nil {
 		return
 	}
 	if flags[0]&newPlace != 0 {
-		l.Source, l.Member, l.Index = d.string(), d.string(), d.size()
+		l.Source, l.Member, l.Index = d.Text(), d.Text(), d.Size()
 	}
 	if flags[0]&hasID != 0 {
-		l.ID = d.string()
+		l.ID = d.Text()
 	}
 	if flags[0]&hasExpected != 0 {
-		l.Expected = new(d.int())
+		l.Expected = new(d.Int())
 	}
 	if flags[0]&hasError != 0 {
-		l.setErrorText(d.string())
+		l.setErrorText(d.Text())
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/wire"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -42,21 +43,21 @@ func (a *Answer) Rotations() int { return a.Moves - (a.Rows + a.Cols - 3) }
 
 // AppendRows encodes labels, with one answer for each that has no error.
 func AppendRows(b []byte, labels []Label, answers []Answer) []byte {
-	b = appendInt(append(append(b, rowsMagic...), firstVersion), len(labels))
+	b = wire.AppendInt(append(append(b, rowsMagic...), firstVersion), len(labels))
 	start := len(b)
 	var before *Label
 	for i := range labels {
 		b, before = labels[i].append(b, before), &labels[i]
 	}
-	b = slices.Insert(b, start, appendInt(nil, len(b)-start)...)
+	b = slices.Insert(b, start, wire.AppendInt(nil, len(b)-start)...)
 	for i := range answers {
 		a := &answers[i]
 		code := 2 * OutcomeCode(a.Outcome)
 		if a.Cached {
 			code++
 		}
-		b = appendInt(appendInt(append(b, a.Hash[:]...), a.Rows), a.Cols)
-		b = appendBytes(appendInt(appendInt(b, code), a.Moves), a.Path)
+		b = wire.AppendInt(wire.AppendInt(append(b, a.Hash[:]...), a.Rows), a.Cols)
+		b = wire.AppendBytes(wire.AppendInt(wire.AppendInt(b, code), a.Moves), a.Path)
 	}
 	return b
 }
@@ -79,7 +80,7 @@ func DecodeRows(data []byte) (rows []Row, _ error) {
 // EachRow passes those rows to use, which may change them but must not keep the pointer.
 func EachRow(data []byte, use func(*Row) error) error {
 	d := newDecoder(data, rowsMagic, firstVersion)
-	count, labels := d.size(), decoder{rest: d.bytes()}
+	count, labels := d.Size(), wire.Decoder{Rest: d.Bytes()}
 	var label Label
 	var row Row
 	for range count {
@@ -88,14 +89,14 @@ func EachRow(data []byte, use func(*Row) error) error {
 		if label.Error == "" {
 			row.decode(&d)
 		}
-		if d.err != nil || labels.err != nil {
+		if d.Err != nil || labels.Err != nil {
 			break
 		}
 		if err := use(&row); err != nil {
 			return err
 		}
 	}
-	if err := cmp.Or(d.end(), labels.end()); err != nil {
+	if err := cmp.Or(d.End(), labels.End()); err != nil {
 		return fmt.Errorf("%w: %w", ErrRows, err)
 	}
 	return nil
@@ -104,13 +105,13 @@ func EachRow(data []byte, use func(*Row) error) error {
 // ErrRows is in the error for rows that cannot be decoded.
 var ErrRows = errors.New("cannot read the stored rows")
 
-func (a *Answer) decode(d *decoder) {
-	copy(a.Hash[:], d.take(len(a.Hash)))
-	a.Rows, a.Cols = d.size(), d.size()
-	if code := d.size(); code < 2*len(Outcomes) {
+func (a *Answer) decode(d *wire.Decoder) {
+	copy(a.Hash[:], d.Take(len(a.Hash)))
+	a.Rows, a.Cols = d.Size(), d.Size()
+	if code := d.Size(); code < 2*len(Outcomes) {
 		a.Outcome, a.Cached = Outcomes[code/2], code%2 == 1
 	} else {
-		d.fail(errDamaged)
+		d.Fail(wire.ErrDamaged)
 	}
-	a.Moves, a.Path = d.int(), d.string()
+	a.Moves, a.Path = d.Int(), d.Text()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/wire"
 )
 
 const (
@@ -91,12 +92,12 @@ func (s Shard) Pack() Packed {
 	s.Digest = hex.EncodeToString(digest.Sum(nil))
 
 	b := append([]byte(shardMagic), shardVersion)
-	b = appendBytes(appendBytes(b, s.Batch), s.Generation)
-	b = appendInt(appendInt(b, s.Number), packFlags(s.Paths, s.NoCache))
-	b = appendInt(appendBytes(b, s.Digest), s.PageBytes)
+	b = wire.AppendBytes(wire.AppendBytes(b, s.Batch), s.Generation)
+	b = wire.AppendInt(wire.AppendInt(b, s.Number), wire.Flags(s.Paths, s.NoCache))
+	b = wire.AppendInt(wire.AppendBytes(b, s.Digest), s.PageBytes)
 	b = append(b, content...)
 	for i := range s.Files {
-		b = appendBytes(b, s.Files[i].Source)
+		b = wire.AppendBytes(b, s.Files[i].Source)
 	}
 	header := Header{Batch: s.Batch, Generation: s.Generation, Number: s.Number, Digest: s.Digest}
 	return Packed{Header: header, Payload: b, Data: b, InputBytes: s.Bytes(), Last: s.Last}
@@ -106,35 +107,35 @@ func (s Shard) Pack() Packed {
 // set, so a later one changes no digest, and a worker that does not know it can say so.
 func (s *Shard) appendContent(b []byte) []byte {
 	options := optionWords(s.Options)
-	b = appendInt(appendInt(b, s.Last), len(options)/2)
+	b = wire.AppendInt(wire.AppendInt(b, s.Last), len(options)/2)
 	for _, word := range options {
-		b = appendBytes(b, word)
+		b = wire.AppendBytes(b, word)
 	}
-	b = appendInt(b, len(s.Files))
+	b = wire.AppendInt(b, len(s.Files))
 	for i := range s.Files {
 		f := &s.Files[i]
 		var problem string
 		if f.Err != nil {
 			problem = f.Err.Error()
 		}
-		b = appendBytes(appendBytes(b, f.Path), problem)
-		flags := packFlags(f.Walked, f.ETag != "") | packFlags(f.Included, !f.Side.IsZero())<<2
+		b = wire.AppendBytes(wire.AppendBytes(b, f.Path), problem)
+		flags := wire.Flags(f.Walked, f.ETag != "") | wire.Flags(f.Included, !f.Side.IsZero())<<2
 		if !f.Modified.IsZero() {
 			flags |= timeFlag
 		}
-		b = appendBytes(appendInt(b, flags), string(f.Layout))
+		b = wire.AppendBytes(wire.AppendInt(b, flags), string(f.Layout))
 		for _, n := range []int64{f.Size, int64(f.Ends), f.Start, f.End} {
-			b = appendInt64(b, n)
+			b = wire.AppendInt64(b, n)
 		}
 		if f.ETag != "" {
-			b = appendBytes(b, f.ETag)
+			b = wire.AppendBytes(b, f.ETag)
 		}
 		if !f.Modified.IsZero() {
-			b = appendInt(appendInt64(b, f.Modified.Unix()), f.Modified.Nanosecond())
+			b = wire.AppendInt(wire.AppendInt64(b, f.Modified.Unix()), f.Modified.Nanosecond())
 		}
 		if side := f.Side; !side.IsZero() {
-			for _, n := range append([]int{side.Threshold, packFlags(side.Negate, false), len(side.Answers)}, side.Answers...) {
-				b = appendInt(b, n)
+			for _, n := range append([]int{side.Threshold, wire.Flags(side.Negate, false), len(side.Answers)}, side.Answers...) {
+				b = wire.AppendInt(b, n)
 			}
 		}
 	}
@@ -162,7 +163,7 @@ func setOption(o *gridfile.Options, name, value string) (err error) {
 		err = options[i].Set(o, value)
 	}
 	if err != nil {
-		return fmt.Errorf("%w, or %w: %s: %w", errDamaged, ErrNewer, name, err)
+		return fmt.Errorf("%w, or %w: %s: %w", wire.ErrDamaged, ErrNewer, name, err)
 	}
 	return nil
 }
@@ -170,50 +171,50 @@ func setOption(o *gridfile.Options, name, value string) (err error) {
 // DecodeShard reads the payload of a shard's task.
 func DecodeShard(data []byte) (Shard, error) {
 	d := newDecoder(data, shardMagic, shardVersion)
-	s := Shard{Batch: d.string(), Generation: d.string(), Number: d.size()}
-	flags := d.int()
+	s := Shard{Batch: d.Text(), Generation: d.Text(), Number: d.Size()}
+	flags := d.Int()
 	if flags&^(pathsFlag|noCacheFlag) != 0 {
-		d.fail(ErrNewer)
+		d.Fail(ErrNewer)
 	}
 	s.Paths, s.NoCache = flags&pathsFlag != 0, flags&noCacheFlag != 0
-	s.Digest, s.PageBytes, s.Last = d.string(), d.size(), d.size()
-	for left := d.size(); left > 0 && d.err == nil; left-- {
-		if err := setOption(&s.Options, d.string(), d.string()); err != nil {
-			d.fail(err)
+	s.Digest, s.PageBytes, s.Last = d.Text(), d.Size(), d.Size()
+	for left := d.Size(); left > 0 && d.Err == nil; left-- {
+		if err := setOption(&s.Options, d.Text(), d.Text()); err != nil {
+			d.Fail(err)
 		}
 	}
-	for left := d.size(); left > 0 && d.err == nil; left-- {
-		f := File{Path: d.string(), isDecoded: true}
-		if problem := d.string(); problem != "" {
+	for left := d.Size(); left > 0 && d.Err == nil; left-- {
+		f := File{Path: d.Text(), isDecoded: true}
+		if problem := d.Text(); problem != "" {
 			f.Err = errors.New(problem)
 		}
-		flags := d.int()
+		flags := d.Int()
 		if flags&^(walkedFlag|etagFlag|includedFlag|sideFlag|timeFlag) != 0 {
-			d.fail(ErrNewer)
+			d.Fail(ErrNewer)
 		}
-		f.Walked, f.Included, f.Layout = flags&walkedFlag != 0, flags&includedFlag != 0, gridfile.Layout(d.string())
-		f.Size, f.Ends, f.Start, f.End = d.int64(), uint64(d.int64()), d.int64(), d.int64()
+		f.Walked, f.Included, f.Layout = flags&walkedFlag != 0, flags&includedFlag != 0, gridfile.Layout(d.Text())
+		f.Size, f.Ends, f.Start, f.End = d.Int64(), uint64(d.Int64()), d.Int64(), d.Int64()
 		if flags&etagFlag != 0 {
-			f.ETag = d.string()
+			f.ETag = d.Text()
 		}
 		if flags&timeFlag != 0 {
-			f.Modified = time.Unix(d.int64(), d.int64())
+			f.Modified = time.Unix(d.Int64(), d.Int64())
 		}
 		if flags&sideFlag != 0 {
-			f.Side.Threshold, f.Side.Negate = d.size(), d.int() != 0
-			for answers := d.size(); answers > 0 && d.err == nil; answers-- {
-				f.Side.Answers = append(f.Side.Answers, d.int())
+			f.Side.Threshold, f.Side.Negate = d.Size(), d.Int() != 0
+			for answers := d.Size(); answers > 0 && d.Err == nil; answers-- {
+				f.Side.Answers = append(f.Side.Answers, d.Int())
 			}
 		}
 		s.Files = append(s.Files, f)
 	}
 	for i := range s.Files {
-		s.Files[i].Source = d.string()
+		s.Files[i].Source = d.Text()
 	}
 	if len(s.Files) == 0 || s.Last < s.Number {
-		d.fail(errDamaged)
+		d.Fail(wire.ErrDamaged)
 	}
-	if err := d.end(); err != nil {
+	if err := d.End(); err != nil {
 		return Shard{}, fmt.Errorf("cannot read the task: %w", err)
 	}
 	return s, nil
@@ -230,14 +231,14 @@ type Closing struct {
 
 // String returns the stored form: "<pages> <rows> <lines> <1 if it continues>".
 func (c Closing) String() string {
-	return fmt.Sprint(c.Pages, c.Rows, c.Lines, packFlags(c.Continues, false))
+	return fmt.Sprint(c.Pages, c.Rows, c.Lines, wire.Flags(c.Continues, false))
 }
 
 // ParseClosing reads the stored form.
 func ParseClosing(text string) (Closing, error) {
 	var c Closing
 	if _, err := fmt.Sscan(text, &c.Pages, &c.Rows, &c.Lines, &c.Continues); err != nil {
-		return c, fmt.Errorf("cannot read the end of a shard: %w", errDamaged)
+		return c, fmt.Errorf("cannot read the end of a shard: %w", wire.ErrDamaged)
 	}
 	return c, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/wire"
 )
 
 const (
@@ -30,10 +31,10 @@ type Output struct {
 // Pack makes the task ready to send.
 func (w Written) Pack() Packed {
 	p := w.Shard.Pack()
-	b := appendBytes(append([]byte(writtenMagic), writtenVersion), p.Payload)
-	b = appendBytes(appendBytes(b, w.Dir), w.DirID)
+	b := wire.AppendBytes(append([]byte(writtenMagic), writtenVersion), p.Payload)
+	b = wire.AppendBytes(wire.AppendBytes(b, w.Dir), w.DirID)
 	for _, o := range w.Outputs {
-		b = appendBytes(appendBytes(b, o.Name), o.InputStamp)
+		b = wire.AppendBytes(wire.AppendBytes(b, o.Name), o.InputStamp)
 	}
 	p.Payload, p.Data = b, b
 	return p
@@ -42,19 +43,19 @@ func (w Written) Pack() Packed {
 // DecodeWritten reads the payload of such a task.
 func DecodeWritten(data []byte) (w Written, err error) {
 	d := newDecoder(data, writtenMagic, writtenVersion)
-	if shard := d.bytes(); d.err == nil {
+	if shard := d.Bytes(); d.Err == nil {
 		if w.Shard, err = DecodeShard(shard); err != nil {
 			return Written{}, err
 		}
 	}
-	w.Dir, w.DirID = d.string(), d.string()
+	w.Dir, w.DirID = d.Text(), d.Text()
 	for i := range w.Files {
-		w.Outputs = append(w.Outputs, Output{d.string(), d.string()})
+		w.Outputs = append(w.Outputs, Output{d.Text(), d.Text()})
 		if w.Files[i].Layout != gridfile.Whole {
-			d.fail(errDamaged)
+			d.Fail(wire.ErrDamaged)
 		}
 	}
-	if err := d.end(); err != nil {
+	if err := d.End(); err != nil {
 		return Written{}, fmt.Errorf("cannot read the task: %w", err)
 	}
 	return w, nil

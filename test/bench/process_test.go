@@ -58,8 +58,10 @@ func startBinary(b *testing.B, binary string, args ...string) *process {
 
 func run(b *testing.B, args ...string) *process { return start(b, args...).wait() }
 
-func (p *process) wait() *process {
-	p.Expect(0)
+func (p *process) wait() *process { return p.waitFor(0) }
+
+func (p *process) waitFor(status int) *process {
+	p.Expect(status)
 	p.took = time.Since(p.start)
 	return p
 }

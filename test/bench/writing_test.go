@@ -57,15 +57,14 @@ func BenchmarkGen(b *testing.B) {
 	})
 }
 
-// BenchmarkKept measures what grows with the rows: the hashes of --unique, and answers that are joined by id.
+// BenchmarkKept measures what grows with the rows: the hashes of --unique.
 func BenchmarkKept(b *testing.B) {
 	const count = 2_000_000
-	cases, answers := filepath.Join(b.TempDir(), "cases.jsonl"), filepath.Join(b.TempDir(), "answers.jsonl")
+	cases := filepath.Join(b.TempDir(), "cases.jsonl")
 	run(b, "gen", "-n", "2000000", "--size", "16", "--with-answers", "-o", cases)
-	base := run(b, "run", cases, "--fields", "id,moves", "-o", answers).megabytes()
+	base := run(b, "run", cases, "--stats").megabytes()
 	medians(b, 1, func(record func(string, float64)) {
 		record("unique-B/row", (run(b, "run", cases, "--unique", "--stats").megabytes()-base)*(1<<20)/count)
-		record("joined-B/row", (run(b, "check", cases, "--answers", answers, "--stats").megabytes()-base)*(1<<20)/count)
 		for _, ending := range []string{"csv", "parquet"} {
 			label := run(b, "label", cases, "-o", cases+"."+ending)
 			run(b, "check", cases+"."+ending, "--stats")

@@ -111,7 +111,7 @@ func TestInABrowser(t *testing.T) {
 	do(chromedp.Navigate(url+"/"), chromedp.SendKeys(chromedp.CSS("#q"), shaft), chromedp.Click(chromedp.CSS(".box .primary")),
 		chromedp.WaitVisible(chromedp.CSS("#drawing svg")))
 	contains(t, eval("document.body.innerText"), "VDDDHDR", shaftHash)
-	contains(t, eval(`document.querySelector("#drawing polyline").getAttribute("points")`), "0,0 0,0 0,3 0,3 0,4 2,4")
+	contains(t, eval(`document.querySelector("#drawing svg").textContent`), "5x3, solved", "best route, 7 moves")
 
 	t.Log("see markup as text")
 	s.until("named", "is done", func(got status) bool { return got.State == "done" })
@@ -210,5 +210,32 @@ func (s shell) jobInABrowser(url string) {
 	b.until(`document.body.innerText.includes("No batches yet")`)
 	if got := b.eval("location.href"); got != url+"/" || s.status(path.Base(page)) != (status{}) {
 		t.Errorf("the batch is still there, or the browser is at %s", got)
+	}
+}
+
+func TestTheReportInABrowser(t *testing.T) {
+	s, b := newShell(t), newBrowser(t)
+	const markup = `</code></svg><img src=x onerror=document.title=1><script>document.title=2</script>`
+	var claims strings.Builder
+	for i, claim := range []string{markup + strings.Repeat("W", 100), "DD", "VDDDHDR", "9"} {
+		id := fmt.Sprint(i, markup)
+		fmt.Fprintf(&claims, `{"id":%q,"grid":%s,"prediction":%q}`+"\n", id, shaft, claim)
+	}
+	s.run(1, "check", s.write("<i>.jsonl", claims.String()), "--report", "report.html")
+
+	b.do(chromedp.EmulateViewport(390, 800), chromedp.Navigate("file://"+s.path("report.html")))
+	contains(t, b.eval("document.body.innerText"), "25.0%", "id 0"+markup[:30], markup+"WWW")
+	contains(t, b.eval("rotations.innerText"), "2\t4\t1\t25.0%")
+	contains(t, b.eval(`[...document.querySelectorAll("figure svg")].map((svg) => svg.textContent)`), "meets the wall at (2,1)", "claimed route")
+	for script, want := range map[string]string{
+		`document.title`: "<i>.jsonl: 25.0% correct",
+		`document.querySelectorAll("figure").length`:         "3",
+		`document.querySelectorAll("img, script, i").length`: "0",
+		`performance.getEntriesByType("resource").length`:    "0",
+		`document.documentElement.scrollWidth <= 390`:        "true",
+	} {
+		if got := b.eval(script); got != want {
+			t.Errorf("%s is %s, want %s", script, got, want)
+		}
 	}
 }

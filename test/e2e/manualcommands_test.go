@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +24,8 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	t.Parallel()
 	for _, page := range manualPages() {
 		name, script := filepath.Base(page), runElsewhere.ReplaceAllString(strings.Join(blocksOf(page, "sh"), ""), "")
-		if script == "" || name == "recipes.md" || name == "api.md" { // the tests of those two also compare what is printed
+		// The tests of the first two also compare what is printed, and the commands of the third are those of a recipe.
+		if script == "" || slices.Contains([]string{"recipes.md", "api.md", "grading.md"}, name) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
@@ -69,7 +71,7 @@ func TestRecipesRunAsWritten(t *testing.T) {
 			t.Errorf("%sprinted\n%s%s", recipe[1], p.Out.String(), p.Err.String())
 		}
 	}
-	if len(recipes) != 4 {
+	if len(recipes) != 5 {
 		t.Errorf("the page has %d recipes", len(recipes))
 	}
 }

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 // covered searches state by state, by the rules as they are written.
@@ -45,32 +47,67 @@ func TestReach(t *testing.T) {
 	}
 }
 
-func TestImages(t *testing.T) {
-	g, err := grid.FromCells([][]int{{0, 0, 1}, {0, 0, 1}, {0, 1, 1}, {0, 0, 1}, {0, 0, 0}})
-	if err != nil {
-		t.Fatal(err)
-	}
+var shaft = testenv.Must(grid.FromCells([][]int{{0, 0, 1}, {0, 0, 1}, {0, 1, 1}, {0, 0, 1}, {0, 0, 0}}))
+
+// expectColors looks at the middles of some cells of the PNG.
+func expectColors(t *testing.T, p *Picture, want map[image.Point]color.RGBA) {
+	t.Helper()
 	var file bytes.Buffer
-	if err := New(g).PNG(&file); err != nil {
-		t.Fatal(err)
-	}
-	img, err := png.Decode(&file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for cell, want := range map[image.Point]color.RGBA{
-		{2, 0}: shades[darkest], {1, 1}: shades[0], {0, 2}: colors[onRoute], {0, 3}: colors[rotation], {2, 4}: colors[endpoint],
-	} {
-		if got := img.At(frame+cell.X*48+24, frame+cell.Y*48+24); got != want {
+	testenv.Check(t, p.PNG(&file))
+	img, s := testenv.Must(png.Decode(&file)), p.scene(Large)
+	for cell, want := range want {
+		at := s.middle(cell)
+		if got := img.At(2*int(at.x), 2*int(at.y)); got != want {
 			t.Errorf("cell %v is %v, want %v", cell, got, want)
 		}
 	}
-	for _, g := range []grid.Grid{g, seeded.New(1).Random(3, 3000, 0.3), seeded.New(1).Maze(2100, 700)} {
-		var svg strings.Builder
-		if err := New(g).SVG(&svg); err != nil || xml.Unmarshal([]byte(svg.String()), new(struct{})) != nil || !strings.Contains(svg.String(), hex(shades[darkest])) {
-			t.Errorf("a bad SVG (%v): %.500s", err, svg.String())
+}
+
+func TestTheBestRouteInAnImage(t *testing.T) {
+	expectColors(t, New(shaft), map[image.Point]color.RGBA{
+		{2, 0}: shades[darkest], {1, 1}: shades[0], {0, 2}: colors[onBest], {1, 0}: colors[endpoint],
+		{0, 3}: white, // in the ring of a rotation
+	})
+}
+
+func TestAFailedRouteIsDrawnBesideTheBest(t *testing.T) {
+	for _, c := range []struct {
+		route, caption, legend string
+		mark                   map[image.Point]color.RGBA
+	}{
+		{"DD", "illegal_move: move 2 (D) meets the wall at (2,1)", "illegal move", map[image.Point]color.RGBA{{1, 2}: colors[onFailed], {1, 1}: flesh}},
+		{"D", "off_target: the route ends on (1,0) and (1,1)", "its end", map[image.Point]color.RGBA{{1, 2}: shades[darkest], {1, 1}: flesh}},
+	} {
+		p := New(shaft)
+		p.Claim(judge.Claim{Route: c.route})
+		expectColors(t, p, c.mark)
+		svg := p.SVG(Large)
+		for _, want := range []string{c.caption, ">" + c.legend + "<", ">claimed route<", ">best route, 7 moves<", hex(colors[onBest])} {
+			if !strings.Contains(svg, want) {
+				t.Errorf("the picture of %s lacks %q", c.route, want)
+			}
 		}
-		if text := New(g).Terminal(80, true); !strings.Contains(text, "\x1b[38;5;") || strings.Count(text, "\n") > 82 {
+	}
+}
+
+func TestGridsOfAnyShapeAreDrawn(t *testing.T) {
+	for _, g := range []grid.Grid{shaft, seeded.New(1).Random(3, 3000, 0.3), seeded.New(1).Maze(2100, 700)} {
+		p := New(g)
+		p.Title = "</text><script>\x00&"
+		for _, size := range []Size{Large, Small} {
+			var svg struct {
+				Script []string `xml:"g>script"`
+				Texts  []string `xml:"g>text"`
+			}
+			testenv.Check(t, xml.Unmarshal([]byte(p.SVG(size)), &svg))
+			if svg.Script != nil || svg.Texts[0] != `</text><script>\x00&` {
+				t.Errorf("the title has become %q", svg.Texts[0])
+			}
+		}
+		if size := len(p.SVG(Small)); size > 100<<10 {
+			t.Errorf("a small picture has %d bytes", size)
+		}
+		if text := p.Terminal(80, true); !strings.Contains(text, "\x1b[38;5;") || strings.Count(text, "\n") > 82 {
 			t.Errorf("a bad drawing of %d lines", strings.Count(text, "\n"))
 		}
 	}

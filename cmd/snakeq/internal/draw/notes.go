@@ -47,7 +47,7 @@ func textWidth(face font.Face, s string) int {
 			width += textSize << 6
 		}
 	}
-	return width * 110 / 100 >> 6
+	return width * 108 / 100 >> 6
 }
 
 func (p *Picture) addNotes(s *scene) {
@@ -55,21 +55,23 @@ func (p *Picture) addNotes(s *scene) {
 	y := s.board.Max.Y + margin/2
 	const longestTitle = 120
 	title, caption := record.Excerpt(p.Title, longestTitle), record.Clean(p.Caption())
-	for _, line := range slices.Concat(wrap(face, title, s.size.X-2*margin), wrap(face, caption, s.size.X-2*margin)) {
+	lineWidth := (s.size.X - 2*margin) * 9 / 10 // signs such as < and \ differ most between fonts
+	for _, line := range slices.Concat(wrap(face, title, lineWidth), wrap(face, caption, lineWidth)) {
 		y += lineHeight
 		s.texts = append(s.texts, text{image.Pt(margin, y), line})
 	}
 
+	const gap, column = 6, 109 // the entries stand in columns, three to the narrowest image
 	x := margin
 	y += lineHeight + margin/2
 	for _, entry := range p.legend(s) {
-		width := symbolWidth + margin/2 + textWidth(face, entry.name)
+		width := symbolWidth + gap + textWidth(face, entry.name)
 		if x+width > s.size.X-margin {
 			x, y = margin, y+lineHeight
 		}
 		entry.addSymbol(point{float64(x + symbolWidth/2), float64(y - textSize/3)})
-		s.texts = append(s.texts, text{image.Pt(x+symbolWidth+margin/2, y), entry.name})
-		x += width + margin/2
+		s.texts = append(s.texts, text{image.Pt(x+symbolWidth+gap, y), entry.name})
+		x += ceilDiv(width+margin, column) * column
 	}
 	s.size.Y = y + margin
 }
@@ -128,7 +130,7 @@ func (p *Picture) legend(s *scene) []legendEntry {
 		entries = append(entries, legendEntry{"rotation", func(at point) { s.addRotation(at, 26, shades[3]) }})
 	}
 	if p.failed != nil {
-		entries = append(entries, legendEntry{"claimed route", line(colors[onFailed])}, legendEntry{"where it ends", snake(s.addFailedSnake)})
+		entries = append(entries, legendEntry{"claimed route", line(colors[onFailed])}, legendEntry{"its end", snake(s.addFailedSnake)})
 	}
 	if p.hasIllegalMove() {
 		entries = append(entries, legendEntry{"illegal move", func(at point) { s.addCross(at, 24) }})

@@ -82,13 +82,16 @@ func (a *answerFile) lookAhead() (hasClaim bool, _ error) {
 			break
 		}
 		a.ahead = append(a.ahead, item)
+		if item.Err != nil {
+			continue
+		}
 		if !item.IsRecord {
 			if c := claimOfText(item.Text, a.extract); a.chosen == nil && a.names == nil && c.Fault == "" && !c.isEmpty() {
 				return true, nil
 			}
 			continue
 		}
-		if a.names == nil && item.Err == nil {
+		if a.names == nil {
 			a.names = namesOf(item.Fields)
 		}
 		if names, err := a.claimNames(item.Fields, placeOf(item)); len(names) > 0 || err != nil {

@@ -81,11 +81,11 @@ func NewChecker(opts Options) (*Checker, error) {
 	case err != nil:
 		return nil, err
 	case opts.Join != "":
-		return &Checker{f, &keyedJoin{answers: answers, out: out, key: chosen, isChosen: true}}, nil
+		return &Checker{f, newKeyedJoin(answers, out, &chosen)}, nil
 	case opts.InOrder || !slices.ContainsFunc(answers.names, answers.isBesideClaim):
 		return &Checker{f, &orderedJoin{answers: answers, out: out, isForced: opts.InOrder}}, nil
 	case len(idNames(answers.names)) > 0 || isOneOf(answers.names, "hash"):
-		return &Checker{f, &keyedJoin{answers: answers, out: out}}, nil
+		return &Checker{f, newKeyedJoin(answers, out, nil)}, nil
 	}
 	answers.stop()
 	return nil, noKey(answers)

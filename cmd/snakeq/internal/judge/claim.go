@@ -82,8 +82,6 @@ func claimOfText(text string, extract *regexp.Regexp) Claim {
 	return unreadable(text, `%.40q is neither a number nor a route, and has no <answer> or \boxed{}`, strings.TrimSpace(text))
 }
 
-var leadingNumber = regexp.MustCompile(`^-?\d+(\.0+)?`)
-
 // parseClaim reads a number, a route, or both. Quotes, Markdown's emphasis and a full stop may stand around them.
 func parseClaim(text string) (c Claim, ok bool) {
 	const around = " \t\r\n\"'`*$"
@@ -92,23 +90,16 @@ func parseClaim(text string) (c Claim, ok bool) {
 	if field.IsMissing([]byte(text)) {
 		return c, true
 	}
-	if c.Moves, ok = parseMoves(text); ok {
-		return c, true
-	}
-	c.Moves = nil
-	number := leadingNumber.FindString(text)
-	if number != "" {
-		if c.Moves, ok = parseMoves(number); !ok {
+	route := strings.TrimLeft(text, "+-.0123456789eE")
+	if number := strings.TrimRight(text[:len(text)-len(route)], "-"); number != "" { // a hyphen may lead on to the route
+		// 11.0 is taken too, since pandas writes that in a column with gaps.
+		n, err := strconv.ParseFloat(number, 64)
+		if err != nil || n != math.Trunc(n) || math.Abs(n) > math.MaxInt32 {
 			return Claim{}, false
 		}
+		c.Moves = new(int(n))
 	}
 	var err error
-	c.Route, err = ParseRoute(text[len(number):])
+	c.Route, err = ParseRoute(route)
 	return c, err == nil
-}
-
-// parseMoves takes 11.0 too, since pandas writes that in a column with gaps.
-func parseMoves(text string) (*int, bool) {
-	n, err := strconv.ParseFloat(text, 64)
-	return new(int(n)), err == nil && n == math.Trunc(n) && math.Abs(n) <= math.MaxInt32
 }

@@ -1,116 +1,105 @@
 package judge
 
 import (
-	"bufio"
 	"context"
-	"encoding/gob"
-	"fmt"
+	"encoding/binary"
 	"io"
-	"math"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/field"
 	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/wire"
+	"github.com/snakeq/snakeq/solver"
 )
 
-// heldRecords wait in a temporary file. The zero value has none.
+// heldRecords wait on a shelf, each with the number of its group of claims.
+// With gob, they would take a third of a job's time.
 type heldRecords struct {
-	file    *storage.Temporary
-	writer  *bufio.Writer
-	encoder *gob.Encoder
-	count   int
-	latest  heldRecord
+	shelf
+	count       int
+	data, frame []byte
 	// The types of fields stay in memory, since the records of a file share them.
 	types       []*field.Type
 	typeNumbers map[*field.Type]int
 }
 
-// A heldRecord has no pointers, since gob would drop one that points to zero.
-type heldRecord struct {
-	Row      record.Row
-	Number   int
-	Expected []int
-	PBM      []byte
-	Fields   []heldField
-}
-
-type heldField struct {
-	Name, Fault      string
-	JSON, Stored     []byte
-	Binary, Infinite bool
-	Type             int
-}
-
-func (h *heldRecords) add(r *record.Record) (err error) {
-	if h.file == nil {
-		if h.file, err = storage.CreateTemporary(""); err != nil {
-			return err
-		}
-		h.writer, h.typeNumbers = bufio.NewWriterSize(h.file, 64<<10), map[*field.Type]int{}
-		h.encoder = gob.NewEncoder(h.writer)
-	}
-	held := &h.latest
-	*held = heldRecord{Row: *r.Row, Number: r.Number, Expected: held.Expected[:0], PBM: r.Input.Grid.PBM(), Fields: held.Fields[:0]}
+func (h *heldRecords) add(r *record.Record, group int) error {
+	b := append(h.data[:0], r.Hash[:]...)
+	expected := 0
 	if r.Expected != nil {
-		held.Row.Expected, held.Expected = nil, append(held.Expected, *r.Expected)
+		expected = *r.Expected
 	}
+	for _, n := range [...]int{group, r.Number, r.Index, r.Rows, r.Cols, r.Moves, expected, wire.Flags(r.Expected != nil, r.Cached)} {
+		b = wire.AppendInt(b, n)
+	}
+	for _, text := range [...]string{r.Source, r.Member, r.ID, string(r.Outcome), r.Path, r.Error} {
+		b = wire.AppendBytes(b, text)
+	}
+	b = wire.AppendBytes(b, r.Input.Grid.PBM())
 	for _, f := range r.Input.Fields {
-		held.Fields = append(held.Fields, heldField{
-			Name: f.Name, Fault: f.Fault, JSON: f.JSON, Stored: f.Stored, Binary: f.Binary, Infinite: f.Infinite, Type: h.numberOf(f.Type),
-		})
+		b = wire.AppendBytes(wire.AppendBytes(b, f.Name), f.Fault)
+		b = wire.AppendBytes(wire.AppendBytes(b, f.JSON), f.Stored)
+		b = wire.AppendInt(wire.AppendInt(b, h.numberOf(f.Type)), wire.Flags(f.Binary, f.Infinite))
 	}
+	h.data, h.frame = b, wire.AppendBytes(h.frame[:0], b)
 	h.count++
-	return h.encoder.Encode(held)
+	return h.put(h.frame)
+}
+
+func (h *heldRecords) decode(d *wire.Decoder) (_ *record.Record, group int) {
+	r := &record.Record{Row: new(record.Row), Input: new(gridfile.Record)}
+	copy(r.Hash[:], d.Take(len(r.Hash)))
+	group, r.Number, r.Index, r.Rows, r.Cols, r.Moves = d.Int(), d.Int(), d.Int(), d.Int(), d.Int(), d.Int()
+	expected, flags := d.Int(), d.Int()
+	if flags&1 != 0 {
+		r.Expected = &expected
+	}
+	r.Cached = flags&2 != 0
+	r.Source, r.Member, r.ID, r.Outcome, r.Path, r.Error = d.Text(), d.Text(), d.Text(), solver.Outcome(d.Text()), d.Text(), d.Text()
+	r.Input.Grid, _ = grid.FromPBM(d.Bytes()) // without bytes, it is zero
+	for len(d.Rest) > 0 {
+		f := field.Field{Name: d.Text(), Fault: d.Text(), JSON: d.Bytes()}
+		if stored := d.Bytes(); len(stored) > 0 {
+			f.Stored = stored
+		}
+		f.Type, flags = h.types[d.Size()], d.Int()
+		f.Binary, f.Infinite = flags&1 != 0, flags&2 != 0
+		r.Input.Fields = append(r.Input.Fields, f)
+	}
+	return r, group
 }
 
 func (h *heldRecords) numberOf(t *field.Type) int {
 	number, isKnown := h.typeNumbers[t]
-	if !isKnown {
-		number = len(h.types)
-		h.types, h.typeNumbers[t] = append(h.types, t), number
+	if isKnown {
+		return number
 	}
-	return number
+	if h.typeNumbers == nil {
+		h.typeNumbers = map[*field.Type]int{}
+	}
+	h.types, h.typeNumbers[t] = append(h.types, t), len(h.types)
+	return len(h.types) - 1
 }
 
 // replay passes the records on, in order.
-func (h *heldRecords) replay(ctx context.Context, see func(*record.Record) error) error {
-	if h.file == nil {
-		return nil
-	}
-	if err := h.writer.Flush(); err != nil {
+func (h *heldRecords) replay(ctx context.Context, see func(r *record.Record, group int) error) error {
+	if err := h.flush(); err != nil {
 		return err
 	}
-	decoder := gob.NewDecoder(bufio.NewReaderSize(io.NewSectionReader(h.file, 0, math.MaxInt64), 64<<10))
+	in := h.reader()
 	for i := 0; i < h.count && ctx.Err() == nil; i++ {
-		var held heldRecord
-		if err := decoder.Decode(&held); err != nil {
-			return fmt.Errorf("reading a temporary file: %w", err)
+		size, err := binary.ReadVarint(in)
+		if err != nil {
+			return unreadShelf(err)
 		}
-		if err := see(h.recordOf(&held)); err != nil {
+		d := wire.Decoder{Rest: make([]byte, size)}
+		if _, err := io.ReadFull(in, d.Rest); err != nil {
+			return unreadShelf(err)
+		}
+		if err := see(h.decode(&d)); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
-}
-
-func (h *heldRecords) recordOf(held *heldRecord) *record.Record {
-	if held.Expected != nil {
-		held.Row.Expected = &held.Expected[0]
-	}
-	input := new(gridfile.Record)
-	input.Grid, _ = grid.FromPBM(held.PBM) // without bytes, it is zero
-	for _, f := range held.Fields {
-		input.Fields = append(input.Fields, field.Field{
-			Name: f.Name, Fault: f.Fault, JSON: f.JSON, Stored: f.Stored, Binary: f.Binary, Infinite: f.Infinite, Type: h.types[f.Type],
-		})
-	}
-	return &record.Record{Row: &held.Row, Input: input, Number: held.Number}
-}
-
-func (h *heldRecords) close() {
-	if h.file != nil {
-		h.file.Close()
-	}
 }

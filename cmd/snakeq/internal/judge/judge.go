@@ -48,6 +48,10 @@ type Walk struct {
 	// Obstacle is the cell in its way, which may lie outside the grid. For a letter that cannot be played at all, it is the tail.
 	Obstacle image.Point
 
+	snake
+}
+
+type snake struct {
 	tail       image.Point
 	isVertical bool
 }
@@ -57,11 +61,11 @@ var right, down = image.Pt(1, 0), image.Pt(0, 1)
 // Snake returns the cells of the tail and the head, after the legal moves.
 func (w *Walk) Snake() [2]image.Point { return [2]image.Point{w.tail, w.head()} }
 
-func (w *Walk) head() image.Point {
-	if w.isVertical {
-		return w.tail.Add(down)
+func (s snake) head() image.Point {
+	if s.isVertical {
+		return s.tail.Add(down)
 	}
-	return w.tail.Add(right)
+	return s.tail.Add(right)
 }
 
 func cell(p image.Point) string { return fmt.Sprintf("(%d,%d)", p.Y, p.X) }
@@ -80,7 +84,7 @@ func Replay(g grid.Grid, route string) (w Walk) {
 
 // move makes a move, or says why it cannot.
 func (w *Walk) move(g grid.Grid, letter byte) string {
-	next := *w
+	next := w.snake
 	w.Obstacle = w.tail
 	switch {
 	case letter == 'R':
@@ -96,20 +100,24 @@ func (w *Walk) move(g grid.Grid, letter byte) string {
 	default:
 		return "is none of R, D, V and H"
 	}
-	// The snake's own cells are among these because the start may have a wall.
-	needed := [...]image.Point{w.tail, w.head(), next.tail, next.head(), next.head()}
-	if next.isVertical != w.isVertical {
-		needed[4] = w.tail.Add(right).Add(down)
+	all := [...]image.Point{w.tail, w.head(), next.tail, next.head(), w.tail.Add(right).Add(down)}
+	needed := all[:]
+	if next.isVertical == w.isVertical {
+		needed = needed[:4]
+	}
+	if w.Legal > 0 { // the snake's own cells are free, but for a wall on the start
+		needed = needed[2:]
 	}
 	for _, p := range needed {
+		if !g.Wall(p.Y, p.X) {
+			continue
+		}
 		w.Obstacle = p
 		if p.X >= g.Cols() || p.Y >= g.Rows() {
 			return "leaves the grid at " + cell(p)
 		}
-		if g.Wall(p.Y, p.X) {
-			return "meets the wall at " + cell(p)
-		}
+		return "meets the wall at " + cell(p)
 	}
-	*w = next
+	w.snake = next
 	return ""
 }

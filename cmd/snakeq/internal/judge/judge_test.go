@@ -3,16 +3,15 @@ package judge
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/record"
 	"github.com/snakeq/snakeq/internal/seeded"
 	"github.com/snakeq/snakeq/solver"
 	"github.com/snakeq/snakeq/test/oracle"
-	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func mutate(rng *rand.Rand, route string) string {
@@ -71,104 +70,42 @@ func TestVerdictsAgreeWithAReplayByTheRules(t *testing.T) {
 	}
 }
 
-// claims hands a file's claims to the grids a, b and c.
-func claims(file string) (got, problems string) {
-	return claimsFor(`{"id":"a","grid":$}{"id":"b","grid":$}{"id":"c","grid":$}`, file)
-}
-
-// claimsFor takes records in which $ stands for a grid.
-func claimsFor(records, file string) (got, problems string) {
-	answers, err := ReadAnswers(strings.NewReader(file), func(problem string) { problems += problem + "\n" })
-	if err != nil {
-		return "", err.Error()
-	}
-	var all []string
-	input := strings.NewReader(strings.ReplaceAll(records, "$", "[[0,0],[0,0]]"))
-	for rec := range testenv.Must(gridfile.OpenReader("", input, gridfile.Options{KeepFields: answers.KeyFields()})).All() {
-		c := answers.For(&rec)
-		text := c.Route
-		if c.Moves != nil {
-			text = fmt.Sprint(*c.Moves, text)
-		}
-		if c.Fault != "" {
-			text = "!"
-		}
-		all = append(all, text)
-	}
-	answers.Finish()
-	return strings.Join(all, "|"), problems
-}
-
-func TestFilesOfAnswers(t *testing.T) {
-	for _, c := range [][3]string{
-		{"3\n-1\n7\n\n", "3|-1|7", ""},
-		{"\ufeff3 r,d\n\nR D v", "3RD||RDV", ""},
-		{"```\n3\nI give up\n[\"R\", \"D\"]\n```", "3|!|RD", "line 3: the claim cannot be read"},
-		{"1\n2\n3\n4", "1|2|3", "line 4: the claims go on"},
-		{`{"moves":1}` + "\n\n" + `{"moves":` + "\n" + `{"Path":"rd"}`, "1|!|RD", "line 3"},
-		{`{"id":"c","moves":"3"}` + "\n" + `{"id":"a","path":["R","d"],"moves":2.0}`, "2RD||3", ""},
-		{"{oops\n" + `{"id":"b","moves":1}` + "\n" + `{"id":"b","moves":2}`, "|1|", `line 3: the id "b" has come before`},
-		{`{"id":"x","moves":1}` + "\n" + `{"id":"a","moves":1}`, "1||", `"x" is unknown`},
-		{`{"id":"a","moves":1.5}` + "\n" + `{"id":"b","seconds":2}` + "\n" + `{"id":"c","moves":null,"path":""}`, "!|!|", "neither moves nor path"},
-		{`{"id":"a","moves":1}` + "\n" + `{"moves":2}`, "1||", "line 2: the claim has no id"},
-		{"[\n" + ` {"id": "b",` + "\n" + `"moves": 2}` + "\n]", "|2|", ""},
-		{`[{"moves":1},{"moves":2},{"mov`, "1|2|", "record 3"},
-		{"[3, -1, 7]", "3|-1|7", ""},
-		{"sep=;\nID;Moves;path\nb;2;\"R, D\"\na;1;", "1|2RD|", ""},
-		{"id,moves\n,(count)\n \nb,2\na,1", "1|2|", "line 2: the claim has no id"},
-		{"id,moves\n,1\nc,3\nc,3", "1|!|3", `this one has "c" and its grid "b"`},
-		{"id,path\na,R,D\nb,RD", "!|RD|", "needs quotes"},
-		{"moves\n1\n\"\"\n3", "1||3", ""},
-		{"id,answer\nb,2\na,RD", "RD|2|", ""},
-		{"prediction\n1\nNA\n3", "1||3", ""},
-		{",task_id,Answer\n0,c,3", "||3", ""},
-		{"id,answer,guess\na,1,2", "", `the first has "id,answer,guess"`},
-		{"puzzle,count\na,1", "", `no record has moves or path`},
-		{`{"id":"a","answer":1,"prediction":2}`, "", "no record has moves or path"},
-		{"id,moves,path\na,NA,RD\nb,2,<NA>", "RD|2|", ""},
-		{"right, rotate clockwise, Down\n4 ROTATE_COUNTER-CLOCKWISE -> move right\nrotate right", "RVD|4HR|!", "line 3"},
-		{`{"path":["Move one cell to the right","move down one cell","up"]}` + "\n" + `{"path":"go right"}` + "\n" + `{"path":"RDX"}`, "RDU|!|!", `has "go"`},
-		{"\xff\xd8\xff\x00", "||", "binary"},
+func TestTheClaimInAText(t *testing.T) {
+	for _, c := range []struct{ text, extract, want string }{
+		{"RRD.", "", "RRD"},
+		{"**11**", "", "11"},
+		{"`3 r, d`", "", "3 RD"},
+		{"−1", "", "-1"},
+		{"I think <answer>RRD</answer>", "", "RRD"},
+		{"<answer>R</answer> no, <ANSWER>\n right, down \n</ANSWER> then <answer>D", "", "RD"},
+		{`so $\boxed{11}$.`, "", "11"},
+		{`\boxed{3} or rather \boxed{\text{R D}} \boxed{`, "", "RD"},
+		{`<answer>\boxed{5}</answer>`, "", "5"},
+		{`\boxed{5} <answer>7</answer>`, "", "7"},
+		{"<answer></answer>", "", ""},
+		{"The answer is 11.", "", "!"},
+		{"<answer>11 or 13</answer>", "", "!"},
+		{"1.5", "", "!"},
+		{"99999999999999999999", "", "!"},
+		{"Moves: 4. No, Moves: 6. Done", `Moves: (\d+)`, "6"},
+		{"2 then 31", `\d*`, "31"},
+		{"path=RD", `moves=(\d+)|path=(\w+)`, "RD"},
+		{"11", `Moves: (\d+)`, "!"},
 	} {
-		for _, eol := range []string{"\n", "\r\n", "\r"} {
-			got, problems := claims(strings.ReplaceAll(c[0], "\n", eol))
-			if got != c[1] || !strings.Contains(problems, c[2]) || c[2] == "" && problems != "" {
-				t.Errorf("%q gives %s, and %q", c[0], got, problems)
-			}
+		var extract *regexp.Regexp
+		if c.extract != "" {
+			extract = regexp.MustCompile(c.extract)
+		}
+		if got := spell(claimOfText(c.text, extract)); got != c.want {
+			t.Errorf("the claim of %q is %q, want %q", c.text, got, c.want)
 		}
 	}
 }
 
-func TestClaimsAreJoinedByTheKeyThatBothHave(t *testing.T) {
-	const ids, tasks = `{"id":"a","grid":$}{"id":"b","grid":$}`, `{"run_id":1,"task_id":"a","grid":$}{"run_id":1,"task_id":"b","grid":$}`
-	for _, c := range [][4]string{
-		{ids + ids, "id,moves\nb,1\na,2\na,3\nb,4", "2|1|3|4", `line 4: the id "a" has come before`},
-		{ids + ids, "id,moves\na,1\nb,2", "1|2||", `"a" belongs to more grids than claims`},
-		{ids, "task_id,moves\nb,1\na,2", "2|1", ""},
-		{ids, "taskId,moves\nb,1", "|1", ""},
-		{ids, "name,moves\nb,1\na,2", "2|1", ""},
-		{ids, "id,custom_id,moves\nreq1,b,1\nreq2,a,2", "2|1", ""},
-		{ids, "request_id,moves\nx,1\ny,2", "1|2", ""},
-		{tasks, "run_id,task_id,moves\n1,b,1\n1,a,2", "2|1", ""},
-		{tasks, "run_id,TASK_ID,moves\n1,b,1\n1,z,2", "|1", `the task_id "z" is unknown`},
-		{tasks, "id,task_id,moves\n7,b,1\n8,a,2", "2|1", ""},
-		{`{"index":1,"grid":$}{"index":0,"grid":$}`, "index,moves\n0,1\n1,2", "2|1", ""},
-		{`{"index":1,"grid":$}{"index":0,"grid":$}`, "source,index,moves\nf,0,1\nf,1,2", "1|2", ""},
-		{"$ $", "task_id,moves\nb,1\na,2\nc,3", "1|2", "so they are taken in order"},
-	} {
-		if got, problems := claimsFor(c[0], c[1]); got != c[2] || !strings.Contains(problems, c[3]) || c[3] == "" && problems != "" {
-			t.Errorf("%q gives %s, and %q", c[1], got, problems)
-		}
+// spell returns a claim's text, or "!" if it cannot be read.
+func spell(c Claim) string {
+	if c.Fault != "" {
+		return "!"
 	}
-}
-
-func FuzzAnswers(f *testing.F) {
-	for _, file := range []string{"3 RD\n", `{"id":"a","path":["R"]}`, "id,moves\na,1", `[{"moves":1}]`} {
-		f.Add(file)
-	}
-	f.Fuzz(func(t *testing.T, file string) {
-		if got, _ := claims(file); strings.Trim(got, "-0123456789|!ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
-			t.Fatalf("the claims are %q", got)
-		}
-	})
+	return c.String()
 }

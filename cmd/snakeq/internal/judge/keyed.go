@@ -18,11 +18,22 @@ type keyedJoin struct {
 	// isChosen means that --join has named the key. Otherwise the first valid grid shows which it is.
 	isChosen bool
 
-	claims  *claimTable // nil until that grid has come
+	hasGrid bool // that grid has come, and the claims have been read
+	claims  claimTable
 	records heldRecords
 	// joined counts the grids that have claims, and repeated those among them that are equal to an earlier one of the same value.
 	joined, repeated int
 	firstValue       string // of the grids
+}
+
+// newKeyedJoin takes the key of --join, or nil.
+func newKeyedJoin(answers *answerFile, out output, chosen *key) *keyedJoin {
+	j := &keyedJoin{answers: answers, out: out}
+	j.claims.room, j.records.room = 32<<20, 4<<20 // claims are read in any order, which a file is slow at
+	if chosen != nil {
+		j.key, j.isChosen = *chosen, true
+	}
+	return j
 }
 
 const joinAdvice = "name the claims' key with --join FIELD, or --join FIELD=GRID_FIELD if the grids call it otherwise; " +
@@ -40,27 +51,28 @@ func (j *keyedJoin) fields() []string {
 }
 
 func (j *keyedJoin) add(r *record.Record) error {
-	if r.Answered() {
-		if err := j.count(r); err != nil {
-			return err
-		}
+	if !r.Answered() {
+		return j.records.add(r, noGroup)
 	}
-	return j.records.add(r)
-}
-
-// count notes which claims a valid grid is going to take.
-func (j *keyedJoin) count(r *record.Record) error {
-	if j.claims == nil {
+	if !j.hasGrid {
+		j.hasGrid = true
 		if err := j.readClaims(r); err != nil {
 			return err
 		}
 	}
 	value := j.key.ofGrid(r)
 	j.firstValue = cmp.Or(j.firstValue, value)
-	g := j.claims.group(value)
-	if g == nil {
-		return nil
+	number := j.claims.groupNumber(value)
+	if number != noGroup {
+		if err := j.count(&j.claims.groups[number], r, value); err != nil {
+			return err
+		}
 	}
+	return j.records.add(r, number)
+}
+
+// count notes that a valid grid is going to take claims of a group.
+func (j *keyedJoin) count(g *group, r *record.Record, value string) error {
 	hash := binary.LittleEndian.Uint64(r.Hash[:])
 	if g.grids > 0 && g.hash != hash {
 		return refuse(joinAdvice, "different grids have the %s %.60q, so it does not say which one a claim is for; the second is %s, and %s",
@@ -75,15 +87,12 @@ func (j *keyedJoin) count(r *record.Record) error {
 	return nil
 }
 
-func (j *keyedJoin) readClaims(first *record.Record) (err error) {
+func (j *keyedJoin) readClaims(first *record.Record) error {
 	if !j.isChosen {
 		var found bool
 		if j.key, found = usualKey(j.answers.names, first); !found {
 			return noKey(j.answers)
 		}
-	}
-	if j.claims, err = newClaimTable(); err != nil {
-		return err
 	}
 	for item, ok := j.answers.next(); ok; item, ok = j.answers.next() {
 		c, err := j.answers.claimOf(item)
@@ -103,14 +112,14 @@ func (j *keyedJoin) readClaims(first *record.Record) (err error) {
 }
 
 func (j *keyedJoin) finish(ctx context.Context) error {
-	if j.claims != nil && j.joined == 0 {
+	if j.hasGrid && j.joined == 0 {
 		return j.joinsNothing()
 	}
-	if err := j.records.replay(ctx, j.deal); err != nil || j.claims == nil {
+	if err := j.records.replay(ctx, j.deal); err != nil {
 		return err
 	}
 	return j.claims.eachUntaken(func(c storedClaim) {
-		j.answers.report(fmt.Sprintf("%s: the %s %q is unknown: no grid has it", c.place, j.key.ofClaims, c.value))
+		j.answers.report(fmt.Sprintf("%s: the %s %.60q is unknown: no grid has it", c.place, j.key.ofClaims, c.value))
 	})
 }
 
@@ -126,21 +135,19 @@ func (j *keyedJoin) joinsNothing() error {
 }
 
 // deal gives a record its rows.
-func (j *keyedJoin) deal(r *record.Record) error {
-	if j.claims == nil {
-		return j.out.unclaimed(r, "")
-	}
-	value := j.key.ofGrid(r)
-	g := j.claims.group(value)
+func (j *keyedJoin) deal(r *record.Record, number int) error {
 	switch {
-	case value == "":
-		return j.out.unclaimed(r, "the grid has no "+j.key.ofGrids)
-	case g == nil:
+	case !r.Answered(): // its claims cannot be judged, but they have their grid
+		if number = j.claims.groupNumber(j.key.ofGrid(r)); number != noGroup {
+			j.claims.groups[number].isTaken = true
+		}
 		return j.out.unclaimed(r, "")
-	case !r.Answered():
-		g.isTaken = true
+	case number == noGroup && j.key.ofGrid(r) == "":
+		return j.out.unclaimed(r, "the grid has no "+j.key.ofGrids)
+	case number == noGroup:
 		return j.out.unclaimed(r, "")
 	}
+	g := &j.claims.groups[number]
 	for sample := range g.nextShare() {
 		c, err := j.claims.take(g)
 		if err == nil {
@@ -156,13 +163,11 @@ func (j *keyedJoin) deal(r *record.Record) error {
 func (j *keyedJoin) close() {
 	j.answers.stop()
 	j.records.close()
-	if j.claims != nil {
-		j.claims.close()
-	}
+	j.claims.close()
 }
 
 func (j *keyedJoin) String() string {
-	if j.claims == nil {
+	if !j.hasGrid {
 		return "not joined, since no grid is valid"
 	}
 	text := "joined by " + j.key.String()

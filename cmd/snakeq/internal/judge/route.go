@@ -21,6 +21,9 @@ const longestPhrase = 6 // words
 
 // ParseRoute takes letters or the statement's words, in either case, and perhaps as a list. It returns capital letters.
 func ParseRoute(text string) (string, error) {
+	if strings.Trim(text, "RDVH") == "" { // as most are
+		return text, nil
+	}
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;_->→"'[]`, r) })
 	route := make([]byte, 0, len(text))
 	for len(words) > 0 {

@@ -1,25 +1,20 @@
 package judge
 
 import (
-	"bufio"
 	"cmp"
 	"crypto/sha256"
-	"fmt"
-	"strconv"
-	"strings"
+	"slices"
 
-	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/wire"
 )
 
-// A claimTable has the claims of a file by their values of a key. They lie in a
-// temporary file, so that the memory for one depends neither on its route nor on its key.
+// A claimTable has the claims of a file by their values of a key. They lie on
+// a shelf, so that the memory for one depends neither on its route nor on its key.
 type claimTable struct {
-	file   *storage.Temporary
-	writer *bufio.Writer
-	buf    []byte
+	shelf
+	data []byte
 
-	ends      []int64 // of each claim in the file
+	ends      []int64 // of each claim on the shelf
 	following []int32 // leads from a claim to the next of its group, and from the last to the first
 	groups    []group
 	byValue   map[valueDigest]int32
@@ -58,15 +53,10 @@ type storedClaim struct {
 	place, value string
 }
 
-func newClaimTable() (*claimTable, error) {
-	file, err := storage.CreateTemporary("")
-	if err != nil {
-		return nil, err
-	}
-	return &claimTable{file: file, writer: bufio.NewWriterSize(file, 64<<10), byValue: map[valueDigest]int32{}}, nil
-}
-
 func (t *claimTable) add(c storedClaim) error {
+	if t.byValue == nil {
+		t.byValue = map[valueDigest]int32{}
+	}
 	number, digest := int32(len(t.ends)), digestOf(c.value)
 	t.following = append(t.following, number)
 	if i, isKnown := t.byValue[digest]; isKnown {
@@ -79,38 +69,35 @@ func (t *claimTable) add(c storedClaim) error {
 		t.groups = append(t.groups, group{claims: 1, latest: number})
 	}
 	t.firstValue = cmp.Or(t.firstValue, c.value)
-	n, err := t.writer.WriteString(c.encode())
-	t.ends = append(t.ends, t.start(number)+int64(n))
+	t.data = c.append(t.data[:0])
+	err := t.put(t.data)
+	t.ends = append(t.ends, t.size)
 	return err
 }
 
-func (t *claimTable) start(number int32) int64 {
-	if number == 0 {
-		return 0
-	}
-	return t.ends[number-1]
-}
+// noGroup is the number for a value that no claim has.
+const noGroup = -1
 
-// flush follows the last add.
-func (t *claimTable) flush() error { return t.writer.Flush() }
-
-// group returns nil if no claim has the value.
-func (t *claimTable) group(value string) *group {
+func (t *claimTable) groupNumber(value string) int {
 	if i, isKnown := t.byValue[digestOf(value)]; isKnown {
-		return &t.groups[i]
+		return int(i)
 	}
-	return nil
+	return noGroup
 }
 
 // take returns the next claim of a group, and after its last, the first again.
 func (t *claimTable) take(g *group) (storedClaim, error) {
 	g.latest, g.isTaken = t.following[g.latest], true
-	start := t.start(g.latest)
-	t.buf = append(t.buf[:0], make([]byte, t.ends[g.latest]-start)...)
-	if _, err := t.file.ReadAt(t.buf, start); err != nil {
-		return storedClaim{}, fmt.Errorf("reading a temporary file: %w", err)
+	var start int64
+	if g.latest > 0 {
+		start = t.ends[g.latest-1]
 	}
-	return decodeClaim(string(t.buf)), nil
+	size := int(t.ends[g.latest] - start)
+	t.data = slices.Grow(t.data[:0], size)[:size]
+	if err := t.get(t.data, start); err != nil {
+		return storedClaim{}, err
+	}
+	return decodeClaim(&wire.Decoder{Rest: t.data}), nil
 }
 
 // eachUntaken passes on the claims that no grid has taken.
@@ -131,23 +118,21 @@ func (t *claimTable) eachUntaken(see func(storedClaim)) error {
 	return nil
 }
 
-func (t *claimTable) close() { t.file.Close() }
-
-// encode gives each part a line. Only the last may have line ends of its own.
-func (c storedClaim) encode() string {
-	moves := ""
-	if c.Moves != nil {
-		moves = strconv.Itoa(*c.Moves)
+func (c storedClaim) append(b []byte) []byte {
+	const longestValue = 256 // a message shows less
+	for _, text := range [...]string{c.place, c.value[:min(len(c.value), longestValue)], c.Route, c.Fault, c.Text} {
+		b = wire.AppendBytes(b, text)
 	}
-	const longestValue = 64
-	return strings.Join([]string{c.place, record.Excerpt(c.value, longestValue), moves, c.Route, record.Clean(c.Fault), c.Text}, "\n")
+	if c.Moves != nil {
+		b = wire.AppendInt(b, *c.Moves)
+	}
+	return b
 }
 
-func decodeClaim(text string) storedClaim {
-	parts := strings.SplitN(text, "\n", 6)
-	c := storedClaim{place: parts[0], value: parts[1], Claim: Claim{Route: parts[3], Fault: parts[4], Text: parts[5]}}
-	if moves, err := strconv.Atoi(parts[2]); err == nil {
-		c.Moves = &moves
+func decodeClaim(d *wire.Decoder) storedClaim {
+	c := storedClaim{place: d.Text(), value: d.Text(), Claim: Claim{Route: d.Text(), Fault: d.Text(), Text: d.Text()}}
+	if len(d.Rest) > 0 {
+		c.Moves = new(d.Int())
 	}
 	return c
 }

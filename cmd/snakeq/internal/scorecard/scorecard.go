@@ -23,10 +23,11 @@ const picturesPerVerdict = 3
 // longestClaim is how many characters of one are shown.
 const longestClaim = 240
 
-// A Card collects the first failures of each verdict. The zero value has none.
+// A Card collects the first failures of each verdict, one to a grid. The zero value has none.
 type Card struct {
 	failures []failure
 	pictures map[record.Verdict]int
+	latest   int // the Number of the last grid that has one
 }
 
 type failure struct {
@@ -37,13 +38,15 @@ type failure struct {
 
 // Add takes the rows in order.
 func (c *Card) Add(r *record.Record, claim judge.Claim) {
-	if r.Verdict == "" || r.Verdict == record.Correct || c.pictures[r.Verdict] == picturesPerVerdict {
+	isFailure := r.Verdict != "" && r.Verdict != record.Correct
+	if !isFailure || c.pictures[r.Verdict] == picturesPerVerdict || r.Number == c.latest {
 		return
 	}
 	if c.pictures == nil {
 		c.pictures = map[record.Verdict]int{}
 	}
 	c.pictures[r.Verdict]++
+	c.latest = r.Number
 	picture := draw.New(r.Input.Grid)
 	picture.Claim(claim)
 	place := record.Place(r.Source, r.Member, r.Index, r.ID)
