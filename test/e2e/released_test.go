@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -114,6 +115,9 @@ func sameLines(t *testing.T, what, was, is string) {
 	}
 }
 
+// whyUnreadable ends a row of check. Its words name the forms that a claim may have, and later releases take more of those.
+var whyUnreadable = regexp.MustCompile(`(the claim cannot be read): .*`)
+
 func TestCommandsPrintWhatTheReleasesDid(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, commit string) {
 		t.Parallel()
@@ -125,7 +129,7 @@ func TestCommandsPrintWhatTheReleasesDid(t *testing.T) {
 			if !strings.Contains(c.Command, "--no-cache") {
 				was, is = withoutCached(was), withoutCached(is)
 			}
-			sameLines(t, c.Command, was, is)
+			sameLines(t, c.Command, whyUnreadable.ReplaceAllString(was, "$1"), whyUnreadable.ReplaceAllString(is, "$1"))
 		}
 	})
 }

@@ -77,9 +77,9 @@ func claimOfText(text string, extract *regexp.Regexp) Claim {
 		return c
 	}
 	if isMarked || extract != nil {
-		return unreadable(part, "%.40q is neither a number nor a route", strings.TrimSpace(part))
+		return unreadable(part, "%.40q is neither a count of moves nor a route", strings.TrimSpace(part))
 	}
-	return unreadable(text, `%.40q is neither a number nor a route, and has no <answer> or \boxed{}`, strings.TrimSpace(text))
+	return unreadable(text, `%.40q is neither a count of moves nor a route, and has no <answer> or \boxed{}`, strings.TrimSpace(text))
 }
 
 // parseClaim reads a number, a route, or both. Quotes, Markdown's emphasis and a full stop may stand around them.

@@ -25,7 +25,8 @@ type heldRecords struct {
 }
 
 func (h *heldRecords) add(r *record.Record, group int) error {
-	b := append(h.data[:0], r.Hash[:]...)
+	b := h.data[:0]
+	b = append(b, r.Hash[:]...)
 	expected := 0
 	if r.Expected != nil {
 		expected = *r.Expected

@@ -31,7 +31,8 @@ func (j *orderedJoin) add(r *record.Record) error {
 	}
 	if !j.isForced && item.Err == nil && j.mayBeForAnotherGrid(item) {
 		if j.answers.names != nil {
-			return refuse(joinAdvice, "%s has the fields %s, so the claims may not be in the order of the grids", placeOf(item)(), quoted(namesOf(item.Fields)))
+			return refuse(joinAdvice, "%s has the fields %s, so the claims may not be in the order of the grids",
+				placeOf(item)(), quoted(namesOf(item.Fields)))
 		}
 		item.Err = errors.New("it is a record among plain lines")
 	}
