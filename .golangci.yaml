@@ -40,8 +40,8 @@ linters:
           files: ["**/cmd/snakeq/internal/**", "!$test"]
           deny:
             - {pkg: github.com/snakeq/snakeq/internal/batch, desc: front ends use the public client}
-            - {pkg: github.com/snakeq/snakeq/internal/queue, desc: front ends use the public client}
-            - {pkg: github.com/snakeq/snakeq/internal/cache, desc: front ends use the public client}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/queue, desc: front ends use the public client}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/cache, desc: front ends use the public client}
         below-public:
           files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**"]
           deny:
@@ -54,7 +54,7 @@ linters:
         below-outdir:
           files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/outdir, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/output/outdir, desc: it is on a line above}
         below-pipeline:
           files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**", "!**/internal/outdir/*"]
           deny:
@@ -62,18 +62,18 @@ linters:
         below-record:
           files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**", "!**/internal/{outdir,pipeline}/*"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/record, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/output/record, desc: it is on a line above}
         below-task:
           files: ["**/grid/**", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,meter,timing,wire}/*"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/task, desc: it is on a line above}
-            - {pkg: github.com/snakeq/snakeq/internal/cache, desc: it is on a line above}
-            - {pkg: github.com/snakeq/snakeq/internal/queue, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/task, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/cache, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/queue, desc: it is on a line above}
         without-redis:
           files: ["**/grid/**", "**/solver/*", "**/internal/{outdir,record,task,storage}/*"]
           deny:
             - {pkg: github.com/redis, desc: these know nothing of Redis}
-            - {pkg: github.com/snakeq/snakeq/internal/redisconn, desc: these know nothing of Redis}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/redisconn, desc: these know nothing of Redis}
         below-gridfile:
           files: ["**/grid/*", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,meter,timing,wire}/*"]
           deny:

@@ -51,7 +51,7 @@ test-full: ## Run those and the slow ones: chaos, volume, Cluster, browser, S3 s
 race: ## Run them under the race detector, of e2e those that RACED picks (RACED=. for all), and the scanner without assembly
 	go test -tags full -race -short $$(go list ./... | grep -v /test/)
 	E2E_RACE=1 go test -tags full -timeout 30m -run '$(RACED)' ./test/e2e
-	go test -tags purego ./grid/...
+	go test -tags purego ./internal/input/...
 
 compose-test: ## Test the Dockerfile and the compose file, under Compose 1 and 2; needs Docker and redis-server
 	go test -tags full,compose -count 1 -timeout 30m -run TestCompose -v ./test/e2e
@@ -65,7 +65,7 @@ sample: ## Record what the commit RELEASE stores and prints, for the tests of co
 lint: ## Run go vet, golangci-lint and actionlint
 	go vet -tags full,compose,record ./...
 	go run $(GOLANGCI_LINT) run ./...
-	cd internal/asmgen && go vet . && go run $(GOLANGCI_LINT) run .
+	cd internal/input/asmgen && go vet . && go run $(GOLANGCI_LINT) run .
 	cd test/arrowtool && go vet . && go run $(GOLANGCI_LINT) run .
 	cd test/duckdbtool && go vet . && go run $(GOLANGCI_LINT) run .
 	go run $(ACTIONLINT) .github/workflows/*.yml
@@ -78,7 +78,7 @@ generate: ## Write the AVX2 kernel again
 	go generate ./...
 
 fuzz: ## Fuzz each parser for FUZZTIME
-	set -e; for dir in $$(go list ./grid/... ./internal/task ./cmd/...); do \
+	set -e; for dir in $$(go list ./grid/... ./internal/...); do \
 	  for target in $$(go test -list '^Fuzz' $$dir | grep '^Fuzz'); do \
 	    go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$dir; \
 	  done; \

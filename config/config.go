@@ -18,8 +18,8 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 // Redis says how to reach a Redis server. It has these fields, all strings:

@@ -13,7 +13,7 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
 
-	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/batch/queue"
 )
 
 // A Priority says which batches workers serve first.

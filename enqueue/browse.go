@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 // Rows returns up to limit rows of a batch, from the one at offset, and stops at the

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/timing"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // How far reading may run ahead of sending. Little is faster, since its memory is

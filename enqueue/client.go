@@ -7,13 +7,13 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"github.com/snakeq/snakeq/internal/batch/cache"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/room"
-	"github.com/snakeq/snakeq/internal/cache"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/queue"
-	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
 // Redis is [github.com/snakeq/snakeq/config.Redis], for programs that read no settings.

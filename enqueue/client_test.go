@@ -11,7 +11,7 @@ import (
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/gen/seeded"
 	"github.com/snakeq/snakeq/test/oracle"
 	"github.com/snakeq/snakeq/test/testenv"
 	"github.com/snakeq/snakeq/worker"

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 // Errors that callers may want to tell apart, with [errors.Is].

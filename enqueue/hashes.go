@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/cache"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 // LookupHashes reads a row from the cache for each hash, which is 12 to 64 hex digits.

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/outdir"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/output/outdir"
+	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 // LabelOptions configure [NewLabelJob]. Every job on one output folder must have the same, but for KeepOrphans and OnStatus.

@@ -13,7 +13,7 @@ import (
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/solver"
 	"github.com/snakeq/snakeq/test/testenv"
 	"github.com/snakeq/snakeq/worker"

@@ -8,11 +8,11 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/batch/cache"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 // LookupOptions configure a look-up in the cache. The zero value is the default.

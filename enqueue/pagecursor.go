@@ -5,8 +5,8 @@ import (
 	"iter"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 // A pageCursor reads a shared batch. It never passes a gap, since a shard's indexes and

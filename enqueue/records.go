@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 // Solve is [Batch.Submit] and [Client.Results] together, for a caller that needs each row with its record.

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 // ResultsOptions configure [Client.Results]. The zero value is the default.

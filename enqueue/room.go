@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/room"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // maxOpen bounds a batch's open chunks, which a worker reads every second.

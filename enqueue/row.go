@@ -1,6 +1,6 @@
 package enqueue
 
-import "github.com/snakeq/snakeq/internal/record"
+import "github.com/snakeq/snakeq/internal/output/record"
 
 // The outcomes of a row that has no answer.
 const (

@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/room"
-	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // Health returns an error unless Redis answers, takes writes, and will not evict tasks.

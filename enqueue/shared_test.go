@@ -15,12 +15,12 @@ import (
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/gen/seeded"
 	"github.com/snakeq/snakeq/test/testenv"
 	"github.com/snakeq/snakeq/worker"
 )
 
-const samples = "../grid/gridfile/testdata/inputs"
+const samples = "../internal/input/testdata/inputs"
 
 // roughLines makes JSON Lines with all that can lie near a cut. roughness is the share of lines that are odd.
 func roughLines(rng *rand.Rand, roughness float64) []byte {
@@ -160,7 +160,7 @@ func TestSamplesGiveTheSameRowsShared(t *testing.T) {
 
 func TestParquetAndSideFilesGiveTheSameRowsShared(t *testing.T) {
 	withClient(t, func(_ *testing.T, f fixture) {
-		const root = "../grid/gridfile/testdata"
+		const root = "../internal/input/testdata"
 		f.startWorker(worker.Options{DataRoot: root})
 		for _, opts := range []gridfile.Options{{}, {Key: "maze", Wall: "*,255", Free: " ", Exclude: "*.py"}, {Include: "*.parquet,*.in", Crop: gridfile.Crop{Top: -3}}} {
 			f.compare(root, root+"/reported", opts, 700)

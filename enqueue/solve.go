@@ -5,9 +5,9 @@ import (
 	"log/slog"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/cache"
+	"github.com/snakeq/snakeq/internal/batch/cache"
+	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 // SolveOptions configure [Solve]. The zero value is the default.

@@ -12,10 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // localSenders is how many tasks are sent at once to a Redis that is near. Each needs a

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 // Wait follows a batch of any kind until it stops, and rides out outages of Redis. It returns the last

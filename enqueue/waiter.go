@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/base/meter"
+	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/meter"
-	"github.com/snakeq/snakeq/internal/timing"
 )
 
 var holdupMessages = map[fleet.Holdup]string{

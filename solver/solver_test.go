@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/gen/seeded"
 	"github.com/snakeq/snakeq/solver"
 	"github.com/snakeq/snakeq/test/oracle"
 )

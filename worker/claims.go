@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/meter"
-	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/batch/queue"
 )
 
 // claims are what a worker's heartbeat tells of its work. The zero value has none.

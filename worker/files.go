@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/base/meter"
+	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/meter"
-	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 )
 
 // These end a try at a task that names files, and are no failures.
@@ -45,7 +45,7 @@ func (t *fileTask) conclude(ctx context.Context, err error, isFinal bool) (outco
 		return nil
 	case errors.Is(err, errStopping):
 		return t.retry(ctx, func() error { return t.ledger.HandBack(ctx, t.ref, t.chunk) })
-	case errors.Is(err, gridfile.ErrRead):
+	case errors.Is(err, input.ErrRead):
 		if differs := t.checkDataRoot(ctx); differs != nil {
 			err, isFinal = differs, true
 		}

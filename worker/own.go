@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/queue"
+	"github.com/snakeq/snakeq/internal/batch/queue"
 )
 
 // serveBatch does the shards of Options.Batch until ctx ends. asynq cannot hand out the tasks of one

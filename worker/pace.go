@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/meter"
+	"github.com/snakeq/snakeq/internal/base/meter"
 )
 
 const (

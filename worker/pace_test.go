@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/meter"
+	"github.com/snakeq/snakeq/internal/base/meter"
 )
 
 func TestAPaceFollowsTheLatestWork(t *testing.T) {

@@ -7,13 +7,13 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/meter"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 var errDiffers = errors.New("this worker reads other rows than an earlier one has stored, which may be of another release; " +
@@ -57,8 +57,8 @@ func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
 
 // note also keeps a worker of 614aaa1 from going on after this page, if that one may have found other rows in it.
 func (t *shardTask) note(ctx context.Context, p *pipeline.Page, tally *ledger.Tally) error {
-	hasOddFile := t.Files[0].Layout == gridfile.Whole && p.Closing == nil && (p.Skipped > 0 || tally.Invalid > 0)
-	if hasOddFile || p.Notes.Commented != (gridfile.Names{}) {
+	hasOddFile := t.Files[0].Layout == input.Whole && p.Closing == nil && (p.Skipped > 0 || tally.Invalid > 0)
+	if hasOddFile || p.Notes.Commented != (input.Names{}) {
 		if err := t.ledger.Fence(ctx, t.Shard); err != nil {
 			return err
 		}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/outdir"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/outdir"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 func (w *worker) findRoots(ctx context.Context) (err error) {

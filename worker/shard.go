@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 
+	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/meter"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 // These end a try at a shard, and are no failures.

@@ -7,15 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/batch/cache"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/room"
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -36,7 +36,7 @@ func withShard(t *testing.T, test func(t *testing.T, f shardFixture)) {
 		f.worker = &worker{conn: s.Conn, ledger: l, gauge: room.NewGauge(s.Conn, l), cache: cache.None{}, engine: pipeline.NewEngine(s.Logger), root: root}
 		f.pool = queue.New(s.Conn).NewPool(queue.PoolOptions{})
 		plan := pipeline.Plan{
-			Mode: pipeline.OnFleet, Root: root, KeepWhole: true, Files: []task.File{{Part: testenv.Must(gridfile.Open([]string{f.data.Path}, gridfile.Options{})).Files()[0], Path: "g.jsonl"}},
+			Mode: pipeline.OnFleet, Root: root, KeepWhole: true, Files: []task.File{{Part: testenv.Must(input.Open([]string{f.data.Path}, input.Options{})).Files()[0], Path: "g.jsonl"}},
 			Template: task.Shard{Batch: "b", Generation: "gen", PageBytes: 4000},
 		}
 		for shard, err := range plan.Shards(s.Ctx) {
@@ -50,7 +50,7 @@ func withShard(t *testing.T, test func(t *testing.T, f shardFixture)) {
 }
 
 // try reads the shard with some options, as another release might, and is stopped after so many pages unless that is 0.
-func (f shardFixture) try(opts gridfile.Options, pages int) *ledger.Batch {
+func (f shardFixture) try(opts input.Options, pages int) *ledger.Batch {
 	ctx, stop := context.WithCancel(f.Ctx)
 	defer stop()
 	f.opts.OnChunk = func(Chunk) {
@@ -68,15 +68,15 @@ func TestASecondTryComparesThePagesThatAreStored(t *testing.T) {
 	for name, isDrained := range map[string]bool{"stored": false, "drained": true} {
 		t.Run(name, func(t *testing.T) {
 			withShard(t, func(t *testing.T, f shardFixture) {
-				first := f.try(gridfile.Options{}, 2)
+				first := f.try(input.Options{}, 2)
 				if isDrained {
 					testenv.Check(t, f.ledger.DrainPages(f.Ctx, f.ref, []ledger.PageID{{}, {Page: 1}}, ledger.PageID{Page: 2}))
 				}
-				b := f.try(gridfile.Options{Invert: true}, 0)
+				b := f.try(input.Options{Invert: true}, 0)
 				if b.State != ledger.Failed || b.Done != first.Done || !strings.Contains(b.Problem(), "g.jsonl: this worker reads other rows") {
 					t.Errorf("the batch is %+v", b)
 				}
-				if b = f.try(gridfile.Options{}, 0); b.State != ledger.Done || b.Done != 1000 || first.Done == 0 {
+				if b = f.try(input.Options{}, 0); b.State != ledger.Done || b.Done != 1000 || first.Done == 0 {
 					t.Errorf("after a try that agrees, the batch is %+v", b)
 				}
 			})
@@ -98,7 +98,7 @@ func TestAPanicInAShardFailsOnlyItsTask(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 		f.root = root
-		if b := f.try(gridfile.Options{}, 0); b.State != ledger.Done {
+		if b := f.try(input.Options{}, 0); b.State != ledger.Done {
 			t.Errorf("the batch is %+v", b)
 		}
 	})

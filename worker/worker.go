@@ -13,17 +13,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/meter"
+	"github.com/snakeq/snakeq/internal/batch/cache"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/room"
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/meter"
+	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/queue"
-	"github.com/snakeq/snakeq/internal/redisconn"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/task"
 	"github.com/snakeq/snakeq/solver"
 )
 

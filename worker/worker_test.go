@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/queue"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 

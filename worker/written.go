@@ -5,14 +5,14 @@ import (
 	"errors"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/base/meter"
+	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/meter"
-	"github.com/snakeq/snakeq/internal/outdir"
-	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/outdir"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/timing"
 )
 
 // A writtenTask is one task of a written batch.
@@ -34,7 +34,7 @@ func (w *worker) doWritten(ctx context.Context, c *claim, payload []byte) error 
 	}
 	receipts, err := t.write(ctx)
 	if err != nil {
-		mayDoBetter := errors.Is(err, gridfile.ErrRead) && !errors.Is(err, storage.ErrChanged) || storage.IsTransient(err)
+		mayDoBetter := errors.Is(err, input.ErrRead) && !errors.Is(err, storage.ErrChanged) || storage.IsTransient(err)
 		return t.conclude(ctx, err, !mayDoBetter)
 	}
 	return t.conclude(ctx, t.commit(ctx, receipts, time.Since(start)), false)
@@ -72,7 +72,7 @@ func (t *writtenTask) awaitClosing(ctx context.Context) error {
 func (t *writtenTask) commit(ctx context.Context, receipts []*outdir.Receipt, took time.Duration) error {
 	defer t.meter.Enter(meter.WaitingForRedis)()
 	tally := &ledger.Tally{Files: len(t.Files), Bytes: t.Bytes()}
-	var notes gridfile.Notes
+	var notes input.Notes
 	for _, r := range receipts {
 		tally.AddCounts(r.Counts)
 		tally.Narrow += r.Narrow

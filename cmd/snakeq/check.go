@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/scorecard"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/judge"
+	"github.com/snakeq/snakeq/internal/judge/scorecard"
+	"github.com/snakeq/snakeq/internal/output/record"
+	"github.com/snakeq/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/server/dashboard"
+	"github.com/snakeq/snakeq/internal/server"
+	"github.com/snakeq/snakeq/internal/server/dashboard"
 )
 
 func (a *app) dashboardCommand() *cobra.Command {

@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 

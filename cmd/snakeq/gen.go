@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/gen"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/gen"
+	"github.com/snakeq/snakeq/internal/output/record"
+	"github.com/snakeq/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/hashes"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/hashes"
 )
 
 func (a *app) getCommand() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/worker"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/output/record"
+	"github.com/snakeq/snakeq/internal/report"
 )
 
 func (a *app) labelCommand() *cobra.Command {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/judge"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 

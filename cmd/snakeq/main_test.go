@@ -28,7 +28,7 @@ func environment() []string {
 //
 //	exits STATUS COMMAND...   runs a command that must exit with that status
 //	holds FOLDER NAME...      checks that a folder has just these entries, hidden ones too
-//	$EXAMPLES, $SAMPLES       the folders examples and grid/gridfile/testdata
+//	$EXAMPLES, $SAMPLES       the folders examples and internal/input/testdata
 //	$TESTDATA                 the scripts' own folder, for a file that is no text
 //	$CLOSED, $SILENT          an address that refuses connections, and one that never answers
 func TestScripts(t *testing.T) {
@@ -37,7 +37,7 @@ func TestScripts(t *testing.T) {
 	t.Cleanup(func() { silent.Close() })
 	variables := []string{
 		"EXAMPLES=" + testenv.Must(filepath.Abs("../../examples")),
-		"SAMPLES=" + testenv.Must(filepath.Abs("../../grid/gridfile/testdata")),
+		"SAMPLES=" + testenv.Must(filepath.Abs("../../internal/input/testdata")),
 		"TESTDATA=" + testenv.Must(filepath.Abs("testdata")),
 		"CLOSED=" + testenv.FreeAddr(t),
 		"SILENT=" + silent.Addr().String(),

@@ -8,8 +8,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/report"
 )
 
 // showProgress draws a bar on a terminal, if the work lasts. measure returns

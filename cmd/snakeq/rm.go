@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/report"
 )
 
 func (a *app) rmCommand() *cobra.Command {

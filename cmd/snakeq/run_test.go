@@ -18,7 +18,7 @@ var causes = map[string]string{
 	"bad-short.map": "header says 4 rows, found 2", "bad-middle-line.jsonl": "line 2: the line ends inside a grid",
 }
 
-func TestSampleFiles(t *testing.T) { checkExpected(t, "../../grid/gridfile/testdata/inputs") }
+func TestSampleFiles(t *testing.T) { checkExpected(t, "../../internal/input/testdata/inputs") }
 
 // TestPublicData reads other people's datasets, which are not part of this repository.
 func TestPublicData(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/report"
 )
 
 func (a *app) statusCommand() *cobra.Command {

@@ -8,15 +8,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/parquetmeta"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/output/record"
+	"github.com/snakeq/snakeq/internal/parquet/footer"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // This file has the short cuts of label from Parquet to one Parquet file.
 
 // openTable returns nils for a file that is not Parquet, or cannot be opened. The reader of its grids reports why.
-func openTable(ctx context.Context, part *gridfile.Part, opts gridfile.Options) (*parquetmeta.Table, gridfile.File) {
+func openTable(ctx context.Context, part *gridfile.Part, opts gridfile.Options) (*footer.Table, gridfile.File) {
 	if part.Err != nil || part.Size <= 0 {
 		return nil, nil
 	}
@@ -34,8 +34,8 @@ func openTable(ctx context.Context, part *gridfile.Part, opts gridfile.Options) 
 var errOtherSchema = errors.New("an input has another schema")
 
 // sharedTable returns the footer of the first input, or nil, and whether every input has its schema.
-func sharedTable(ctx context.Context, in *input) (first *parquetmeta.Table, isShared bool) {
-	footerOf := func(ctx context.Context, part gridfile.Part) *parquetmeta.Table {
+func sharedTable(ctx context.Context, in *input) (first *footer.Table, isShared bool) {
+	footerOf := func(ctx context.Context, part gridfile.Part) *footer.Table {
 		table, file := openTable(ctx, &part, in.Options())
 		if table != nil {
 			file.Close()

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/output/record"
+	"github.com/snakeq/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 

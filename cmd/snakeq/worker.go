@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/server"
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/server/metrics"
-	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/server"
+	"github.com/snakeq/snakeq/internal/server/metrics"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/worker"
 )

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/snakeq/snakeq/cmd/snakeq/internal/report"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/report"
 )
 
 func (a *app) workersCommand() *cobra.Command {

@@ -3,9 +3,9 @@ package pipeline
 import (
 	"context"
 
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/meter"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/meter"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // A Chunk is the Source of one page, whose grids lie in Redis.

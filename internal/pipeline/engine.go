@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/meter"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/base/meter"
+	"github.com/snakeq/snakeq/internal/batch/cache"
+	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/solver"
 )
 

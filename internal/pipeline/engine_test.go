@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/batch/cache"
+	"github.com/snakeq/snakeq/internal/gen/seeded"
 	"github.com/snakeq/snakeq/test/oracle"
 	"github.com/snakeq/snakeq/test/testenv"
 )

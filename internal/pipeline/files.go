@@ -5,11 +5,11 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/batch/cache"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 const (
@@ -31,14 +31,14 @@ type Files struct {
 	Engine      *Engine
 	Cache       cache.Cache
 	// Emit gets the rows of each page in order, and must not keep their slice.
-	Emit func(rows []record.Row, inputs []gridfile.Record, read Read) error
+	Emit func(rows []record.Row, inputs []input.Record, read Read) error
 }
 
 // Read is how much of the input has had its rows.
 type Read struct {
 	Bytes   int64
 	Skipped int
-	Notes   gridfile.Notes
+	Notes   input.Notes
 	// These are as in a Job.
 	CacheFailed, CacheFull, Narrow int
 }
@@ -66,7 +66,7 @@ func (f Files) Run(ctx context.Context) error {
 
 // A rowSink passes rows on in the process.
 type rowSink struct {
-	emit      func([]record.Row, []gridfile.Record, Read) error
+	emit      func([]record.Row, []input.Record, Read) error
 	voidUntil atomic.Int64 // shards below this number are void, but for the one that has made them so
 	current   int          // that shard
 	offset    Offset

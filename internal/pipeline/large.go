@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/snakeq/snakeq/internal/meter"
+	"github.com/snakeq/snakeq/internal/base/meter"
 )
 
 const (

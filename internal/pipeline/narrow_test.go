@@ -3,7 +3,7 @@ package pipeline
 import (
 	"testing"
 
-	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/gen/seeded"
 )
 
 func TestAFreeBlockIsFoundWhereverItLies(t *testing.T) {

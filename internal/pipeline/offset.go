@@ -1,7 +1,7 @@
 package pipeline
 
 import (
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // An Offset is what the ranges before a shard add to its indexes and line numbers.

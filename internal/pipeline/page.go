@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 )
 
 // A Page is some records that are solved and passed on together.
@@ -17,7 +17,7 @@ type Page struct {
 	Labels []task.Label
 	Job
 	// Inputs has each record as it was read, if its source keeps them. They outlive the page.
-	Inputs []gridfile.Record
+	Inputs []input.Record
 	// Encoded is for the sink's Prepare. Its memory is reused.
 	Encoded []byte
 	Began   time.Time // to be read
@@ -31,7 +31,7 @@ type Page struct {
 	Closing *task.Closing // in the last page
 	// Skipped counts the files that were skipped since the page before, and Notes has what is new since then.
 	Skipped int
-	Notes   gridfile.Notes
+	Notes   input.Notes
 
 	data                            []byte // that a chunk's grids lie in
 	gridBytes, rowBytes, inputBytes int

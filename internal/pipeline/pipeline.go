@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/batch/cache"
 )
 
 // A Source is a chunk from Redis, or a shard.

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/meter"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/meter"
+	"github.com/snakeq/snakeq/internal/batch/cache"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -150,7 +150,7 @@ func TestASinkThatWaitsStopsItsSourceAndNoOther(t *testing.T) {
 
 func TestAShardTellsItsMeterAllThatItReads(t *testing.T) {
 	d := testenv.NewDataset(t, "g.jsonl", 200, 8, 1)
-	part := testenv.Must(gridfile.Open([]string{d.Path}, gridfile.Options{})).Files()[0]
+	part := testenv.Must(input.Open([]string{d.Path}, input.Options{})).Files()[0]
 	source := &ShardSource{Shard: task.Shard{PageBytes: 100, Files: []task.File{{Part: part}, {Part: part}}}}
 	m := meter.New()
 	testenv.Check(t, newPipeline(testSink{}).RunOne(meter.With(t.Context(), m), source))

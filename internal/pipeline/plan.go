@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/meter"
+	"github.com/snakeq/snakeq/internal/base/meter"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/task"
 )
 
 // A Plan says how files become shards. The same plan gives the same shards of the same files.
@@ -82,13 +82,13 @@ func (c *cutter) add(ctx context.Context, f task.File) bool {
 	if c.WithoutTimes {
 		f.Modified = time.Time{}
 	}
-	alone := f.Layout != gridfile.Whole || f.Size < 0
+	alone := f.Layout != input.Whole || f.Size < 0
 	if alone || c.weight+Weight(f) > c.Size || len(c.group) == maxFiles {
 		if !c.endGroup() {
 			return false
 		}
 	}
-	if f.Layout != gridfile.Whole {
+	if f.Layout != input.Whole {
 		return c.cut(f)
 	}
 	c.group = append(c.group, f)
@@ -115,7 +115,7 @@ func (c *cutter) inspect(ctx context.Context, f *task.File) error {
 		}
 	}
 	if tooLarge {
-		f.Layout, err = gridfile.LayoutOf(f.Part, file, c.Template.Options)
+		f.Layout, err = input.LayoutOf(f.Part, file, c.Template.Options)
 	}
 	return err
 }
@@ -182,5 +182,5 @@ func ReadError(f *task.File, cause error) error {
 	if name == "" {
 		name = f.Source
 	}
-	return fmt.Errorf("%w: %s: %w", gridfile.ErrRead, name, cause)
+	return fmt.Errorf("%w: %s: %w", input.ErrRead, name, cause)
 }

@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/cache"
-	"github.com/snakeq/snakeq/internal/fault"
-	"github.com/snakeq/snakeq/internal/meter"
-	"github.com/snakeq/snakeq/internal/record"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/meter"
+	"github.com/snakeq/snakeq/internal/base/timing"
+	"github.com/snakeq/snakeq/internal/batch/cache"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/task"
-	"github.com/snakeq/snakeq/internal/timing"
 )
 
 // A Mode says who reads a shard.
@@ -29,7 +29,7 @@ const (
 )
 
 // A ShardSource reads a shard. A file that cannot be read, or is not the one that was listed, is
-// an error that is gridfile.ErrRead; no page holds anything that was read after it changed.
+// an error that is input.ErrRead; no page holds anything that was read after it changed.
 type ShardSource struct {
 	Shard task.Shard
 	Mode  Mode
@@ -47,9 +47,9 @@ type ShardSource struct {
 	progress Progress // of the files before the current one
 	file     *task.File
 	opened   storage.File // nil if gridfile opens it
-	input    *gridfile.Reader
-	notes    gridfile.Notes // of input, as the pages have had them
-	err      error          // of a page that the flusher sent
+	input    *input.Reader
+	notes    input.Notes // of input, as the pages have had them
+	err      error       // of a page that the flusher sent
 
 	meter *meter.Meter
 	// The meter has not yet been told of so many grids, and knows of so many of the shard's bytes.
@@ -76,7 +76,7 @@ func (r *ShardSource) read(ctx context.Context, to *lane) error {
 		if r.opened, err = files.Next(); err == nil {
 			err = r.readFile(ctx)
 		}
-		if r.Mode == InProcess && r.file.Layout == gridfile.Whole && errors.Is(err, gridfile.ErrRead) {
+		if r.Mode == InProcess && r.file.Layout == input.Whole && errors.Is(err, input.ErrRead) {
 			return errors.Join(err, r.send(ctx)) // nobody tries again, so the rows so far are wanted
 		}
 		if err != nil {
@@ -90,7 +90,7 @@ func (r *ShardSource) read(ctx context.Context, to *lane) error {
 
 // hasStamp reports whether the plan has taken a file's stamp.
 func (r *ShardSource) hasStamp(f *task.File) bool {
-	return f.Err == nil && (r.Mode == OnFleet || r.Root != nil || f.Layout != gridfile.Whole)
+	return f.Err == nil && (r.Mode == OnFleet || r.Root != nil || f.Layout != input.Whole)
 }
 
 // open returns nil for a file that gridfile opens, which may be a stream.
@@ -102,7 +102,7 @@ func (r *ShardSource) open(ctx context.Context, f *task.File) (storage.File, err
 }
 
 func (r *ShardSource) readFile(ctx context.Context) error {
-	defer func() { r.opened, r.input, r.notes = nil, nil, gridfile.Notes{} }()
+	defer func() { r.opened, r.input, r.notes = nil, nil, input.Notes{} }()
 	var file io.ReaderAt
 	if r.opened != nil {
 		defer r.opened.Close()
@@ -113,11 +113,11 @@ func (r *ShardSource) readFile(ctx context.Context) error {
 			return ReadError(r.file, err)
 		}
 	}
-	if (r.file.Layout == gridfile.Lines || r.file.Layout == gridfile.Stack) && r.opened != nil {
+	if (r.file.Layout == input.Lines || r.file.Layout == input.Stack) && r.opened != nil {
 		r.opened.Expect(r.file.Start, r.file.End)
 	}
 	var err error
-	if r.input, err = gridfile.OpenPart(r.file.Part, file, r.Shard.Options); err != nil {
+	if r.input, err = input.OpenPart(r.file.Part, file, r.Shard.Options); err != nil {
 		return err
 	}
 	if err := r.readRecords(ctx); err != nil {
@@ -178,8 +178,8 @@ func (r *ShardSource) hasRoomFor(g grid.Grid) bool {
 	return len(p.Labels) == 0 || p.rowBytes < most && p.inputBytes < inputsPerRows*most && p.gridBytes+len(g.PBM()) <= gridsPerRows*most
 }
 
-func (r *ShardSource) add(ctx context.Context, rec *gridfile.Record) error {
-	if rec.Err != nil && errors.Is(rec.Err, gridfile.ErrRead) {
+func (r *ShardSource) add(ctx context.Context, rec *input.Record) error {
+	if rec.Err != nil && errors.Is(rec.Err, input.ErrRead) {
 		return rec.Err
 	}
 	// A full page waits for the next record, since a failed read may have cut its last one short.

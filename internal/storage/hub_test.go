@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/timing"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/base/fault"
 )
 
 var (

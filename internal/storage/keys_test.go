@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/timing"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 

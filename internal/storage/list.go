@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/base/fault"
 )
 
 // A Listing is what a URL names: one object, or those under a prefix.

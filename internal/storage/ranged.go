@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/base/fault"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/internal/base/timing"
 )
 
 // minTries is how often a request is sent at least, however long each try takes.

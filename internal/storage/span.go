@@ -7,7 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/base/fault"
 )
 
 // A span is a stretch of an object that is read in order. Its request goes out at once,

@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
-	"github.com/snakeq/snakeq/internal/fault"
+	"github.com/snakeq/snakeq/internal/base/fault"
 )
 
 // S3 takes at most 10,000 parts. R2 wants all of one size, so they grow only after 39 GB.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/gen/seeded"
 	"github.com/snakeq/snakeq/test/oracle"
 	"github.com/snakeq/snakeq/test/testenv"
 )

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/gen/seeded"
 	"github.com/snakeq/snakeq/solver"
 	"github.com/snakeq/snakeq/test/oracle"
 	"github.com/snakeq/snakeq/test/testenv"

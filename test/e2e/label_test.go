@@ -90,7 +90,7 @@ func TestTheProcessAndTheFleetWriteTheSameBytes(t *testing.T) {
 	s.worker()
 	s.with("GOMAXPROCS=5").worker()
 	// Each sample gets a folder of its own, since some differ only in their endings.
-	for i, name := range testenv.Must(filepath.Glob("../../grid/gridfile/testdata/*/*.*")) {
+	for i, name := range testenv.Must(filepath.Glob("../../internal/input/testdata/*/*.*")) {
 		if data, err := os.ReadFile(name); err == nil && filepath.Base(name) != "expected.tsv" {
 			s.put(fmt.Sprintf("data/%03d/%s", i, filepath.Base(name)), string(data))
 		}

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/seeded"
+	"github.com/snakeq/snakeq/internal/gen/seeded"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -90,7 +90,7 @@ func (r *recorder) writeInputs() {
 	r.put("bad.jsonl", strings.Repeat(shaft+"\n[[0,2],[0,0]]\n", 100))
 	r.writeCases(sampleCases(1))
 	for _, dir := range []string{"inputs", "reported"} {
-		testenv.Check(r.t, os.CopyFS(r.path(dir), os.DirFS("../../grid/gridfile/testdata/"+dir)))
+		testenv.Check(r.t, os.CopyFS(r.path(dir), os.DirFS("../../internal/input/testdata/"+dir)))
 		testenv.Check(r.t, os.Remove(r.path(dir+"/expected.tsv")))
 	}
 	if r.format >= 3 {

@@ -54,8 +54,8 @@ func withSamples(t *testing.T) (shell, *testenv.Dataset) {
 	s, _ := withRedis(t)
 	d := testenv.NewDataset(t, "large.jsonl", 1000, 100, 1)
 	s.dir = filepath.Dir(d.Path)
-	testenv.Check(t, os.CopyFS(filepath.Join(s.dir, "samples"), os.DirFS("../../grid/gridfile/testdata/inputs")))
-	testenv.Check(t, os.CopyFS(filepath.Join(s.dir, "reported"), os.DirFS("../../grid/gridfile/testdata/reported")))
+	testenv.Check(t, os.CopyFS(filepath.Join(s.dir, "samples"), os.DirFS("../../internal/input/testdata/inputs")))
+	testenv.Check(t, os.CopyFS(filepath.Join(s.dir, "reported"), os.DirFS("../../internal/input/testdata/reported")))
 	return s, d
 }
 

@@ -26,7 +26,7 @@ var refusals = map[string]string{
 // TestReportedFiles reads forms that the first release misread or refused: in one process, by value and shared.
 func TestReportedFiles(t *testing.T) {
 	s, _ := withRedis(t)
-	s.dir = abs(t, "../../grid/gridfile/testdata/reported")
+	s.dir = abs(t, "../../internal/input/testdata/reported")
 	table := string(testenv.Must(os.ReadFile(filepath.Join(s.dir, "expected.tsv"))))
 	want, musts := map[string][]string{}, map[string]string{}
 	for _, line := range strings.Split(strings.TrimRight(table, "\n"), "\n")[1:] {
@@ -94,7 +94,7 @@ func TestTheSummaryNamesFiles(t *testing.T) {
 // TestWhatPipelinesWrite runs each case in one process, by value and, where the command can, shared.
 func TestWhatPipelinesWrite(t *testing.T) {
 	s, _ := withRedis(t)
-	testenv.Check(t, os.CopyFS(s.dir, os.DirFS("../../grid/gridfile/testdata/pipelines")))
+	testenv.Check(t, os.CopyFS(s.dir, os.DirFS("../../internal/input/testdata/pipelines")))
 	var cases []struct {
 		Name, Stdout, Says     string
 		Args, Verdicts, Fields []string

@@ -14,8 +14,8 @@ import (
 
 	"github.com/hibiken/asynq"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -170,7 +170,7 @@ func TestATaskReadsNothingOutsideTheRoot(t *testing.T) {
 	testenv.Check(t, os.Symlink(outside, d.Path))
 	for _, path := range []string{outside, testenv.Must(filepath.Rel(s.dir, outside))} {
 		shard := testenv.Must(task.DecodeShard(queued.Payload))
-		shard.Files[0].Path, shard.Files[0].Layout = path, gridfile.Whole
+		shard.Files[0].Path, shard.Files[0].Layout = path, input.Whole
 		testenv.Must(asynq.NewClientFromRedisClient(r.Client).Enqueue(asynq.NewTask(queued.Type, shard.Pack().Payload), asynq.Queue(queued.Queue), asynq.MaxRetry(0)))
 	}
 	w := s.worker()

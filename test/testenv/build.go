@@ -37,7 +37,7 @@ func (b *Binaries) Current(t testing.TB) string {
 // Quick is Current with QuickBeat, for tests that would else sleep through real timings.
 func (b *Binaries) Quick(t testing.TB) string {
 	t.Helper()
-	return b.snakeq(t, "snakeq-quick", fmt.Sprint("-X github.com/snakeq/snakeq/internal/timing.beatMillis=", QuickBeat.Milliseconds()))
+	return b.snakeq(t, "snakeq-quick", fmt.Sprint("-X github.com/snakeq/snakeq/internal/base/timing.beatMillis=", QuickBeat.Milliseconds()))
 }
 
 func (b *Binaries) snakeq(t testing.TB, name, linkerFlags string) string {

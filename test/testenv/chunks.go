@@ -1,8 +1,8 @@
 package testenv
 
 import (
-	"github.com/snakeq/snakeq/internal/seeded"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/gen/seeded"
 	"github.com/snakeq/snakeq/solver"
 )
 

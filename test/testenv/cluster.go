@@ -12,7 +12,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 const slotCount = 16384

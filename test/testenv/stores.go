@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/embedded"
-	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/internal/base/timing"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 // Quick are timings that a test can wait through.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/room"
-	"github.com/snakeq/snakeq/internal/queue"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/timing"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 // Join announces a worker that takes files, and gives the batches the tasks for its slots. Else it would

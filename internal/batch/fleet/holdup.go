@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/room"
-	"github.com/snakeq/snakeq/internal/queue"
-	"github.com/snakeq/snakeq/internal/redisconn"
 )
 
 // A Holdup is something other than work that keeps a batch from going on.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/meter"
 )
 
 // An Outlook is what the fleet knows of a batch beyond its record. Workers tell their part once a beat.

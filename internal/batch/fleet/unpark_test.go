@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/room"
-	"github.com/snakeq/snakeq/internal/queue"
-	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 

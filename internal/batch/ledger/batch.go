@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/queue"
-	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -125,7 +125,7 @@ type Batch struct {
 	BytesDone int64
 	FilesDone int // only of a written one
 	Skipped   int // files
-	Notes     gridfile.Notes
+	Notes     input.Notes
 	// RootsDiffer means that this is the cause of the latest failure, which a retry would meet again.
 	RootsDiffer bool
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 var errOversize = errors.New("the stored chunk is damaged: it is larger than its task says")

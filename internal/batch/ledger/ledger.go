@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/queue"
-	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 // The ledger's refusals. Trying again would not change them.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
-	"github.com/snakeq/snakeq/internal/queue"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -16,7 +16,7 @@ func withShards(t *testing.T, test func(t *testing.T, f fixture)) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		f := fixture{Ledger: New(s.Conn, queue.New(s.Conn)), t: t, ctx: s.Ctx, ref: Ref{"b", "gen"}}
 		for i := range 4 {
-			part := gridfile.Part{Size: 400, Layout: gridfile.Lines, Start: int64(100 * i), End: int64(100*i + 100)}
+			part := input.Part{Size: 400, Layout: input.Lines, Start: int64(100 * i), End: int64(100*i + 100)}
 			f.chunks = append(f.chunks, task.Shard{Batch: "b", Generation: "gen", Number: i, Last: 3, Files: []task.File{{Part: part}}}.Pack())
 		}
 		testenv.Must(f.Create(f.ctx, f.ref, Params{Format: Shared, Priority: "low", ShardBytes: 100, Bytes: 400}, "me"))

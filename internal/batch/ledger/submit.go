@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // Create makes a batch unless one has that name, and returns the one that does.

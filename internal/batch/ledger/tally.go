@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/snakeq/snakeq/internal/record"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/solver"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // KeySize is about what Redis spends on one small key, such as a cache entry.

@@ -4,8 +4,8 @@
 package room
 
 import (
-	"github.com/snakeq/snakeq/internal/redisconn"
-	"github.com/snakeq/snakeq/internal/task"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // The shares of the limit, in percent, at which each kind of write stops.

@@ -4,7 +4,7 @@ import (
 	"context"
 	_ "embed"
 
-	"github.com/snakeq/snakeq/internal/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 const turnKey = "snakeq:v1:admitting"

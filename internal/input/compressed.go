@@ -1,0 +1,104 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/snakeq/snakeq/internal/input/rowpack"
+)
+
+const (
+	maxLayers     = 3         // of compression around one file
+	maxZstdWindow = 128 << 20 // what the zstd tool reads without a flag
+	gzipMagic     = "\x1f\x8b"
+)
+
+// decompressor returns the reader of the compression that head begins, or nil.
+func (s *reading) decompressor(head []byte) func(*bufio.Reader, entry) error {
+	isSkippableFrame := len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
+	switch {
+	case bytes.HasPrefix(head, []byte(gzipMagic)):
+		return s.readGzip
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), isSkippableFrame:
+		return s.readZstd
+	}
+	return nil
+}
+
+// container does the same for compression or an archive.
+func (s *reading) container(head []byte) func(*bufio.Reader, entry) error {
+	switch read := s.decompressor(head); {
+	case read != nil:
+		return read
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
+		return s.readZip
+	case len(head) >= 512 && (string(head[257:263]) == "ustar\x00" || string(head[257:265]) == "ustar  \x00"):
+		return s.readTar
+	}
+	return nil
+}
+
+func (s *reading) readGzip(in *bufio.Reader, e entry) error {
+	z, err := gzip.NewReader(in)
+	if err != nil {
+		return err
+	}
+	z.Multistream(false)
+	return s.readCompressed(paddedGzip{z, in}, e)
+}
+
+// A paddedGzip passes the zeros after each stream, with which tapes and some tools fill a block.
+type paddedGzip struct {
+	stream *gzip.Reader
+	in     *bufio.Reader
+}
+
+func (g paddedGzip) Read(p []byte) (int, error) {
+	for {
+		n, err := g.stream.Read(p)
+		if err != io.EOF { //nolint:errorlint // only a bare EOF is the end
+			return n, err
+		}
+		if err := g.nextStream(); n > 0 || err != nil {
+			return n, err
+		}
+	}
+}
+
+func (g paddedGzip) nextStream() error {
+	for range rowpack.MaxToken {
+		c, err := g.in.ReadByte()
+		if err != nil {
+			return err
+		}
+		if c != 0 {
+			defer g.stream.Multistream(false)
+			return errors.Join(g.in.UnreadByte(), g.stream.Reset(g.in))
+		}
+	}
+	return rowpack.Limit("more than 32 MB of zeros follow the gzip data, over the limit")
+}
+
+func (s *reading) readZstd(in *bufio.Reader, e entry) error {
+	z, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		return err
+	}
+	defer z.Close()
+	return s.readCompressed(z, e)
+}
+
+func (s *reading) readCompressed(r io.Reader, e entry) error {
+	e.layers++
+	if e.layers > maxLayers {
+		return rowpack.Limit(fmt.Sprintf("the file is compressed more than %d times over", maxLayers))
+	}
+	e.whole, e.stream = nil, nil
+	return s.open(r, e)
+}

@@ -1,0 +1,62 @@
+package input
+
+import "slices"
+
+// Names are the first few of some files, in the order of their names. Unused places are empty.
+type Names [5]string
+
+// Add keeps a name, if it is among the first.
+func (n *Names) Add(name string) {
+	const longest = 256
+	name = name[:min(len(name), longest)]
+	if name != "" && !slices.Contains(n[:], name) {
+		all := append(n.List(), name)
+		slices.Sort(all)
+		copy(n[:], all)
+	}
+}
+
+// List returns the names.
+func (n Names) List() []string {
+	return slices.DeleteFunc(n[:], func(name string) bool { return name == "" })
+}
+
+// Notes name the files that a job's summary should mention.
+type Notes struct {
+	// Skipped lie in a folder or an archive, and were not read.
+	Skipped Names
+	// OtherNumbers have a grid that is invalid because a cell is another number than 0 and 1.
+	OtherNumbers Names
+	// Commented have a comment that may hold a grid or an answer. It was skipped.
+	Commented Names
+}
+
+// Add joins other notes to these.
+func (n *Notes) Add(other Notes) {
+	for i := range other.Skipped {
+		n.Skipped.Add(other.Skipped[i])
+		n.OtherNumbers.Add(other.OtherNumbers[i])
+		n.Commented.Add(other.Commented[i])
+	}
+}
+
+// Notes may be called while All runs.
+func (r *Reader) Notes() Notes {
+	r.noting.Lock()
+	defer r.noting.Unlock()
+	return r.notes
+}
+
+// Skipped returns how many files of folders and archives were skipped.
+func (r *Reader) Skipped() int { return int(r.skipped.Load()) }
+
+func (r *Reader) note(change func(*Notes)) {
+	r.noting.Lock()
+	defer r.noting.Unlock()
+	change(&r.notes)
+}
+
+func (r *Reader) skip(name string) {
+	r.skipped.Add(1)
+	r.note(func(n *Notes) { n.Skipped.Add(name) })
+}

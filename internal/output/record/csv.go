@@ -1,0 +1,84 @@
+package record
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/base/field"
+)
+
+// A csvWriter has a header, and one record to a line. A list or a record in a cell is JSON.
+type csvWriter struct{ buffer }
+
+func newCSV(out io.Writer, columns []field.Type) *csvWriter {
+	w := &csvWriter{buffer{out: out}}
+	for _, column := range columns {
+		w.buf = append(appendCell(w.buf, column.Name, needsQuotes(column.Name)), ',')
+	}
+	w.buf[len(w.buf)-1] = '\n'
+	return w
+}
+
+// checkCSV refuses what a terminal would act on, since CSV has no way to spell it that could be read back.
+func checkCSV(name string, f *field.Field) error {
+	isControl := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) }
+	if strings.ContainsFunc(name, isControl) || !f.HoldsGrid() && bytes.ContainsFunc(field.Unquote(f.JSON), isControl) {
+		return unfit(name, "has a control character, which CSV cannot hold as text")
+	}
+	return nil
+}
+
+func (w *csvWriter) Add(values []Value, g grid.Grid) error {
+	for i := range values {
+		if err := w.addCell(&values[i], g); err != nil {
+			return err
+		}
+		w.buf = append(w.buf, ',')
+	}
+	w.buf = w.buf[:len(w.buf)-1]
+	if len(values) == 1 && (len(w.buf) == 0 || w.buf[len(w.buf)-1] == '\n') {
+		w.buf = append(w.buf, `""`...) // readers skip an empty line
+	}
+	w.buf = append(w.buf, '\n')
+	return w.flushIfFull()
+}
+
+func (w *csvWriter) addCell(v *Value, g grid.Grid) (err error) {
+	switch {
+	case v.kind == textValue && plain(v.text):
+		w.buf = appendCell(w.buf, v.text, false)
+	case v.kind == textValue:
+		w.buf = appendCell(w.buf, Clean(v.text), true)
+	case v.kind != fieldValue:
+		w.buf = v.appendPlain(w.buf)
+	case v.field.HoldsGrid():
+		w.buf = append(w.buf, '"')
+		err = w.addField(v.field.JSON, g, doubleQuotes)
+		w.buf = append(w.buf, '"')
+	default:
+		text := string(field.Unquote(v.field.JSON))
+		w.buf = appendCell(w.buf, text, needsQuotes(text))
+	}
+	return err
+}
+
+// needsQuotes also holds for what another separator would cut, and for spaces that a reader might trim.
+func needsQuotes(text string) bool {
+	return strings.ContainsAny(text, "\",;\t\r\n") || text != strings.TrimSpace(text)
+}
+
+// appendCell is the one way in which a user's text gets into CSV, and guards it against being run as a formula.
+func appendCell(b []byte, text string, isQuoted bool) []byte {
+	text = field.Guard(text)
+	if !isQuoted {
+		return append(b, text...)
+	}
+	return append(doubleQuotes(append(b, '"'), []byte(text)), '"')
+}
+
+func doubleQuotes(b, text []byte) []byte {
+	return append(b, bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...)
+}
