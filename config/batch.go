@@ -6,23 +6,23 @@ import (
 	"strings"
 
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/input"
 )
 
 // BatchOptions returns those of a batch with these settings. A command and an upload
 // both take them from here, so either can resume what the other began.
 func (s *Settings) BatchOptions() enqueue.BatchOptions {
 	return enqueue.BatchOptions{
-		Paths: s.Paths, Input: describeInput(&s.Input), Priority: enqueue.Priority(s.Priority),
+		Paths: s.Paths, Input: describeInput(input.Options(s.Input)), Priority: enqueue.Priority(s.Priority),
 		Backlog: s.Backlog, TTL: cmp.Or(s.BatchTTL, -1), NoCache: s.NoCache,
 	}
 }
 
 // describeInput must keep its words and their order, since a resume compares them with those stored.
-func describeInput(input *gridfile.Options) string {
+func describeInput(opts input.Options) string {
 	var first, rest []string
-	for _, option := range gridfile.ReadingOptions() {
-		switch flag, value := "--"+option.Name, option.Get(input); {
+	for _, option := range input.ReadingOptions() {
+		switch flag, value := "--"+option.Name, option.Get(&opts); {
 		case value == "", flag == "--input-format": // a resume may have the same grids in another format
 		case flag == "--invert":
 			first = append(first, flag)

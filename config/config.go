@@ -17,24 +17,15 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 
+	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/base/fault"
-	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/input"
 )
-
-// Redis says how to reach a Redis server. It has these fields, all strings:
-//
-//   - URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
-//     option it names a Sentinel. For a Cluster it names any node, or several, comma-separated.
-//     Default: localhost:6379.
-//   - Password replaces the one in URL.
-//   - CA is a PEM file of the authorities to trust. Default: the system's.
-//   - Cert and Key are the PEM files of a client certificate.
-type Redis = redisconn.Redis
 
 // Settings are the values of all keys. docs/commands.md describes each.
 type Settings struct {
-	Redis  Redis
+	Redis  enqueue.Redis
 	Format string // empty for the default, which depends on the terminal
 	Input  gridfile.Options
 	Paths  bool
@@ -102,7 +93,7 @@ func (s *Settings) Set(name, value string) error {
 
 // isListKey reports whether a key takes a list in the file, and may be repeated as a flag.
 func isListKey(name string) bool {
-	return slices.ContainsFunc(gridfile.ReadingOptions(), func(o gridfile.Option) bool { return o.Name == name && o.IsList })
+	return slices.ContainsFunc(input.ReadingOptions(), func(o input.Option) bool { return o.Name == name && o.IsList })
 }
 
 // A list is a flag whose values are joined by commas.
@@ -119,6 +110,18 @@ func (l *list) Set(value string) error {
 // isKey marks the flags of AddFlags, since a command may use a key's name for a flag of its own.
 const isKey = "snakeq-setting"
 
+// settingFlag returns nil unless AddFlags has defined a flag of that name.
+func settingFlag(flags *pflag.FlagSet, name string) *pflag.Flag {
+	flag := flags.Lookup(name)
+	if flag == nil {
+		return nil
+	}
+	if _, isSetting := flag.Annotations[isKey]; !isSetting {
+		return nil
+	}
+	return flag
+}
+
 // Load reads and checks every setting. The file is the one named, or else
 // $SNAKEQ_CONFIG, or else snakeq.yaml in the current folder if there is one.
 func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
@@ -133,17 +136,18 @@ func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
 	for _, k := range keys {
 		variable := "SNAKEQ_" + strings.ToUpper(strings.ReplaceAll(k.name, "-", "_"))
 		known = append(known, variable)
-		origin, source := k.name+" in "+file, file
 		v.SetDefault(k.name, k.fallback)
 		v.MustBindEnv(k.name, variable)
-		if os.Getenv(variable) != "" {
-			origin, source = variable, variable
+		flag := settingFlag(flags, k.name)
+		if flag != nil {
+			_ = v.BindPFlag(k.name, flag) // it fails only without a flag
 		}
-		if f := flags.Lookup(k.name); f != nil && f.Changed {
-			if _, ok := f.Annotations[isKey]; ok {
-				v.Set(k.name, f.Value.String())
-				origin, source = "--"+k.name, ""
-			}
+		// viper chooses the value, but does not tell where that has come from.
+		origin, source := k.name+" in "+file, file
+		if flag != nil && flag.Changed {
+			origin, source = "--"+k.name, ""
+		} else if os.Getenv(variable) != "" {
+			origin, source = variable, variable
 		}
 		value := v.GetString(k.name)
 		if _, isList := v.Get(k.name).([]any); isList && (k.name == "allow-host" || isListKey(k.name)) {
@@ -168,7 +172,8 @@ func Load(file string, flags *pflag.FlagSet) (*Settings, error) {
 
 // changesInput reports whether a key is a reading option that does not have its default.
 func (s *Settings) changesInput(name string) bool {
-	return slices.ContainsFunc(gridfile.ReadingOptions(), func(o gridfile.Option) bool { return o.Name == name && o.Get(&s.Input) != "" })
+	opts := input.Options(s.Input)
+	return slices.ContainsFunc(input.ReadingOptions(), func(o input.Option) bool { return o.Name == name && o.Get(&opts) != "" })
 }
 
 func readFile(v *viper.Viper, named string, keys []key) (string, error) {

@@ -10,7 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/docker/go-units"
+
+	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 // A key is one setting: its flag, its variable and its line in the file.
@@ -29,9 +32,11 @@ func (s *Settings) keys() []key {
 		{"redis-ca", "", text(&s.Redis.CA), "PEM `FILE` of the authority that signed Redis's certificate"},
 		{"redis-cert", "", text(&s.Redis.Cert), "PEM `FILE` of a client certificate for Redis"},
 		{"redis-key", "", text(&s.Redis.Key), "PEM `FILE` of that certificate's key"},
-		{"format", "", optional(oneOf(&s.Format, "table", "jsonl", "csv", "parquet")), "output `FORMAT`: table, jsonl, csv, or for result rows parquet (default: table on a terminal, else jsonl)"},
+		{"format", "", optional(oneOf(&s.Format, record.FormatNames()...)),
+			"output `FORMAT`: table, jsonl, csv, or for result rows parquet (default: table on a terminal, else jsonl)"},
 
-		{"instance-role", "false", boolean(&s.Input.InstanceRole), "get S3 keys from the cloud's metadata service, if the AWS variables and files have none"},
+		{"instance-role", "false", boolean(&s.Input.InstanceRole),
+			"get S3 keys from the cloud's metadata service, if the AWS variables and files have none"},
 		{"paths", "false", boolean(&s.Paths), "give one shortest route for each solved grid"},
 
 		{"priority", "normal", oneOf(&s.Priority, "high", "normal", "low"), "the batch's `PRIORITY`: high, normal or low"},
@@ -40,8 +45,12 @@ func (s *Settings) keys() []key {
 		{"no-cache", "false", boolean(&s.NoCache), "neither read nor write the cache for this batch"},
 
 		{"shared", "false", boolean(&s.Shared), "have the workers read the files from their data roots, so that no grid goes through Redis"},
-		{"data-root", "", text(&s.DataRoot), "the `FOLDER`, or s3://, hf:// or https:// prefix, that holds the files of shared batches (default: the current folder; for a worker, none)"},
-		{"output-root", "", text(&s.OutputRoot), "the `FOLDER`, or s3:// prefix, that holds the output folders of written batches (default: the current folder, or the bucket; for a worker, none)"},
+		{"data-root", "", text(&s.DataRoot),
+			"the `FOLDER`, or s3://, hf:// or https:// prefix, that holds the files of shared batches " +
+				"(default: the current folder; for a worker, none)"},
+		{"output-root", "", text(&s.OutputRoot),
+			"the `FOLDER`, or s3:// prefix, that holds the output folders of written batches " +
+				"(default: the current folder, or the bucket; for a worker, none)"},
 		{"split", "", optional(s.setSplit), "cut files into ranges of this `SIZE`; 0 never cuts one (default: by the input and the workers)"},
 
 		{"concurrency", "0", number(&s.Concurrency, 0, 4096), "hold `N` tasks at once; 0 picks by the cores"},
@@ -60,14 +69,15 @@ func (s *Settings) keys() []key {
 		{"max-uploads", "4", number(&s.MaxUploads, 1, 4096), "take `N` requests at once, for each of /batches, /solve and /lookup"},
 		{"upload-idle", "1m", duration(&s.UploadIdle), "give up an upload that sends nothing for this `TIME`; 0 is never"},
 	}
-	for _, option := range gridfile.ReadingOptions() {
-		keys = append(keys, key{option.Name, option.Default, func(value string) error { return option.Set(&s.Input, value) }, option.Usage})
+	for _, option := range input.ReadingOptions() {
+		set := func(value string) error { return option.Set((*input.Options)(&s.Input), value) }
+		keys = append(keys, key{option.Name, option.Default, set, option.Usage})
 	}
 	return keys
 }
 
 func (s *Settings) setSplit(value string) error {
-	if m := sizeSyntax.FindStringSubmatch(strings.ToUpper(value)); m != nil && strings.Trim(m[1], "0.") == "" {
+	if n, err := units.RAMInBytes(value); err == nil && n == 0 {
 		s.Split = -1
 		return nil
 	}
@@ -141,19 +151,13 @@ func number(to *int, least, most int) setter {
 	}
 }
 
-var sizeSyntax = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([KMG]?)I?B?$`)
-
+// size reads one in binary units.
 func size(to *int64) setter {
-	return func(value string) error {
-		if m := sizeSyntax.FindStringSubmatch(strings.ToUpper(value)); m != nil {
-			n, _ := strconv.ParseFloat(m[1], 64) // the pattern checked it
-			n *= map[string]float64{"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[m[2]]
-			if n >= 1 && n < math.MaxInt64/4 {
-				*to = int64(n)
-				return nil
-			}
+	return func(value string) (err error) {
+		if *to, err = units.RAMInBytes(value); err != nil || *to < 1 || *to >= math.MaxInt64/4 {
+			return fmt.Errorf("%q is not a size, such as 64MB", value)
 		}
-		return fmt.Errorf("%q is not a size, such as 64MB", value)
+		return nil
 	}
 }
 

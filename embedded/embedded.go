@@ -12,8 +12,6 @@ import (
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
-
-	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
 const (
@@ -22,8 +20,8 @@ const (
 	entryMemory = 320 // beyond its key and value
 )
 
-// Redis says how to reach a store. It is the type that the options of a client and of a worker take.
-type Redis = redisconn.Redis
+// Redis is the same type as [github.com/snakeq/snakeq/enqueue.Redis], which describes its fields.
+type Redis = struct{ URL, Password, CA, Cert, Key string }
 
 // Start starts a store on loopback, behind a random password.
 func Start() (settings Redis, stop func(), _ error) {

@@ -87,7 +87,7 @@ func appendInvalid(rows []Row, stored []byte, offset pipeline.Offset) ([]Row, er
 	err := task.EachRow(stored, func(r *task.Row) error {
 		if r.Error != "" {
 			offset.Apply(&r.Label)
-			rows = append(rows, record.NewRow(&r.Label, &r.Answer))
+			rows = append(rows, Row(record.NewRow(&r.Label, &r.Answer)))
 		}
 		return nil
 	})

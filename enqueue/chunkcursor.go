@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 )
 
@@ -60,7 +61,7 @@ func (c *chunkCursor) fetch(ctx context.Context, ref ledger.Ref, end int) error 
 
 // emitUntil emits the chunks before end that have been fetched, and then frees them if it is to.
 func (c *chunkCursor) emitUntil(ctx context.Context, ref ledger.Ref, end int, skipsGaps bool) error {
-	emitted := map[int]*ledger.Tally{}
+	emitted := map[int]*record.Counts{}
 	for ; c.next < end && (skipsGaps || c.early[c.next] != nil); c.next++ {
 		data := c.early[c.next]
 		if data == nil {
@@ -68,7 +69,7 @@ func (c *chunkCursor) emitUntil(ctx context.Context, ref ledger.Ref, end int, sk
 		}
 		delete(c.early, c.next)
 		if c.opts.Discard {
-			emitted[c.next] = new(ledger.Tally)
+			emitted[c.next] = ledger.NewCounts()
 		}
 		if err := c.emitStored(c.next, data, pipeline.Offset{}, emitted[c.next]); err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 )
 
 // How far reading may run ahead of sending. Little is faster, since its memory is
@@ -75,7 +76,7 @@ func (c *chunker) cutRecords(ctx context.Context, batch *Batch, records iter.Seq
 			if builder.Count() == b.ChunkGrids || builder.Size() >= b.ChunkBytes || builder.Size()+len(rec.Grid.PBM()) > b.ChunkBytes || kept.isFull() {
 				cut()
 			}
-			builder.Add(task.LabelOf(&rec))
+			builder.Add(task.LabelOf((*input.Record)(&rec)))
 			if kept != nil {
 				kept.add(&rec)
 			}

@@ -16,8 +16,19 @@ import (
 	"github.com/snakeq/snakeq/internal/pipeline"
 )
 
-// Redis is [github.com/snakeq/snakeq/config.Redis], for programs that read no settings.
-type Redis = redisconn.Redis
+// Redis says how to reach a Redis server. The same value serves a worker.
+type Redis = struct {
+	// URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
+	// option it names a Sentinel. For a Cluster it names any node, or several, comma-separated.
+	// Default: localhost:6379.
+	URL string
+	// Password replaces the one in URL.
+	Password string
+	// CA is a PEM file of the authorities to trust. Default: the system's.
+	CA string
+	// Cert and Key are the PEM files of a client certificate.
+	Cert, Key string
+}
 
 // Options configure a client. The zero value is the default.
 type Options struct {

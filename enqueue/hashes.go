@@ -47,7 +47,7 @@ func (c *Client) LookupHashes(ctx context.Context, hashes []string, opts LookupO
 	for i, digits := range hashes {
 		switch fits := whole[strings.ToLower(digits)]; {
 		case len(digits) == 64 || len(fits) == 1:
-			rows[i] = record.NewRow(&task.Label{}, &answers[i])
+			rows[i] = Row(record.NewRow(&task.Label{}, &answers[i]))
 		case len(fits) == 0:
 			rows[i] = Row{Outcome: NotCached, Error: "no hash in the cache begins with " + digits}
 		default:

@@ -3,11 +3,12 @@ package enqueue
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/outdir"
-	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 // LabelOptions configure [NewLabelJob]. Every job on one output folder must have the same, but for KeepOrphans and OnStatus.
@@ -34,31 +35,36 @@ type LabelOptions struct {
 	OnStatus func(Status)
 }
 
-// Counts are those of some rows. They have these fields:
-//
-//	Grids                                                 int
-//	Solved, NoRoute, StartBlocked, TargetBlocked, Invalid int
-//	Cached                                                int
-//	Checked, Mismatched                                   int         // answers with an expected one, and those that differ from it
-//	Mismatches                                            []string    // the first few, described
-//	Rotations                                             map[int]int // solved grids, by their rotations
-type Counts = record.Counts
+// A LabelSummary covers every input of a job, including those that were done before.
+type LabelSummary struct {
+	// Files counts the inputs that have an output, and DoneBefore those that had it when the job began.
+	Files, DoneBefore int
+	// Counts are those of all rows, and Kept those of the rows that the filters have kept.
+	Counts, Kept Counts
+	// Orphans are the outputs whose input is gone. They may double the dataset.
+	Orphans []string
+	// ColumnClashes say how outputs in CSV or Parquet differ in their columns, which readers would cast or drop.
+	ColumnClashes []string
+	// EmptyFolders are the paths that hold no input.
+	EmptyFolders []string
+	// Arrived are the inputs that came while the job ran, and are left to the next.
+	Arrived []string
+	// UnseenFields are those of LabelOptions.Fields that no record has.
+	UnseenFields []string
+	// Slowest is the input that has held up the rest, if one has, and SlowestTime how long it took.
+	Slowest     string
+	SlowestTime time.Duration
+}
 
-// A LabelSummary covers every input of a job, including those that were done before. It has these fields:
-//
-//	Files, DoneBefore int            // inputs that have an output, and those that had it when the job began
-//	Counts, Kept      Counts         // of all rows, and of those that the filters have kept
-//	Skipped           int            // files
-//	Notes             gridfile.Notes
-//	Orphans           []string       // outputs whose input is gone; they may double the dataset
-//	ColumnClashes     []string       // how outputs in CSV or Parquet differ in their columns, which readers would cast or drop
-//	Narrow            int            // as in a [Status]
-//	EmptyFolders      []string       // paths that hold no input
-//	Arrived           []string       // inputs that came while the job ran, and are left to the next
-//	UnseenFields      []string       // of LabelOptions.Fields, those that no record has
-//	Slowest           string         // the input that has held up the rest, if one has
-//	SlowestTime       time.Duration
-type LabelSummary = outdir.Summary
+// finish is outdir.Job.Finish.
+func (j *LabelJob) finish(ctx context.Context, redo func(context.Context) error) (LabelSummary, error) {
+	s, err := j.job.Finish(ctx, redo)
+	return LabelSummary{
+		Files: s.Files, DoneBefore: s.DoneBefore, Counts: Counts(s.Counts), Kept: Counts(s.Kept),
+		Orphans: s.Orphans, ColumnClashes: s.ColumnClashes, EmptyFolders: s.EmptyFolders, Arrived: s.Arrived,
+		UnseenFields: s.UnseenFields, Slowest: s.Slowest, SlowestTime: s.SlowestTime,
+	}, err
+}
 
 // A LabelJob labels a dataset into a folder, with one output file for each input file. It does only the files that are not done.
 // Call either [LabelJob.Run], or [LabelJob.Submit] and then perhaps [LabelJob.Wait]. docs/datasets.md has the rules.
@@ -74,7 +80,7 @@ type LabelJob struct {
 // NewLabelJob lists the files under paths, as [gridfile.Open] does, and writes nothing yet. Options or a
 // folder that cannot be used are an [ErrOptions], and a path that cannot be listed is a [gridfile.ErrRead].
 func NewLabelJob(ctx context.Context, paths []string, opts LabelOptions) (*LabelJob, error) {
-	request := outdir.Request{Paths: paths, Dir: opts.OutputDir, Input: opts.Input, KeepOrphans: opts.KeepOrphans}
+	request := outdir.Request{Paths: paths, Dir: opts.OutputDir, Input: input.Options(opts.Input), KeepOrphans: opts.KeepOrphans}
 	request.Options = outdir.Options{
 		Format: opts.Format, Fields: opts.Fields, Only: opts.Only, Rotations: opts.Rotations, Paths: opts.Paths, KeepGrid: !opts.RewriteGrid,
 	}
@@ -97,7 +103,7 @@ func (j *LabelJob) Run(ctx context.Context) (LabelSummary, error) {
 	run := func(ctx context.Context) error {
 		return j.job.Run(ctx, func(p outdir.Progress) {
 			if j.onStatus != nil {
-				j.onStatus(Status{Done: p.Counts.Grids, Bytes: p.Bytes, BytesDone: p.BytesDone, Files: p.Files, FilesDone: p.FilesDone})
+				j.onStatus(Status{Done: p.Done.Grids, Bytes: p.Bytes, BytesDone: p.Done.Bytes, Files: p.Files, FilesDone: p.Done.Files})
 			}
 		})
 	}
@@ -107,5 +113,5 @@ func (j *LabelJob) Run(ctx context.Context) (LabelSummary, error) {
 	if err := run(ctx); err != nil {
 		return LabelSummary{}, err
 	}
-	return j.job.Finish(ctx, run)
+	return j.finish(ctx, run)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/cache"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 )
@@ -25,7 +26,7 @@ type LookupOptions struct {
 func (c *Client) LookupHash(ctx context.Context, hash grid.Hash, opts LookupOptions) (Row, error) {
 	answers := []task.Answer{{Hash: hash}}
 	err := c.cache().Lookup(ctx, answers, opts.Paths)
-	return record.NewRow(&task.Label{}, &answers[0]), err
+	return Row(record.NewRow(&task.Label{}, &answers[0])), err
 }
 
 // Lookup reads the records' answers from the cache, and passes them to emit in
@@ -90,7 +91,7 @@ func byPages(records iter.Seq[gridfile.Record], emit func([]Row) error, answer f
 		}
 		rows = rows[:0]
 		for label, answer := range page.Rows() {
-			rows = append(rows, record.NewRow(label, answer))
+			rows = append(rows, Row(record.NewRow(label, answer)))
 		}
 		clear(page.Grids)
 		page.Labels, page.Grids, gridBytes = page.Labels[:0], page.Grids[:0], 0
@@ -100,7 +101,7 @@ func byPages(records iter.Seq[gridfile.Record], emit func([]Row) error, answer f
 		if errors.Is(rec.Err, gridfile.ErrRead) {
 			return errors.Join(flush(), rec.Err)
 		}
-		label, g := task.LabelOf(&rec)
+		label, g := task.LabelOf((*input.Record)(&rec))
 		if page.Labels = append(page.Labels, label); label.Error == "" {
 			page.Grids, gridBytes = append(page.Grids, g), gridBytes+len(g.PBM())
 		}

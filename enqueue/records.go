@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/record"
 )
 
@@ -55,7 +56,7 @@ type keptChunk struct {
 
 func (k *keptRecords) add(rec *gridfile.Record) {
 	k.next.records = append(k.next.records, *rec)
-	k.next.bytes = min(k.next.bytes+int64(record.InputSize(rec)), maxKeptBytes)
+	k.next.bytes = min(k.next.bytes+int64(record.InputSize((*input.Record)(rec))), maxKeptBytes)
 }
 
 func (k *keptRecords) isFull() bool { return k != nil && k.next.bytes >= maxKeptChunkBytes }

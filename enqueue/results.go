@@ -137,8 +137,8 @@ func (r *reader) meetsDrained(b *ledger.Batch) bool {
 // rowsPerEmit bounds the memory of a reader, of which a server has many.
 const rowsPerEmit = 512
 
-// emitStored emits the rows of a chunk, or of a page of one. It counts them in tally, unless that is nil.
-func (r *reader) emitStored(chunk int, data []byte, offset pipeline.Offset, tally *ledger.Tally) error {
+// emitStored emits the rows of a chunk, or of a page of one. It counts them in counts, unless that is nil.
+func (r *reader) emitStored(chunk int, data []byte, offset pipeline.Offset, counts *record.Counts) error {
 	flush := func() (err error) {
 		if len(r.rows) > 0 {
 			err = r.emit(chunk, r.rows)
@@ -147,14 +147,16 @@ func (r *reader) emitStored(chunk int, data []byte, offset pipeline.Offset, tall
 		return err
 	}
 	err := task.EachRow(data, func(row *task.Row) error {
-		if tally != nil {
-			tally.Add(&row.Label, &row.Answer)
-		}
-		if r.passed++; r.passed <= r.opts.Offset {
-			return nil
-		}
 		offset.Apply(&row.Label)
-		if r.rows = append(r.rows, record.NewRow(&row.Label, &row.Answer)); len(r.rows) < rowsPerEmit {
+		next := record.NewRow(&row.Label, &row.Answer)
+		if counts != nil {
+			counts.AddRow(&next)
+		}
+		r.passed++
+		if r.passed > r.opts.Offset {
+			r.rows = append(r.rows, Row(next))
+		}
+		if len(r.rows) < rowsPerEmit {
 			return nil
 		}
 		return flush()

@@ -13,8 +13,10 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 // ShareOptions configure [Share]. The zero value is the default.
@@ -29,29 +31,30 @@ type ShareOptions struct {
 
 // A Shared is input that workers read for themselves, so that more of them make a batch faster.
 type Shared struct {
-	input *gridfile.Reader
-	root  storage.Root
+	input *input.Reader
+	root  storage.Location
 	files []task.File
 	split int64
 }
 
 // Share finds the files of a reader under a data root. Give the result to [Client.Open] in
 // [BatchOptions], and then call [Batch.SubmitShared]. A file outside the root, or a stream, is an [ErrOptions].
-func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
-	root, err := dataRoot(opts.DataRoot)
+func Share(files *gridfile.Reader, opts ShareOptions) (*Shared, error) {
+	reader := (*input.Reader)(files)
+	root, err := dataRoot(reader.Stores(), opts.DataRoot)
 	if err != nil {
 		return nil, err
 	}
-	s := &Shared{input: input, root: root, split: opts.Split}
-	for _, part := range input.Files() {
+	s := &Shared{input: reader, root: root, split: opts.Split}
+	for _, part := range reader.Files() {
 		if errors.Is(part.Err, gridfile.ErrRead) {
 			return nil, part.Err
 		}
-		if part.Size < 0 && !part.IsRemote() {
+		if part.IsStream {
 			return nil, fmt.Errorf("%w: %s is a stream, which workers cannot read: save it to a file, or send it by value", ErrOptions, part.Source)
 		}
-		path, err := pathUnder(root, part.Source)
-		if err != nil && part.Err == nil {
+		path, err := pathInRoot(root, &part)
+		if err != nil {
 			return nil, err
 		}
 		s.files = append(s.files, task.File{Part: part, Path: path})
@@ -59,18 +62,23 @@ func Share(input *gridfile.Reader, opts ShareOptions) (*Shared, error) {
 	return s, nil
 }
 
-func dataRoot(name string) (storage.Root, error) {
-	root, err := storage.NewRoot(cmp.Or(name, "."), nil) // an object is opened as it was listed
+func dataRoot(in *stores.Set, name string) (storage.Location, error) {
+	root, err := in.DataRoot(cmp.Or(name, "."))
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrOptions, err)
+		return root, fmt.Errorf("%w: %w", ErrOptions, err)
 	}
 	return root, nil
 }
 
-func pathUnder(root storage.Root, name string) (string, error) {
-	path, err := root.Relative(name)
+// pathInRoot accepts any part that is only an error, since no worker opens that.
+func pathInRoot(root storage.Location, part *input.Part) (path string, err error) {
+	if part.Location.Store == root.Store {
+		path, err = root.Store.PathInRoot(root, part.Location)
+	} else {
+		err = fmt.Errorf("%s lies outside the data root %s: give a folder or a prefix of it as the data root", part.Location, root)
+	}
 	switch {
-	case err == nil:
+	case err == nil, part.Err != nil:
 		return path, nil
 	case errors.As(err, new(*fs.PathError)):
 		return "", fmt.Errorf("%w: %w", gridfile.ErrRead, err)
@@ -94,8 +102,9 @@ func (s *Shared) setParams(ctx context.Context, c *Client, id string, memory red
 	for i := range s.files {
 		p.Bytes += s.files[i].Bytes()
 	}
-	if p.Slots = c.slots(ctx, ledger.Shared, id); s.split <= 0 {
-		p.ShardBytes = shardBytes(p.Slots, pipeline.Weight(s.files...), maxShardBytes)
+	p.Slots = c.slots(ctx, ledger.Shared, id)
+	if s.split <= 0 {
+		p.ShardBytes = shardBytes(p.Slots, pipeline.Weight(s.files), maxShardBytes)
 	}
 }
 
@@ -122,7 +131,7 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 	}
 	r := b.record
 	plan := pipeline.Plan{
-		Mode: pipeline.OnFleet, Root: b.shared.root, Files: b.shared.files, Size: r.ShardBytes, KeepWhole: r.KeepWhole, WithoutTimes: !r.HasTimes,
+		Mode: pipeline.OnFleet, Files: b.shared.files, Size: r.ShardBytes, KeepWhole: r.KeepWhole, WithoutTimes: !r.HasTimes,
 		Template: task.Shard{
 			Batch: r.Name, Generation: r.Generation, Paths: r.Paths, NoCache: r.NoCache,
 			PageBytes: r.PageBytes, Options: b.shared.input.Options(),
@@ -142,6 +151,6 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 	})
 }
 
-func (b *Batch) note(ctx context.Context, notes gridfile.Notes) error {
+func (b *Batch) note(ctx context.Context, notes Notes) error {
 	return b.client.conn.Retry(ctx, func() error { return b.client.ledger.Note(ctx, b.record.Ref, notes) })
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
@@ -64,7 +63,7 @@ type Status struct {
 	Bytes, BytesDone int64
 	Skipped          int
 	// Notes name some of the files of a shared batch.
-	Notes gridfile.Notes
+	Notes Notes
 	// Mismatched counts the answers that differ from their expected ones. Uncompared counts the
 	// grids that it says nothing of, because a worker of the first release has done them.
 	Mismatched, Uncompared int

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/outdir"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -46,15 +46,15 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 	if _, err := c.conn.CheckUsable(ctx); err != nil {
 		return "", err
 	}
-	params.Format, params.Output = ledger.Written, ledger.Output{Dir: j.job.Dir(), ID: j.job.ID()}
-	if params.Output.Path, err = outputPath(opts.OutputRoot, j.job.Dir()); err != nil {
+	params.Format, params.Output = ledger.Written, ledger.Output{Dir: j.job.Dir().String(), ID: j.job.ID()}
+	if params.Output.Path, err = j.outputPath(opts.OutputRoot); err != nil {
 		return "", err
 	}
 	earlier, err := c.findReplaced(ctx, id, params.Output)
 	if err != nil {
 		return "", inBatch(id, err)
 	}
-	root, err := dataRoot(opts.DataRoot)
+	root, err := dataRoot(j.job.Stores(), opts.DataRoot)
 	if err != nil {
 		return "", err
 	}
@@ -71,10 +71,11 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 			return "", inBatch(id, err)
 		}
 	}
-	done := j.job.Progress()
-	params.Output.ID, params.DataRoot, params.Files, params.Bytes, params.Unlisted = j.job.ID(), root.String(), done.Files, done.Bytes, done.Unlisted
-	params.Before = &ledger.Tally{Files: done.FilesDone, Bytes: done.BytesDone, Skipped: done.Skipped, Narrow: done.Narrow}
-	params.Before.AddCounts(done.Counts)
+	progress := j.job.Progress()
+	params.Output.ID, params.DataRoot = j.job.ID(), root.String()
+	params.Files, params.Bytes, params.Unlisted, params.Before = progress.Files, progress.Bytes, progress.Unlisted.Skipped, &progress.Done
+	notes := progress.Unlisted.Notes
+	input.AddNotes(&notes, progress.Done.Notes)
 	c.warnOfRivals(ctx, params.Output)
 	b, err := c.open(ctx, id, params, BatchOptions{})
 	if err != nil {
@@ -82,19 +83,21 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 	}
 	opts.ID = id
 	j.client, j.written = c, opts
-	return id, b.submitWritten(ctx, tasks, done.Notes)
+	return id, b.submitWritten(ctx, tasks, notes)
 }
 
-func outputPath(root, dir string) (string, error) {
-	root, err := storage.ResolveOutputRoot(cmp.Or(root, storage.DefaultOutputRoot(dir)))
+// outputPath returns the path of the job's folder under an output root.
+func (j *LabelJob) outputPath(rootName string) (string, error) {
+	dir := j.job.Dir()
+	root, err := j.job.Stores().OutputRoot(cmp.Or(rootName, dir.Store.DefaultOutputRoot(dir)))
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", ErrOptions, err)
 	}
-	path, isInside := storage.PathUnder(root, dir)
+	path, isInside := root.TextTo(dir)
 	if !isInside {
 		return "", fmt.Errorf("%w: the output folder %s lies outside the output root %s: choose a higher one", ErrOptions, dir, root)
 	}
-	return path, nil
+	return cmp.Or(path, "."), nil
 }
 
 // findReplaced returns the batch that has a name now, or nil. It is an error if that may not be replaced.
@@ -139,25 +142,25 @@ func (c *Client) warnOfRivals(ctx context.Context, output ledger.Output) {
 	}
 }
 
-func (j *LabelJob) tasks(ctx context.Context, root storage.Root, slots int) ([]task.Written, error) {
+func (j *LabelJob) tasks(ctx context.Context, root storage.Location, slots int) ([]task.Written, error) {
 	inputs := j.job.Pending()
 	var weight int64
 	for i := range inputs {
 		in := &inputs[i]
 		var err error
-		if in.Path, err = pathUnder(root, in.Listed); err != nil && in.Err == nil {
+		if in.Path, err = pathInRoot(root, &in.Part); err != nil {
 			return nil, err
 		}
-		weight += pipeline.Weight(in.File)
+		weight += in.Weight()
 	}
 	most := int64(maxShardBytes)
-	if storage.IsURL(root.String()) || storage.IsURL(j.job.Dir()) {
+	if root.Store.IsSlowToReach() || j.job.Dir().Store.IsSlowToReach() {
 		most *= 8 // a worker labels one file of a task while others wait for their server
 	}
 	return outdir.Tasks(ctx, inputs, pipeline.Plan{Template: j.job.Template(), Size: shardBytes(slots, weight, most)})
 }
 
-func (b *Batch) submitWritten(ctx context.Context, tasks []task.Written, notes gridfile.Notes) error {
+func (b *Batch) submitWritten(ctx context.Context, tasks []task.Written, notes Notes) error {
 	r := b.record
 	return b.submit(ctx, func(ctx context.Context, c *chunker) error {
 		if err := b.note(ctx, notes); err != nil {
@@ -187,7 +190,7 @@ func (j *LabelJob) Wait(ctx context.Context) (LabelSummary, error) {
 	if err := wait(ctx); err != nil {
 		return LabelSummary{}, err
 	}
-	return j.job.Finish(ctx, func(ctx context.Context) error {
+	return j.finish(ctx, func(ctx context.Context) error {
 		if _, err := j.Submit(ctx, j.client, j.written); err != nil {
 			return err
 		}

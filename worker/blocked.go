@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
@@ -22,7 +24,7 @@ type blockedShards struct {
 	mu           sync.Mutex
 	waiting      map[*shardTask]int // how many pages each would have to read again
 	lastProgress time.Time
-	lastWarning  time.Time
+	warning      rate.Sometimes
 }
 
 func (c *blockedShards) noteProgress() {
@@ -48,10 +50,9 @@ func (c *blockedShards) wait(t *shardTask, pagesRead int) (mustLeave bool) {
 	if time.Since(c.lastProgress) < t.conn.Timings.Beat {
 		return false // a reader is making room, and will make more
 	}
-	if time.Since(c.lastWarning) > time.Minute {
-		c.lastWarning = time.Now()
+	c.warning.Do(func() {
 		t.conn.Log.Warn(`waiting: Redis full; read the rows with "snakeq results --drain", free memory, or raise its maxmemory`, "batch", t.Batch)
-	}
+	})
 	for other, read := range c.waiting {
 		if read < pagesRead || read == pagesRead && other.Number > t.Number {
 			return false

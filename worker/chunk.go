@@ -8,6 +8,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 )
 
@@ -15,28 +16,30 @@ import (
 type chunkTask struct {
 	*worker
 	encoder
+	meter *meter.Meter
 }
 
-func (w *worker) doChunk(ctx context.Context, _ *claim, payload []byte) error {
+func (w *worker) doChunk(ctx context.Context, c *claim, payload []byte) error {
 	header, err := task.DecodeHeader(payload)
 	if err != nil {
 		return err
 	}
 	fetch := func(ctx context.Context, buf *[]byte) ([]byte, error) {
-		defer meter.From(ctx).Enter(meter.WaitingForRedis)()
+		defer c.meter.Enter(meter.WaitingForRedis)()
 		return redisconn.Fetch(ctx, w.conn, func() ([]byte, error) { return w.ledger.Data(ctx, header, buf) })
 	}
-	return w.pipeline(chunkTask{worker: w}, header.NoCache).RunOne(ctx, pipeline.Chunk{Header: header, Fetch: fetch})
+	t := chunkTask{worker: w, meter: c.meter}
+	return w.pipeline(t, header.NoCache, c.meter).RunOne(ctx, pipeline.Chunk{Header: header, Fetch: fetch})
 }
 
 // Take implements pipeline.Sink.
 func (t chunkTask) Take(ctx context.Context, p *pipeline.Page) error {
-	defer meter.From(ctx).Enter(meter.WaitingForRedis)()
-	tally := tallyOf(p)
-	first, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.Commit(ctx, p.Chunk, p.Encoded, tally) })
+	defer t.meter.Enter(meter.WaitingForRedis)()
+	counts := countsOf(p)
+	first, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.Commit(ctx, p.Chunk, p.Encoded, counts) })
 	if first {
-		t.conn.Log.Debug("chunk committed", "batch", p.Chunk.Batch, "chunk", p.Chunk.Number, "grids", tally.Done, "cached", tally.Cached)
-		t.report(tally, time.Since(p.Began))
+		t.conn.Log.Debug("chunk committed", "batch", p.Chunk.Batch, "chunk", p.Chunk.Number, "grids", counts.Grids, "cached", counts.Cached)
+		t.report(counts, time.Since(p.Began))
 	}
 	return err
 }
@@ -47,10 +50,11 @@ type encoder struct{}
 // Prepare implements pipeline.Sink.
 func (encoder) Prepare(p *pipeline.Page) { p.Encoded = task.AppendRows(p.Encoded, p.Labels, p.Answers) }
 
-func tallyOf(p *pipeline.Page) *ledger.Tally {
-	t := &ledger.Tally{CacheFailed: p.CacheFailed, CacheFull: p.CacheFull, Skipped: p.Skipped, Narrow: p.Narrow}
+func countsOf(p *pipeline.Page) *record.Counts {
+	counts := ledger.NewCounts()
+	counts.Add(p.InputCounts())
 	for label, answer := range p.Rows() {
-		t.Add(label, answer)
+		counts.AddRow(new(record.NewRow(label, answer)))
 	}
-	return t
+	return counts
 }

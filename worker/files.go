@@ -30,7 +30,11 @@ type fileTask struct {
 
 func (w *worker) newFileTask(c *claim, s *task.Shard) fileTask {
 	c.setFiles(s.Describe(), s.Bytes())
-	return fileTask{w, s, c, ledger.Ref{Name: s.Batch, Generation: s.Generation}, ledger.OpenChunk{Number: s.Number, Attempt: c.attempt}}
+	s.Confine(*w.root)
+	return fileTask{
+		worker: w, Shard: s, claim: c,
+		ref: ledger.Ref{Name: s.Batch, Generation: s.Generation}, chunk: ledger.OpenChunk{Number: s.Number, Attempt: c.attempt},
+	}
 }
 
 // conclude does what the end of a try calls for, and returns the task's error. asynq tries a
@@ -111,7 +115,8 @@ func (t *fileTask) watch(ctx context.Context) error {
 			stoppingBeats++
 		}
 		// Beats are counted, and not time, since this process may have been frozen.
-		if silentBeats++; t.meter.Silence() < beat {
+		silentBeats++
+		if t.meter.Silence() < beat {
 			silentBeats = 0
 		}
 		switch silence := time.Duration(silentBeats) * beat; {

@@ -12,6 +12,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
 )
@@ -23,17 +24,17 @@ var errDiffers = errors.New("this worker reads other rows than an earlier one ha
 func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
 	defer t.meter.Enter(meter.WaitingForRedis)()
 	defer t.setStored(p.Bytes)
-	tally := tallyOf(p)
-	t.recount.Add(tally)
+	counts := countsOf(p)
+	t.recount.Add(counts)
 	// The notes go first, so that a batch that is done has them all.
-	if err := t.conn.Retry(ctx, func() error { return t.note(ctx, p, tally) }); err != nil {
+	if err := t.conn.Retry(ctx, func() error { return t.note(ctx, p, counts) }); err != nil {
 		return err
 	}
 	if p.Number < t.stored.Pages {
 		return t.compare(ctx, p)
 	}
 	result, err := t.commit(ctx, ledger.Page{
-		Number: p.Number, Rows: p.Encoded, Tally: tally, BytesRead: p.Bytes, TakesRest: p.TakesRest, Closing: p.Closing,
+		Number: p.Number, Rows: p.Encoded, Counts: counts, BytesRead: p.Bytes, TakesRest: p.TakesRest, Closing: p.Closing,
 	})
 	switch {
 	case err != nil:
@@ -50,14 +51,14 @@ func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
 		}
 		return t.compare(ctx, p)
 	}
-	t.report(tally, time.Since(p.Began))
+	t.report(counts, time.Since(p.Began))
 	t.blocked.noteProgress()
 	return nil
 }
 
 // note also keeps a worker of 614aaa1 from going on after this page, if that one may have found other rows in it.
-func (t *shardTask) note(ctx context.Context, p *pipeline.Page, tally *ledger.Tally) error {
-	hasOddFile := t.Files[0].Layout == input.Whole && p.Closing == nil && (p.Skipped > 0 || tally.Invalid > 0)
+func (t *shardTask) note(ctx context.Context, p *pipeline.Page, counts *record.Counts) error {
+	hasOddFile := t.Files[0].Layout == input.Whole && p.Closing == nil && (p.Skipped > 0 || counts.Invalid > 0)
 	if hasOddFile || p.Notes.Commented != (input.Names{}) {
 		if err := t.ledger.Fence(ctx, t.Shard); err != nil {
 			return err

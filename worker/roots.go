@@ -10,28 +10,33 @@ import (
 
 	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/output/outdir"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
-func (w *worker) findRoots(ctx context.Context) (err error) {
-	w.storage = storage.ClientFor(ctx, w.opts.Logger, w.opts.InstanceRole)
-	if w.opts.OutputRoot != "" {
-		if w.outputRoot, err = storage.ResolveOutputRoot(w.opts.OutputRoot); err != nil {
-			return err
-		}
-		if err := w.storage.PrepareRoot(w.outputRoot); err != nil {
-			return err
-		}
-	}
-	if w.opts.DataRoot == "" {
-		return nil
-	}
-	if w.root, err = storage.NewRoot(w.opts.DataRoot, w.storage); err != nil {
+// findRoots sends no request, but gets the keys that the roots need.
+func (w *worker) findRoots() (err error) {
+	in := stores.New(stores.Options{Log: w.opts.Logger, InstanceRole: w.opts.InstanceRole, Timings: redisconn.TimingsOf(w.opts.Redis)})
+	if w.outputRoot, err = findRoot(w.opts.OutputRoot, in.OutputRoot); err != nil {
 		return err
 	}
-	return w.storage.PrepareRoot(w.opts.DataRoot)
+	w.root, err = findRoot(w.opts.DataRoot, in.DataRoot)
+	return err
+}
+
+// findRoot returns nil for an empty name.
+func findRoot(name string, locate func(string) (storage.Location, error)) (*storage.Location, error) {
+	if name == "" {
+		return nil, nil
+	}
+	root, err := locate(name)
+	if err != nil {
+		return nil, fault.Mark(err, storage.ErrUnusable)
+	}
+	return &root, root.Store.Prepare(root)
 }
 
 // A worker that does not find what its task names looks whether the enqueuer's root is a folder
@@ -51,17 +56,17 @@ func otherRoot(name string, isAt func(path string) bool) string {
 // dataRootFlag returns the flag with which the task's first file would be found, or "".
 func (t *fileTask) dataRootFlag(ctx context.Context, b *ledger.Batch) string {
 	i := slices.IndexFunc(t.Files, func(f task.File) bool { return f.Err == nil })
-	if i < 0 || b.DataRoot == "" || storage.IsURL(t.root.String()) {
+	if i < 0 || b.DataRoot == "" || t.root.Store.IsSlowToReach() {
 		return ""
 	}
 	file := &t.Files[i]
 	isAt := func(path string) bool {
-		opened, err := t.root.Open(ctx, path, file.Stamp())
+		opened, err := t.root.Confine(path).Open(ctx, file.Stamp)
 		if err != nil {
 			return false
 		}
 		defer opened.Close()
-		return storage.Check(opened, file.Stamp()) == nil
+		return storage.Check(opened, file.Stamp) == nil
 	}
 	if root := otherRoot(filepath.Join(b.DataRoot, file.Path), isAt); root != "" && !isAt(file.Path) {
 		return " --data-root " + fault.ShellWord(root)
@@ -76,7 +81,8 @@ func (t *fileTask) checkDataRoot(ctx context.Context) error {
 		return nil
 	}
 	if flag := t.dataRootFlag(ctx, b); flag != "" {
-		return fmt.Errorf("%w: this worker's data root, %s, is not the submitter's, %s; submit again with%s", ledger.ErrRootsDiffer, t.root, b.DataRoot, flag)
+		return fmt.Errorf("%w: this worker's data root, %s, is not the submitter's, %s; submit again with%s",
+			ledger.ErrRootsDiffer, t.root, b.DataRoot, flag)
 	}
 	return nil
 }
@@ -84,7 +90,7 @@ func (t *fileTask) checkDataRoot(ctx context.Context) error {
 // explainOtherFolder is for an output folder that is missing, or has another mark.
 func (t *writtenTask) explainOtherFolder(ctx context.Context, cause error) error {
 	isAt := func(path string) bool {
-		folder, err := outdir.Open(ctx, t.storage, t.outputRoot, cmp.Or(strings.TrimSuffix(path, "/"), "."), t.written.DirID)
+		folder, err := outdir.Open(ctx, *t.outputRoot, cmp.Or(strings.TrimSuffix(path, "/"), "."), t.written.DirID)
 		if err == nil {
 			folder.Close()
 		}

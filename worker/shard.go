@@ -69,8 +69,8 @@ func (t *shardTask) try(ctx context.Context) error {
 	if _, err := t.waitForRoom(ctx, t.stored.Pages, 0); err != nil {
 		return err
 	}
-	source := &pipeline.ShardSource{Shard: *t.Shard, Mode: pipeline.OnFleet, Root: t.root, Stored: t.stored.Pages}
-	return t.watched(ctx, func(ctx context.Context) error { return t.pipeline(t, t.NoCache).RunOne(ctx, source) })
+	source := &pipeline.ShardSource{Shard: *t.Shard, Mode: pipeline.OnFleet, Stored: t.stored.Pages}
+	return t.watched(ctx, func(ctx context.Context) error { return t.pipeline(t, t.NoCache, t.meter).RunOne(ctx, source) })
 }
 
 func (t *shardTask) readProgress(ctx context.Context) (err error) {

@@ -16,6 +16,8 @@ import (
 	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/disk"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -32,11 +34,13 @@ func withShard(t *testing.T, test func(t *testing.T, f shardFixture)) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		f := shardFixture{Store: s, data: testenv.NewDataset(t, "g.jsonl", 1000, 8, 1), ref: ledger.Ref{Name: "b", Generation: "gen"}}
 		l := ledger.New(s.Conn, queue.New(s.Conn))
-		root := testenv.Must(storage.NewRoot(filepath.Dir(f.data.Path), nil))
+		in := stores.New(stores.Options{})
+		root := new(testenv.Must(in.DataRoot(filepath.Dir(f.data.Path))))
+		part := testenv.Must(input.Open(s.Ctx, in, []string{f.data.Path}, input.Options{})).Files()[0]
 		f.worker = &worker{conn: s.Conn, ledger: l, gauge: room.NewGauge(s.Conn, l), cache: cache.None{}, engine: pipeline.NewEngine(s.Logger), root: root}
 		f.pool = queue.New(s.Conn).NewPool(queue.PoolOptions{})
 		plan := pipeline.Plan{
-			Mode: pipeline.OnFleet, Root: root, KeepWhole: true, Files: []task.File{{Part: testenv.Must(input.Open([]string{f.data.Path}, input.Options{})).Files()[0], Path: "g.jsonl"}},
+			Mode: pipeline.OnFleet, KeepWhole: true, Files: []task.File{{Part: part, Path: "g.jsonl"}},
 			Template: task.Shard{Batch: "b", Generation: "gen", PageBytes: 4000},
 		}
 		for shard, err := range plan.Shards(s.Ctx) {
@@ -84,16 +88,18 @@ func TestASecondTryComparesThePagesThatAreStored(t *testing.T) {
 	}
 }
 
-type panickingRoot struct{ storage.Root }
+type panickingStore struct{ disk.Store }
 
-func (panickingRoot) Open(context.Context, string, storage.Stamp) (storage.File, error) {
+func (panickingStore) Join(folder storage.Location, _ string) storage.Location { return folder }
+
+func (panickingStore) Open(context.Context, storage.Location, storage.Stamp) (storage.File, error) {
 	panic("injected")
 }
 
 func TestAPanicInAShardFailsOnlyItsTask(t *testing.T) {
 	withShard(t, func(t *testing.T, f shardFixture) {
 		root, handle := f.root, f.claiming(f.doShard)
-		f.root = panickingRoot{}
+		f.root = &storage.Location{Store: panickingStore{}}
 		if err := handle(f.Ctx, "b:gen:0:0", f.shard.Pack().Payload); !errors.As(err, new(*fault.Panic)) {
 			t.Errorf("got %v", err)
 		}

@@ -22,13 +22,14 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/solver"
 )
 
-// Redis is [github.com/snakeq/snakeq/config.Redis], for programs that read no settings.
-type Redis = redisconn.Redis
+// Redis is the same type as [github.com/snakeq/snakeq/enqueue.Redis], which describes its fields.
+type Redis = struct{ URL, Password, CA, Cert, Key string }
 
 // The errors with which [Run] refuses to start. They are those of package enqueue.
 var (
@@ -87,9 +88,7 @@ type worker struct {
 	claims claims
 
 	host              string
-	storage           *storage.Client
-	root              storage.Root
-	outputRoot        string // absolute, or empty
+	root, outputRoot  *storage.Location // nil if it has none
 	pool              *queue.Pool
 	slots, shardSlots int
 	blocked           blockedShards
@@ -104,8 +103,9 @@ func Run(ctx context.Context, opts Options) error {
 		return errors.New("worker: Concurrency and CacheTTL must not be negative")
 	}
 	w := &worker{opts: opts, stopping: ctx.Done()}
+	w.blocked.warning.Interval = time.Minute
 	w.host, _ = os.Hostname() // it is only shown
-	if err := w.findRoots(ctx); err != nil {
+	if err := w.findRoots(); err != nil {
 		return err
 	}
 	conn, err := redisconn.Open(ctx, opts.Redis, opts.Logger)
@@ -137,7 +137,7 @@ func (w *worker) poolOptions() queue.PoolOptions {
 	pool := queue.PoolOptions{Chunk: w.claiming(w.doChunk), Slots: w.slots, ShardSlots: w.shardSlots}
 	if w.root != nil && w.opts.Batch == "" {
 		pool.Shard = w.claiming(w.doShard)
-		if w.outputRoot != "" {
+		if w.outputRoot != nil {
 			pool.Written = w.claiming(w.doWritten)
 		}
 	}
@@ -147,7 +147,7 @@ func (w *worker) poolOptions() queue.PoolOptions {
 func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 	me := fleet.Worker{
 		ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now(),
-		Concurrency: w.slots, Batch: w.opts.Batch, HasOutputRoot: w.outputRoot != "",
+		Concurrency: w.slots, Batch: w.opts.Batch, HasOutputRoot: w.outputRoot != nil,
 	}
 	if w.root != nil {
 		me.Shards = w.shardSlots
@@ -166,11 +166,11 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 	if w.root != nil {
 		attrs = append(attrs, "data_root", w.root.String())
 	}
-	if w.outputRoot != "" {
-		attrs = append(attrs, "output_root", w.outputRoot)
+	if w.outputRoot != nil {
+		attrs = append(attrs, "output_root", w.outputRoot.String())
 	}
 	w.conn.Log.Info("worker started", attrs...)
-	if w.outputRoot != "" && w.root == nil {
+	if w.outputRoot != nil && w.root == nil {
 		w.conn.Log.Warn("this worker has an output root but no data root, so it takes no written work")
 	}
 	var own sync.WaitGroup
@@ -194,7 +194,7 @@ func (w *worker) claiming(do func(ctx context.Context, c *claim, payload []byte)
 	return func(ctx context.Context, id string, payload []byte) error {
 		c := w.claims.claim(ctx, id)
 		defer c.release()
-		err := fault.Catch(func() error { return do(meter.With(ctx, c.meter), c, payload) })
+		err := fault.Catch(func() error { return do(ctx, c, payload) })
 		if err != nil && ctx.Err() == nil {
 			w.conn.Log.Error("task failed", "task", id, "error", err)
 		}
@@ -211,8 +211,8 @@ func (w *worker) isStopping() bool {
 	}
 }
 
-func (w *worker) pipeline(sink pipeline.Sink, noCache bool) pipeline.Pipeline {
-	return pipeline.Pipeline{Engine: w.engine, Cache: w.cacheUnless(noCache), Sink: sink, PagesAhead: pagesAhead}
+func (w *worker) pipeline(sink pipeline.Sink, noCache bool, m *meter.Meter) pipeline.Pipeline {
+	return pipeline.Pipeline{Engine: w.engine, Cache: w.cacheUnless(noCache), Meter: m, Sink: sink, PagesAhead: pagesAhead}
 }
 
 func (w *worker) cacheUnless(noCache bool) cache.Cache {
@@ -223,8 +223,8 @@ func (w *worker) cacheUnless(noCache bool) cache.Cache {
 }
 
 // report counts rows that this worker has committed.
-func (w *worker) report(t *ledger.Tally, took time.Duration) {
-	w.claims.addGrids(t.Done)
+func (w *worker) report(t *record.Counts, took time.Duration) {
+	w.claims.addGrids(t.Grids)
 	if w.opts.OnChunk == nil {
 		return
 	}
@@ -232,8 +232,8 @@ func (w *worker) report(t *ledger.Tally, took time.Duration) {
 		Outcomes: map[solver.Outcome]int{}, Cached: t.Cached, Invalid: t.Invalid, Duration: took,
 		CacheFailed: t.CacheFailed, CacheFull: t.CacheFull,
 	}
-	for code, n := range t.Outcomes {
-		c.Outcomes[task.Outcomes[code]] = n
+	for _, outcome := range task.Outcomes {
+		c.Outcomes[outcome] = t.Of(outcome)
 	}
 	w.opts.OnChunk(c)
 }

@@ -7,11 +7,11 @@ import (
 
 	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/base/timing"
-	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/outdir"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -34,21 +34,21 @@ func (w *worker) doWritten(ctx context.Context, c *claim, payload []byte) error 
 	}
 	receipts, err := t.write(ctx)
 	if err != nil {
-		mayDoBetter := errors.Is(err, input.ErrRead) && !errors.Is(err, storage.ErrChanged) || storage.IsTransient(err)
+		mayDoBetter := errors.Is(err, input.ErrRead) && !errors.Is(err, storage.ErrChanged) || errors.Is(err, storage.ErrTransient)
 		return t.conclude(ctx, err, !mayDoBetter)
 	}
 	return t.conclude(ctx, t.commit(ctx, receipts, time.Since(start)), false)
 }
 
 func (t *writtenTask) write(ctx context.Context) (receipts []*outdir.Receipt, _ error) {
-	folder, err := outdir.Open(ctx, t.storage, t.outputRoot, t.written.Dir, t.written.DirID)
+	folder, err := outdir.Open(ctx, *t.outputRoot, t.written.Dir, t.written.DirID)
 	if errors.Is(err, outdir.ErrOtherFolder) {
 		return nil, t.explainOtherFolder(ctx, err)
 	} else if err != nil {
 		return nil, err
 	}
 	defer folder.Close()
-	writer := &outdir.Writer{Folder: folder, Root: t.root, Engine: t.engine, Cache: t.cacheUnless(t.NoCache)}
+	writer := &outdir.Writer{Folder: folder, Engine: t.engine, Cache: t.cacheUnless(t.NoCache), Log: t.conn.Log, Meter: t.meter}
 	wanted, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() { stop(t.awaitClosing(wanted)) }()
@@ -71,23 +71,17 @@ func (t *writtenTask) awaitClosing(ctx context.Context) error {
 
 func (t *writtenTask) commit(ctx context.Context, receipts []*outdir.Receipt, took time.Duration) error {
 	defer t.meter.Enter(meter.WaitingForRedis)()
-	tally := &ledger.Tally{Files: len(t.Files), Bytes: t.Bytes()}
-	var notes input.Notes
+	counts := &record.Counts{Files: len(t.Files), Bytes: t.Bytes()}
 	for _, r := range receipts {
-		tally.AddCounts(r.Counts)
-		tally.Narrow += r.Narrow
-		tally.Skipped += r.Skipped
-		tally.CacheFailed += r.CacheFailed
-		tally.CacheFull += r.CacheFull
-		notes.Add(r.Notes)
+		counts.Add(r.Counts)
 	}
 	// The notes go first, so that a batch that is done has them all.
-	if err := t.conn.Retry(ctx, func() error { return t.ledger.Note(ctx, t.ref, notes) }); err != nil {
+	if err := t.conn.Retry(ctx, func() error { return t.ledger.Note(ctx, t.ref, counts.Notes) }); err != nil {
 		return err
 	}
-	first, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.CommitWritten(ctx, t.Shard, tally) })
+	first, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.CommitWritten(ctx, t.Shard, counts) })
 	if first {
-		t.report(tally, took)
+		t.report(counts, took)
 	}
 	return err
 }

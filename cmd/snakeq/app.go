@@ -17,12 +17,13 @@ import (
 
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 // An app is what the commands share.
@@ -30,7 +31,7 @@ type app struct {
 	settings *config.Settings
 	console  *console
 	log      *slog.Logger
-	storage  *storage.Client
+	stores   *stores.Set
 	began    time.Time
 	// unseenOptions describe the reading options that the command has, and that its command line does not show.
 	unseenOptions []string
@@ -63,7 +64,7 @@ var (
 )
 
 func readingKeys() (names []string) {
-	for _, option := range gridfile.ReadingOptions() {
+	for _, option := range input.ReadingOptions() {
 		names = append(names, option.Name)
 	}
 	return names
@@ -74,7 +75,7 @@ func withKeys(cmd *cobra.Command, groups ...[]string) *cobra.Command {
 		config.AddFlags(cmd.Flags(), keys...)
 	}
 	for flag, values := range map[string][]string{
-		"format": {record.Table, record.JSONL, record.CSV, record.Parquet}, "priority": queue.Priorities, "input-format": gridfile.Formats(),
+		"format": record.FormatNames(), "priority": queue.Priorities, "input-format": input.Formats(),
 	} {
 		// This fails, rightly, for a command without the flag.
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
@@ -115,9 +116,9 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 			if a.settings, err = config.Load(file, cmd.Flags()); err != nil {
 				return err
 			}
-			if cmd.Flags().Lookup("stats") == nil && a.settings.Format == record.Parquet {
+			if cmd.Flags().Lookup("stats") == nil && record.FormatNamed(a.settings.Format).IsBinary {
 				if cmd.Name() != "gen" && cmd.Flags().Changed("format") {
-					return errors.New("--format: only run, results, label and check write parquet")
+					return errors.New("--format: only run, results, label and check write " + a.settings.Format)
 				}
 				a.settings.Format = ""
 			}
@@ -126,8 +127,7 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 			}
 			a.started.Store(true)
 			a.useLogSettings(cmd)
-			a.storage = storage.NewClient(cmd.Context(), a.log, a.settings.Input.InstanceRole)
-			cmd.SetContext(storage.WithClient(cmd.Context(), a.storage))
+			a.stores = stores.New(stores.Options{Log: a.log, InstanceRole: a.settings.Input.InstanceRole})
 			for _, name := range a.settings.UnknownVariables {
 				a.log.Warn("ignoring an unknown variable", "name", name)
 			}

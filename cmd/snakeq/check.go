@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,6 +21,7 @@ import (
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 // A checking is the flags of check, and what it gathers beside the rows.
@@ -83,7 +87,7 @@ func (c *checking) parseFlags(flags *pflag.FlagSet, paths []string) (err error) 
 	case slices.Contains(o.Claim, ""):
 		return usagef("--claim needs a value")
 	case c.reportName != "" && ending != ".html" && ending != ".htm":
-		return usagef("--report: %q does not end in .html", storage.Redact(c.reportName))
+		return usagef("--report: %q does not end in .html", stores.Redact(c.reportName))
 	case c.reportName != "" && filepath.Clean(c.reportName) == filepath.Clean(c.output):
 		return usagef("--report and --output name the same file")
 	}
@@ -97,7 +101,7 @@ func (c *checking) parseFlags(flags *pflag.FlagSet, paths []string) (err error) 
 
 func (a *app) check(ctx context.Context, c *checking, paths []string) error {
 	if c.answers != "" {
-		file, err := openAnswers(c.answers)
+		file, err := a.openAnswers(ctx, c.answers)
 		if err != nil {
 			return err
 		}
@@ -121,7 +125,7 @@ func (a *app) check(ctx context.Context, c *checking, paths []string) error {
 	if c.out, err = a.newCheckPrinter(ctx, &c.writing, in.names()); err != nil {
 		return err
 	}
-	c.out.divert = checker.Add
+	c.out.export.Judge = checker.Add
 	c.out.release = func() error { return checker.Finish(ctx) }
 	c.out.remarks = append(c.out.remarks, func() remark {
 		return remark{append([]string{checker.Method()}, c.problems.Lines()...), c.problems.Any()}
@@ -133,7 +137,7 @@ func (a *app) check(ctx context.Context, c *checking, paths []string) error {
 }
 
 // checkWithReport writes the page if the job has judged every claim.
-func (a *app) checkWithReport(ctx context.Context, c *checking, in *input, heading scorecard.Heading) error {
+func (a *app) checkWithReport(ctx context.Context, c *checking, in *inputFiles, heading scorecard.Heading) error {
 	file, err := a.create(ctx, c.reportName, false, in.names()...)
 	if err != nil {
 		return err
@@ -162,7 +166,7 @@ func (c *checking) add(r *record.Record, claim judge.Claim) error {
 	if c.card != nil {
 		c.card.Add(r, claim)
 	}
-	return c.out.filter(r)
+	return c.out.export.Pass(r)
 }
 
 func (a *app) newCheckPrinter(ctx context.Context, w *writing, inputs []string) (*printer, error) {
@@ -183,19 +187,38 @@ func (a *app) newCheckPrinter(ctx context.Context, w *writing, inputs []string) 
 	return p, nil
 }
 
-func openAnswers(name string) (*os.File, error) {
+func (a *app) openAnswers(ctx context.Context, name string) (io.ReadCloser, error) {
 	if name == "-" {
 		return os.Stdin, nil
 	}
-	if storage.IsURL(name) {
-		return nil, usagef("--answers takes a file of this machine, or - for stdin")
+	file, err := a.openFile(ctx, name)
+	if errors.Is(err, storage.ErrTransient) {
+		return nil, fmt.Errorf("--answers: %s: %w", stores.Redact(name), err)
 	}
-	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		return nil, usagef("--answers: %s is a folder", name)
-	}
-	file, err := os.Open(name)
 	if err != nil {
-		return nil, usagef("--answers: %w", err)
+		return nil, usagef("--answers: %s: %w", stores.Redact(name), err)
 	}
 	return file, nil
+}
+
+// openFile opens a file of any store, or a pipe, to be read in order.
+func (a *app) openFile(ctx context.Context, name string) (io.ReadCloser, error) {
+	l, err := a.stores.Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	e, err := l.Store.Stat(ctx, l)
+	switch {
+	case err != nil:
+		return nil, err
+	case e.Kind == storage.Folder:
+		return nil, errors.New("it is a folder")
+	case e.Kind == storage.Special:
+		return os.Open(name)
+	}
+	file, err := l.Open(ctx, e.Stamp)
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(file, 0, math.MaxInt64), file}, err
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/output/record"
-	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 // A console keeps rows, messages and the progress bar from writing over each other.
@@ -83,9 +83,9 @@ func withSuggestionsAsAdvice(err error) error {
 func withoutSecretArgs(message string, args []string) string {
 	for _, arg := range args {
 		if flag, value, hasValue := strings.Cut(arg, "="); hasValue && strings.HasPrefix(flag, "-") {
-			arg = value
+			arg = value // an error may quote that alone
 		}
-		if public := storage.Redact(arg); public != arg && strings.ContainsAny(arg, "@?=") {
+		if public := stores.Redact(arg); public != arg && strings.ContainsAny(arg, "@?=") {
 			message = strings.NewReplacer(strconv.Quote(arg), strconv.Quote(public), arg, public).Replace(message)
 		}
 	}

@@ -143,7 +143,7 @@ func (a *app) labelOnFleet(ctx context.Context, c *enqueue.Client, d *dataset, j
 func (a *app) concludeFolder(d *dataset, s enqueue.LabelSummary, batch enqueue.Status) error {
 	if d.stats {
 		stats := record.NewStats(a.stdout(), false)
-		stats.Counts = s.Kept
+		stats.Counts = record.Counts(s.Kept)
 		if err := stats.Close(); err != nil {
 			return err
 		}

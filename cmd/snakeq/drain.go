@@ -4,6 +4,7 @@ import (
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/disk"
 )
 
 // A drain sees to it that a row is freed in Redis only once it can be read in a visible file.
@@ -23,28 +24,28 @@ func (p *printer) resultsOptions(wait bool) enqueue.ResultsOptions {
 	return opts
 }
 
-// prepareDrain is told whether the output has each row once it is flushed. If not, the rows wait with these columns.
-func (p *printer) prepareDrain(streams bool, columns record.Columns[record.Record]) error {
+// prepareDrain chooses the file in which drained rows are safe.
+func (p *printer) prepareDrain(l layout) error {
 	switch isFile := p.file != nil && !p.file.IsStream(); {
-	case !p.writing.drain, !isFile && (streams || p.writing.stats):
+	case !p.writing.drain, !isFile && (l.streams || p.writing.stats):
 	case !isFile:
 		p.app.log.Warn("this format can be read only once it has ended, so drained rows are lost if the command fails; -o FILE keeps them")
-	case streams && !p.file.IsObject():
+	case l.streams && p.file.CanSave():
 		p.drain = &drain{file: p.file}
 	default:
-		file, err := p.file.CreateJournal()
+		file, err := disk.CreateJournal(p.file)
 		if err != nil {
 			return usageError{err}
 		}
 		p.app.track(file)
-		p.drain = &drain{file: file, journal: record.NewResults(record.Target{Out: file, Format: record.JSONL}, columns)}
+		p.drain = &drain{file: file, journal: record.NewResults(record.Target{Out: file, Format: record.JSONL}, l.columns)}
 	}
 	return nil
 }
 
 func (p *printer) saveDrained() error {
 	d := p.drain
-	if p.summary.Written == 0 {
+	if p.export.Written == 0 {
 		return nil
 	}
 	if !d.hasRows { // the file is named now, since nothing can be said after kill -9
@@ -62,13 +63,10 @@ func (p *printer) saveDrained() error {
 // closeDrained ends the output of a job that drains. After an error, whatever has been saved stays.
 func (p *printer) closeDrained(isWhole bool) error {
 	d := p.drain
-	if !isWhole && (d.journal == nil || p.file.IsObject()) {
+	if !isWhole && (d.journal == nil || !p.file.CanSave()) {
 		return nil
 	}
 	err := p.sink.Close()
-	if err == nil {
-		err = p.file.Sync()
-	}
 	var partial string
 	switch {
 	case err != nil:

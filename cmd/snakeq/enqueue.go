@@ -19,7 +19,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 func (a *app) enqueueCommand() *cobra.Command {
@@ -71,7 +71,7 @@ func (a *app) printID(batch string) {
 	}
 }
 
-func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id string) error {
+func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *inputFiles, id string) error {
 	opts := a.settings.BatchOptions()
 	opts.ID, opts.Shared = id, in.shared
 	batch, err := c.Open(ctx, opts)
@@ -105,9 +105,8 @@ func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *input, id stri
 	if in.shared != nil {
 		what = fmt.Sprintf("shared %s, %s", report.Count(len(in.Files()), "file"), report.Size(in.bytes()))
 	}
-	var files report.Files
-	files.Add(in.Reader)
-	a.summarize(files.Lines("batch "+batch.ID()+": "+what, time.Since(a.began)))
+	files := record.CountsOf(in.Reader)
+	a.summarize(report.SummaryLines("batch "+batch.ID()+": "+what, &files, time.Since(a.began)))
 	a.suggestSharing(ctx, c, in)
 	if invalid.Load() > 0 || in.shared == nil && in.read.Load() == 0 && files.Skipped > 0 {
 		return errFaulty
@@ -129,7 +128,7 @@ func resumeCommand(args []string, named, id string) string {
 				return "password=PASSWORD"
 			})
 		} else {
-			arg = withoutSecrets(arg)
+			arg = stores.Redact(arg)
 		}
 		words = append(words, fault.ShellWord(arg))
 		if named == "" && arg == "enqueue" {
@@ -137,22 +136,4 @@ func resumeCommand(args []string, named, id string) string {
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-// withoutSecrets marks where a URL, alone or as a flag's value, had a password or a query.
-func withoutSecrets(arg string) string {
-	flag, url, hasValue := strings.Cut(arg, "=")
-	if !hasValue || !strings.HasPrefix(flag, "--") {
-		flag, url = "", arg
-	} else {
-		flag += "="
-	}
-	public := storage.Redact(url)
-	if strings.Count(public, "@") < strings.Count(url, "@") {
-		public = strings.Replace(public, "://", "://USER:PASSWORD@", 1)
-	}
-	if strings.Contains(url, "?") && !strings.Contains(public, "?") {
-		public += "?QUERY"
-	}
-	return flag + public
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/hashes"
+	"github.com/snakeq/snakeq/internal/input"
 )
 
 func (a *app) getCommand() *cobra.Command {
@@ -39,7 +39,7 @@ func (a *app) get(ctx context.Context, args []string) (err error) {
 	if slices.Contains(args, "-") {
 		a.settings.Input.Stdin, stdinHasHashes = hashes.Detect(os.Stdin, a.settings.Input)
 	}
-	inputs := make([]*gridfile.Reader, len(args)) // nil for hashes
+	inputs := make([]*input.Reader, len(args)) // nil for hashes
 	for i, arg := range args {
 		if isHash(arg) || arg == "-" && stdinHasHashes {
 			continue
@@ -58,7 +58,7 @@ func (a *app) get(ctx context.Context, args []string) (err error) {
 		for i := 0; i < len(args) && err == nil; i++ {
 			switch {
 			case inputs[i] != nil:
-				err = c.Lookup(ctx, inputs[i].All(), h.Options, out.print)
+				err = c.Lookup(ctx, public(inputs[i]).All(), h.Options, out.print)
 			case args[i] == "-":
 				err = h.ReadLines(ctx, a.settings.Input.Stdin)
 			default:
@@ -68,6 +68,6 @@ func (a *app) get(ctx context.Context, args []string) (err error) {
 				}
 			}
 		}
-		return out.finish(err, slices.DeleteFunc(inputs, func(r *gridfile.Reader) bool { return r == nil })...)
+		return out.finish(err, slices.DeleteFunc(inputs, func(r *input.Reader) bool { return r == nil })...)
 	})
 }

@@ -12,31 +12,35 @@ import (
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/input"
 )
 
-// An input is the files of enqueue or of a job.
-type input struct {
-	*gridfile.Reader
+// inputFiles are those of enqueue or of a job.
+type inputFiles struct {
+	*input.Reader
 	shared *enqueue.Shared // nil unless workers are to read them
 	read   atomic.Int64    // records that have been sent by value
 	// others are the files that the command reads beside these.
 	others []string
 }
 
-func (a *app) openInput(ctx context.Context, paths []string) (*input, error) {
+func (a *app) openInput(ctx context.Context, paths []string) (*inputFiles, error) {
 	reader, err := a.open(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
-	in := &input{Reader: reader}
+	in := &inputFiles{Reader: reader}
 	if s := a.settings; s.Shared {
-		in.shared, err = enqueue.Share(reader, enqueue.ShareOptions{DataRoot: s.DataRoot, Split: s.Split})
+		in.shared, err = enqueue.Share(public(reader), enqueue.ShareOptions{DataRoot: s.DataRoot, Split: s.Split})
 	}
 	return in, err
 }
 
+// public returns a reader as the client takes it.
+func public(r *input.Reader) *gridfile.Reader { return (*gridfile.Reader)(r) }
+
 // bytes returns the size of the files, without that of streams.
-func (in *input) bytes() (total int64) {
+func (in *inputFiles) bytes() (total int64) {
 	for _, file := range in.Files() {
 		total += max(file.Size, 0)
 	}
@@ -44,7 +48,7 @@ func (in *input) bytes() (total int64) {
 }
 
 // names returns the files that an output must not replace.
-func (in *input) names() []string {
+func (in *inputFiles) names() []string {
 	names := slices.Clone(in.others)
 	for _, file := range in.Files() {
 		names = append(names, file.Source)
@@ -52,15 +56,15 @@ func (in *input) names() []string {
 	return names
 }
 
-func (in *input) hasStream() bool {
-	return slices.ContainsFunc(in.Files(), func(file gridfile.Part) bool { return file.Size < 0 })
+func (in *inputFiles) hasStream() bool {
+	return slices.ContainsFunc(in.Files(), func(file input.Part) bool { return file.Size < 0 })
 }
 
 // estimate returns the likely number of records, or -1.
-func (in *input) estimate() int { return estimate(in.read.Load(), in.Progress()) }
+func (in *inputFiles) estimate() int { return estimate(in.read.Load(), in.Progress()) }
 
 // submit sends the input. If that is by value, see is shown each record first.
-func (in *input) submit(ctx context.Context, batch *enqueue.Batch, see func(*gridfile.Record)) error {
+func (in *inputFiles) submit(ctx context.Context, batch *enqueue.Batch, see func(*gridfile.Record)) error {
 	if in.shared != nil {
 		return batch.SubmitShared(ctx)
 	}
@@ -68,10 +72,10 @@ func (in *input) submit(ctx context.Context, batch *enqueue.Batch, see func(*gri
 }
 
 // records counts them as they are read, and shows each to see unless that is nil.
-func (in *input) records(see func(*gridfile.Record)) iter.Seq[gridfile.Record] {
+func (in *inputFiles) records(see func(*gridfile.Record)) iter.Seq[gridfile.Record] {
 	return func(yield func(gridfile.Record) bool) {
 		var rec gridfile.Record
-		for rec = range in.All() {
+		for rec = range public(in.Reader).All() {
 			in.read.Add(1)
 			if see != nil {
 				see(&rec)
@@ -83,11 +87,11 @@ func (in *input) records(see func(*gridfile.Record)) iter.Seq[gridfile.Record] {
 	}
 }
 
-// An input is large from either of these.
+// An inputFiles is large from either of these.
 const largeBytes, largeGrids = 32 << 20, 100_000
 
 // suggestSharing says when the one enqueuer is what has held several workers back.
-func (a *app) suggestSharing(ctx context.Context, c *enqueue.Client, in *input) {
+func (a *app) suggestSharing(ctx context.Context, c *enqueue.Client, in *inputFiles) {
 	if in.shared != nil || in.bytes() < largeBytes && in.read.Load() < largeGrids {
 		return
 	}
@@ -97,13 +101,12 @@ func (a *app) suggestSharing(ctx context.Context, c *enqueue.Client, in *input) 
 	}
 }
 
-func (a *app) open(ctx context.Context, paths []string) (*gridfile.Reader, error) {
-	return a.openWith(ctx, paths, a.settings.Input)
+func (a *app) open(ctx context.Context, paths []string) (*input.Reader, error) {
+	return a.openWith(ctx, paths, input.Options(a.settings.Input))
 }
 
-func (a *app) openWith(ctx context.Context, paths []string, opts gridfile.Options) (*gridfile.Reader, error) {
-	opts.Logger = a.log
-	r, err := gridfile.OpenContext(ctx, paths, opts)
+func (a *app) openWith(ctx context.Context, paths []string, opts input.Options) (*input.Reader, error) {
+	r, err := input.Open(ctx, a.stores, paths, opts)
 	if err != nil && !errors.Is(err, gridfile.ErrRead) {
 		return nil, usageError{err}
 	} else if err != nil {
@@ -112,18 +115,20 @@ func (a *app) openWith(ctx context.Context, paths []string, opts gridfile.Option
 	return r, refuseStdoutAmong(r.Files())
 }
 
+var lineEndings = []string{".jsonl", ".ndjson", ".csv", ".txt"}
+
 // refuseStdoutAmong keeps a command from reading what it writes. An empty file of lines in a folder is skipped anyway.
-func refuseStdoutAmong(files []gridfile.Part) error {
+func refuseStdoutAmong(files []input.Part) error {
 	stdout, _ := os.Stdout.Stat() // a closed one is no input
 	if stdout == nil || !stdout.Mode().IsRegular() {
 		return nil
 	}
 	for _, file := range files {
-		isSkipped := file.Size == 0 && file.Walked && slices.Contains([]string{".jsonl", ".ndjson", ".csv", ".txt"}, filepath.Ext(file.Source))
-		if file.IsRemote() || file.Size != stdout.Size() || isSkipped {
+		isSkipped := file.Size == 0 && file.Walked && slices.Contains(lineEndings, filepath.Ext(file.Source))
+		if file.Size != stdout.Size() || isSkipped {
 			continue
 		}
-		if input, err := os.Stat(file.Source); err == nil && os.SameFile(input, stdout) {
+		if info, err := os.Stat(file.Source); err == nil && os.SameFile(info, stdout) {
 			return usagef("%s is both an input and the output: write somewhere else", file.Source)
 		}
 	}

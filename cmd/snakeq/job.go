@@ -28,7 +28,7 @@ type job struct {
 	keptFields   string
 }
 
-func (a *app) openJob(ctx context.Context, j *job, paths []string) (*input, error) {
+func (a *app) openJob(ctx context.Context, j *job, paths []string) (*inputFiles, error) {
 	a.grace.Store(int64(5 * time.Second))
 	s := a.settings
 	s.Paths = s.Paths || slices.Contains(j.fields, "path")
@@ -51,7 +51,7 @@ func (a *app) openJob(ctx context.Context, j *job, paths []string) (*input, erro
 // keeps reusing the same memory is faster. A slow link needs more in flight.
 const nearBacklog = 8 << 20
 
-func (a *app) solve(ctx context.Context, j *job, in *input, out *printer) error {
+func (a *app) solve(ctx context.Context, j *job, in *inputFiles, out *printer) error {
 	j.testSet.applyTo(out)
 	s := a.settings
 	if s.Redis.URL == "" {
@@ -70,7 +70,7 @@ func (a *app) solve(ctx context.Context, j *job, in *input, out *printer) error 
 }
 
 // solveAlone needs no store, since nobody else is going to look at the job.
-func (a *app) solveAlone(ctx context.Context, j *job, in *input, out *printer) error {
+func (a *app) solveAlone(ctx context.Context, j *job, in *inputFiles, out *printer) error {
 	s := a.settings
 	a.console.showProgress("solving", out.progress)
 	opts := enqueue.SolveOptions{Paths: s.Paths, NoCache: s.NoCache, Split: s.Split, OnStatus: out.noteStatus}
@@ -78,10 +78,11 @@ func (a *app) solveAlone(ctx context.Context, j *job, in *input, out *printer) e
 	if j.needsRecords {
 		opts.OnRecords = func(records []gridfile.Record) { inputs = records }
 	}
-	return out.finish(enqueue.Solve(ctx, in.Reader, opts, func(rows []enqueue.Row) error { return out.printRecords(rows, inputs) }))
+	emit := func(rows []enqueue.Row) error { return out.printRecords(rows, inputs) }
+	return out.finish(enqueue.Solve(ctx, public(in.Reader), opts, emit))
 }
 
-func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *input, out *printer) error {
+func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *inputFiles, out *printer) error {
 	batchOpts := a.settings.BatchOptions()
 	batchOpts.ID, batchOpts.Shared, batchOpts.Eager = ledger.NewName(), in.shared, in.hasStream()
 	workerOpts := a.workerOptions()

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/export"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
 )
@@ -65,41 +67,49 @@ func (a *app) label(ctx context.Context, j *job, paths []string) error {
 	if err != nil {
 		return err
 	}
-	opts := record.LabelOptions{Fields: j.fields, Paths: a.settings.Paths}
-	if format == record.Parquet {
-		if err := a.labelByCopying(ctx, j, in, opts); !errors.Is(err, record.ErrCannotExtend) {
-			return err
-		}
-		opts.Table, opts.HasSchema = sharedTable(ctx, in)
+	mayCopy := j.TakesAll() && j.testSet.sampler.Size == 0 && !j.drain
+	err = a.labelOnce(ctx, j, in, format, mayCopy)
+	if errors.Is(err, export.ErrCannotCopy) {
+		return a.labelOnce(ctx, j, in, format, false)
 	}
-	out, err := a.newLabelPrinter(ctx, &j.writing, format, opts, in.names()...)
+	return err
+}
+
+func (a *app) labelFormat(w *writing) (record.Format, error) {
+	format, err := w.format(a.settings.Format, record.JSONL)
+	switch {
+	case err != nil || format.IsDataset:
+		return format, err
+	case w.formatGiven:
+		return format, usagef("--format: a dataset is jsonl, csv or parquet")
+	}
+	return record.FormatNamed(record.JSONL), nil
+}
+
+func (a *app) labelOnce(ctx context.Context, j *job, in *inputFiles, format record.Format, mayCopy bool) error {
+	out, err := a.openPrinter(ctx, &j.writing, layout{format: format, streams: !format.HasColumns, columns: record.RowColumns}, in.names())
 	if err != nil {
 		return err
 	}
+	a.console.showProgress("reading", out.progress)
+	labels, isCopy, err := export.Label(ctx, out.to, export.Dataset{
+		Files: in.Files(), Reading: in.Options(), Options: record.LabelOptions{Fields: j.fields, Paths: a.settings.Paths},
+		MayCopy: mayCopy && out.file != nil && !out.file.IsStream(),
+	})
+	if isCopy {
+		defer out.file.Abort() // a second try begins another
+	}
+	if errors.Is(err, input.ErrRead) {
+		return err
+	}
+	if err != nil {
+		return out.unwritten(err)
+	}
+	defer labels.Abort()
+	out.sink = labels
+	out.remarks = append(out.remarks, func() remark { return remark{lines: report.UnseenFields(labels.Unseen())} })
+	if isCopy {
+		in = &inputFiles{Reader: in.WithoutFields()}
+	}
 	return a.solve(ctx, j, in, out)
-}
-
-func (a *app) labelFormat(w *writing) (string, error) {
-	format, err := w.format(a.settings.Format, record.JSONL)
-	switch {
-	case format == record.Table && w.formatGiven:
-		return "", usagef("--format: a dataset is jsonl, csv or parquet")
-	case format == record.Table:
-		format = record.JSONL
-	}
-	return format, err
-}
-
-func (a *app) newLabelPrinter(ctx context.Context, w *writing, format string, opts record.LabelOptions, inputs ...string) (*printer, error) {
-	p, err := a.openPrinter(ctx, w, format, format == record.JSONL, record.RowColumns, inputs)
-	if err != nil {
-		return nil, err
-	}
-	labels, err := record.NewLabelled(p.to, opts)
-	if err != nil {
-		return nil, err
-	}
-	p.sink = labels
-	p.remarks = append(p.remarks, func() remark { return remark{lines: report.UnseenFields(labels.Unseen())} })
-	return p, nil
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/base/field"
 	"github.com/snakeq/snakeq/internal/judge"
-	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -83,7 +83,7 @@ func run() int {
 
 func isUsageError(err error) bool {
 	kinds := []error{
-		enqueue.ErrSettings, enqueue.ErrMismatch, enqueue.ErrOptions, enqueue.ErrNoRows, storage.ErrUnusable, record.ErrUnfit, judge.ErrUnclear,
+		enqueue.ErrSettings, enqueue.ErrMismatch, enqueue.ErrOptions, enqueue.ErrNoRows, storage.ErrUnusable, field.ErrUnfit, judge.ErrUnclear,
 	}
 	return errors.As(err, new(usageError)) || slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
@@ -97,8 +97,8 @@ func unlessStopped(ctx context.Context, err error) error {
 }
 
 // closedPipe reports whether the reader of stdout has had enough, as "| head" does.
-// A broken connection to Redis is the same errno, but no error of a file.
+// The same errno from any other pipe, or from a connection, means that rows are lost.
 func closedPipe(err error) bool {
 	var file *os.PathError
-	return errors.As(err, &file) && errors.Is(file.Err, syscall.EPIPE)
+	return errors.As(err, &file) && file.Path == os.Stdout.Name() && errors.Is(file.Err, syscall.EPIPE)
 }

@@ -9,7 +9,7 @@ import (
 
 // create begins a file or an object that is removed again unless it is committed or saved. It replaces none of the inputs.
 func (a *app) create(ctx context.Context, name string, partial bool, inputs ...string) (*storage.Output, error) {
-	file, err := a.storage.CreateOutput(ctx, name, storage.OutputOptions{Inputs: inputs, Partial: partial})
+	file, err := a.stores.Create(ctx, name, storage.OutputOptions{Inputs: inputs, Partial: partial})
 	if err != nil {
 		return nil, err
 	}

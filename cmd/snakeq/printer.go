@@ -9,6 +9,8 @@ import (
 
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/export"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -23,16 +25,14 @@ type printer struct {
 	sink    record.Sink
 	drain   *drain // nil unless drained rows go to a file
 
-	// divert, if set, gets the solved records, and itself passes rows on to filter.
-	divert func(*record.Record) error
-	// sampler, if set, gets the rows that the filter takes.
-	sampler *record.Sampler
-	// release, if set, writes the rows that those two have held back. It is called only if the job has had every record.
+	export export.Export // whose Sink is the printer itself
+	// release, if set, passes on the rows that the export's Judge has held back. It is called only if the job has had every record.
 	release func() error
 	// remarks return more lines for the summary of a whole job.
 	remarks []func() remark
 
-	summary        report.Summary
+	status         enqueue.Status // the latest of the job
+	summary        report.Summary // finish completes it
 	printed, total atomic.Int64
 }
 
@@ -61,24 +61,33 @@ func (a *app) openRowPrinter(ctx context.Context, w *writing, columns record.Col
 	if err != nil {
 		return nil, err
 	}
-	p, err := a.openPrinter(ctx, w, format, format != record.Parquet && !w.stats, columns, inputs)
+	p, err := a.openPrinter(ctx, w, layout{format: format, streams: !format.IsBinary && !w.stats, columns: columns}, inputs)
 	if err == nil && w.stats {
 		p.sink = record.NewStats(p.to, w.withVerdicts)
 	}
 	return p, err
 }
 
-// openPrinter returns a printer that lacks its sink. streams and columns are for prepareDrain.
-func (a *app) openPrinter(ctx context.Context, w *writing, format string, streams bool, columns record.Columns[record.Record], inputs []string) (_ *printer, err error) {
+// A layout is what a printer must know of its output before it has a sink.
+type layout struct {
+	format record.Format
+	// streams means that the output has each row once it is flushed. If not, drained rows wait in a journal, with these columns.
+	streams bool
+	columns record.Columns[record.Record]
+}
+
+// openPrinter returns a printer that lacks its sink.
+func (a *app) openPrinter(ctx context.Context, w *writing, l layout, inputs []string) (_ *printer, err error) {
 	p := &printer{app: a, writing: w, to: a.stdout()}
+	p.export = export.Export{Sink: p, Filter: w.Filter}
 	if !w.toStdout() {
-		if p.file, err = a.create(ctx, w.output, w.drain && streams, inputs...); err != nil {
+		if p.file, err = a.create(ctx, w.output, w.drain && l.streams, inputs...); err != nil {
 			return nil, err
 		}
-		p.to = record.Target{Out: p.file, Dir: p.file.Dir()}
+		p.to = record.Target{Out: p.file, Dir: p.file.TempDir()}
 	}
-	p.to.Format = format
-	return p, p.prepareDrain(streams, columns)
+	p.to.Format = l.format.Name
+	return p, p.prepareDrain(l)
 }
 
 func (p *printer) print(rows []enqueue.Row) error { return p.printRecords(rows, nil) }
@@ -86,43 +95,26 @@ func (p *printer) print(rows []enqueue.Row) error { return p.printRecords(rows, 
 // printRecords takes each row's own record, or nil if the job needs none.
 func (p *printer) printRecords(rows []enqueue.Row, inputs []gridfile.Record) error {
 	defer p.printed.Add(int64(len(rows)))
-	var r record.Record
-	for i := range rows {
-		r = record.Record{Row: &rows[i], Number: p.summary.Grids + 1}
-		if inputs != nil {
-			r.Input = &inputs[i]
-		}
-		if err := p.add(&r); err != nil {
-			return err
-		}
-	}
-	return p.unwritten(p.sink.Flush())
+	return export.Records(&p.export, rows, inputs)
 }
 
-func (p *printer) add(r *record.Record) error {
-	record.Count(&p.summary.Counts, r)
-	if p.divert != nil {
-		return p.divert(r)
-	}
-	return p.filter(r)
-}
-
-func (p *printer) filter(r *record.Record) error {
-	if !p.writing.Takes(r) {
-		return nil
-	}
-	if p.sampler != nil {
-		p.sampler.Add(r)
-		return nil
-	}
-	return p.write(r)
-}
-
-func (p *printer) write(r *record.Record) error {
-	p.summary.Written++
+// Add implements record.Sink. It writes a row to the output, and to any journal.
+func (p *printer) Add(r *record.Record) error {
 	err := p.sink.Add(r)
 	if err == nil && p.drain != nil && p.drain.journal != nil {
 		err = p.drain.journal.Add(r)
+	}
+	return p.unwritten(err)
+}
+
+// Flush implements record.Sink.
+func (p *printer) Flush() error { return p.unwritten(p.sink.Flush()) }
+
+// Close implements record.Sink. It gives a file its name.
+func (p *printer) Close() error {
+	err := p.sink.Close()
+	if err == nil && p.file != nil {
+		err = p.file.Commit()
 	}
 	return p.unwritten(err)
 }
@@ -135,7 +127,7 @@ func (p *printer) unwritten(err error) error {
 }
 
 func (p *printer) noteStatus(s enqueue.Status) {
-	p.summary.Batch = s
+	p.status = s
 	p.app.console.noteStage(s)
 	p.total.Store(int64(likelyTotal(s)))
 }
@@ -147,15 +139,19 @@ func (p *printer) progress() (done, total int) {
 
 // finish ends a job that stopped with err, and returns the command's error. inputs are the
 // readers that have skipped files that the job's status does not count.
-func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
-	files := report.Files{Skipped: p.summary.Batch.Skipped, Notes: p.summary.Batch.Notes}
-	for _, input := range inputs {
-		files.Add(input)
-	}
+func (p *printer) finish(err error, inputs ...*input.Reader) error {
 	if err == nil && p.release != nil {
 		err = p.release()
 	}
-	closeErr := p.close(err)
+	if err == nil {
+		err = p.export.Finish()
+	}
+	p.summary.Counts, p.summary.Written = p.export.Counts, p.export.Written
+	p.summary.Add(report.InputCounts(p.status))
+	for _, reader := range inputs {
+		p.summary.Add(record.CountsOf(reader))
+	}
+	closeErr := p.end(err)
 	p.app.console.endProgress()
 	if err != nil && !errors.Is(err, enqueue.ErrIncomplete) {
 		return err
@@ -163,12 +159,12 @@ func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
 	if closeErr != nil {
 		return closeErr
 	}
-	lines := p.summary.Lines(files, time.Since(p.app.began))
+	lines := p.summary.Lines(time.Since(p.app.began))
 	if err != nil {
 		p.app.summarize(lines)
 		return err
 	}
-	isFaulty := p.summary.Faulty() || p.summary.Grids == 0 && files.Skipped > 0
+	isFaulty := p.summary.Faulty() || p.summary.Grids == 0 && p.summary.Skipped > 0
 	for _, makeRemark := range p.remarks {
 		r := makeRemark()
 		lines, isFaulty = append(lines, r.lines...), isFaulty || r.isFaulty
@@ -180,8 +176,8 @@ func (p *printer) finish(err error, inputs ...*gridfile.Reader) error {
 	return nil
 }
 
-// close ends the output of a job that stopped with jobErr. A file gets its name only if it has every row.
-func (p *printer) close(jobErr error) error {
+// end ends the output of a job that stopped with jobErr. A file gets its name only if it has every row.
+func (p *printer) end(jobErr error) error {
 	isIncomplete := errors.Is(jobErr, enqueue.ErrIncomplete)
 	switch {
 	case p.drain != nil && (jobErr == nil || p.drain.hasRows):
@@ -192,12 +188,8 @@ func (p *printer) close(jobErr error) error {
 			p.app.console.say(p.writing.output + " is not written, since it would lack rows")
 		}
 		return nil
-	case !isIncomplete && (p.summary.Written == 0 || p.writing.stats):
+	case !isIncomplete && (p.export.Written == 0 || p.writing.stats):
 		return nil
 	}
-	err := p.sink.Close()
-	if err == nil && p.file != nil {
-		err = p.file.Commit()
-	}
-	return p.unwritten(err)
+	return p.Close()
 }

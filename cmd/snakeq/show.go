@@ -14,10 +14,11 @@ import (
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/draw"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 // A showing is the flags of show.
@@ -74,7 +75,7 @@ func (a *app) show(ctx context.Context, path string, s showing) error {
 	if err != nil {
 		return err
 	}
-	rec, err := a.pick(reader, storage.Redact(path), s)
+	rec, err := a.pick(reader, stores.Redact(path), s)
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (a *app) show(ctx context.Context, path string, s showing) error {
 	caption := place + ": " + picture.Caption()
 	if s.output != "" {
 		a.console.say(caption)
-		err = a.writeImage(ctx, s.output, (&input{Reader: reader}).names(), func(w io.Writer) error { return encode(picture, w) })
+		err = a.writeImage(ctx, s.output, (&inputFiles{Reader: reader}).names(), func(w io.Writer) error { return encode(picture, w) })
 	} else {
 		width := terminalWidth()
 		colour := isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
@@ -107,9 +108,9 @@ func (a *app) show(ctx context.Context, path string, s showing) error {
 	return err
 }
 
-func (a *app) pick(input *gridfile.Reader, name string, s showing) (gridfile.Record, error) {
+func (a *app) pick(reader *input.Reader, name string, s showing) (input.Record, error) {
 	var n uint
-	for rec := range input.All() {
+	for rec := range reader.All() {
 		if s.source != "" && filepath.Clean(rec.Source) != filepath.Clean(s.source) {
 			continue
 		}
@@ -127,11 +128,11 @@ func (a *app) pick(input *gridfile.Reader, name string, s showing) (gridfile.Rec
 	}
 	switch {
 	case n == 0 && s.hasID:
-		return gridfile.Record{}, usagef("--id: no grid of %s has the id %q", cmp.Or(storage.Redact(s.source), name), s.id)
+		return input.Record{}, usagef("--id: no grid of %s has the id %q", cmp.Or(stores.Redact(s.source), name), s.id)
 	case n == 0 && s.source != "":
-		return gridfile.Record{}, usagef("--source: no grid of %s has the source %q", name, storage.Redact(s.source))
+		return input.Record{}, usagef("--source: no grid of %s has the source %q", name, stores.Redact(s.source))
 	}
-	return gridfile.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0", s.index, cmp.Or(storage.Redact(s.source), name), report.Count(int(n), "grid"))
+	return input.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0", s.index, cmp.Or(stores.Redact(s.source), name), report.Count(int(n), "grid"))
 }
 
 func (a *app) writeImage(ctx context.Context, name string, inputs []string, write func(io.Writer) error) error {

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/snakeq/snakeq/enqueue"
-	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 // A testSet is the flags with which run and label build one: --not-in and --sample.
@@ -58,19 +58,19 @@ func (a *app) readOthers(ctx context.Context, t *testSet) (*record.HashSet, erro
 	if t.notIn == nil {
 		return nil, nil
 	}
-	opts := a.settings.Input
+	opts := input.Options(a.settings.Input)
 	opts.KeepFields, opts.KeepGrid = "", false
-	var others []*input // all are listed first, so that a wrong path is told at once
+	var others []*inputFiles // all are listed first, so that a wrong path is told at once
 	for _, path := range t.notIn {
 		reader, err := a.openWith(ctx, []string{path}, opts)
 		if err != nil {
 			return nil, fmt.Errorf("--not-in: %w", err)
 		}
-		others = append(others, &input{Reader: reader})
+		others = append(others, &inputFiles{Reader: reader})
 	}
 	hashes := new(record.HashSet)
 	for i, other := range others {
-		said, err := a.readOther(ctx, other.Reader, storage.Redact(t.notIn[i]), hashes)
+		said, err := a.readOther(ctx, other.Reader, stores.Redact(t.notIn[i]), hashes)
 		if err != nil {
 			return nil, fmt.Errorf("--not-in: %w", err)
 		}
@@ -80,7 +80,7 @@ func (a *app) readOthers(ctx context.Context, t *testSet) (*record.HashSet, erro
 	return hashes, nil
 }
 
-func (a *app) readOther(ctx context.Context, other *gridfile.Reader, name string, hashes *record.HashSet) (remark, error) {
+func (a *app) readOther(ctx context.Context, other *input.Reader, name string, hashes *record.HashSet) (remark, error) {
 	var status enqueue.Status
 	var done, total atomic.Int64
 	a.console.showProgress("reading "+name, func() (int, int) { return int(done.Load()), int(total.Load()) })
@@ -91,7 +91,7 @@ func (a *app) readOther(ctx context.Context, other *gridfile.Reader, name string
 		total.Store(int64(likelyTotal(now)))
 	}}
 	invalid := report.Problems{Of: "--not-in has an invalid record, whose grid may have leaked"}
-	err := enqueue.Solve(ctx, other, opts, func(rows []enqueue.Row) error {
+	err := enqueue.Solve(ctx, public(other), opts, func(rows []enqueue.Row) error {
 		for i := range rows {
 			if r := &rows[i]; r.Answered() {
 				hashes.Add(&r.Hash)
@@ -106,7 +106,7 @@ func (a *app) readOther(ctx context.Context, other *gridfile.Reader, name string
 		lines = append(lines, "--not-in: "+name+" holds no grid")
 	}
 	isFaulty := len(lines) > 0
-	for _, line := range (report.Files{Skipped: status.Skipped, Notes: status.Notes}).Remarks() {
+	for _, line := range report.FileLines(report.InputCounts(status)) {
 		lines = append(lines, "--not-in: "+line)
 	}
 	return remark{lines, isFaulty}, err
@@ -114,7 +114,7 @@ func (a *app) readOther(ctx context.Context, other *gridfile.Reader, name string
 
 // applyTo has a printer write only the sample, and say what became of both flags.
 func (t *testSet) applyTo(p *printer) {
-	if f := &p.writing.Filter; f.NotIn != nil {
+	if f := &p.export.Filter; f.NotIn != nil {
 		p.remarks = append(p.remarks, func() remark {
 			line := fmt.Sprintf("--not-in has %s, and left out %s", report.Count(f.NotIn.Len(), "different grid"), report.Count(f.Leaked(), "record"))
 			return remark{append([]string{line}, t.otherLines.lines...), t.otherLines.isFaulty}
@@ -123,15 +123,7 @@ func (t *testSet) applyTo(p *printer) {
 	if t.sampler.Size == 0 {
 		return
 	}
-	p.sampler = &t.sampler
-	p.release = func() error {
-		for _, r := range t.sampler.Records() {
-			if err := p.write(r); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	p.export.Sampler = &t.sampler
 	p.remarks = append(p.remarks, func() remark { return t.shortfall(p.writing.Rotations) })
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/server"
 	"github.com/snakeq/snakeq/internal/server/metrics"
-	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/worker"
 )
 
@@ -39,16 +38,6 @@ func (a *app) workerOptions() worker.Options {
 func (a *app) work(ctx context.Context) error {
 	opts := a.workerOptions()
 	opts.DataRoot, opts.OutputRoot = a.settings.DataRoot, a.settings.OutputRoot
-	if opts.OutputRoot != "" {
-		if _, err := storage.ResolveOutputRoot(opts.OutputRoot); err != nil {
-			return usageError{err}
-		}
-	}
-	if opts.DataRoot != "" {
-		if _, err := storage.NewRoot(opts.DataRoot, nil); err != nil {
-			return usageError{err}
-		}
-	}
 	if a.settings.Metrics == "" {
 		return worker.Run(ctx, opts)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snakeq/snakeq/internal/output/record"
-	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 // A writing is the flags that say which rows run, results, label and check write, and where.
@@ -60,21 +60,23 @@ func (w *writing) check(hasFields, hasOnly bool) error {
 func (w *writing) toStdout() bool { return w.output == "" || w.output == "-" }
 
 // format returns byDefault for stdout, unless a setting says otherwise.
-func (w *writing) format(setting, byDefault string) (string, error) {
-	format, compression := record.FormatOf(w.output)
+func (w *writing) format(setting, byDefault string) (record.Format, error) {
+	named, compression := record.FormatOf(w.output)
+	name := named.Name
 	switch {
 	case w.toStdout() && setting == "":
-		format = byDefault
-	case w.toStdout() || w.formatGiven || format == "" && setting != "":
-		format = setting
-	case format == "":
-		return "", usagef("--output: %q does not end in .jsonl, .csv or .parquet; rename it, or add --format", storage.Redact(w.output))
+		name = byDefault
+	case w.toStdout() || w.formatGiven || name == "" && setting != "":
+		name = setting
+	case name == "":
+		return named, usagef("--output: %q does not end in .jsonl, .csv or .parquet; rename it, or add --format", stores.Redact(w.output))
 	}
+	format := record.FormatNamed(name)
 	switch {
-	case format == record.Parquet && compression != "":
-		return "", usagef("--output: Parquet is compressed already; leave out %s", compression)
-	case format == record.Parquet && w.toStdout() && isTerminal(os.Stdout):
-		return "", usagef("Parquet is not for a terminal: add -o FILE")
+	case format.IsBinary && compression != "":
+		return format, usagef("--output: %s is compressed already; leave out %s", name, compression)
+	case format.IsBinary && w.toStdout() && isTerminal(os.Stdout):
+		return format, usagef("%s is not for a terminal: add -o FILE", name)
 	}
 	return format, nil
 }

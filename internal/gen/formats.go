@@ -41,9 +41,9 @@ func (d *Dataset) newWriter(w io.Writer) (writer, error) {
 func (d *Dataset) newTable(to record.Target) (writer, error) {
 	type item struct{ index, moves int }
 	columns := record.Columns[item]{
-		{Name: "id", Kind: field.String, Value: func(it *item, v *record.Value) { v.SetText(fmt.Sprintf("seed%d-%d", d.Seed, it.index)) }},
-		{Name: "grid", Kind: field.Cells, Value: func(_ *item, v *record.Value) { v.SetGrid() }},
-		{Name: "expected", Kind: field.Int, Value: func(it *item, v *record.Value) { v.SetInt(it.moves) }},
+		{Name: "id", Kind: field.String, Value: func(it *item, v *field.Value) { v.SetText(fmt.Sprintf("seed%d-%d", d.Seed, it.index)) }},
+		{Name: "grid", Kind: field.Cells, Value: func(_ *item, v *field.Value) { v.SetGrid() }},
+		{Name: "expected", Kind: field.Int, Value: func(it *item, v *field.Value) { v.SetInt(it.moves) }},
 	}
 	if !d.WithAnswers {
 		columns = columns[1:2]
@@ -52,7 +52,7 @@ func (d *Dataset) newTable(to record.Target) (writer, error) {
 	if err != nil {
 		return writer{}, err
 	}
-	var values []record.Value
+	var values []field.Value
 	add := func(index int, g grid.Grid, moves int) error {
 		values = columns.Values(values, &item{index, moves})
 		return out.Add(values, g)

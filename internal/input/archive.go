@@ -42,7 +42,7 @@ func sampleRank(name string) int {
 		return 1
 	case ext == ".json":
 		return 2
-	case slices.Contains([]string{".npy", ".npz", ".png", ".pbm", ".pgm", ".ppm", ".bmp", ".gif"}, ext):
+	case formatOfEnding(ext).isRaster, ext == npzEnding:
 		return 3
 	}
 	return 0
@@ -116,7 +116,7 @@ func (s *reading) readMember(m *member, side Side, archive entry) error {
 	var isRead bool
 	place := s.memberPlace(archive, m.name)
 	isRead, e.included = s.chooses(place, archive.included)
-	if dir, isMark := outputFolderOf(m.name); isMark && len(s.members.outputs) < maxStandIns {
+	if dir, isMark := storage.MarkedFolder(m.name); isMark && len(s.members.outputs) < maxStandIns {
 		s.members.outputs = append(s.members.outputs, dir)
 	}
 	standIn, isWanted := s.standInAt(place, archive.included)

@@ -86,6 +86,9 @@ func formOf(head []byte) unreadForm {
 }
 
 func adviceFor(head []byte) string {
+	if start := head[:min(len(head), 8)]; bytes.Count(start, []byte{0}) == 4 && !hasControls(bytes.ReplaceAll(start, []byte{0}, nil)) {
+		return cmp.Or(formOf(head).advice, "it is binary, or UTF-16 without a byte order mark: save such a text as UTF-8")
+	}
 	return cmp.Or(formOf(head).advice, "it is binary, in no format that snakeq reads")
 }
 

@@ -47,7 +47,7 @@ func TestAZipOfTooManyEntriesIsRefusedBeforeTheyAreKept(t *testing.T) {
 	expect(t, "at the limit", readBytes(t, archive(maxStreamedEntries), Options{}), a)
 	data := archive(maxStreamedEntries + 1<<16)
 	expect(t, "past it", readBytes(t, data, Options{}), "!more than 150,000 entries")
-	expect(t, "as a file", slices.Collect(must(OpenPart(Part{Source: "g", Size: int64(len(data))}, bytes.NewReader(data), Options{})).All()), a)
+	expect(t, "as a file", slices.Collect(must(openBytes("g", len(data), bytes.NewReader(data), Options{})).All()), a)
 	// The count that a zip states is not what archive/zip goes by.
 	end := bytes.LastIndex(data, []byte("PK\x06\x06"))
 	for _, at := range []int{24, 32} {
@@ -102,7 +102,7 @@ func TestParquetReadsOnlyTheFieldsThatAreKept(t *testing.T) {
 	type record struct{ Bulk, Grid, Moves string }
 	data := asParquet(slices.Repeat([]record{{strings.Repeat("x", 10_000), "001\n000", "2"}}, 400), parquet.SkipPageBounds("Bulk"), parquet.DataPageStatistics(false))
 	file := &watchedFile{ReaderAt: bytes.NewReader(data)}
-	records := slices.Collect(must(OpenPart(Part{Source: "g", Size: int64(len(data))}, file, Options{KeepFields: "moves,path"})).All())
+	records := slices.Collect(must(openBytes("g", len(data), file, Options{KeepFields: "moves,path"})).All())
 	if got := slices.Compact(fieldsOf(records)); !slices.Equal(got, []string{`Moves="2"`}) || file.bytes > len(data)/20 {
 		t.Errorf("it kept %q, and read %d bytes of %d", got, file.bytes, len(data))
 	}

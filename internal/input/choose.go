@@ -105,7 +105,6 @@ func hidden(name string) bool {
 }
 
 var (
-	gridExtensions  = strings.Fields(".json .jsonl .ndjson .csv .tsv .txt .map .pbm .pgm .ppm .pnm .png .npy .npz .parquet")
 	otherExtensions = strings.Fields(".md .rst .yaml .yml .scen .toml .ini .cfg .xml .html .pdf .svg .log .lock .sh .cff .bib " +
 		".crc .cls .cls2 .mp4")
 	otherStems = strings.Fields("readme license licence copying notice authors changelog citation makefile requirements _success _metadata _common_metadata")
@@ -116,19 +115,7 @@ func notGrids(name string) bool {
 	ext := extension(name)
 	stem, _, _ := strings.Cut(strings.ToLower(path.Base(name)), ".")
 	stem, _, _ = strings.Cut(stem, "-") // LICENSE-MIT
-	prose := ext == ".txt" || !slices.Contains(gridExtensions, ext)
+	prose := ext == ".txt" || !hasGridEnding(name)
 	isCommitMarker := ext == "" && (strings.HasPrefix(stem, "_committed_") || strings.HasPrefix(stem, "_started_")) // of Databricks
 	return isCommitMarker || backupOf(name) != "" || slices.Contains(otherExtensions, ext) || prose && slices.Contains(otherStems, stem)
-}
-
-func isArchive(name string) bool {
-	return slices.Contains([]string{".zip", ".tar", ".tgz", ".npz"}, extension(name))
-}
-
-func isCompressed(name string) bool { return hasEnding(name, ".gz", ".zst") }
-
-// extension returns a name's extension in lower case, without that of its compression.
-func extension(name string) string {
-	name = strings.ToLower(name)
-	return path.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst"))
 }

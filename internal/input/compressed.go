@@ -2,7 +2,6 @@ package input
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,33 +15,7 @@ import (
 const (
 	maxLayers     = 3         // of compression around one file
 	maxZstdWindow = 128 << 20 // what the zstd tool reads without a flag
-	gzipMagic     = "\x1f\x8b"
 )
-
-// decompressor returns the reader of the compression that head begins, or nil.
-func (s *reading) decompressor(head []byte) func(*bufio.Reader, entry) error {
-	isSkippableFrame := len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
-	switch {
-	case bytes.HasPrefix(head, []byte(gzipMagic)):
-		return s.readGzip
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), isSkippableFrame:
-		return s.readZstd
-	}
-	return nil
-}
-
-// container does the same for compression or an archive.
-func (s *reading) container(head []byte) func(*bufio.Reader, entry) error {
-	switch read := s.decompressor(head); {
-	case read != nil:
-		return read
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
-		return s.readZip
-	case len(head) >= 512 && (string(head[257:263]) == "ustar\x00" || string(head[257:265]) == "ustar  \x00"):
-		return s.readTar
-	}
-	return nil
-}
 
 func (s *reading) readGzip(in *bufio.Reader, e entry) error {
 	z, err := gzip.NewReader(in)

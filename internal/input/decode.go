@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -22,13 +21,13 @@ type decoder struct {
 	pictures picture.Rules
 	out      rowpack.Sink
 	// onEmpty is told that the content is sound but has no records, before that is sent as an error.
-	onEmpty func(columns []Field)
+	onEmpty func(columns []field.Field)
 }
 
 func (s *reading) newDecoder(e entry, out rowpack.Sink) decoder {
 	d := decoder{detector: s.newDetector(e.name), out: out}
-	d.onEmpty = func(columns []Field) { s.empty = &field.NoRecords{Columns: columns} }
-	d.rules.OnComment = func() { s.note(func(n *Notes) { n.Commented.Add(s.nameOf(e.member)) }) }
+	d.onEmpty = func(columns []field.Field) { s.empty = &field.NoRecords{Columns: columns} }
+	d.rules.OnComment = func() { s.note(func(n *Notes) { AddName(&n.Commented, s.nameOf(e.member)) }) }
 	d.pictures = picture.Rules{
 		Threshold: s.opts.Threshold, Negate: e.side.Negate, Symbols: s.rules.Symbols,
 		TakesColours: s.opts.Threshold != DefaultThreshold || e.side.Threshold != 0,
@@ -39,25 +38,21 @@ func (s *reading) newDecoder(e entry, out rowpack.Sink) decoder {
 	return d
 }
 
-// decode reads what is neither a container nor Parquet.
+// decode reads a format that can be read in order. ready may be nil.
 func (d decoder) decode(in *bufio.Reader, head []byte, ready rowpack.Ready) error {
-	format := d.binaryFormat(head)
-	if format == "" {
+	f := d.binaryFormat(head)
+	if !f.isBinary {
 		if isUTF16(head) {
 			ready = nil
 		}
 		in, head = toUTF8(in, head)
-		format = d.textFormat(head)
+		f = d.textFormat(head)
 	}
-	if format == "html" {
-		in, head = fromHTML(in)
-		format = d.proseFormat(head)
+	c := content{in: in, head: head, ready: ready, format: f.name}
+	if f.read == nil {
+		return d.refuse(c)
 	}
-
-	if read := formatNamed(format).read; read != nil {
-		return read(d, content{in, head, ready, format})
-	}
-	return fmt.Errorf("the file %w: %s", errNoGrid, adviceFor(head))
+	return f.read(d, c)
 }
 
 // checkEmpty looks at the whole of a short text, which may be blank, an empty list, or the header of a CSV file alone.
@@ -67,7 +62,7 @@ func (d decoder) checkEmpty(content []byte) {
 	}
 	text := bytes.TrimSpace(bytes.TrimPrefix(content, []byte(rowpack.BOM)))
 	switch {
-	case slices.Contains([]string{".parquet", ".npy", ".png"}, d.ext): // such a file has a header, even without records
+	case formatOfEnding(d.ext).isBinary: // such a file has a header, even without records
 	case len(text) == 0, len(text) < 16 && string(bytes.Join(bytes.Fields(text), nil)) == "[]":
 		d.onEmpty(nil)
 	case d.ext == ".csv" || d.ext == ".tsv":
@@ -81,6 +76,9 @@ func (d decoder) checkEmpty(content []byte) {
 func (d decoder) readCell(value []byte) (found []rowpack.Found) {
 	const enough = 1000
 	d.detector = detector{rules: keyed.Rules{Symbols: d.rules.Symbols, OnComment: d.rules.OnComment}, isCell: true}
+	if bytes.HasPrefix(value, []byte("[[")) { // as most do
+		d.forced = "brackets"
+	}
 	d.out = func(f rowpack.Found) error {
 		found = append(found, f)
 		if len(found) > enough {
@@ -106,7 +104,7 @@ func (s *reading) peekHead(in *bufio.Reader, e entry) []byte {
 	for deadline := time.Now().Add(rowpack.Pause); e.stream != nil && in.Buffered() < headSize; {
 		if left := time.Until(deadline); left <= 0 || !e.stream.ready(left) {
 			head, _ := in.Peek(in.Buffered())
-			if s.newDetector(e.name).formatOf(head).streams && s.container(head) == nil && bytes.Contains(head, []byte("\n")) {
+			if s.newDetector(e.name).formatOf(head).streams && containerOf(head) == nil && bytes.Contains(head, []byte("\n")) {
 				return head
 			}
 			deadline = time.Now().Add(rowpack.Pause)

@@ -13,7 +13,7 @@ import (
 	"github.com/snakeq/snakeq/internal/parquet/footer"
 )
 
-// A detector tells the format of a file by its head: one of Formats, "html" or "binary".
+// A detector tells the format of a file by its head. Its methods are the signatures in the table of formats.
 type detector struct {
 	forced string // or empty
 	ext    string
@@ -36,25 +36,36 @@ func (d detector) arrayRules() npy.Rules {
 
 // formatOf is for a file that is neither a container nor in UTF-16.
 func (d detector) formatOf(head []byte) format {
-	if name := d.binaryFormat(head); name != "" {
-		return formatNamed(name)
+	if f := d.binaryFormat(head); f.isBinary {
+		return f
 	}
-	return formatNamed(d.textFormat(bytes.TrimPrefix(head, []byte(rowpack.BOM))))
+	return d.textFormat(bytes.TrimPrefix(head, []byte(rowpack.BOM)))
 }
 
-// binaryFormat returns "" for what must be decoded as text before its format can be told.
-func (d detector) binaryFormat(head []byte) string {
-	switch {
-	case d.forced != "" && formatNamed(d.forced).isBinary:
-		return d.forced
-	case d.forced != "":
-		return ""
-	case bytes.HasPrefix(head, []byte(npy.Magic)):
-		return "npy"
-	case bytes.HasPrefix(head, []byte(footer.Magic)) && hasControls(head):
-		return "parquet"
+// binaryFormat returns the zero format for what must be decoded as text before its format can be told.
+func (d detector) binaryFormat(head []byte) format {
+	return firstFormat(func(f *format) bool { return f.isBinary && d.fits(f, head) })
+}
+
+func (d detector) textFormat(head []byte) format {
+	return firstFormat(func(f *format) bool { return !f.isBinary && d.fits(f, head) })
+}
+
+func (d detector) fits(f *format, head []byte) bool {
+	if d.forced != "" {
+		return f.name == d.forced
 	}
-	return picture.Format(head)
+	return f.signature != nil && f.signature(d, head)
+}
+
+func (detector) isNumPy(head []byte) bool { return bytes.HasPrefix(head, []byte(npy.Magic)) }
+
+func (detector) isParquet(head []byte) bool {
+	return bytes.HasPrefix(head, []byte(footer.Magic)) && hasControls(head)
+}
+
+func isPicture(name string) func(detector, []byte) bool {
+	return func(_ detector, head []byte) bool { return picture.Format(head) == name }
 }
 
 // The lines of a map's header.
@@ -74,43 +85,34 @@ var (
 	rowsALine = rowpack.Pattern("^\\s*(```.*\\s*)?([\\[{][^\\[\\]{}:\\r\\n]+[\\]}][ \\t,]*(\\s+|$)){2}")
 )
 
-func (d detector) textFormat(head []byte) string {
-	first := head[:min(len(head), 512)]
-	if end := bytes.IndexAny(first, "\r\n"); end >= 0 {
-		first = first[:end]
-	}
-	switch {
-	case d.forced != "":
-		return d.forced
-	case len(head) == 0:
-		return "table"
-	case head[0] == 'P' && pnmHeader().Match(head):
-		return "pbm"
-	case d.isCell && bytes.HasPrefix(head, []byte("[[")):
-		return "brackets"
-	case formOf(head).advice != "":
-		return "binary"
-	case d.isJSON(head) && !hasControls(first): // a damaged line further on costs only itself
-		return "json"
-	case hasControls(head):
-		return "binary"
-	case mapHeader().Match(head):
-		return "map"
-	}
-	if _, found := d.recordHeader(head); found {
-		return "csv"
-	}
-	if rowpack.IsHTML(head) {
-		return "html"
-	}
-	return d.proseFormat(head)
+func (detector) isPNM(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("P")) && pnmHeader().Match(head)
+}
+
+func (detector) isUnread(head []byte) bool { return formOf(head).advice != "" || hasControls(head) }
+func (detector) isMap(head []byte) bool    { return mapHeader().Match(head) }
+func (detector) isHTML(head []byte) bool   { return rowpack.IsHTML(head) }
+func (detector) isAnyText([]byte) bool     { return true }
+
+func (d detector) hasRecords(head []byte) bool {
+	_, found := d.recordHeader(head)
+	return found
 }
 
 func (d detector) isJSON(head []byte) bool {
 	if d.isCell || !slices.Contains([]string{"", ".json", ".jsonl", ".ndjson"}, d.ext) || !opening().Match(head) {
 		return false
 	}
-	isTable := rowpack.IsRowOfR(bytes.TrimSpace(head[:min(len(head), 512)])) || rowsALine().Match(head)
+	start := head[:min(len(head), 512)]
+	firstLine := start
+	if end := bytes.IndexAny(start, "\r\n"); end >= 0 {
+		firstLine = start[:end]
+	}
+	// A damaged line further on costs only itself.
+	if hasControls(firstLine) || formOf(head).advice != "" {
+		return false
+	}
+	isTable := rowpack.IsRowOfR(bytes.TrimSpace(start)) || rowsALine().Match(head)
 	return d.ext != "" || !isTable || d.rules.Symbols.HoldsBrackets(head)
 }
 
@@ -118,16 +120,14 @@ func (d detector) isNamedLines() bool {
 	return d.forced == "jsonl" || d.forced == "" && (d.ext == ".jsonl" || d.ext == ".ndjson")
 }
 
-// proseFormat is for grids that may stand among other text.
-func (d detector) proseFormat(head []byte) string {
+// hasBrackets is for grids that may stand among other text.
+func (d detector) hasBrackets(head []byte) bool {
 	if isBracketed, _ := table.IsBracketed(head, d.rules.Symbols); isBracketed {
-		return "brackets"
+		return true
 	}
 	// The grids may come after a long preface.
-	if len(head) == headSize && !table.HasRows(head, 1, d.rules.Symbols) && (opening().Match(head) || bytes.ContainsAny(head, "\r\n")) {
-		return "brackets"
-	}
-	return "table"
+	mayBePreface := len(head) == headSize && !table.HasRows(head, 1, d.rules.Symbols)
+	return mayBePreface && (opening().Match(head) || bytes.ContainsAny(head, "\r\n"))
 }
 
 func (d detector) recordHeader(head []byte) (keyed.Header, bool) {

@@ -21,11 +21,12 @@ import (
 
 // An entry is a file, or a member of an archive.
 type entry struct {
-	name     string
-	member   string
-	walked   bool // it was not named outright, so it may be skipped
-	included bool // Options.Include has chosen it, with all that it holds
-	side     Side
+	name      string
+	member    string
+	walked    bool // it was not named outright, so it may be skipped
+	included  bool // Options.Include has chosen it, with all that it holds
+	side      Side
+	keepEmpty bool // as in a Part
 	// describes means that it is a side file of a sample in an archive, unless it has a grid of its own.
 	describes bool
 	whole     *io.SectionReader // its bytes, if they can be read out of order
@@ -63,7 +64,7 @@ func (s *reading) endEntry(e entry, first int, err error) error {
 	case err == nil && grids < len(e.side.Answers):
 		err = fmt.Errorf("the file of answers beside this one has %d, but the grids end after %d", len(e.side.Answers), grids)
 	}
-	mustHoldGrid := slices.Contains(gridExtensions, extension(e.name)) || errors.Is(err, errUnreadData) || slices.Contains(dataExtensions, extension(e.name))
+	mustHoldGrid := hasGridEnding(e.name) || errors.Is(err, errUnreadData) || slices.Contains(dataExtensions, extension(e.name))
 	switch {
 	case err == nil || s.ended(err):
 		return err
@@ -87,14 +88,14 @@ func (s *reading) endEntry(e entry, first int, err error) error {
 // skipsAsEmpty is for an empty shard among other files. A blank text is no JSON, but Spark gives that ending to its numbered parts of JSON Lines.
 func (s *reading) skipsAsEmpty(e entry) bool {
 	isBrokenJSON := s.isBlank && extension(e.name) == ".json" && !strings.ContainsAny(path.Base(filepath.ToSlash(e.name)), "0123456789")
-	return s.empty != nil && !isBrokenJSON && e.walked && (e.depth > 0 || !s.opts.KeepEmpty)
+	return s.empty != nil && !isBrokenJSON && e.walked && (e.depth > 0 || !e.keepEmpty)
 }
 
 func (s *reading) noGridAdvice(e entry) string {
 	switch {
 	case s.opts.Key != "":
 		return fmt.Sprintf(" under the name %q", s.opts.Key)
-	case slices.Contains(s.Notes().Commented.List(), s.nameOf(e.member)):
+	case slices.Contains(ListNames(s.Notes().Commented), s.nameOf(e.member)):
 		return " outside its comments"
 	}
 	return s.symbolAdvice
@@ -151,15 +152,15 @@ func (s *reading) open(r io.Reader, e entry) error {
 	in.Reset(&sticky{r: r})
 	head := s.peekHead(in, e)
 	s.isBlank, s.symbolAdvice = len(bytes.TrimSpace(head)) == 0, ""
-	if e.decode != nil && s.decompressor(head) == nil {
+	switch c := containerOf(head); {
+	case e.decode != nil && (c == nil || c.isArchive):
 		return e.decode(in, head, e)
-	}
-	if open := s.container(head); open != nil {
-		return open(in, e)
+	case c != nil:
+		return c.read(s, in, e)
 	}
 	d := s.newDecoder(e, s.sink(e))
-	if d.binaryFormat(head) == "parquet" {
-		return s.withWhole(in, e, func(whole *io.SectionReader) error { return d.readParquet(whole, 0, whole.Size()) })
+	if f := d.binaryFormat(head); f.readWhole != nil {
+		return s.withWhole(in, e, func(whole *io.SectionReader) error { return f.readWhole(d, whole) })
 	}
 	var ready rowpack.Ready
 	if e.stream != nil {

@@ -33,13 +33,13 @@ func TestWalk(t *testing.T) {
 		must(0, os.WriteFile(filepath.Join(dir, name), []byte(data), 0o600))
 	}
 	must(0, os.Symlink(dir, filepath.Join(dir, "b", "loop")))
-	r := must(Open([]string{dir, filepath.Join(dir, "README.md"), filepath.Join(dir, "code.py"), t.TempDir()}, Options{}))
+	r := must(openPaths([]string{dir, filepath.Join(dir, "README.md"), filepath.Join(dir, "code.py"), t.TempDir()}, Options{}))
 	records := slices.Collect(r.All())
 	expect(t, "walk", records, b, a, "!holds no grid", "!JPEG", "00/00", "!holds no grid", "!folder holds no grid")
 	if records[1].Source != filepath.Join(dir, "b", "grid.CSV") || r.Skipped() != 7 || r.Progress() != 1 {
 		t.Errorf("source %q, %d passed over, progress %v", records[1].Source, r.Skipped(), r.Progress())
 	}
-	if _, err := Open([]string{filepath.Join(dir, "missing")}, Options{}); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := openPaths([]string{filepath.Join(dir, "missing")}, Options{}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing path gave %v", err)
 	}
 }
@@ -99,7 +99,7 @@ func TestAFailedReadIsNeverBadContent(t *testing.T) {
 func TestAFileThatVanishesAfterListing(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "g.json")
 	must(0, os.WriteFile(name, []byte("[[0,0],[0,0]]"), 0o600))
-	r := must(Open([]string{name}, Options{}))
+	r := must(openPaths([]string{name}, Options{}))
 	must(0, os.Remove(name))
 	if records := slices.Collect(r.All()); len(records) != 1 || !errors.Is(records[0].Err, ErrRead) || !errors.Is(records[0].Err, fs.ErrNotExist) {
 		t.Errorf("got %+v", records)
@@ -143,7 +143,7 @@ func TestLimits(t *testing.T) {
 func TestEndlessListsStream(t *testing.T) {
 	for _, start := range []string{"[", `{"cases":[`} {
 		n := 0
-		for rec := range must(Open([]string{"-"}, Options{Stdin: repeat(start, `{"grid":[[0,0,1],[0,0,0]]},`)})).All() {
+		for rec := range must(openPaths([]string{"-"}, Options{Stdin: repeat(start, `{"grid":[[0,0,1],[0,0,0]]},`)})).All() {
 			if n++; rec.Err != nil {
 				t.Fatal(rec.Err)
 			} else if n == 200_000 {

@@ -1,140 +1,134 @@
 package input
 
 import (
-	"bufio"
-	"bytes"
 	"io"
-
-	"github.com/snakeq/snakeq/internal/input/bracket"
-	"github.com/snakeq/snakeq/internal/input/npy"
-	"github.com/snakeq/snakeq/internal/input/picture"
-	"github.com/snakeq/snakeq/internal/input/rowpack"
-	"github.com/snakeq/snakeq/internal/input/table"
-	"github.com/snakeq/snakeq/internal/parquet/reader"
+	"slices"
+	"strings"
 )
 
 // A format is a row of the table below.
 type format struct {
 	name string
+	// endings are those of its files' names. The content decides the format, but an ending says that a file must hold grids.
+	endings []string
+	// signature reports whether a head is that of this format. It is nil for a name that is only ever asked for.
+	signature func(d detector, head []byte) bool
+
 	// isBinary means that it is not decoded as text first.
 	isBinary bool
+	// isPacked means that a file holds many times as many cells as it has bytes.
+	isPacked bool
+	// isRaster means that it holds nothing but cells, so it is never the caption or the label of another file.
+	isRaster bool
+	// isRare means that its ending is seldom that of a grid, so such a file may be skipped.
+	isRare bool
 	// streams means that its records can be read as they come, so the start of a slow stream is enough to tell it.
 	streams bool
-	// read is nil for Parquet, which cannot be read in order.
-	read func(d decoder, c content) error
-	// canCut reports whether a file can be read in ranges of this layout. It is nil if none can.
+
+	// A format has read, or else readWhole if it cannot be read in order.
+	read      func(d decoder, c content) error
+	readWhole func(d decoder, file *io.SectionReader) error
+	// cut is nil if its files can only be read from their start.
+	cut *cut
+}
+
+// A cut is a way to read a file in ranges.
+type cut struct {
 	layout Layout
-	canCut func(d decoder, head []byte, file *io.SectionReader) bool
+	// applies reports whether a file has the layout.
+	applies func(d decoder, head []byte, file *io.SectionReader) bool
+	// isContiguous means that a range reads just its own bytes, and a few around them.
+	isContiguous bool
+	read         func(s *reading, p Part, file watched, d decoder) error
 }
 
-// A content is the bytes of an entry, once it has been unpacked and its text is UTF-8.
-type content struct {
-	in     *bufio.Reader
-	head   []byte
-	ready  rowpack.Ready
-	format string
-}
-
-// formats has the values of Options.Format, in the order of the help.
+// formats has the values of Options.Format. The first binary one whose signature fits is taken, and else the first such text format.
 var formats []format
 
 // The table is filled here because it refers to itself: a cell of CSV may hold any format.
 func init() {
+	lines := &cut{layout: "lines", applies: decoder.hasLines, isContiguous: true, read: (*reading).readLines}
+	stack := &cut{layout: "stack", applies: decoder.isStack, isContiguous: true, read: (*reading).readStack}
+	groups := &cut{layout: "groups", applies: decoder.hasGroups, read: (*reading).readGroups}
+	endings := strings.Fields
 	formats = []format{
-		{name: "json", streams: true, read: decoder.readJSON, layout: Lines, canCut: decoder.hasLines},
-		{name: "jsonl", streams: true, read: decoder.readJSON, layout: Lines, canCut: decoder.hasLines},
-		{name: "brackets", read: decoder.readBrackets},
-		{name: "csv", read: decoder.readTable},
-		{name: "tsv", read: decoder.readTable},
-		{name: "table", read: decoder.readTable},
-		{name: "map", read: decoder.readMap},
-		{name: "pbm", streams: true, read: decoder.readPNM},
-		{name: "pgm", streams: true, read: decoder.readPNM},
-		{name: "png", isBinary: true, read: decoder.readPicture},
-		{name: "npy", isBinary: true, read: decoder.readNumPy, layout: Stack, canCut: decoder.isStack},
-		{name: "ppm", streams: true, read: decoder.readPNM},
-		{name: "bmp", isBinary: true, read: decoder.readPicture},
-		{name: "gif", isBinary: true, read: decoder.readPicture},
-		{name: "parquet", isBinary: true, layout: Groups, canCut: decoder.hasGroups},
+		{name: "pbm", endings: endings(".pbm .pnm"), signature: detector.isPNM, isRaster: true, streams: true, read: decoder.readPNM},
+		{name: "pgm", endings: endings(".pgm"), isRaster: true, streams: true, read: decoder.readPNM},
+		{name: "ppm", endings: endings(".ppm"), isRaster: true, streams: true, read: decoder.readPNM},
+		{name: "json", endings: endings(".json"), signature: detector.isJSON, streams: true, read: decoder.readJSON, cut: lines},
+		{name: "jsonl", endings: endings(".jsonl .ndjson"), streams: true, read: decoder.readJSON, cut: lines},
+		{signature: detector.isUnread, read: decoder.refuse},
+		{name: "map", endings: endings(".map"), signature: detector.isMap, read: decoder.readMap},
+		{name: "csv", endings: endings(".csv"), signature: detector.hasRecords, read: decoder.readTable},
+		{name: "tsv", endings: endings(".tsv"), read: decoder.readTable},
+		{signature: detector.isHTML, read: decoder.readHTML},
+		{name: "brackets", signature: detector.hasBrackets, read: decoder.readBrackets},
+		{name: "table", endings: endings(".txt"), signature: detector.isAnyText, read: decoder.readTable},
+		{
+			name: "npy", endings: endings(".npy"), signature: detector.isNumPy,
+			isBinary: true, isRaster: true, read: decoder.readNumPy, cut: stack,
+		},
+		{
+			name: "parquet", endings: endings(".parquet"), signature: detector.isParquet,
+			isBinary: true, isPacked: true, readWhole: decoder.readParquet, cut: groups,
+		},
+		{
+			name: "png", endings: endings(".png"), signature: isPicture("png"),
+			isBinary: true, isPacked: true, isRaster: true, read: decoder.readPicture,
+		},
+		{
+			name: "gif", endings: endings(".gif"), signature: isPicture("gif"),
+			isBinary: true, isPacked: true, isRaster: true, isRare: true, read: decoder.readPicture,
+		},
+		{
+			name: "bmp", endings: endings(".bmp"), signature: isPicture("bmp"),
+			isBinary: true, isRaster: true, isRare: true, read: decoder.readPicture,
+		},
 	}
 }
 
 // Formats returns the values of Options.Format.
 func Formats() []string {
-	names := []string{"auto"}
+	var names []string
 	for _, f := range formats {
-		names = append(names, f.name)
+		if f.name != "" {
+			names = append(names, f.name)
+		}
 	}
-	return names
+	return append([]string{"auto"}, slices.Sorted(slices.Values(names))...)
 }
 
-// formatNamed returns the zero format for a name that the table lacks.
-func formatNamed(name string) format {
-	for _, f := range formats {
-		if f.name == name {
-			return f
+// firstFormat returns the zero format if none fits.
+func firstFormat(fits func(*format) bool) format {
+	for i := range formats {
+		if fits(&formats[i]) {
+			return formats[i]
 		}
 	}
 	return format{}
 }
 
-func (d decoder) readJSON(c content) error {
-	return bracket.Read(c.in, c.ready, d.rules, bracket.Form{IsJSON: true, IsLines: d.isNamedLines()}, d.out)
+func formatNamed(name string) format {
+	return firstFormat(func(f *format) bool { return f.name == name })
 }
 
-func (d decoder) readBrackets(c content) error {
-	form := bracket.Form{HasDrawing: !d.rules.IsForced && table.HasDrawing(c.head, d.rules.Symbols)}
-	return bracket.Read(c.in, c.ready, d.rules, form, d.out)
+func formatOfEnding(ending string) format {
+	return firstFormat(func(f *format) bool { return slices.Contains(f.endings, ending) })
 }
 
-func (d decoder) readMap(c content) error     { return table.ReadMovingAI(c.in, d.rules.Symbols, d.out) }
-func (d decoder) readPNM(c content) error     { return picture.ReadPNM(c.in, c.ready, d.pictures, d.out) }
-func (d decoder) readPicture(c content) error { return picture.Read(c.in, c.format, d.pictures, d.out) }
-
-func (d decoder) readNumPy(c content) error {
-	isEmpty := true
-	err := npy.Read(c.in, d.arrayRules(), func(found rowpack.Found) error {
-		isEmpty = false
-		return d.out(found)
-	})
-	if isEmpty && err == nil {
-		d.onEmpty(nil)
-	}
-	return err
+// cutOf returns nil for Whole, and for a layout that it does not know.
+func cutOf(layout Layout) *cut {
+	return firstFormat(func(f *format) bool { return f.cut != nil && f.cut.layout == layout }).cut
 }
 
-func (d decoder) readTable(c content) error {
-	if header, found := d.recordHeader(c.head); found {
-		return header.Read(c.in, c.head, d.readCell, d.out)
-	}
-	return table.Read(c.in, d.rules, d.out)
+// hasGridEnding reports whether a file's name says that it holds grids.
+func hasGridEnding(name string) bool {
+	ending := extension(name)
+	f := formatOfEnding(ending)
+	return f.name != "" && !f.isRare || ending == npzEnding
 }
 
-func (d decoder) openParquet(whole *io.SectionReader) (*reader.File, error) {
-	return reader.Open(whole, whole.Size(), d.rules, d.readCell)
-}
-
-func (d decoder) readParquet(whole *io.SectionReader, start, end int64) error {
-	file, err := d.openParquet(whole)
-	if err != nil {
-		return err
-	}
-	if file.Groups() == 0 {
-		d.onEmpty(file.Columns())
-	}
-	return file.Read(start, end, d.out)
-}
-
-func (decoder) hasLines(head []byte, _ *io.SectionReader) bool {
-	return !isUTF16(head) && bracket.LooksLikeLines(bytes.TrimPrefix(head, []byte(rowpack.BOM)))
-}
-
-func (d decoder) isStack(head []byte, file *io.SectionReader) bool {
-	return npy.IsStack(head, file.Size(), d.arrayRules())
-}
-
-// hasGroups is false for a damaged file, so that its fault is told once, by whoever reads it whole.
-func (d decoder) hasGroups(_ []byte, file *io.SectionReader) bool {
-	table, err := d.openParquet(file)
-	return err == nil && table.Groups() > 1
+// isPacked goes by a file's name. A resume must cut the same shards, so the answer for an ending must never change.
+func isPacked(name string) bool {
+	return formatOfEnding(lastEnding(name)).isPacked || slices.Contains(packedContainers, lastEnding(name))
 }

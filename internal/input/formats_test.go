@@ -183,7 +183,7 @@ func TestEveryFormatGivesTheSameHash(t *testing.T) {
 				data = must(unicode.UTF16(seed%2 == 0, unicode.UseBOM).NewEncoder().Bytes(data))
 			}
 			data = wrappers[rapid.IntRange(0, len(wrappers)-1).Draw(t, "wrapper")](data)
-			r := must(Open([]string{"-"}, Options{Stdin: choppy{bytes.NewReader(data), rand.New(rand.NewPCG(seed, 0))}}))
+			r := must(openPaths([]string{"-"}, Options{Stdin: choppy{bytes.NewReader(data), rand.New(rand.NewPCG(seed, 0))}}))
 			n := 0
 			for rec := range r.All() {
 				if rec.Err != nil || rec.Index != n || n >= len(want) || rec.Grid.Hash() != want[n] {

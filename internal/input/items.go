@@ -3,6 +3,7 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -21,16 +22,16 @@ import (
 type Item struct {
 	Place    string // such as "line 3" or "record 3"
 	IsRecord bool
-	Fields   []Field // of a record
-	Text     string  // of anything else; it is empty for an empty line
-	Err      error   // why it cannot be read
+	Fields   []field.Field // of a record
+	Text     string        // of anything else; it is empty for an empty line
+	Err      error         // why it cannot be read
 }
 
 // ReadItems reads JSON, CSV with a header, Parquet or plain lines, in any compression and encoding that
 // grids may have. isHeader is shown the first lines in order, and tells the names of a header from the values of a plain line.
 // It passes each item to yield until that returns false. An error means that the rest of the file is given up.
 func ReadItems(content io.Reader, isHeader func(names []string) bool, yield func(Item) bool) error {
-	r, err := Open(nil, Options{KeepFields: "*"})
+	r, err := newReader(context.Background(), Options{KeepFields: "*"})
 	if err != nil {
 		return err
 	}
@@ -60,8 +61,8 @@ func (r itemReader) send(unit string, number int, item Item) error {
 var valuesStart = rowpack.Pattern(`^\s*(\{[ \t]*[\r\n]|\[[ \t]*([-{\d\r\n]))`)
 
 func (r itemReader) decode(in *bufio.Reader, head []byte, e entry) error {
-	if r.newDetector("").binaryFormat(head) == "parquet" {
-		return r.withWhole(in, e, r.readParquet)
+	if f := r.newDetector("").binaryFormat(head); f.readWhole != nil {
+		return r.withWhole(in, e, func(whole *io.SectionReader) error { return f.readWhole(r.recordDecoder(), whole) })
 	}
 	in, head = toUTF8(in, head)
 	if start := head[:min(len(head), 512)]; bytes.IndexByte(start, 0) >= 0 && !utf8.Valid(start) {
@@ -81,7 +82,8 @@ func (r itemReader) decode(in *bufio.Reader, head []byte, e entry) error {
 	return r.readLines(in)
 }
 
-func (r itemReader) readParquet(whole *io.SectionReader) error {
+// recordDecoder returns one that sends the fields of each record as an item.
+func (r itemReader) recordDecoder() decoder {
 	number := 0
 	return r.newDecoder(entry{}, func(found rowpack.Found) error {
 		if found.Fields == nil {
@@ -89,7 +91,7 @@ func (r itemReader) readParquet(whole *io.SectionReader) error {
 		}
 		number++
 		return r.send("record", number, Item{IsRecord: true, Fields: found.Fields})
-	}).readParquet(whole, 0, whole.Size())
+	})
 }
 
 func (r itemReader) readValues(in io.Reader) error {
@@ -212,9 +214,9 @@ func itemOf(text []byte) Item {
 	}
 	item := Item{IsRecord: true}
 	for name, value := range field.Members(object) {
-		f := Field{Name: name, JSON: value}
+		f := field.Field{Name: name, JSON: value}
 		if string(value) == bracket.TooLong {
-			f = Field{Name: name, Fault: tooLong}
+			f = field.Field{Name: name, Fault: tooLong}
 		}
 		item.Fields = append(item.Fields, f)
 	}

@@ -97,7 +97,7 @@ func TestOwnSymbols(t *testing.T) {
 	checkWith(t, Options{Wall: "██", Free: "  "}, [][]string{{"    ██\n      ", a}})
 	check(t, [][]string{{"####\n#  #\n####", "!--free ' '"}, {"xxo\nooo", "!--wall"}})
 	for _, bad := range []Options{{Wall: "a,,b"}, {Wall: "1.0", Free: "1"}, {Include: "a,"}, {Exclude: "{a"}} {
-		if _, err := Open(nil, bad); err == nil {
+		if _, err := openPaths(nil, bad); err == nil {
 			t.Errorf("%+v gave %v", bad, err)
 		}
 	}
@@ -179,11 +179,11 @@ func TestLongAndTallMatrices(t *testing.T) {
 func TestNegativeCrop(t *testing.T) {
 	const text = "11111\n10011\n10001\n11111"
 	for crop, want := range map[string]string{"1:-1,1:-1": a, "-3:3,-4:-1": a, "-2:,:2": "10/11", "2:-1,0:": "!does not fit", "-9:,:": "!does not fit"} {
-		expect(t, crop, readAll(t, strings.NewReader(text), Options{Crop: must(ParseCrop(crop))}), want)
+		expect(t, crop, readAll(t, strings.NewReader(text), Options{Crop: must(parseCrop(crop))}), want)
 	}
 	for _, bad := range []string{"-2:-1,:", "-1:,:", ":,3:-0", "--1:,:"} {
-		if _, err := ParseCrop(bad); err == nil {
-			t.Errorf("ParseCrop(%q) passed", bad)
+		if _, err := parseCrop(bad); err == nil {
+			t.Errorf("parseCrop(%q) passed", bad)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -55,7 +56,7 @@ func (l *lister) refuseInTable(file *listed) bool {
 				source = strings.TrimSuffix(source, "/") + "/" + dir
 			}
 			if err != nil {
-				l.add(Part{Source: source, Err: err})
+				l.add(Part{Source: source, Location: f.location.Join(cmp.Or(dir, ".")), Err: err})
 			}
 			f.tables[dir], f.hasFile = nil, true
 			return true

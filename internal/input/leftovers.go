@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/snakeq/snakeq/internal/input/rowpack"
-	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // This file keeps a dataset from counting twice, or from lacking a part, because of what tools leave beside its files.
@@ -26,7 +24,7 @@ var (
 
 // mayBeLeftover spares most files the patterns.
 func mayBeLeftover(name string) bool {
-	return !slices.Contains(gridExtensions, extension(name)) || strings.Contains(name, ".partial")
+	return !hasGridEnding(name) || strings.Contains(name, ".partial")
 }
 
 // backupOf returns the name of the file that a name is the backup of, or "".
@@ -56,7 +54,7 @@ func standInOf(name string) standIn {
 		ending = hex
 	}
 	original := strings.TrimSuffix(name, ending)
-	if ending == "" || !slices.Contains(gridExtensions, extension(original)) && !isArchive(original) {
+	if ending == "" || !hasGridEnding(original) && !isArchive(original) {
 		return standIn{}
 	}
 	return standIn{original, errors.New("its name is that of an unfinished copy, and the whole file is not beside it: " +
@@ -71,11 +69,6 @@ func (r *Reader) standInAt(p place, inIncluded bool) (s standIn, isWanted bool) 
 	ending := len(p.beneath) - len(s.original)
 	isWanted, _ = r.chooses(place{s.original, p.printed[:max(len(p.printed)-ending, 0)]}, inIncluded)
 	return s, isWanted && !r.excludes(p)
-}
-
-// outputFolderOf returns the folder that a path is snakeq's mark of.
-func outputFolderOf(name string) (dir string, isMark bool) {
-	return strings.CutSuffix(name, "/"+storage.MarkFile)
 }
 
 // A tally has what an archive must remember of its members, since a tar shows them only once.

@@ -3,26 +3,26 @@ package input
 import "slices"
 
 // Names are the first few of some files, in the order of their names. Unused places are empty.
-type Names [5]string
+type Names = [5]string
 
-// Add keeps a name, if it is among the first.
-func (n *Names) Add(name string) {
+// AddName keeps a name, if it is among the first.
+func AddName(names *Names, name string) {
 	const longest = 256
 	name = name[:min(len(name), longest)]
-	if name != "" && !slices.Contains(n[:], name) {
-		all := append(n.List(), name)
+	if name != "" && !slices.Contains(names[:], name) {
+		all := append(ListNames(*names), name)
 		slices.Sort(all)
-		copy(n[:], all)
+		copy(names[:], all)
 	}
 }
 
-// List returns the names.
-func (n Names) List() []string {
-	return slices.DeleteFunc(n[:], func(name string) bool { return name == "" })
+// ListNames returns the names without the unused places.
+func ListNames(names Names) []string {
+	return slices.DeleteFunc(names[:], func(name string) bool { return name == "" })
 }
 
-// Notes name the files that a job's summary should mention.
-type Notes struct {
+// Notes name the files that a job's summary should mention. It is an unnamed type, so that it is the same one as enqueue.Notes.
+type Notes = struct {
 	// Skipped lie in a folder or an archive, and were not read.
 	Skipped Names
 	// OtherNumbers have a grid that is invalid because a cell is another number than 0 and 1.
@@ -31,12 +31,12 @@ type Notes struct {
 	Commented Names
 }
 
-// Add joins other notes to these.
-func (n *Notes) Add(other Notes) {
+// AddNotes joins other notes to some.
+func AddNotes(n *Notes, other Notes) {
 	for i := range other.Skipped {
-		n.Skipped.Add(other.Skipped[i])
-		n.OtherNumbers.Add(other.OtherNumbers[i])
-		n.Commented.Add(other.Commented[i])
+		AddName(&n.Skipped, other.Skipped[i])
+		AddName(&n.OtherNumbers, other.OtherNumbers[i])
+		AddName(&n.Commented, other.Commented[i])
 	}
 }
 
@@ -58,5 +58,5 @@ func (r *Reader) note(change func(*Notes)) {
 
 func (r *Reader) skip(name string) {
 	r.skipped.Add(1)
-	r.note(func(n *Notes) { n.Skipped.Add(name) })
+	r.note(func(n *Notes) { AddName(&n.Skipped, name) })
 }

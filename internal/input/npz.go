@@ -116,8 +116,8 @@ func mayBeOneTable(grids, others []array) bool {
 type column struct {
 	array
 	*npy.Column
-	shape  []int  // of a value
-	shared *Field // the value of every record, if the array does not have one for each
+	shape  []int        // of a value
+	shared *field.Field // the value of every record, if the array does not have one for each
 }
 
 // readTable reads an array of grids, with the others as its fields.
@@ -174,10 +174,10 @@ func newColumn(a array, values *npy.Column, stack []int) (*column, error) {
 func (s *reading) addColumns(found *rowpack.Found, gridName string, columns []*column) (err error) {
 	var labels keyed.Labels
 	if s.opts.KeepFields != "" && len(columns) > 0 {
-		found.Fields = append(make([]Field, 0, 1+len(columns)), Field{Name: gridName, JSON: field.Grid})
+		found.Fields = append(make([]field.Field, 0, 1+len(columns)), field.Field{Name: gridName, JSON: field.Grid})
 	}
 	for _, c := range columns {
-		var f Field
+		var f field.Field
 		if c.shared != nil {
 			f = *c.shared
 		} else if f, err = c.Next(c.name, c.shape); err != nil {

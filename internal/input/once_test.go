@@ -19,7 +19,7 @@ func TestCopiesBesideAShardAreSkipped(t *testing.T) {
 		all := files("0.jsonl", "$A", leftover, "$A")
 		expectEverywhere(t, all, Options{}, 1, a)
 		if dir := folderOf(t, all); leftover != "0.bak" {
-			expect(t, leftover+" by a shell's *", slices.Collect(must(Open([]string{dir + "/0.jsonl", dir + "/" + leftover}, Options{})).All()), a)
+			expect(t, leftover+" by a shell's *", slices.Collect(must(openPaths([]string{dir + "/0.jsonl", dir + "/" + leftover}, Options{})).All()), a)
 		}
 	}
 	// These are parts of their own.
@@ -47,15 +47,15 @@ func TestAFileAboutADatasetIsNotSkippedIfItHasBadGrids(t *testing.T) {
 		expectEverywhere(t, files("a.json", "$A", name, text), Options{}, 0, a, "!line ")
 	}
 	late := strings.Repeat(`{"n":1}`+"\n", 1500) + "$B"
-	records := slices.Collect(must(Open([]string{folderOf(t, files("metadata.jsonl", late))}, Options{})).All())
+	records := slices.Collect(must(openPaths([]string{folderOf(t, files("metadata.jsonl", late))}, Options{})).All())
 	expect(t, "a late grid", records[len(records)-2:], "!nor do the next 500 records", b)
 }
 
 func TestAnOutputFolderIsNotWalkedInto(t *testing.T) {
 	all := files("0.jsonl", "$A", "out/.snakeq/mark", "{}", "out/0.jsonl", "$A")
 	dir := folderOf(t, all)
-	expect(t, "walked", slices.Collect(must(Open([]string{dir}, Options{})).All()), a)
-	expect(t, "named", slices.Collect(must(Open([]string{dir + "/out"}, Options{})).All()), a)
+	expect(t, "walked", slices.Collect(must(openPaths([]string{dir}, Options{})).All()), a)
+	expect(t, "named", slices.Collect(must(openPaths([]string{dir + "/out"}, Options{})).All()), a)
 	// An archive may show the mark only after the files.
 	for _, pack := range []func(...packed) []byte{zipped, tarred} {
 		expect(t, "packed", readBytes(t, pack(all...), Options{}), a, a, `!output folder "out"`)
@@ -75,7 +75,7 @@ func TestAFileThatAWalkFindsAgainCountsOnce(t *testing.T) {
 		"blob blob":               "blob blob",
 	} {
 		var got []string
-		for rec := range must(Open(strings.Fields(paths), Options{})).All() {
+		for rec := range must(openPaths(strings.Fields(paths), Options{})).All() {
 			got = append(got, rec.Source)
 		}
 		if strings.Join(got, " ") != want {
@@ -90,14 +90,14 @@ func TestExcludeTakesAPathAsItIsPrinted(t *testing.T) {
 		{"data", "data/test"}, {"./data/", "./data/test/"}, {"data", "data/test/[1].json"}, {"data", "data/te*/*.json"}, {"data/test data/train", "data/test"},
 		{"data/test/[1].json data/train/0.json", "data/test/[1].json"}, {"set.zip", "set.zip/d/b.json"}, {"data/train", "data"}, {"data/train", "*/*/0.json"},
 	} {
-		records := slices.Collect(must(Open(strings.Fields(c[0]), Options{Exclude: c[1]})).All())
+		records := slices.Collect(must(openPaths(strings.Fields(c[0]), Options{Exclude: c[1]})).All())
 		expect(t, c[0]+" without "+c[1], slices.DeleteFunc(records, func(r Record) bool { return r.Source == "data/test" }), a)
 	}
 }
 
 func TestAFileThatHasChangedSinceItWasListedIsNotRead(t *testing.T) {
 	name := folderOf(t, files("a.json", "$A")) + "/a.json"
-	r := must(Open([]string{name}, Options{}))
+	r := must(openPaths([]string{name}, Options{}))
 	must(0, os.Chtimes(name, time.Time{}, time.Unix(1, 0)))
 	if records := slices.Collect(r.All()); len(records) != 1 || !errors.Is(records[0].Err, ErrRead) {
 		t.Errorf("it gives %v", records)

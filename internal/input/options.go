@@ -105,7 +105,7 @@ func getCrop(o *Options) string {
 
 func setCrop(o *Options, value string) (err error) {
 	if value != "" {
-		o.Crop, err = ParseCrop(value)
+		o.Crop, err = parseCrop(value)
 	}
 	return err
 }

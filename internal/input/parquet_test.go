@@ -18,6 +18,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/gen/seeded"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 func asParquet[T any](records []T, options ...parquet.WriterOption) []byte {
@@ -92,15 +93,16 @@ func TestParquetInEveryCodecAndEncoding(t *testing.T) {
 		data, want := randomParquet(rng, 90)
 		expect(t, fmt.Sprint("seed ", seed), readBytes(t, wrappers[rng.IntN(len(wrappers))](data), Options{}), want...)
 
-		part, file := Part{Source: "g.parquet", Size: int64(len(data))}, bytes.NewReader(data)
-		part.Layout = must(LayoutOf(part, file, Options{}))
+		part, file := Part{Source: "g.parquet", Stamp: storage.Stamp{Size: int64(len(data))}}, bytes.NewReader(data)
+		part.Opened = testFile{ReaderAt: file}
+		part.Layout = must(LayoutOf(t.Context(), part, file, Options{}))
 		var joined []Record
 		for step := 1 + rng.Int64N(part.Size); part.Start < part.Size; part.Start += step {
 			part.End = min(part.Start+step, part.Size)
 			if part.Layout == Whole {
 				part.Start = part.Size
 			}
-			joined = slices.AppendSeq(joined, must(OpenPart(part, file, Options{})).All())
+			joined = slices.AppendSeq(joined, must(OpenPart(t.Context(), part, Options{})).All())
 		}
 		expect(t, fmt.Sprint("ranges of seed ", seed), joined, want...)
 	}
@@ -180,7 +182,7 @@ func TestParquetReadsOnlyTheColumnsThatItNeeds(t *testing.T) {
 	type record struct{ Bulk, Grid string }
 	data := asParquet(slices.Repeat([]record{{strings.Repeat("x", 10_000), "001\n000"}}, 400), parquet.SkipPageBounds("Bulk"), parquet.DataPageStatistics(false))
 	file := &watchedFile{ReaderAt: bytes.NewReader(data)}
-	records := slices.Collect(must(OpenPart(Part{Source: "g", Size: int64(len(data))}, file, Options{})).All())
+	records := slices.Collect(must(openBytes("g", len(data), file, Options{})).All())
 	expect(t, "wide", records, slices.Repeat([]string{a}, 400)...)
 	if file.bytes > len(data)/20 {
 		t.Errorf("it read %d bytes of %d", file.bytes, len(data))

@@ -5,35 +5,31 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
-	"time"
 
 	"github.com/snakeq/snakeq/internal/input/bracket"
-	"github.com/snakeq/snakeq/internal/input/npy"
 	"github.com/snakeq/snakeq/internal/input/rowpack"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
-// A Layout says whether a file can be read in ranges, and how.
+// A Layout names the way in which a file is read in ranges. The table of formats has them, and tasks store them.
 type Layout string
 
-// The layouts.
-const (
-	Whole  Layout = ""       // it can only be read from its start
-	Lines  Layout = "lines"  // JSON Lines
-	Stack  Layout = "stack"  // a stack of NumPy grids in C order
-	Groups Layout = "groups" // the row groups of Parquet
-)
+// Whole is the layout of a file that is read from its start.
+const Whole Layout = ""
 
 // A Part is a file, or a range of one, that can be read apart from all others.
 //
 // Ranges may be cut at any bytes. Each moves its ends to the next place where a record
 // begins, so the ranges that cover a file give its records, each once.
 type Part struct {
+	// Source is the name that its rows have.
 	Source string
-	Size   int64 // of the file; -1 for stdin, a pipe, or a URL whose server gives no ranges
-	// Modified is its time as it was listed. It is zero for a stream, and may be for an object.
-	Modified time.Time
+	// Location is where this process opens it. A task does not store that, so a worker sets it.
+	Location storage.Location
+	// Stamp is what the file must still be. A listing gives only a part of it. Its Size is -1 for a file that can only be read from its start.
+	storage.Stamp
+	// IsStream means that it can be read only once, as stdin and a pipe can.
+	IsStream bool
 	Walked   bool  // it was found in a folder, so it may be skipped
 	Err      error // if set, there is no file, and this is the error of the part's one record
 	// Included means that Options.Include has chosen the file, with all that it holds.
@@ -43,72 +39,107 @@ type Part struct {
 	Layout     Layout
 	Start, End int64 // unless the layout is Whole
 
-	object *storage.Object // nil for a file of this machine
+	// Opened, if set, is the file, which its owner has opened and is going to close.
+	Opened storage.File
+	// KeepEmpty gives a file without records an invalid one, also among other files.
+	KeepEmpty bool
+
+	content io.Reader // of the stream of OpenReader
 }
 
-// A File is open for reading at any offset.
-type File = storage.File
-
-// IsRemote reports whether the part is an object in S3, on the web or on the Hub, as a [Reader] has listed it.
-func (p *Part) IsRemote() bool { return p.object != nil }
-
-// Open opens the part's file, for [OpenPart] or [LayoutOf]. An object is opened with the
-// credentials that it was listed with, and a file must still have its size and time. Stdin and pipes cannot be opened.
-func (p *Part) Open(ctx context.Context) (File, error) {
-	if p.object != nil {
-		return p.object.Open(ctx), nil
+// Open opens the part's file, which must still be as it was listed. A stream cannot be opened.
+func (p *Part) Open(ctx context.Context) (storage.File, error) {
+	if p.Opened != nil {
+		return storage.Borrow(p.Opened), nil
 	}
-	return storage.OpenListed(p.Source, storage.Stamp{Size: p.Size, Modified: p.Modified})
+	return p.Location.Open(ctx, p.Stamp)
 }
+
+// HasFile reports whether reading the part opens a file.
+func (p *Part) HasFile() bool { return p.Err == nil && !p.IsStream && !p.isEmptyShard() }
+
+// isEmptyShard is for a file that is not read, since it may be this job's own output, and have grown since the listing.
+func (p *Part) isEmptyShard() bool { return p.Size == 0 && p.Walked }
+
+// OpenAhead returns the files of some parts in order. It gives nil for a part that has none.
+func OpenAhead(ctx context.Context, count int, part func(i int) *Part) *storage.Lookahead {
+	return &storage.Lookahead{Count: count, Open: func(i int) (storage.File, error) {
+		if !part(i).HasFile() {
+			return nil, nil
+		}
+		return part(i).Open(ctx)
+	}}
+}
+
+// Bytes returns how much of the file the part has.
+func (p *Part) Bytes() int64 {
+	if p.Layout == Whole {
+		return max(p.Size, 0)
+	}
+	return p.End - p.Start
+}
+
+// Weight estimates the work in the whole file, as bytes of plain text.
+func (p *Part) Weight() int64 {
+	const compression = 16
+	if isPacked(p.Source) {
+		return max(p.Size, 0) * compression
+	}
+	return max(p.Size, 0)
+}
+
+// MayNeedCutting reports whether the file is too large for a range of some weight, and may have a layout that can be cut.
+func (p *Part) MayNeedCutting(weight int64) bool {
+	return p.Size > weight || formatOfEnding(lastEnding(p.Source)).cut != nil && p.Weight() > weight
+}
+
+// Jumps reports whether its name is that of a format whose reader jumps about in the file.
+func (p *Part) Jumps() bool { return formatOfEnding(extension(p.Source)).readWhole != nil }
 
 func (p *Part) entry() entry {
-	return entry{name: p.Source, walked: p.Walked, included: p.Included, side: p.Side}
+	return entry{name: p.Source, walked: p.Walked, keepEmpty: p.KeepEmpty, included: p.Included, side: p.Side}
 }
 
-// Files returns the reader's files in order, each as one whole part.
-func (r *Reader) Files() []Part { return slices.Clone(r.files) }
-
-// Options returns the reader's options.
-func (r *Reader) Options() Options { return r.opts }
-
 // LayoutOf looks at the start of a file that would be read with opts.
-func LayoutOf(p Part, file io.ReaderAt, opts Options) (Layout, error) {
-	head := make([]byte, min(p.Size, headSize))
-	if _, err := file.ReadAt(head, 0); err != nil {
-		return Whole, readError(p.Source, err)
-	}
-	r, err := Open(nil, opts)
+func LayoutOf(ctx context.Context, p Part, file io.ReaderAt, opts Options) (Layout, error) {
+	r, err := newReader(ctx, opts)
 	if err != nil {
 		return Whole, err
 	}
 	s := &reading{Reader: r}
-	if s.container(head) != nil || !p.Side.IsZero() || p.Walked && mayDescribeDataset(p.Source) {
+	head := make([]byte, min(p.Size, headSize))
+	if _, err := file.ReadAt(head, 0); err != nil {
+		return Whole, ReadError(p.Source, err)
+	}
+	if containerOf(head) != nil || !p.Side.IsZero() || p.Walked && mayDescribeDataset(p.Source) {
 		return Whole, nil
 	}
-	d := s.newDecoder(p.entry(), nil)
-	f := d.formatOf(head)
-	if f.canCut == nil || !f.canCut(d, head, io.NewSectionReader(watched{io.NewSectionReader(file, 0, p.Size), s, uncounted}, 0, p.Size)) {
-		f.layout = Whole
+	f := s.newDetector(p.Source).formatOf(head)
+	if f.cut == nil {
+		return Whole, nil
 	}
-	if s.failure != nil {
-		return Whole, readError(p.Source, s.failure)
+	whole := io.NewSectionReader(watched{io.NewSectionReader(file, 0, p.Size), s, uncounted}, 0, p.Size)
+	canCut := f.cut.applies(s.newDecoder(p.entry(), nil), head, whole)
+	switch {
+	case s.failure != nil:
+		return Whole, ReadError(p.Source, s.failure)
+	case !canCut:
+		return Whole, nil
 	}
-	return f.layout, nil
+	return f.cut.layout, nil
 }
 
-// OpenPart returns a reader of one part. Its records count their Index, and the lines in
-// their errors, from the start of the part. If file is nil, a whole part is opened by its name.
-func OpenPart(p Part, file io.ReaderAt, opts Options) (*Reader, error) {
-	r, err := Open(nil, opts)
+// OpenPart returns a reader of one part. Its records count their Index, and the lines in their errors, from the start of the part.
+func OpenPart(ctx context.Context, p Part, opts Options) (*Reader, error) {
+	r, err := newReader(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	isRange := slices.Contains([]Layout{Lines, Stack, Groups}, p.Layout) && file != nil && 0 <= p.Start && p.Start < p.End && p.End <= p.Size
+	isRange := cutOf(p.Layout) != nil && 0 <= p.Start && p.Start < p.End && p.End <= p.Size
 	if p.Layout != Whole && !isRange {
 		return nil, fmt.Errorf("bytes %d to %d, as %q, are no range of a file of %d", p.Start, p.End, p.Layout, p.Size)
 	}
 	r.add(p)
-	r.opened = file
 	return r, nil
 }
 
@@ -128,15 +159,7 @@ type Ending struct {
 func (r *Reader) Ending() Ending { return r.ending }
 
 func (s *reading) readRange(p Part, file watched) error {
-	var err error
-	switch d := s.newDecoder(p.entry(), s.sink(p.entry())); p.Layout {
-	case Stack:
-		err = npy.ReadRange(file, p.Start, p.End, d.arrayRules(), d.out)
-	case Groups:
-		err = d.readParquet(io.NewSectionReader(file, 0, p.Size), p.Start, p.End)
-	default:
-		err = s.readLines(p, file, d)
-	}
+	err := cutOf(p.Layout).read(s, p, file, s.newDecoder(p.entry(), s.sink(p.entry())))
 	if p.Start > 0 && err == nil {
 		return nil // only a file's first range must hold something
 	}

@@ -124,11 +124,11 @@ func TestWhatPipelinesLeaveInAFolder(t *testing.T) {
 	for _, f := range empty {
 		named = append(named, dir+"/"+f.name)
 	}
-	expect(t, "named", slices.Collect(must(Open(named, Options{})).All()), a)
-	expect(t, "alone", slices.Collect(must(Open(named[:1], Options{})).All()), "!no grid")
+	expect(t, "named", slices.Collect(must(openPaths(named, Options{})).All()), a)
+	expect(t, "alone", slices.Collect(must(openPaths(named[:1], Options{})).All()), "!no grid")
 
 	// A file that is empty at the listing may be the job's own output.
-	r := must(Open([]string{dir}, Options{}))
+	r := must(openPaths([]string{dir}, Options{}))
 	must(0, os.WriteFile(named[0], []byte(grids.Replace("$B")), 0o600))
 	expect(t, "grown", slices.Collect(r.All()), a)
 }
@@ -137,9 +137,9 @@ func TestATableWithALogIsRefusedByName(t *testing.T) {
 	for log, kind := range map[string]string{"t/_delta_log/0.json": "Delta", "t/.hoodie/x.commit": "Hudi", "t/metadata/v1.metadata.json": "Iceberg"} {
 		all := files("a.json", "$A", log, "{}", "t/day=1/old.json", "$B", "u.json", "$A")
 		dir := folderOf(t, all)
-		expect(t, log, slices.Collect(must(Open([]string{dir}, Options{})).All()), a, "!"+kind, a)
-		expect(t, log, slices.Collect(must(Open([]string{dir + "/t"}, Options{})).All()), "!"+kind)
-		expect(t, log, slices.Collect(must(Open([]string{dir}, Options{Exclude: "_delta_log,.hoodie,metadata"})).All()), a, b, a)
+		expect(t, log, slices.Collect(must(openPaths([]string{dir}, Options{})).All()), a, "!"+kind, a)
+		expect(t, log, slices.Collect(must(openPaths([]string{dir + "/t"}, Options{})).All()), "!"+kind)
+		expect(t, log, slices.Collect(must(openPaths([]string{dir}, Options{Exclude: "_delta_log,.hoodie,metadata"})).All()), a, b, a)
 		expect(t, log, readBytes(t, tarred(all...), Options{}), a, "!"+kind)
 	}
 }

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,13 +21,9 @@ var (
 	errNoGrid  = errors.New("holds no grid")
 )
 
-// readError is the error of a record for a file that could not be read.
-func readError(name string, cause error) error {
-	var ofPath *os.PathError
-	if errors.As(cause, &ofPath) && !errors.Is(cause, storage.ErrTemporaryFile) {
-		cause = ofPath.Err
-	}
-	return fmt.Errorf("%w: %s: %w", ErrRead, name, cause)
+// ReadError returns the error for a file that could not be read, which is ErrRead.
+func ReadError(name string, cause error) error {
+	return fmt.Errorf("%w: %s: %w", ErrRead, name, storage.Cause(cause))
 }
 
 // A reading is the reading of one file.
@@ -53,67 +48,53 @@ type reading struct {
 	failure error
 }
 
-// readFile closes object, which is nil for a file of this machine.
-func (s *reading) readFile(p Part, object storage.File) error {
+// readFile closes the file, which is nil for a part that has none, or that could not be opened.
+func (s *reading) readFile(p Part, file storage.File) error {
 	switch {
+	case s.failure != nil:
+		return nil
 	case p.Err != nil:
 		return s.emit("", &rowpack.Found{Err: p.Err})
-	case s.opened != nil:
-		return s.finish(s.readOpened(p, io.NewSectionReader(s.opened, 0, math.MaxInt64)))
-	case object != nil:
-		defer object.Close()
-		return s.finish(s.readOpened(p, io.NewSectionReader(object, 0, math.MaxInt64)))
-	case p.Source == cmp.Or(s.opts.stdinName, "-"):
-		return s.finish(s.readOpened(p, s.opts.Stdin))
-	case p.isEmptyShard():
-		return s.readOpened(p, nil)
-	case p.Size < 0:
-		return s.finish(s.readPipe(p))
-	}
-	return s.finish(s.readRegular(p))
-}
-
-func (s *reading) readPipe(p Part) error {
-	file, err := os.Open(p.Source)
-	if err != nil {
-		s.failure = err
-		return nil
+	case p.IsStream:
+		return s.readStream(p)
+	case file == nil:
+		return s.readEntry(strings.NewReader(""), p.entry())
 	}
 	defer file.Close()
-	return s.readOpened(p, file)
-}
-
-func (s *reading) readRegular(p Part) error {
-	file, err := p.Open(s.ctx)
-	if err != nil {
-		s.failure = err
-		return nil
+	if c := cutOf(p.Layout); c != nil && c.isContiguous {
+		file.Expect(p.Start, p.End)
 	}
-	defer file.Close()
-	err = s.readOpened(p, io.NewSectionReader(file, 0, math.MaxInt64))
+	err := s.readOpened(p, io.NewSectionReader(file, 0, math.MaxInt64))
 	if s.failure == nil {
 		s.failure = file.CheckUnchanged()
 	}
 	return err
 }
 
-// isEmptyShard is for a file that is not read, since it may be this job's own output, and have grown since the listing.
-func (p *Part) isEmptyShard() bool { return p.Size == 0 && p.Walked }
+func (s *reading) readStream(p Part) error {
+	open := func() (io.ReadCloser, error) { return io.NopCloser(s.opts.Stdin), nil }
+	switch {
+	case p.content != nil: // the records of OpenReader never depend on timing
+		return s.readOpened(p, p.content)
+	case p.Source != "-":
+		open = func() (io.ReadCloser, error) { return os.Open(p.Source) }
+	case !mayPause(s.opts.Stdin):
+		return s.readOpened(p, s.opts.Stdin)
+	}
+	e := p.entry()
+	e.stream = startStream(s.ctx, open)
+	defer e.stream.stop()
+	return s.readEntry(watched{e.stream, s, counted}, e)
+}
 
 func (s *reading) readOpened(p Part, file io.Reader) error {
 	e := p.entry()
 	in := watched{file, s, counted}
-	switch {
-	case p.Layout != Whole:
+	if p.Layout != Whole {
 		return s.readRange(p, in)
-	case p.isEmptyShard():
-		return s.readEntry(strings.NewReader(""), e)
-	case p.Size >= 0:
+	}
+	if p.Size >= 0 {
 		e.whole = io.NewSectionReader(in, 0, p.Size)
-	case s.opts.stdinName == "" && mayPause(file): // the records of OpenReader never depend on timing
-		e.stream = startStream(file)
-		defer e.stream.stop()
-		in.Reader = e.stream
 	}
 	return s.readEntry(in, e)
 }
@@ -123,7 +104,7 @@ func (s *reading) finish(err error) error {
 	if s.failure == nil || errors.Is(err, errStopped) {
 		return err
 	}
-	return s.emit("", &rowpack.Found{Err: readError(s.name, s.failure)})
+	return s.emit("", &rowpack.Found{Err: ReadError(s.name, s.failure)})
 }
 
 // ended reports whether nothing more of the file is to be read, after a part of it ended with err.
@@ -145,7 +126,7 @@ func (s *reading) emit(member string, found *rowpack.Found) error {
 		rec.Err = fmt.Errorf("%s: %w", path.Base(filepath.ToSlash(s.nameOf(member))), rec.Err)
 	}
 	if found.HasOtherNumber {
-		s.note(func(n *Notes) { n.OtherNumbers.Add(s.nameOf(member)) })
+		s.note(func(n *Notes) { AddName(&n.OtherNumbers, s.nameOf(member)) })
 	}
 	s.index++
 	switch {
@@ -164,11 +145,11 @@ func (s *reading) emit(member string, found *rowpack.Found) error {
 }
 
 // kept returns the fields that the options ask for.
-func (r *Reader) kept(fields []Field) []Field {
+func (r *Reader) kept(fields []field.Field) []field.Field {
 	if len(fields) == 0 || r.opts.KeepFields == "*" {
 		return fields
 	}
-	return slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return !r.rules.Keeps(f.Name) })
+	return slices.DeleteFunc(slices.Clone(fields), func(f field.Field) bool { return !r.rules.Keeps(f.Name) })
 }
 
 // A watched reader counts a file's bytes, and notes its failure.

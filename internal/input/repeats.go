@@ -2,43 +2,19 @@ package input
 
 import (
 	"cmp"
-	"io/fs"
 	"path"
 	"path/filepath"
 	"reflect"
 	"slices"
-
-	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // This file sees to it that each file counts once, however many ways lead to it.
 
-// A way is how a walk has come to a file or a folder.
+// A way is how a walk has come to a file.
 type way struct {
-	real     string // its absolute path, without the links above it
-	isLink   bool   // itself
-	isLinked bool   // it is one, or lies below one
-}
-
-func (w way) to(e fs.DirEntry) way {
-	isLink := e.Type()&fs.ModeSymlink != 0
-	return way{real: filepath.Join(w.real, e.Name()), isLink: isLink, isLinked: w.isLinked || isLink}
-}
-
-// into returns the way to what a folder holds.
-func (w way) into() way {
-	if w.isLink {
-		w.real = realPath(w.real)
-	}
-	return w
-}
-
-func realPath(name string) string {
-	resolved, err := storage.Resolve(name)
-	if err != nil {
-		return name
-	}
-	return resolved
+	// These are as in a storage.Entry.
+	real, target string
+	isLinked     bool
 }
 
 // findRepeats marks each file that stands beside its original, and each that a walk has found although it is read by another way.
@@ -54,13 +30,10 @@ func (l *lister) findRepeats() {
 	first := map[string]*listed{}
 	for _, file := range files {
 		if file.folder == nil {
-			first[realNameOf(&file.Part)] = file
+			first[file.real] = file
 			continue
 		}
-		other := first[file.real]
-		if other == nil && file.isLink {
-			other = first[realPath(file.real)]
-		}
+		other := cmp.Or(first[file.real], first[file.target])
 		if other == nil {
 			first[file.real] = file
 		}
@@ -77,14 +50,6 @@ func (f *listed) indirection() int {
 		return 1
 	}
 	return 2
-}
-
-func realNameOf(p *Part) string {
-	if p.IsRemote() {
-		return p.Source
-	}
-	dir, name := filepath.Split(p.Source)
-	return filepath.Join(realPath(cmp.Or(dir, ".")), name)
 }
 
 func (l *lister) isRead(file *listed) bool {

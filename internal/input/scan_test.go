@@ -25,7 +25,7 @@ func readBothWays(t *testing.T, data []byte, opts Options) (fast []Record) {
 	t.Helper()
 	var described [2][]string
 	for i, noScan := range []bool{true, false} {
-		r := must(OpenPart(Part{Source: "g.parquet", Size: int64(len(data))}, bytes.NewReader(data), opts))
+		r := must(openBytes("g.parquet", len(data), bytes.NewReader(data), opts))
 		r.rules.NoScan = noScan
 		fast = slices.Collect(r.All())
 		for _, rec := range fast {
@@ -190,7 +190,7 @@ func TestAFailedReadAheadShiftsNoRecord(t *testing.T) {
 	data := asParquet(records, parquet.PageBufferSize(8192), parquet.Compression(&parquet.Uncompressed))
 	chunk := must(parquet.OpenFile(bytes.NewReader(data), int64(len(data)))).Metadata().RowGroups[0].Columns[1].MetaData
 	from := chunk.DataPageOffset + chunk.TotalCompressedSize*2/3
-	got := slices.Collect(must(OpenPart(Part{Source: "g", Size: int64(len(data))}, failingFile{bytes.NewReader(data), from, from + 1}, Options{})).All())
+	got := slices.Collect(must(openBytes("g", len(data), failingFile{bytes.NewReader(data), from, from + 1}, Options{})).All())
 	if len(got) < 100 || !errors.Is(got[len(got)-1].Err, ErrRead) {
 		t.Fatalf("the last of %d records is %+v", len(got), got[len(got)-1])
 	}

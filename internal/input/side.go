@@ -39,7 +39,7 @@ func isAnswerFile(name string) bool { return hasEnding(name, ".out", ".ans") }
 func isYAML(name string) bool { return hasEnding(name, ".yaml", ".yml") }
 
 func hasEnding(name string, endings ...string) bool {
-	return slices.Contains(endings, strings.ToLower(path.Ext(name)))
+	return slices.Contains(endings, lastEnding(name))
 }
 
 // A neighbour is one of some files that may describe each other.

@@ -38,9 +38,9 @@ func expectEverywhere(t *testing.T, all []packed, opts Options, skipped int, wan
 		if data == nil {
 			path = folderOf(t, all)
 		}
-		r := must(Open([]string{path}, opts))
+		r := must(openPaths([]string{path}, opts))
 		expect(t, name+" with "+all[0].name, slices.Collect(r.All()), want...)
-		if r.Skipped() != skipped || len(r.Notes().Skipped.List()) != min(skipped, 5) {
+		if r.Skipped() != skipped || len(ListNames(r.Notes().Skipped)) != min(skipped, 5) {
 			t.Errorf("%s with %s passed over %d files: %q", name, all[0].name, r.Skipped(), r.Notes().Skipped)
 		}
 	}
@@ -57,7 +57,7 @@ func TestAJudgesAnswers(t *testing.T) {
 
 	dir := folderOf(t, files("1.in", "$A", "1.out", "2"))
 	for _, named := range [][]string{{dir + "/1.in"}, {dir + "/1.in", dir + "/1.out"}} {
-		expect(t, "named", slices.Collect(must(Open(named, Options{})).All()), two)
+		expect(t, "named", slices.Collect(must(openPaths(named, Options{})).All()), two)
 	}
 }
 
@@ -71,7 +71,7 @@ func TestROSMaps(t *testing.T) {
 
 	dir := folderOf(t, files("maps/a.yaml", "image: ../a.pgm\nfree_thresh: 0.25", "a.pgm", greys))
 	for _, named := range [][]string{{dir + "/maps/a.yaml"}, {dir + "/maps"}, {dir}, {dir + "/a.pgm", dir + "/maps/a.yaml"}} {
-		expect(t, strings.Join(named, " "), slices.Collect(must(Open(named, Options{})).All()), a)
+		expect(t, strings.Join(named, " "), slices.Collect(must(openPaths(named, Options{})).All()), a)
 	}
 }
 

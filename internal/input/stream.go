@@ -1,6 +1,7 @@
 package input
 
 import (
+	"context"
 	"io"
 	"time"
 
@@ -12,7 +13,9 @@ import (
 type stream struct {
 	filled chan piece
 	empty  chan []byte
-	done   chan struct{}
+	// Once ctx has ended, a Read returns at once. The goroutine ends when its own read has returned.
+	ctx    context.Context
+	stop   context.CancelFunc
 	piece  piece
 	unread []byte // of piece
 }
@@ -37,38 +40,46 @@ func mayPause(r io.Reader) bool {
 	return err != nil
 }
 
-func startStream(r io.Reader) *stream {
-	s := &stream{filled: make(chan piece, maxPieces), empty: make(chan []byte, maxPieces), done: make(chan struct{})}
+// startStream also opens the pipe on that goroutine, since that waits for its writer.
+func startStream(ctx context.Context, open func() (io.ReadCloser, error)) *stream {
+	s := &stream{filled: make(chan piece, maxPieces+1), empty: make(chan []byte, maxPieces)}
+	s.ctx, s.stop = context.WithCancel(ctx)
 	for range maxPieces {
 		s.empty <- make([]byte, pieceSize)
 	}
-	go func() {
-		for {
-			select {
-			case buf := <-s.empty:
-				n := 0
-				err := fault.Catch(func() (err error) {
-					n, err = io.ReadAtLeast(r, buf, 1)
-					return err
-				})
-				s.filled <- piece{buf[:n], err}
-				if err != nil {
-					return
-				}
-			case <-s.done:
-				return
-			}
-		}
-	}()
+	go func() { s.filled <- piece{err: fault.Catch(func() error { return s.fill(open) })} }()
 	return s
 }
 
-// stop ends the goroutine, once any read that it is in has returned.
-func (s *stream) stop() { close(s.done) }
+// fill returns the error that has ended the pipe.
+func (s *stream) fill(open func() (io.ReadCloser, error)) error {
+	pipe, err := open()
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(s.ctx, func() { pipe.Close() })
+	for {
+		select {
+		case buf := <-s.empty:
+			n, err := io.ReadAtLeast(pipe, buf, 1)
+			if err != nil {
+				return err
+			}
+			s.filled <- piece{data: buf[:n]}
+		case <-s.ctx.Done():
+			return s.ctx.Err()
+		}
+	}
+}
 
 func (s *stream) Read(p []byte) (int, error) {
 	if len(s.unread) == 0 && s.piece.err == nil {
-		s.take(<-s.filled)
+		select {
+		case next := <-s.filled:
+			s.take(next)
+		case <-s.ctx.Done():
+			s.take(piece{err: s.ctx.Err()})
+		}
 	}
 	if len(s.unread) == 0 {
 		return 0, s.piece.err

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // Each text is sent only once the one before has had its record, so a reader that waits for more hangs.
@@ -22,7 +24,7 @@ func TestAStreamGetsEachRecordWhileItStaysOpen(t *testing.T) {
 			t.Parallel()
 			in, out := io.Pipe()
 			defer time.AfterFunc(time.Minute, func() { out.Close() }).Stop()
-			next, stop := iter.Pull(must(Open([]string{"-"}, Options{Stdin: in})).All())
+			next, stop := iter.Pull(must(openPaths([]string{"-"}, Options{Stdin: in})).All())
 			defer stop()
 			defer out.Close()
 			for _, step := range steps {
@@ -41,13 +43,13 @@ func TestAStreamGetsEachRecordWhileItStaysOpen(t *testing.T) {
 func TestLayouts(t *testing.T) {
 	line := "[[0,0],[0,0]]\n"
 	for text, want := range map[string]Layout{
-		line + line: Lines, "\ufeff" + line + "\r\n" + line: Lines, "[\n" + line + "," + line + "]": Whole, "[[[0,0],[0,0]]]": Whole,
+		line + line: "lines", "\ufeff" + line + "\r\n" + line: "lines", "[\n" + line + "," + line + "]": Whole, "[[[0,0],[0,0]]]": Whole,
 		"g = " + line + line + line: Whole, string(gzipped([]byte(line + line))): Whole, "0,0\n0,0\n": Whole,
-		string(slices.Concat(npyHeader("|b1", "False", "2, 2, 2"), make([]byte, 8))): Stack,
+		string(slices.Concat(npyHeader("|b1", "False", "2, 2, 2"), make([]byte, 8))): "stack",
 		string(slices.Concat(npyHeader("|b1", "True", "2, 2, 2"), make([]byte, 8))):  Whole,
 		string(slices.Concat(npyHeader("|b1", "False", "2, 2, 2"), make([]byte, 9))): Whole,
 	} {
-		if got, err := LayoutOf(Part{Source: "g", Size: int64(len(text))}, strings.NewReader(text), Options{}); got != want || err != nil {
+		if got, err := LayoutOf(t.Context(), Part{Source: "g", Stamp: storage.Stamp{Size: int64(len(text))}}, strings.NewReader(text), Options{}); got != want || err != nil {
 			t.Errorf("%q is %q, %v, want %q", text, got, err, want)
 		}
 	}

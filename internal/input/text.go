@@ -12,29 +12,18 @@ import (
 	"github.com/snakeq/snakeq/internal/input/rowpack"
 )
 
-// utf16Order recognises UTF-16, with or without a byte order mark.
-func utf16Order(head []byte) (_ unicode.Endianness, isUTF16 bool) {
-	switch {
-	case len(head) < 4:
-	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		return unicode.BigEndian, true
-	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-		return unicode.LittleEndian, true
-	}
-	return unicode.LittleEndian, false
-}
-
+// isUTF16 goes by the byte order mark.
 func isUTF16(head []byte) bool {
-	_, is := utf16Order(head)
-	return is
+	return bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
 }
 
-// toUTF8 drops a byte order mark, and converts UTF-16. It returns the text and its head.
+// toUTF8 decodes a text by its byte order mark, or takes it for UTF-8. It returns the text and its head.
 func toUTF8(in *bufio.Reader, head []byte) (*bufio.Reader, []byte) {
-	if order, is := utf16Order(head); is {
-		in = bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(in), headSize)
+	if isUTF16(head) {
+		in = bufio.NewReaderSize(unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(in), headSize)
 		head, _ = in.Peek(headSize)
 	} else if bytes.HasPrefix(head, []byte(rowpack.BOM)) {
+		// This is no case for the decoder, whose full head a slow stream would have to wait for.
 		size := len(head) - len(rowpack.BOM)
 		if len(head) == headSize {
 			size = headSize

@@ -34,7 +34,7 @@ func describe(rec Record) string {
 func readAll(t testing.TB, in io.Reader, opts Options) []Record {
 	t.Helper()
 	opts.Stdin = in
-	r, err := Open([]string{"-"}, opts)
+	r, err := openPaths([]string{"-"}, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -249,7 +249,7 @@ func TestMapsAndPlainImages(t *testing.T) {
 func TestOptions(t *testing.T) {
 	read := func(text string, opts Options) []Record { return readAll(t, strings.NewReader(text), opts) }
 	const wide = "00000000101\n11111111010\n00000000111"
-	crop, err := ParseCrop("1:,7:10")
+	crop, err := parseCrop("1:,7:10")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -259,8 +259,8 @@ func TestOptions(t *testing.T) {
 	expect(t, "threshold", read("P2 2 2 255 128 127 200 0", Options{Threshold: 128}), "01/01")
 	expect(t, "format", read("00\n00", Options{Format: "map"}), "!stands where a map has")
 	for _, bad := range []string{"", "1:2,0:5", "0:5", "0:0,0:5", "-1:5,0:5"} {
-		if _, err := ParseCrop(bad); err == nil {
-			t.Errorf("ParseCrop(%q) passed", bad)
+		if _, err := parseCrop(bad); err == nil {
+			t.Errorf("parseCrop(%q) passed", bad)
 		}
 	}
 }

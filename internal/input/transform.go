@@ -8,17 +8,17 @@ import (
 	"strconv"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/base/field"
 	"github.com/snakeq/snakeq/internal/input/rowpack"
 )
 
-// A Crop is the window of rows [Top, Bottom) and columns [Left, Right), from 0.
-// A Bottom or Right of 0 means the grid's edge, and a negative bound counts from the far edge.
-type Crop struct{ Top, Bottom, Left, Right int }
+// A Crop is a window of a grid. gridfile.Crop describes it.
+type Crop = struct{ Top, Bottom, Left, Right int }
 
 var cropSyntax = rowpack.Pattern(`^(-?\d{1,5})?:(-?\d{1,5})?, ?(-?\d{1,5})?:(-?\d{1,5})?$`)
 
-// ParseCrop reads "R0:R1,C0:C1". A bound left out is the grid's edge.
-func ParseCrop(s string) (Crop, error) {
+// parseCrop reads "R0:R1,C0:C1". A bound left out is the grid's edge.
+func parseCrop(s string) (Crop, error) {
 	m := cropSyntax().FindStringSubmatch(s)
 	if m == nil {
 		return Crop{}, fmt.Errorf("%q is not R0:R1,C0:C1, such as 1:163,1:339 or 1:-1,1:-1", s)
@@ -38,8 +38,8 @@ func ParseCrop(s string) (Crop, error) {
 	return Crop{n[0], n[1], n[2], n[3]}, nil
 }
 
-// in returns the window's bounds in a grid, all from its top left.
-func (c Crop) in(g grid.Grid) (Crop, error) {
+// cropIn returns the window's bounds in a grid, all from its top left.
+func cropIn(c Crop, g grid.Grid) (Crop, error) {
 	at := func(bound, side int) int {
 		if bound < 0 {
 			return side + bound
@@ -57,7 +57,7 @@ func (c Crop) in(g grid.Grid) (Crop, error) {
 // transform applies a grid's marks, Options.Crop and Options.Invert.
 func transform(g grid.Grid, marks rowpack.Marks, opts *Options) (grid.Grid, error) {
 	isMarked := marks != rowpack.Marks{}
-	c, err := opts.Crop.in(g)
+	c, err := cropIn(opts.Crop, g)
 	if err != nil {
 		return grid.Grid{}, err
 	}
@@ -95,12 +95,12 @@ func transform(g grid.Grid, marks rowpack.Marks, opts *Options) (grid.Grid, erro
 func (r *Reader) keepGiven(rec *Record, found rowpack.Found) {
 	switch {
 	case !r.opts.KeepGrid:
-	case slices.ContainsFunc(rec.Fields, func(f Field) bool { return f.KeepsGrid }):
+	case slices.ContainsFunc(rec.Fields, func(f field.Field) bool { return f.KeepsGrid }):
 	case found.Marks == rowpack.Marks{}:
 		rec.Given = new(found.Grid)
 	default:
 		found.Fields = rec.Fields
-		rec.Fields = found.FieldsWith(Field{JSON: drawing(found.Grid, found.Marks)})
+		rec.Fields = found.FieldsWith(field.Field{JSON: drawing(found.Grid, found.Marks)})
 	}
 }
 

@@ -19,7 +19,7 @@ func (s *reading) readZip(in *bufio.Reader, e entry) error {
 	if e.depth == 1 && hasEnding(e.name, ".xlsx", ".ods", ".docx") {
 		return fmt.Errorf("the file %w: %s", errNoGrid, workbookAdvice)
 	}
-	if e.depth > 1 || e.depth == 1 && extension(e.name) != ".npz" {
+	if e.depth > 1 || e.depth == 1 && extension(e.name) != npzEnding {
 		return errNestedArchive
 	}
 	return s.withWhole(in, e, func(whole *io.SectionReader) error {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/snakeq/snakeq/internal/base/fault"
-	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
@@ -17,14 +16,14 @@ type Chunk struct {
 
 func (c Chunk) read(ctx context.Context, to *lane) error {
 	p := newPage(0, c.Paths)
-	if err := p.hold(ctx, to.Engine, c.Size); err != nil {
+	if err := p.hold(ctx, to, c.Size); err != nil {
 		return err
 	}
 	if err := fault.Catch(func() error { return c.fill(ctx, p) }); err != nil || len(p.Labels) == 0 {
 		p.dropGrids()
 		return err
 	}
-	meter.From(ctx).AddRead(len(p.Labels), 0)
+	to.Meter.AddRead(len(p.Labels), 0)
 	return to.send(ctx, p)
 }
 

@@ -40,6 +40,7 @@ type Job struct {
 	Grids []grid.Grid
 	Paths bool
 	Cache cache.Cache
+	Meter *meter.Meter // may be nil
 
 	// Answer sets the rest.
 	Answers []task.Answer // one for each grid
@@ -61,15 +62,15 @@ func (job *Job) HashGrids() {
 func (e *Engine) Answer(ctx context.Context, job *Job) error {
 	job.HashGrids()
 	job.CacheFailed, job.CacheFull = 0, 0
-	shared, isRedis := job.Cache.(*cache.Redis)
-	if !isRedis || len(job.Grids) < cache.MinOffer || !shared.ExpectsMisses() {
+	if !job.Cache.PrefersOffer(len(job.Grids)) {
 		return e.throughCache(ctx, job, job.Answers, func() error { return e.solve(ctx, job) })
 	}
 
 	if err := e.solve(ctx, job); err != nil {
 		return err
 	}
-	refused := shared.Offer(ctx, job.Answers)
+	defer job.Meter.Enter(meter.WaitingForRedis)()
+	refused := job.Cache.Offer(ctx, job.Answers)
 	// These go through the cache together, to learn which of them it had.
 	rest := slices.Concat(refused...)
 	err := e.throughCache(ctx, job, rest, func() error { return nil })
@@ -81,10 +82,13 @@ func (e *Engine) Answer(ctx context.Context, job *Job) error {
 
 // throughCache looks answers up, has the others solved, and caches those.
 func (e *Engine) throughCache(ctx context.Context, job *Job, answers []task.Answer, solve func() error) error {
+	leave := job.Meter.Enter(meter.WaitingForRedis)
 	readErr := job.Cache.Lookup(ctx, answers, job.Paths)
+	leave()
 	if err := solve(); err != nil {
 		return err
 	}
+	defer job.Meter.Enter(meter.WaitingForRedis)()
 	writeErr := job.Cache.Remember(ctx, answers)
 	if readErr == nil && writeErr == nil || ctx.Err() != nil {
 		return ctx.Err()
@@ -111,7 +115,7 @@ func (e *Engine) throughCache(ctx context.Context, job *Job, answers []task.Answ
 
 // solve solves the grids that were not cached.
 func (e *Engine) solve(ctx context.Context, job *Job) error {
-	defer meter.From(ctx).Enter(meter.Solving)()
+	defer job.Meter.Enter(meter.Solving)()
 	var s *solver.Solver
 	select {
 	case s = <-e.solvers:

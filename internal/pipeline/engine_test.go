@@ -24,7 +24,7 @@ func TestAnOfferTellsCachedGridsAsALookupDoes(t *testing.T) {
 			for range fresh {
 				job.Grids = append(job.Grids, source.Random(12, 12, 0.2))
 			}
-			if shared.ExpectsMisses() != offers {
+			if shared.PrefersOffer(1000) != offers {
 				t.Fatalf("it expects misses: %v", !offers)
 			}
 			testenv.Check(t, engine.Answer(s.Ctx, &job))

@@ -5,11 +5,10 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/cache"
 	"github.com/snakeq/snakeq/internal/batch/task"
-	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/record"
-	"github.com/snakeq/snakeq/internal/storage"
 )
 
 const (
@@ -21,8 +20,8 @@ const (
 // Files is a job that one process does by itself. It reads the same shards and pages as a fleet does.
 type Files struct {
 	Files []task.File
-	// Root is what the files' paths lead from. With one, they must have their stamps. Without, they are opened as they were listed.
-	Root storage.Opener
+	// HasStamps means that the files' stamps are complete.
+	HasStamps bool
 	// Template has the options of every shard.
 	Template task.Shard
 	// ShardBytes is the size to cut files into: 0 picks one, and below 0 none is cut.
@@ -30,34 +29,27 @@ type Files struct {
 	KeepsInputs bool
 	Engine      *Engine
 	Cache       cache.Cache
-	// Emit gets the rows of each page in order, and must not keep their slice.
-	Emit func(rows []record.Row, inputs []input.Record, read Read) error
-}
-
-// Read is how much of the input has had its rows.
-type Read struct {
-	Bytes   int64
-	Skipped int
-	Notes   input.Notes
-	// These are as in a Job.
-	CacheFailed, CacheFull, Narrow int
+	Meter       *meter.Meter // may be nil
+	// Emit gets each page in order, and must not keep it. soFar has the Bytes that have been read, and the InputCounts of all pages so far.
+	Emit func(p *Page, soFar record.Counts) error
 }
 
 // Run returns when every row has been emitted, or at the first file that cannot be read.
 func (f Files) Run(ctx context.Context) error {
-	plan := Plan{Mode: InProcess, Root: f.Root, Files: f.Files, Template: f.Template, Size: f.ShardBytes, KeepWhole: f.ShardBytes < 0}
-	plan.HasStamps = f.Root != nil
+	plan := Plan{Mode: InProcess, HasStamps: f.HasStamps, Files: f.Files, Template: f.Template, Size: f.ShardBytes}
+	plan.KeepWhole = f.ShardBytes < 0
 	plan.Template.PageBytes = localPageBytes
 	if plan.Size <= 0 {
-		plan.Size = min(max(Weight(f.Files...)/int64(8*runtime.GOMAXPROCS(0)), minShardBytes), maxShardBytes)
+		plan.Size = min(max(Weight(f.Files)/int64(8*runtime.GOMAXPROCS(0)), minShardBytes), maxShardBytes)
 	}
 	sink := &rowSink{emit: f.Emit}
-	return Pipeline{Engine: f.Engine, Cache: f.Cache, Sink: sink, PagesAhead: localPagesAhead}.Run(ctx, func(yield func(Source, error) bool) {
+	p := Pipeline{Engine: f.Engine, Cache: f.Cache, Meter: f.Meter, Sink: sink, PagesAhead: localPagesAhead}
+	return p.Run(ctx, func(yield func(Source, error) bool) {
 		for s, err := range plan.Shards(ctx) {
 			if err == nil && int64(s.Number) < sink.voidUntil.Load() {
 				continue
 			}
-			if !yield(&ShardSource{Shard: s, Mode: InProcess, Root: f.Root, KeepsInputs: f.KeepsInputs}, err) {
+			if !yield(&ShardSource{Shard: s, Mode: InProcess, HasStamps: f.HasStamps, KeepsInputs: f.KeepsInputs}, err) {
 				return
 			}
 		}
@@ -66,12 +58,12 @@ func (f Files) Run(ctx context.Context) error {
 
 // A rowSink passes rows on in the process.
 type rowSink struct {
-	emit      func([]record.Row, []input.Record, Read) error
-	voidUntil atomic.Int64 // shards below this number are void, but for the one that has made them so
-	current   int          // that shard
+	emit func(*Page, record.Counts) error
+	// A shard that takes the rest of its file makes the later ranges of that file void: those below voidUntil, but for the current one.
+	voidUntil atomic.Int64
+	current   int
 	offset    Offset
-	read      Read // its Bytes are those before the current shard
-	rows      []record.Row
+	counts    record.Counts // its Bytes are those before the current shard
 }
 
 // Prepare cannot make the rows, since a range's indexes are known only once those before it have been read.
@@ -81,24 +73,19 @@ func (s *rowSink) Take(_ context.Context, p *Page) error {
 	if p.Shard.Number != s.current && int64(p.Shard.Number) < s.voidUntil.Load() {
 		return errSkipSource
 	}
-	if s.current = p.Shard.Number; p.TakesRest {
+	s.current = p.Shard.Number
+	if p.TakesRest {
 		s.voidUntil.Store(int64(p.Shard.Last + 1))
 	}
-	s.rows = s.rows[:0]
-	for label, answer := range p.Rows() {
-		s.offset.Apply(label)
-		s.rows = append(s.rows, record.NewRow(label, answer))
+	for i := range p.Labels {
+		s.offset.Apply(&p.Labels[i])
 	}
-	s.read.Skipped += p.Skipped
-	s.read.CacheFailed += p.CacheFailed
-	s.read.CacheFull += p.CacheFull
-	s.read.Narrow += p.Narrow
-	s.read.Notes.Add(p.Notes)
-	now := s.read
+	s.counts.Add(p.InputCounts())
+	now := s.counts
 	now.Bytes += p.Bytes
 	if p.Closing != nil {
 		s.offset = s.offset.After(*p.Closing)
-		s.read.Bytes += p.Shard.Bytes()
+		s.counts.Bytes += p.Shard.Bytes()
 	}
-	return s.emit(s.rows, p.Inputs, now)
+	return s.emit(p, now)
 }

@@ -6,8 +6,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/semaphore"
-
-	"github.com/snakeq/snakeq/internal/base/meter"
 )
 
 const (
@@ -37,7 +35,6 @@ func (l *largeGrids) Hold(ctx context.Context, bytes int) (release func(), _ err
 	if !isLarge(bytes) {
 		return func() {}, nil
 	}
-	defer meter.From(ctx).Enter(meter.Solving)()
 	weight := int64(min(bytes, maxLargeBytes))
 	if err := l.room.Acquire(ctx, weight); err != nil {
 		return nil, err

@@ -6,8 +6,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 // A Page is some records that are solved and passed on together.
@@ -80,6 +82,19 @@ func (p *Page) Rows() iter.Seq2[*task.Label, *task.Answer] {
 	}
 }
 
+// AppendRows appends the rows of a page. They may be those of the public client.
+func AppendRows[R ~record.RowFields](rows []R, p *Page) []R {
+	for label, answer := range p.Rows() {
+		rows = append(rows, R(record.NewRow(label, answer)))
+	}
+	return rows
+}
+
+// InputCounts returns the counts that the page's rows do not show.
+func (p *Page) InputCounts() record.Counts {
+	return record.Counts{Narrow: p.Narrow, CacheFailed: p.CacheFailed, CacheFull: p.CacheFull, Skipped: p.Skipped, Notes: p.Notes}
+}
+
 var noAnswer task.Answer
 
 // size returns about how much memory the page holds once it is solved.
@@ -89,14 +104,15 @@ func (p *Page) size() int64 {
 }
 
 // hold waits for room for the page's grids, unless it has that.
-func (p *Page) hold(ctx context.Context, e *Engine, gridBytes int) (err error) {
+func (p *Page) hold(ctx context.Context, to *lane, gridBytes int) (err error) {
 	if p.release == nil {
-		p.release, err = e.Hold(ctx, gridBytes)
+		defer to.Meter.Enter(meter.Solving)() // other tasks have the room, and are solving
+		p.release, err = to.Engine.Hold(ctx, gridBytes)
 	}
 	return err
 }
 
-// dropGrids gives up that room.
+// dropGrids lets go of the page's grids, and of the room that they have held.
 func (p *Page) dropGrids() {
 	clear(p.Grids)
 	if isLarge(cap(p.data)) {

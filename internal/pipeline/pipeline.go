@@ -9,10 +9,13 @@ import (
 	"errors"
 	"iter"
 	"runtime"
+	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/cache"
 )
 
@@ -38,6 +41,7 @@ type Pipeline struct {
 	Engine *Engine
 	Cache  cache.Cache
 	Sink   Sink
+	Meter  *meter.Meter // may be nil
 	// PagesAhead is how many pages of a source may wait while the sink has another. Their bytes are bounded too.
 	PagesAhead int
 }
@@ -50,34 +54,39 @@ type run struct {
 	lanes    chan *lane    // in order
 	readers  chan struct{} // one for each source that is being read
 	unsolved chan struct{} // one for each page that is being solved
+	running  sync.WaitGroup
 }
 
 // A lane has the pages of one source, on their way to the sink.
 type lane struct {
 	*run
-	pages  chan *Page
-	err    error // why pages was closed early
-	stop   context.CancelFunc
-	turn   chan struct{} // closed when the sink has had all before it
-	memory *semaphore.Weighted
-	budget int64 // of memory
+	pages   chan *Page
+	err     error // why pages was closed early
+	stop    context.CancelFunc
+	isFirst chan struct{} // closed when the sink has had all the lanes before it
+	memory  *semaphore.Weighted
+	budget  int64 // the size of that semaphore
 }
 
 // Run returns when the sink has had every page, or at the first error in their order. A panic is such an
-// error. It does not wait for a source that is stuck reading.
+// error. It stops its goroutines, and waits for them.
 func (p Pipeline) Run(ctx context.Context, sources iter.Seq2[Source, error]) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	cores := runtime.GOMAXPROCS(0)
 	// Runs share the cores, or else a run for each core would have their square of readers.
 	readers := max(cores/int(p.Engine.runs.Add(1)), min(cores, 2))
 	defer p.Engine.runs.Add(-1)
-	r := &run{Pipeline: p, lanes: make(chan *lane, 2*cores-1), readers: make(chan struct{}, readers), unsolved: make(chan struct{}, cores+1)}
+	r := &run{
+		Pipeline: p, lanes: make(chan *lane, 2*cores-1), readers: make(chan struct{}, readers),
+		unsolved: make(chan struct{}, cores+1),
+	}
+	defer r.wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	var listErr error
-	go func() {
+	r.running.Go(func() {
 		defer close(r.lanes)
 		listErr = fault.Catch(func() error { return r.startAll(ctx, sources) })
-	}()
+	})
 	for {
 		l, err := receive(ctx, r.lanes)
 		if err != nil {
@@ -92,6 +101,23 @@ func (p Pipeline) Run(ctx context.Context, sources iter.Seq2[Source, error]) err
 	}
 }
 
+// stuckAfter is how long a run waits for a goroutine that has been stopped. Only a read that
+// nothing can interrupt takes so long, as on a mount whose server is gone.
+const stuckAfter = 10 * time.Second
+
+func (r *run) wait() {
+	ended := make(chan struct{})
+	go func() {
+		r.running.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-time.After(stuckAfter):
+		r.Engine.log.Warn("a read of the input does not return, and is left behind")
+	}
+}
+
 // RunOne is Run for one source.
 func (p Pipeline) RunOne(ctx context.Context, source Source) error {
 	return p.Run(ctx, func(yield func(Source, error) bool) { yield(source, nil) })
@@ -103,16 +129,20 @@ func (r *run) startAll(ctx context.Context, sources iter.Seq2[Source, error]) er
 			return err
 		}
 		reading, stop := context.WithCancel(ctx)
-		l := &lane{run: r, pages: make(chan *Page, r.PagesAhead), stop: stop, turn: make(chan struct{}), budget: int64(maxWaitingBytes / (cap(r.lanes) + 1))}
+		l := &lane{run: r, pages: make(chan *Page, r.PagesAhead), stop: stop, isFirst: make(chan struct{})}
+		l.budget = int64(maxWaitingBytes / (cap(r.lanes) + 1))
 		l.memory = semaphore.NewWeighted(l.budget)
-		if err := cmp.Or(send(ctx, r.lanes, l), send(ctx, r.readers, struct{}{})); err != nil {
+		if err := send(ctx, r.lanes, l); err != nil {
 			return err
 		}
-		go func() {
+		if err := send(ctx, r.readers, struct{}{}); err != nil {
+			return err
+		}
+		r.running.Go(func() {
 			l.err = fault.Catch(func() error { return source.read(reading, l) })
 			close(l.pages)
 			<-r.readers
-		}()
+		})
 	}
 	return nil
 }
@@ -126,7 +156,7 @@ func (l *lane) send(ctx context.Context, p *Page) error {
 		err = send(ctx, l.pages, p)
 	}
 	if err == nil {
-		err = p.hold(ctx, l.Engine, p.gridBytes)
+		err = p.hold(ctx, l, p.gridBytes)
 	}
 	if err == nil {
 		err = send(ctx, l.unsolved, struct{}{})
@@ -135,17 +165,17 @@ func (l *lane) send(ctx context.Context, p *Page) error {
 		p.dropGrids()
 		return err
 	}
-	go func() {
+	l.running.Go(func() {
 		p.err = fault.Catch(func() error { return l.solve(ctx, p) })
 		p.dropGrids()
 		close(p.solved)
 		<-l.unsolved
-	}()
+	})
 	return nil
 }
 
 func (l *lane) solve(ctx context.Context, p *Page) error {
-	p.Cache = cmp.Or(p.Cache, l.Cache)
+	p.Cache, p.Meter = cmp.Or(p.Cache, l.Cache), l.Meter
 	if err := l.Engine.Answer(ctx, &p.Job); err != nil {
 		return err
 	}
@@ -157,7 +187,7 @@ func (l *lane) solve(ctx context.Context, p *Page) error {
 // deliver passes the lane's pages to the sink.
 func (l *lane) deliver(ctx context.Context) error {
 	defer l.stop()
-	close(l.turn)
+	close(l.isFirst)
 	for {
 		p, err := receive(ctx, l.pages)
 		if err != nil {

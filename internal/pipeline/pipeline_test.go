@@ -18,6 +18,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/cache"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -150,10 +151,12 @@ func TestASinkThatWaitsStopsItsSourceAndNoOther(t *testing.T) {
 
 func TestAShardTellsItsMeterAllThatItReads(t *testing.T) {
 	d := testenv.NewDataset(t, "g.jsonl", 200, 8, 1)
-	part := testenv.Must(input.Open([]string{d.Path}, input.Options{})).Files()[0]
+	part := testenv.Must(input.Open(t.Context(), stores.New(stores.Options{}), []string{d.Path}, input.Options{})).Files()[0]
 	source := &ShardSource{Shard: task.Shard{PageBytes: 100, Files: []task.File{{Part: part}, {Part: part}}}}
 	m := meter.New()
-	testenv.Check(t, newPipeline(testSink{}).RunOne(meter.With(t.Context(), m), source))
+	p := newPipeline(testSink{})
+	p.Meter = m
+	testenv.Check(t, p.RunOne(t.Context(), source))
 	if work, _ := m.Now(); work.Grids != 400 || int64(work.Bytes) != 2*part.Size {
 		t.Errorf("the meter has %+v, of two files of %d bytes", work, part.Size)
 	}

@@ -1,15 +1,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"iter"
-	"path"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/storage"
@@ -18,7 +14,6 @@ import (
 // A Plan says how files become shards. The same plan gives the same shards of the same files.
 type Plan struct {
 	Mode  Mode
-	Root  storage.Opener // as for a ShardSource
 	Files []task.File
 	// Template has all of a shard but its numbers and files.
 	Template task.Shard
@@ -35,17 +30,10 @@ type Plan struct {
 // maxFiles bounds the files of a shard, and so the size of its task.
 const maxFiles = 128
 
-var compressed = []string{".gz", ".tgz", ".zst", ".zip", ".npz", ".png", ".gif", ".parquet"}
-
-// Weight estimates the work in files, as bytes of plain text.
-func Weight(files ...task.File) (total int64) {
-	const compression = 16
+// Weight adds up those of some files.
+func Weight(files []task.File) (total int64) {
 	for i := range files {
-		size := max(files[i].Size, 0)
-		if slices.Contains(compressed, strings.ToLower(path.Ext(files[i].Source))) {
-			size *= compression
-		}
-		total += size
+		total += files[i].Weight()
 	}
 	return total
 }
@@ -69,7 +57,7 @@ type cutter struct {
 	yield  func(task.Shard, error) bool
 	number int
 	group  []task.File // small files, which are going to share a shard
-	weight int64       // of those
+	weight int64       // of that group
 }
 
 func (c *cutter) add(ctx context.Context, f task.File) bool {
@@ -83,7 +71,7 @@ func (c *cutter) add(ctx context.Context, f task.File) bool {
 		f.Modified = time.Time{}
 	}
 	alone := f.Layout != input.Whole || f.Size < 0
-	if alone || c.weight+Weight(f) > c.Size || len(c.group) == maxFiles {
+	if alone || c.weight+f.Weight() > c.Size || len(c.group) == maxFiles {
 		if !c.endGroup() {
 			return false
 		}
@@ -92,21 +80,20 @@ func (c *cutter) add(ctx context.Context, f task.File) bool {
 		return c.cut(f)
 	}
 	c.group = append(c.group, f)
-	c.weight += Weight(f)
+	c.weight += f.Weight()
 	return !alone || c.endGroup()
 }
 
 // inspect completes a file's stamp if it is going to be opened more than once, and sets its layout if it is to be cut.
 func (c *cutter) inspect(ctx context.Context, f *task.File) error {
-	isParquet := strings.EqualFold(path.Ext(f.Source), ".parquet")
-	tooLarge := (f.Size > c.Size || isParquet && Weight(*f) > c.Size) && !c.KeepWhole
+	tooLarge := !c.KeepWhole && f.MayNeedCutting(c.Size)
 	needsStamp := !c.HasStamps && (c.Mode == OnFleet || tooLarge)
 	if f.Err != nil || !needsStamp && !tooLarge {
 		return nil
 	}
-	file, err := Open(ctx, c.Root, f)
+	file, err := f.Open(ctx)
 	if err != nil {
-		return err
+		return ReadError(f, err)
 	}
 	defer file.Close()
 	if needsStamp {
@@ -115,7 +102,7 @@ func (c *cutter) inspect(ctx context.Context, f *task.File) error {
 		}
 	}
 	if tooLarge {
-		f.Layout, err = input.LayoutOf(f.Part, file, c.Template.Options)
+		f.Layout, err = input.LayoutOf(ctx, f.Part, file, c.Template.Options)
 	}
 	return err
 }
@@ -125,16 +112,16 @@ func completeStamp(f *task.File, file storage.File) error {
 	if err != nil {
 		return err
 	}
-	if err := f.Stamp().CheckSizeAndTime(now); err != nil {
+	if err := f.CheckSizeAndTime(now); err != nil {
 		return err
 	}
-	f.SetStamp(now)
+	f.Stamp = now
 	return nil
 }
 
 // cut makes ranges of one size, so that none is a small rest.
 func (c *cutter) cut(f task.File) bool {
-	ranges := min((Weight(f)+c.Size-1)/c.Size, f.Size)
+	ranges := min((f.Weight()+c.Size-1)/c.Size, f.Size)
 	step := (f.Size + ranges - 1) / ranges
 	last := c.number + int((f.Size-1)/step)
 	for f.Start = 0; f.Start < f.Size; f.Start += step {
@@ -159,28 +146,7 @@ func (c *cutter) send(files []task.File, last int) bool {
 	return c.yield(s, nil)
 }
 
-// Open opens a file for reading. It uses a file's own URL in the process that has listed it, since that has its credentials.
-func Open(ctx context.Context, root storage.Opener, f *task.File) (file storage.File, err error) {
-	if opened, isOpen := root.(storage.File); isOpen { // it stands for the one file of its job
-		return opened, nil
-	}
-	defer meter.From(ctx).Enter(meter.Reading)()
-	if root == nil || f.IsRemote() {
-		file, err = f.Open(ctx)
-	} else {
-		file, err = root.Open(ctx, f.Path, f.Stamp())
-	}
-	if err != nil {
-		return nil, ReadError(f, storage.Cause(err))
-	}
-	return file, nil
-}
-
-// ReadError names a file as its reader knows it.
+// ReadError is input.ReadError with the name that a file's reader knows it by.
 func ReadError(f *task.File, cause error) error {
-	name := f.Path
-	if name == "" {
-		name = f.Source
-	}
-	return fmt.Errorf("%w: %s: %w", input.ErrRead, name, cause)
+	return input.ReadError(cmp.Or(f.Path, f.Source), cause)
 }

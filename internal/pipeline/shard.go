@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/snakeq/snakeq/grid"
@@ -33,8 +32,8 @@ const (
 type ShardSource struct {
 	Shard task.Shard
 	Mode  Mode
-	// Root is what the files' paths lead from. Without one, they are opened as they were listed.
-	Root storage.Opener
+	// HasStamps is as in its Plan.
+	HasStamps bool
 	// KeepsInputs fills each page's Inputs.
 	KeepsInputs bool
 	// Stored is how many pages an earlier try has stored. They are solved without the cache.
@@ -46,7 +45,7 @@ type ShardSource struct {
 	closing  task.Closing
 	progress Progress // of the files before the current one
 	file     *task.File
-	opened   storage.File // nil if gridfile opens it
+	opened   storage.File // nil for a stream
 	input    *input.Reader
 	notes    input.Notes // of input, as the pages have had them
 	err      error       // of a page that the flusher sent
@@ -57,25 +56,22 @@ type ShardSource struct {
 	metered   int64
 }
 
-// isStream holds only in a process that never reads twice, so that its pages may be cut by time.
+// isStream reports whether a file's pages may be cut by time. They may not on a fleet, where a later try must cut the same ones.
 func (r *ShardSource) isStream(f *task.File) bool { return f.Size < 0 && r.Mode == InProcess }
 
 func (r *ShardSource) read(ctx context.Context, to *lane) error {
-	// A stream starts only in its turn, since it may be named twice.
+	// A stream starts only once all before it have been read, since it may be named twice.
 	if r.isStream(&r.Shard.Files[0]) {
-		if _, err := receive(ctx, to.turn); err != nil {
+		if _, err := receive(ctx, to.isFirst); err != nil {
 			return err
 		}
 	}
-	r.lane, r.page, r.meter = to, newPage(0, r.Shard.Paths), meter.From(ctx)
-	files := storage.Lookahead{Count: len(r.Shard.Files), Open: func(i int) (storage.File, error) { return r.open(ctx, &r.Shard.Files[i]) }}
+	r.lane, r.page, r.meter = to, newPage(0, r.Shard.Paths), to.Meter
+	files := input.OpenAhead(ctx, len(r.Shard.Files), func(i int) *input.Part { return &r.Shard.Files[i].Part })
 	defer files.Close()
 	for i := range r.Shard.Files {
 		r.file = &r.Shard.Files[i]
-		var err error
-		if r.opened, err = files.Next(); err == nil {
-			err = r.readFile(ctx)
-		}
+		err := r.readFile(ctx, files)
 		if r.Mode == InProcess && r.file.Layout == input.Whole && errors.Is(err, input.ErrRead) {
 			return errors.Join(err, r.send(ctx)) // nobody tries again, so the rows so far are wanted
 		}
@@ -88,36 +84,30 @@ func (r *ShardSource) read(ctx context.Context, to *lane) error {
 	return r.send(ctx)
 }
 
-// hasStamp reports whether the plan has taken a file's stamp.
+// hasStamp reports whether the plan has completed a file's stamp.
 func (r *ShardSource) hasStamp(f *task.File) bool {
-	return f.Err == nil && (r.Mode == OnFleet || r.Root != nil || f.Layout != input.Whole)
+	return r.Mode == OnFleet || r.HasStamps || f.Layout != input.Whole
 }
 
-// open returns nil for a file that gridfile opens, which may be a stream.
-func (r *ShardSource) open(ctx context.Context, f *task.File) (storage.File, error) {
-	if !r.hasStamp(f) && !f.IsRemote() {
-		return nil, nil
-	}
-	return Open(ctx, r.Root, f)
-}
-
-func (r *ShardSource) readFile(ctx context.Context) error {
+func (r *ShardSource) readFile(ctx context.Context, files *storage.Lookahead) (err error) {
 	defer func() { r.opened, r.input, r.notes = nil, nil, input.Notes{} }()
-	var file io.ReaderAt
+	leave := r.meter.Enter(meter.Reading)
+	r.opened, err = files.Next()
+	leave()
+	if err != nil {
+		return ReadError(r.file, err)
+	}
+	part := r.file.Part
 	if r.opened != nil {
 		defer r.opened.Close()
-		file = meteredFile{r.opened, r.meter}
+		part.Opened = meteredFile{r.opened, r.meter}
 	}
-	if r.hasStamp(r.file) {
-		if err := storage.Check(r.opened, r.file.Stamp()); err != nil {
+	if r.opened != nil && r.hasStamp(r.file) {
+		if err := storage.Check(r.opened, r.file.Stamp); err != nil {
 			return ReadError(r.file, err)
 		}
 	}
-	if (r.file.Layout == input.Lines || r.file.Layout == input.Stack) && r.opened != nil {
-		r.opened.Expect(r.file.Start, r.file.End)
-	}
-	var err error
-	if r.input, err = input.OpenPart(r.file.Part, file, r.Shard.Options); err != nil {
+	if r.input, err = input.OpenPart(ctx, part, r.Shard.Options); err != nil {
 		return err
 	}
 	if err := r.readRecords(ctx); err != nil {
@@ -131,13 +121,13 @@ func (r *ShardSource) readFile(ctx context.Context) error {
 }
 
 type meteredFile struct {
-	io.ReaderAt
+	storage.File
 	meter *meter.Meter
 }
 
 func (f meteredFile) ReadAt(p []byte, offset int64) (int, error) {
 	defer f.meter.Enter(meter.Reading)()
-	return f.ReaderAt.ReadAt(p, offset)
+	return f.File.ReadAt(p, offset)
 }
 
 func (r *ShardSource) readRecords(ctx context.Context) error {
@@ -175,7 +165,8 @@ const gridsPerRows, inputsPerRows = 16, 4
 // hasRoomFor depends only on the records, so that every try cuts the same pages.
 func (r *ShardSource) hasRoomFor(g grid.Grid) bool {
 	p, most := r.page, r.Shard.PageBytes
-	return len(p.Labels) == 0 || p.rowBytes < most && p.inputBytes < inputsPerRows*most && p.gridBytes+len(g.PBM()) <= gridsPerRows*most
+	fits := p.rowBytes < most && p.inputBytes < inputsPerRows*most && p.gridBytes+len(g.PBM()) <= gridsPerRows*most
+	return fits || len(p.Labels) == 0
 }
 
 func (r *ShardSource) add(ctx context.Context, rec *input.Record) error {
@@ -199,7 +190,8 @@ func (r *ShardSource) add(ctx context.Context, rec *input.Record) error {
 	if label.Error == "" {
 		p.Grids, p.gridBytes, p.rowBytes = append(p.Grids, g), p.gridBytes+len(g.PBM()), p.rowBytes+task.RowSize(g, p.Paths)
 	}
-	if r.unmetered++; r.meter != nil && r.bytesRead() > r.metered {
+	r.unmetered++
+	if r.meter != nil && r.bytesRead() > r.metered {
 		r.tellMeter()
 	}
 	if r.KeepsInputs {
@@ -248,7 +240,7 @@ func (r *ShardSource) checkUnchanged() error {
 
 func (r *ShardSource) addNotes() {
 	if notes := r.input.Notes(); notes != r.notes {
-		r.page.Notes.Add(notes)
+		input.AddNotes(&r.page.Notes, notes)
 		r.notes = notes
 	}
 }

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 // FolderLines are the summary of a job with an output folder. batch is the last status of its batch, if it has one.
 func FolderLines(dir string, s enqueue.LabelSummary, batch enqueue.Status, took time.Duration) []string {
-	batch.Narrow = s.Narrow
-	rows := Summary{Counts: s.Counts, Written: s.Kept.Grids, Batch: batch}
-	lines := rows.Lines(Files{Skipped: s.Skipped, Notes: s.Notes}, took)
+	rows := Summary{Counts: record.Counts(s.Counts), Written: s.Kept.Grids}
+	rows.CacheFailed, rows.CacheFull = batch.CacheFailed, batch.CacheFull
+	lines := rows.Lines(took)
 	files := fmt.Sprintf("%s in %s: %s written, %s done before", Count(s.Files, "file"), dir, Number(s.Files-s.DoneBefore), Number(s.DoneBefore))
 	lines = slices.Concat(slices.Insert(lines, 1, files), UnseenFields(s.UnseenFields))
 	for _, name := range s.EmptyFolders {

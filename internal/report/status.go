@@ -12,7 +12,7 @@ import (
 )
 
 func text[T any](name string, get func(*T) string) record.Column[T] {
-	return record.Column[T]{Name: name, Kind: field.String, Value: func(item *T, v *record.Value) { v.SetText(get(item)) }}
+	return record.Column[T]{Name: name, Kind: field.String, Value: func(item *T, v *field.Value) { v.SetText(get(item)) }}
 }
 
 func number[T any](name string, get func(*T) int) record.Column[T] {
@@ -25,12 +25,12 @@ func count[T any](name string, get func(*T) int) record.Column[T] {
 }
 
 func numberIf[T any](name string, get func(*T) (isPresent bool, n int)) record.Column[T] {
-	return record.Column[T]{Name: name, Kind: field.Int, Value: func(item *T, v *record.Value) { v.SetIntIf(get(item)) }}
+	return record.Column[T]{Name: name, Kind: field.Int, Value: func(item *T, v *field.Value) { v.SetIntIf(get(item)) }}
 }
 
 // flag is absent unless it is true.
 func flag[T any](name string, get func(*T) bool) record.Column[T] {
-	return record.Column[T]{Name: name, Kind: field.Bool, Value: func(item *T, v *record.Value) {
+	return record.Column[T]{Name: name, Kind: field.Bool, Value: func(item *T, v *field.Value) {
 		if get(item) {
 			v.SetBool(true)
 		}
@@ -99,7 +99,7 @@ var WorkerColumns = record.Columns[Worker]{
 	text("started", func(w *Worker) string { return timeText(w.Started) }),
 	flag("has_data_root", func(w *Worker) bool { return w.HasDataRoot }),
 	flag("has_output_root", func(w *Worker) bool { return w.HasOutputRoot }),
-	{Name: "tasks", Kind: field.String, Value: func(w *Worker, v *record.Value) {
+	{Name: "tasks", Kind: field.String, Value: func(w *Worker, v *field.Value) {
 		if len(w.Tasks) > 0 {
 			v.SetField(taskList(w.Tasks))
 		}

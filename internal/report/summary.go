@@ -15,8 +15,6 @@ import (
 // A Summary counts the rows of a job.
 type Summary struct {
 	record.Counts
-	// Batch is the last status of the job's batch, if it has one.
-	Batch enqueue.Status
 	// Written counts the rows that the filters have taken.
 	Written int
 	// Score is nil unless the rows have verdicts.
@@ -39,7 +37,7 @@ func (s *Summary) rows() int {
 }
 
 // Lines returns the summary's one line, then the mismatches, warnings and a hint, if any.
-func (s *Summary) Lines(files Files, took time.Duration) []string {
+func (s *Summary) Lines(took time.Duration) []string {
 	var counts []string
 	for _, outcome := range outcomes {
 		if n := s.Of(outcome); n > 0 {
@@ -56,24 +54,24 @@ func (s *Summary) Lines(files Files, took time.Duration) []string {
 	if s.Written < s.rows() {
 		line += "; the filters kept " + Number(s.Written)
 	}
-	lines := files.Lines(line, took)
+	lines := SummaryLines(line, &s.Counts, took)
 	if s.Score != nil {
 		lines = append(lines, scoreLines(s.Score)...)
 	}
 	lines = append(lines, s.MismatchLines()...)
-	if n := s.Batch.CacheFailed; n > 0 {
+	if n := s.CacheFailed; n > 0 {
 		lines = append(lines, "warning: the cache failed for "+Count(n, "grid")+"; a worker's log says why")
 	}
-	if n := s.Batch.CacheFull; n > 0 {
+	if n := s.CacheFull; n > 0 {
 		lines = append(lines, "warning: the cache has stopped growing, at half of Redis's memory limit, and did not take "+Count(n, "answer"))
 	}
 	if 2*(s.StartBlocked+s.TargetBlocked) > s.Grids {
 		lines = append(lines, "hint: most grids have a wall on the start or the target; "+
 			"if 1 means free, add --invert, and to leave out a border, --crop R0:R1,C0:C1")
 	}
-	if 20*s.Solved <= s.Grids && 2*s.Batch.Narrow > s.Grids {
+	if 20*s.Solved <= s.Grids && 2*s.Narrow > s.Grids {
 		lines = append(lines, fmt.Sprintf("hint: %s of %s have no free 2x2 block, which a snake needs to go down or to rotate; "+
-			"so a maze with corridors one cell wide has no route", Number(s.Batch.Narrow), Count(s.Grids, "grid")))
+			"so a maze with corridors one cell wide has no route", Number(s.Narrow), Count(s.Grids, "grid")))
 	}
 	return lines
 }

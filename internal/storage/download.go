@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"errors"
 	"io"
 )
 
@@ -15,20 +14,18 @@ func (downloaded) Expect(_, _ int64)       {}
 func (d downloaded) Stamp() (Stamp, error) { return d.stamp, nil }
 func (downloaded) CheckUnchanged() error   { return nil }
 
-// Download copies an object of known size into a temporary file in dir, for a reader that would otherwise wait for a
-// request at each jump. If there is no room for it, it warns and returns nil.
-func (c *Client) Download(object File, listed Stamp, dir string) (File, error) {
-	file, err := CreateTemporary(dir)
-	if err == nil {
-		object.Expect(0, listed.Size)
-		if _, err = io.CopyBuffer(file, io.NewSectionReader(object, 0, listed.Size), make([]byte, min(listed.Size, windowSize))); err == nil {
-			return downloaded{file, listed}, nil
-		}
-		file.Close()
-	}
-	if !errors.Is(err, ErrTemporaryFile) {
+// Download copies a file of known size into a temporary file in dir, for a reader that would otherwise
+// wait for a request at each jump. If there is no room for the copy, the error is ErrTemporaryFile.
+func Download(file File, stamp Stamp, dir string) (File, error) {
+	const bufferSize = 512 << 10
+	local, err := CreateTemporary(dir)
+	if err != nil {
 		return nil, err
 	}
-	c.warn("an input cannot be downloaded, so it is read in ranges, which may be slow", "cause", err)
-	return nil, nil
+	file.Expect(0, stamp.Size)
+	if _, err := io.CopyBuffer(local, io.NewSectionReader(file, 0, stamp.Size), make([]byte, min(stamp.Size, bufferSize))); err != nil {
+		local.Close()
+		return nil, err
+	}
+	return downloaded{local, stamp}, nil
 }

@@ -3,7 +3,7 @@ package storage
 // How far a Lookahead goes: the starts of so many files, of so many bytes together.
 const maxFilesAhead, maxBytesAhead = 32, 2 << 20
 
-// A Lookahead opens a list's files in order. While they are objects, it asks for the starts
+// A Lookahead opens a list's files in order. While they are Prefetchers, it asks for the starts
 // of the next ones too, so that many small ones do not each cost a round trip.
 type Lookahead struct {
 	Count int
@@ -29,17 +29,22 @@ func (l *Lookahead) Next() (File, error) {
 	first := l.ahead[0]
 	l.ahead[0] = opening{}
 	l.ahead, l.bytes = l.ahead[1:], l.bytes-first.bytes
-	_, isRanged := first.file.(*rangedFile)
-	for isRanged && l.next < l.Count && len(l.ahead) < maxFilesAhead && l.bytes < maxBytesAhead {
+	_, goesOn := first.file.(Prefetcher)
+	for goesOn && l.hasRoom() {
 		l.openNext()
 		last := &l.ahead[len(l.ahead)-1]
-		var file *rangedFile
-		if file, isRanged = last.file.(*rangedFile); isRanged {
-			last.bytes = file.prefetch()
+		var file Prefetcher
+		file, goesOn = last.file.(Prefetcher)
+		if goesOn {
+			last.bytes = file.Prefetch()
 			l.bytes += last.bytes
 		}
 	}
 	return first.file, first.err
+}
+
+func (l *Lookahead) hasRoom() bool {
+	return l.next < l.Count && len(l.ahead) < maxFilesAhead && l.bytes < maxBytesAhead
 }
 
 func (l *Lookahead) openNext() {
@@ -48,7 +53,7 @@ func (l *Lookahead) openNext() {
 	l.next++
 }
 
-// Close closes the files that have not had their turn.
+// Close closes the files that Next has not returned.
 func (l *Lookahead) Close() {
 	for _, o := range l.ahead {
 		if o.file != nil {

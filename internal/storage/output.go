@@ -3,9 +3,6 @@ package storage
 import (
 	"cmp"
 	"compress/gzip"
-	"context"
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
@@ -13,8 +10,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/snakeq/snakeq/internal/base/fault"
 )
 
 // Endings returns a name's ending in lower case, and after that the one of its compression or "".
@@ -30,8 +25,8 @@ func Endings(name string) (format, compression string) {
 // An Output is a file or an object that gets its name only when it is whole. It is compressed as that name says.
 // Abort may be called while another goroutine writes.
 type Output struct {
-	to     destination
-	stored io.Writer // is that, and whatever else is to see the bytes as they are stored
+	to     Destination
+	stored io.Writer // writes to the destination, and to any observer
 
 	mu         sync.Mutex
 	compressor compressor // or nil
@@ -41,26 +36,42 @@ type Output struct {
 	isEnded    bool
 }
 
-// A destination is an outputFile or an upload.
-type destination interface {
+// A Destination is a file that a store is writing.
+type Destination interface {
 	io.Writer
-	// Sync makes what has been written outlast a crash, if a commit does not.
+	// Sync makes what has been written outlast a crash, where the store can do that before the commit.
 	Sync() error
-	// commit gives it its name. The stamp is that of this writer's bytes, even if another has replaced them at once.
-	commit() (Stamp, error)
-	// interrupt makes a write that is waiting return, or reports that it cannot.
-	interrupt() bool
-	// abort returns the name of what it has kept, or "".
-	abort() string
+	// Commit syncs the file and gives it its name. In an OutputDir it returns the stamp of this writer's
+	// bytes, even if another writer has replaced them at once.
+	Commit() (Stamp, error)
+	// Interrupt makes a write that is waiting return, or reports that it cannot.
+	Interrupt() bool
+	// Abort removes the file. If a part of it has been saved, it keeps that part, and returns its name.
+	Abort() (kept string)
+
+	// LocalName returns the name of this machine after which the files that go with it are named. It is empty for a device or a pipe.
+	LocalName() string
+	// TempDir returns a folder that has room for as much as the file, or "" for the usual temporary one.
+	TempDir() string
+	// MayLeaveTraces reports whether another writer of the same bytes would leave something behind if it were killed.
+	MayLeaveTraces() bool
+}
+
+// A Saver is a Destination whose beginning can be kept, although it is never whole.
+type Saver interface {
+	// Path returns the name under which it is being written.
+	Path() string
+	// Save marks what has been written so far as the part that Abort keeps. Forget undoes that.
+	Save() error
+	Forget()
+	// CommitPartial gives it a name as OutputOptions.Partial does, and returns that.
+	CommitPartial() (name string, _ error)
 }
 
 type compressor interface {
 	io.WriteCloser
 	Reset(io.Writer)
 }
-
-// ErrOutputLost is for an output whose temporary file has been removed, or whose upload has been aborted, by another process.
-var ErrOutputLost = errors.New("another process has removed or replaced it before it was whole")
 
 // OutputOptions say how an Output is written.
 type OutputOptions struct {
@@ -70,58 +81,34 @@ type OutputOptions struct {
 	Partial bool
 }
 
-var errIsInput = errors.New("it is an input")
-
-// CreateOutput begins a file or an S3 object. A name that cannot be written is ErrUnusable, unless a server has refused it.
-func (c *Client) CreateOutput(ctx context.Context, name string, opts OutputOptions) (*Output, error) {
-	var to destination
-	var err error
-	if IsURL(name) {
-		to, err = c.createObject(ctx, name, opts)
-	} else if to, err = createFile(name, opts); err != nil {
-		err = fault.Mark(Cause(err), ErrUnusable)
+// NewOutput compresses as a name says. That is the one that was asked for, since a link may lead to one with another ending.
+// The observer gets the bytes as they are stored, and may be nil.
+func NewOutput(to Destination, name string, observer io.Writer) *Output {
+	o := &Output{to: to, stored: to}
+	if observer != nil {
+		o.stored = io.MultiWriter(to, observer)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", Redact(name), err)
-	}
-	return newOutput(to, to, name), nil
-}
-
-// newOutput goes by the name that was asked for, since a link may lead to one with another ending.
-func newOutput(to destination, stored io.Writer, name string) *Output {
-	o := &Output{to: to, stored: stored}
 	switch _, compression := Endings(name); compression {
 	case ".gz":
-		o.compressor = gzip.NewWriter(stored)
+		o.compressor = gzip.NewWriter(o.stored)
 	case ".zst":
-		o.compressor, _ = zstd.NewWriter(stored, zstd.WithEncoderConcurrency(2)) // only an option could be wrong
+		o.compressor, _ = zstd.NewWriter(o.stored, zstd.WithEncoderConcurrency(2)) // only an option could be wrong
 	}
 	o.isPending = o.compressor != nil
 	return o
 }
 
-// IsObject reports whether it goes to S3.
-func (o *Output) IsObject() bool {
-	_, is := o.to.(*upload)
-	return is
-}
+// LocalName is that of its Destination.
+func (o *Output) LocalName() string { return o.to.LocalName() }
 
-// IsStream reports whether it is a device or a pipe, which is written in place.
-func (o *Output) IsStream() bool { return !o.IsObject() && o.file().name == "" }
+// IsStream reports whether it is a device or a pipe, to which nothing can be written twice.
+func (o *Output) IsStream() bool { return o.to.LocalName() == "" }
 
-// MayLeaveTraces reports whether another writer of the same bytes would leave something behind if it were killed.
-func (o *Output) MayLeaveTraces() bool { return !o.IsObject() || o.to.(*upload).id != nil }
+// TempDir is that of its Destination.
+func (o *Output) TempDir() string { return o.to.TempDir() }
 
-// file is for an output that is no object.
-func (o *Output) file() *outputFile { return o.to.(*outputFile) }
-
-// Dir returns a folder that has room for as much as the file, or "" for the usual temporary one.
-func (o *Output) Dir() string {
-	if o.IsObject() || o.IsStream() {
-		return ""
-	}
-	return filepath.Dir(o.Path())
-}
+// MayLeaveTraces is that of its Destination.
+func (o *Output) MayLeaveTraces() bool { return o.to.MayLeaveTraces() }
 
 // step does one thing to the file, unless an earlier one has failed.
 func (o *Output) step(do func() error) error {
@@ -159,20 +146,34 @@ func (o *Output) endStream() error {
 // Sync puts all that has been written to a file on the disk, in a form that can be read.
 func (o *Output) Sync() error { return o.step(o.sync) }
 
-func (o *Output) sync() error { return cmp.Or(o.endStream(), o.to.Sync()) }
+func (o *Output) sync() error {
+	if err := o.endStream(); err != nil {
+		return err
+	}
+	return o.to.Sync()
+}
 
 // Err returns the first error in writing it.
 func (o *Output) Err() error { return o.step(func() error { return nil }) }
 
 // Commit gives the file its name.
-func (o *Output) Commit() error { return o.step(o.commit) }
+func (o *Output) Commit() error {
+	return o.end(func() (err error) {
+		o.stamp, err = o.to.Commit()
+		return err
+	})
+}
 
-func (o *Output) commit() (err error) {
-	if err = o.endStream(); err == nil {
-		o.stamp, err = o.to.commit()
-	}
-	o.isEnded = err == nil
-	return err
+// end completes the compressed data, and then commits the file in some way.
+func (o *Output) end(commit func() error) error {
+	return o.step(func() error {
+		if err := o.endStream(); err != nil {
+			return err
+		}
+		err := commit()
+		o.isEnded = err == nil
+		return err
+	})
 }
 
 // Stamp returns that of an output in an OutputDir, once it has been committed.
@@ -180,7 +181,7 @@ func (o *Output) Stamp() Stamp { return o.stamp }
 
 // Abort removes the output unless it has been committed. If a part of it has been saved, it keeps that part, and returns its name.
 func (o *Output) Abort() (kept string) {
-	if !o.to.interrupt() {
+	if !o.to.Interrupt() {
 		return ""
 	}
 	o.mu.Lock()
@@ -189,5 +190,5 @@ func (o *Output) Abort() (kept string) {
 		return ""
 	}
 	o.isEnded, o.err = true, cmp.Or(o.err, fs.ErrClosed)
-	return o.to.abort()
+	return o.to.Abort()
 }

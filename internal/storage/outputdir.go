@@ -2,13 +2,8 @@ package storage
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
-	"slices"
 	"strings"
-	"syscall"
 )
 
 // OwnFolder is the hidden folder of an OutputDir that holds all that is not an output.
@@ -17,7 +12,7 @@ const OwnFolder = ".snakeq"
 // MarkFile is the file in an OutputDir by which snakeq knows it.
 const MarkFile = OwnFolder + "/mark"
 
-// An OutputDir is a folder, or a prefix in S3, that files are written into. Nothing outside it is touched,
+// An OutputDir is a folder that files are written into. Nothing outside it is touched,
 // whatever a name or a link says. Names have slashes. Its errors have only the cause, for the caller to add the name.
 type OutputDir interface {
 	io.Closer
@@ -36,8 +31,8 @@ type OutputDir interface {
 	// AnyVisibleFile returns one of Contents.Visible, or "".
 	AnyVisibleFile(ctx context.Context) (string, error)
 
-	// Create begins an output, with the mode of the file that it is going to replace. Its bytes, as they are stored, also go to observer.
-	Create(ctx context.Context, name string, observer io.Writer) (*Output, error)
+	// Create begins an output, with the mode of the file that it is going to replace.
+	Create(ctx context.Context, name string) (Destination, error)
 	// RemoveUnfinished removes what writers have begun of some outputs. One that is still at work gets ErrOutputLost.
 	RemoveUnfinished(ctx context.Context, names []string) error
 	// RemoveAbandoned removes what writers have begun of any output, where it can tell that they have died.
@@ -48,63 +43,18 @@ type OutputDir interface {
 type Contents struct {
 	// Visible are those at any depth, but for hidden ones and those in hidden folders. No link is followed.
 	Visible []string
-	// Has and Stamp need no request.
+	// Has and Stamp look up any file, also a hidden one. They send no request.
 	Has   func(name string) bool
 	Stamp func(name string) (Stamp, error)
 }
 
-// IsBadName reports whether an output cannot be written because of its name, or of what lies on the way to it. Other outputs still can.
-func IsBadName(err error) bool {
-	causes := []error{
-		errOutsideOutputDir, errLeadsOut, errLongKey, syscall.ENAMETOOLONG, syscall.EINVAL, syscall.EILSEQ,
-		syscall.ENOTDIR, syscall.EISDIR, syscall.EEXIST, syscall.ELOOP,
-	}
-	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
-}
+// MaxSmallFile bounds OutputDir.ReadFile.
+const MaxSmallFile = 16 << 20
 
-// maxSmallFile bounds ReadFile.
-const maxSmallFile = 16 << 20
+// IsHidden reports whether any part of a path with slashes begins with a dot.
+func IsHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.Contains(name, "/.") }
 
-// isHidden goes by a path with slashes.
-func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.Contains(name, "/.") }
-
-// ResolveOutputRoot returns the one name of a folder that exists, or of a prefix in S3.
-func ResolveOutputRoot(name string) (string, error) {
-	resolved, err := Resolve(name)
-	if IsURL(name) {
-		if err != nil {
-			return "", fmt.Errorf("cannot use the output root %s: %w", Redact(name), err)
-		}
-		return resolved, nil
-	}
-	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
-		return "", fmt.Errorf("the output root %s is no folder", Redact(name))
-	}
-	return resolved, nil
-}
-
-// DefaultOutputRoot returns the bucket of an output folder in S3, and else the current folder.
-func DefaultOutputRoot(dir string) string {
-	if p, err := parseWritable(dir); err == nil {
-		return "s3://" + p.host
-	}
-	return "."
-}
-
-// CreateOutputDir opens a folder, which it makes if it is absent.
-func (c *Client) CreateOutputDir(dir string) (OutputDir, error) {
-	if !IsURL(dir) {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return nil, Cause(err)
-		}
-	}
-	return c.OpenOutputDir(dir, ".")
-}
-
-// OpenOutputDir opens a folder by its path under a root.
-func (c *Client) OpenOutputDir(root, path string) (OutputDir, error) {
-	if IsURL(root) {
-		return c.openBucketDir(root, path)
-	}
-	return openDiskDir(root, path)
+// MarkedFolder returns the folder that a path with slashes is the mark of.
+func MarkedFolder(name string) (dir string, isMark bool) {
+	return strings.CutSuffix(name, "/"+MarkFile)
 }

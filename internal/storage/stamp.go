@@ -17,22 +17,20 @@ type Stamp struct {
 	ETag string
 	// Modified is zero if a server, or a stored shard, gives none. The file is then compared without it.
 	Modified time.Time
-	Ends     uint64 // the XXH64 of the first and the last endSize bytes
+	Ends     uint64 // the XXH64 of the first and the last EndSize bytes
 
 	// InWholeSeconds is for a stamp that another host has taken, since many ways to copy a file keep no finer times.
 	InWholeSeconds bool
 }
 
-const endSize = 32 << 10
+// EndSize is how much of each end of a file a stamp covers.
+const EndSize = 32 << 10
 
 // CoversAll reports whether no byte of the file can change without changing the stamp.
-func (s Stamp) CoversAll() bool { return s.ETag != "" || 0 <= s.Size && s.Size <= 2*endSize }
+func (s Stamp) CoversAll() bool { return s.ETag != "" || 0 <= s.Size && s.Size <= 2*EndSize }
 
 // Text returns the stamp as it is stored. That is empty for one that has neither an ETag nor a time.
 func (s Stamp) Text() string {
-	if v, isOfHub := parseHubVersion(s.ETag); isOfHub {
-		s.ETag = v.oid // most commits leave a file as it is
-	}
 	switch {
 	case s.ETag != "":
 		return fmt.Sprint(s.Size, " ", s.ETag)
@@ -42,13 +40,14 @@ func (s Stamp) Text() string {
 	return fmt.Sprintf("%d %d.%09d %016x", s.Size, s.Modified.Unix(), s.Modified.Nanosecond(), s.Ends)
 }
 
-var endBuffers = sync.Pool{New: func() any { return new([2 * endSize]byte) }}
+var endBuffers = sync.Pool{New: func() any { return new([2 * EndSize]byte) }}
 
-func stampOfEnds(file io.ReaderAt, size int64) (Stamp, error) {
-	buf := endBuffers.Get().(*[2 * endSize]byte)
+// StampOfEnds returns the stamp of a file, but for its time.
+func StampOfEnds(file io.ReaderAt, size int64) (Stamp, error) {
+	buf := endBuffers.Get().(*[2 * EndSize]byte)
 	defer endBuffers.Put(buf)
-	head := min(size, endSize)
-	tail := min(size-head, endSize)
+	head := min(size, EndSize)
+	tail := min(size-head, EndSize)
 	_, err := file.ReadAt(buf[:head], 0)
 	if err == nil {
 		_, err = file.ReadAt(buf[head:head+tail], size-tail)
@@ -87,10 +86,4 @@ func (s Stamp) CheckSizeAndTime(now Stamp) error {
 			now.Modified.UTC().Format(time.RFC3339), s.Modified.UTC().Format(time.RFC3339))
 	}
 	return nil
-}
-
-// errOtherStore is for a file that was listed in one kind of store, and is looked for in another. Their stamps cannot be compared.
-func errOtherStore(listed string, root Root) error {
-	return fmt.Errorf("it was listed %s, but the data root is %s; "+
-		"a worker's copy must lie in the same kind of store as the submitter's", listed, root)
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/test/testenv"
@@ -23,7 +22,7 @@ func BenchmarkOneGrid(b *testing.B) {
 	// This worker has the ACL rule of docs/operations.md.
 	testenv.Check(b, r.Client.ACLSetUser(b.Context(), "snakeq", strings.Fields("on nopass ~snakeq:* ~asynq:* resetchannels &asynq:* +@all -@dangerous")...).Err())
 	startWorker(b, "redis://snakeq:x@"+r.Addr)
-	client, err := enqueue.Connect(b.Context(), enqueue.Options{Redis: config.Redis{URL: r.Addr}})
+	client, err := enqueue.Connect(b.Context(), enqueue.Options{Redis: enqueue.Redis{URL: r.Addr}})
 	testenv.Check(b, err)
 	defer client.Close()
 	var seed uint64

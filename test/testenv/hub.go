@@ -29,10 +29,14 @@ type Hub struct {
 	Token string
 	// Resolves and Limited count the requests to resolve a file, and those that have met the quota.
 	Resolves, Limited atomic.Int64
+	// Binding says which requests a signed URL serves, and Refused counts those that it has not.
+	Binding Binding
+	Refused atomic.Int64
 	// Elsewhere has the requests that the second server has got, with their headers.
 	Elsewhere Buffer
 
 	files *httptest.Server
+	used  sync.Map // the signed URLs that have served a request
 
 	mu        sync.Mutex
 	commits   map[string]map[string][]byte
@@ -40,6 +44,17 @@ type Hub struct {
 	signature int
 	quotaEnd  time.Time
 }
+
+// A Binding ties a signed URL to some requests. The zero value allows any.
+type Binding int
+
+// The bindings.
+const (
+	// ToResolvedRange allows only the range that the URL was resolved with, if there was one. Users of the Hub report this.
+	ToResolvedRange Binding = iota + 1
+	// ToFirstRequest allows one request.
+	ToFirstRequest
+)
 
 // These are far below the Hub's own, so that small tests meet them.
 const hubPage, hubLargeFile = 7, 1000
@@ -173,7 +188,7 @@ func (h *Hub) admits(w http.ResponseWriter, r *http.Request) bool {
 }
 
 func (h *Hub) resolve(w http.ResponseWriter, r *http.Request, commit string, files map[string][]byte) {
-	h.Resolves.Add(1)
+	query := url.Values{"number": {fmt.Sprint(h.Resolves.Add(1))}, "range": {r.Header.Get("Range")}}
 	data, isThere := files[r.PathValue("path")]
 	signature, _ := h.state()
 	switch path := (&url.URL{Path: "/" + commit + "/" + r.PathValue("path")}).EscapedPath(); {
@@ -183,14 +198,19 @@ func (h *Hub) resolve(w http.ResponseWriter, r *http.Request, commit string, fil
 	case len(data) < hubLargeFile:
 		http.Redirect(w, r, "/api/resolve-cache"+path, http.StatusTemporaryRedirect)
 	default:
-		http.Redirect(w, r, h.files.URL+path+"?signature="+signature, http.StatusFound)
+		http.Redirect(w, r, h.files.URL+path+"?signature="+signature+"&"+query.Encode(), http.StatusFound)
 	}
 }
 
 func (h *Hub) serveSigned(w http.ResponseWriter, r *http.Request, _ string, files map[string][]byte) {
 	fmt.Fprintln(&h.Elsewhere, r.URL, r.Header)
 	signature, _ := h.state()
-	if r.URL.Query().Get("signature") != signature {
+	query := r.URL.Query()
+	_, isUsed := h.used.LoadOrStore(query.Get("number"), true)
+	isOtherRange := query.Get("range") != "" && query.Get("range") != r.Header.Get("Range")
+	isBound := h.Binding == ToFirstRequest && isUsed || h.Binding == ToResolvedRange && isOtherRange
+	if query.Get("signature") != signature || isBound {
+		h.Refused.Add(1)
 		w.WriteHeader(http.StatusForbidden)
 		return
 	}

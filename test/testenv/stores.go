@@ -3,8 +3,10 @@ package testenv
 import (
 	"context"
 	"log/slog"
+	"net/url"
 	"path"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,10 +20,10 @@ var Quick = timing.Every(50 * time.Millisecond)
 
 // A Store is an empty Redis or Cluster, or the embedded stand-in for one.
 type Store struct {
+	// Redis gives a client or a worker the Quick timings.
 	Redis redisconn.Redis
 	Conn  *redisconn.Conn
-	// Ctx gives a client or a worker the Quick timings.
-	Ctx context.Context
+	Ctx   context.Context
 	// Logger writes to Log.
 	Logger *slog.Logger
 	Log    *Buffer
@@ -49,13 +51,22 @@ func OnEachStore(t *testing.T, test func(t *testing.T, s Store)) {
 	}
 }
 
+// WithBeat returns settings whose users have other timings.
+func WithBeat(settings redisconn.Redis, beat time.Duration) redisconn.Redis {
+	address, query, _ := strings.Cut(settings.URL, "?")
+	options := Must(url.ParseQuery(query))
+	options.Set("snakeq_beat", beat.String())
+	settings.URL = address + "?" + options.Encode()
+	return settings
+}
+
 // Connect connects to a store that the test has started.
 func Connect(t *testing.T, settings redisconn.Redis) Store {
 	t.Helper()
-	s := Store{Redis: settings, Ctx: timing.With(t.Context(), Quick), Log: new(Buffer)}
+	s := Store{Redis: WithBeat(settings, Quick.Beat), Ctx: t.Context(), Log: new(Buffer)}
 	s.Logger = slog.New(slog.NewTextHandler(s.Log, nil))
 	var err error
-	s.Conn, err = redisconn.Open(s.Ctx, settings, s.Logger)
+	s.Conn, err = redisconn.Open(s.Ctx, s.Redis, s.Logger)
 	Check(t, err)
 	t.Cleanup(func() { s.Conn.Close() })
 	return s

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A Field is a key or a column of a record, with its value.
-type Field struct {
+// A Field is a key or a column of a record, with its value. It is an unnamed type, so that it is the same one as gridfile.Field.
+type Field = struct {
 	Name string
 	// JSON is compact. It may hold NaN and Infinity, and a zero byte that stands for the record's grid.
 	JSON []byte
@@ -50,7 +50,7 @@ const gridMark = 0
 var Grid = []byte{gridMark}
 
 // HoldsGrid reports whether the record's grid is in the field, at any depth.
-func (f *Field) HoldsGrid() bool { return bytes.IndexByte(f.JSON, gridMark) >= 0 }
+func HoldsGrid(f *Field) bool { return bytes.IndexByte(f.JSON, gridMark) >= 0 }
 
 // MaxBytes bounds a value, and TooLong is the Fault of a longer one.
 const (

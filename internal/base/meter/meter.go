@@ -1,9 +1,8 @@
 // Package meter measures a task while it runs: how much it has read, and what it spends its time on.
-// A task's meter travels in its context. Without one, every call here does nothing.
+// A nil Meter measures nothing.
 package meter
 
 import (
-	"context"
 	"sync"
 	"time"
 )
@@ -68,19 +67,6 @@ type Meter struct {
 
 // New returns a meter whose time begins now.
 func New() *Meter { return &Meter{changed: time.Now()} }
-
-type contextKey struct{}
-
-// With returns the context of a task that m measures.
-func With(ctx context.Context, m *Meter) context.Context {
-	return context.WithValue(ctx, contextKey{}, m)
-}
-
-// From returns nil for a context without a meter.
-func From(ctx context.Context) *Meter {
-	m, _ := ctx.Value(contextKey{}).(*Meter)
-	return m
-}
 
 // Enter begins a phase for the calling goroutine.
 func (m *Meter) Enter(p Phase) (leave func()) {

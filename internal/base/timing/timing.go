@@ -6,6 +6,8 @@ import (
 	"context"
 	"strconv"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // Timings must be the same in every process of a fleet.
@@ -30,18 +32,8 @@ func Every(beat time.Duration) Timings {
 // beatMillis is a string so that the linker can set it: the fault tests build a quicker binary.
 var beatMillis = "1000"
 
-type contextKey struct{}
-
-// With returns a context for a client or a worker that is to use other timings.
-func With(ctx context.Context, t Timings) context.Context {
-	return context.WithValue(ctx, contextKey{}, t)
-}
-
-// From returns the timings that ctx was given, or else those of a real fleet.
-func From(ctx context.Context) Timings {
-	if t, ok := ctx.Value(contextKey{}).(Timings); ok {
-		return t
-	}
+// Default returns the timings of a real fleet.
+func Default() Timings {
 	millis, _ := strconv.Atoi(beatMillis) // only a test's build can make it wrong
 	return Every(time.Duration(millis) * time.Millisecond)
 }
@@ -56,4 +48,11 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// ThrottleFromNow returns a throttle for a message of progress, which a short job never logs: it lets the first one pass after one interval.
+func ThrottleFromNow(interval time.Duration) *rate.Sometimes {
+	throttle := &rate.Sometimes{Interval: interval}
+	throttle.Do(func() {})
+	return throttle
 }

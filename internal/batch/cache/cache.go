@@ -18,6 +18,10 @@ type Cache interface {
 	Lookup(ctx context.Context, answers []task.Answer, paths bool) error
 	// Remember keeps the answers that did not come from it.
 	Remember(ctx context.Context, answers []task.Answer) error
+	// PrefersOffer reports whether so many grids are best solved first, and their answers then offered.
+	PrefersOffer(grids int) bool
+	// Offer keeps the groups of answers of which it has none. It returns the other groups, which need a Lookup and a Remember.
+	Offer(ctx context.Context, answers []task.Answer) (refused [][]task.Answer)
 }
 
 // None is the cache of a batch that is to have none.
@@ -28,3 +32,11 @@ func (None) Lookup(context.Context, []task.Answer, bool) error { return nil }
 
 // Remember implements Cache.
 func (None) Remember(context.Context, []task.Answer) error { return nil }
+
+// PrefersOffer implements Cache.
+func (None) PrefersOffer(int) bool { return false }
+
+// Offer implements Cache.
+func (None) Offer(_ context.Context, answers []task.Answer) [][]task.Answer {
+	return [][]task.Answer{answers}
+}

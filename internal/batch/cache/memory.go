@@ -19,6 +19,8 @@ const (
 // 8 MB, and never reports that it is full: it is gone with its process anyway.
 // The zero value is empty.
 type Memory struct {
+	None // for offers, which save it nothing
+
 	mu      sync.RWMutex
 	results map[grid.Hash]solver.Result
 	bytes   int

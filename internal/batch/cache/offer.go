@@ -5,7 +5,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
@@ -14,8 +13,8 @@ import (
 // answers. MSETNX then tells of a whole group of keys that none was there, and stores them.
 
 const (
-	// MinOffer is the fewest answers that are worth offering. So many together are small grids.
-	MinOffer   = 4 * offerGroup
+	// minOffer is the fewest answers that are worth offering. So many together are small grids.
+	minOffer   = 4 * offerGroup
 	offerGroup = 64
 )
 
@@ -30,18 +29,18 @@ func (r *Redis) groupSize() int {
 // isRare reports whether so few of the groups hold a known key that offers cost less than look-ups.
 func isRare(known, groups int) bool { return 4*known < groups }
 
-// ExpectsMisses reports whether Offer is likely to cost less than Lookup and Remember.
-func (r *Redis) ExpectsMisses() bool { return r.TTL == 0 && r.expectsMisses.Load() }
+// PrefersOffer is true while an offer is likely to cost less than Lookup and Remember.
+func (r *Redis) PrefersOffer(grids int) bool {
+	return grids >= minOffer && r.TTL == 0 && r.expectsMisses.Load()
+}
 
-// Offer keeps the groups of solved answers of which the cache has none. It returns the
-// other groups, which need a Lookup and a Remember. After any trouble, that is all of them.
+// Offer refuses all the groups after any trouble.
 func (r *Redis) Offer(ctx context.Context, answers []task.Answer) (refused [][]task.Answer) {
 	c := newCommand()
 	defer commands.Put(c)
 	for i := range answers {
 		c.addEntry(&answers[i])
 	}
-	defer meter.From(ctx).Enter(meter.WaitingForRedis)()
 	if hasRoom, err := r.HasRoom(ctx, c.memory()); err != nil || !hasRoom {
 		r.expectsMisses.Store(false)
 		return [][]task.Answer{answers}

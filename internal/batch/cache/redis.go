@@ -10,7 +10,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/snakeq/snakeq/grid"
-	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 )
@@ -38,7 +37,6 @@ func (r *Redis) Lookup(ctx context.Context, answers []task.Answer, paths bool) e
 	if len(answers) == 0 {
 		return nil
 	}
-	defer meter.From(ctx).Enter(meter.WaitingForRedis)()
 	c := newCommand()
 	defer commands.Put(c)
 	for i := range answers {
@@ -55,7 +53,7 @@ func (r *Redis) Lookup(ctx context.Context, answers []task.Answer, paths bool) e
 			found++
 		}
 	}
-	if len(answers) >= MinOffer {
+	if len(answers) >= minOffer {
 		r.expectsMisses.Store(isRare(found, len(answers)/r.groupSize()))
 	}
 	return nil
@@ -104,7 +102,6 @@ func (r *Redis) Remember(ctx context.Context, answers []task.Answer) error {
 	if len(c.ends) == 0 {
 		return nil
 	}
-	defer meter.From(ctx).Enter(meter.WaitingForRedis)()
 	hasRoom, err := r.HasRoom(ctx, c.memory())
 	if err != nil {
 		return err

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
@@ -72,14 +74,17 @@ type complaint struct {
 	log     *slog.Logger
 	message string
 	last    string
-	at      time.Time
+	repeats *rate.Sometimes // of that last one
 }
 
 const complainAgainAfter = 10 * time.Minute
 
 func (c *complaint) report(err error) {
-	if err != nil && (err.Error() != c.last || time.Since(c.at) > complainAgainAfter) {
-		c.last, c.at = err.Error(), time.Now()
-		c.log.Warn(c.message, "error", err)
+	if err == nil {
+		return
 	}
+	if err.Error() != c.last {
+		c.last, c.repeats = err.Error(), &rate.Sometimes{Interval: complainAgainAfter}
+	}
+	c.repeats.Do(func() { c.log.Warn(c.message, "error", err) })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -40,7 +41,7 @@ func (f fixture) shard(n int) *task.Shard {
 }
 
 func (f fixture) close(n int) {
-	testenv.Must(f.ledger.CommitPage(f.ctx, f.shard(n), ledger.Page{Rows: []byte("rows"), Tally: &ledger.Tally{}, Closing: &task.Closing{Pages: 1}}))
+	testenv.Must(f.ledger.CommitPage(f.ctx, f.shard(n), ledger.Page{Rows: []byte("rows"), Counts: &record.Counts{}, Closing: &task.Closing{Pages: 1}}))
 }
 
 // expectSent checks all the tasks that the batch has had, in the order of their queue.

@@ -13,6 +13,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -56,7 +57,7 @@ type Params struct {
 	Files  int
 	Output Output
 	// Before counts the files that were done before, and so have no task. It is only for Create: a Batch's counters include it.
-	Before *Tally
+	Before *record.Counts
 }
 
 // An Output is the folder of a written batch.
@@ -75,7 +76,7 @@ func (p Params) fields() []any {
 	if p.Format == Shared {
 		return append(fields, "shard_bytes", p.ShardBytes, "keep_whole", p.KeepWhole, "page_bytes", p.PageBytes, "times", p.HasTimes)
 	}
-	return append(fields, "files", p.Files, "output", p.Output.Path, "output_dir", p.Output.Dir, "output_id", p.Output.ID, "before", p.Before.ofFiles().String())
+	return append(fields, "files", p.Files, "output", p.Output.Path, "output_dir", p.Output.Dir, "output_id", p.Output.ID, "before", countersOfFiles(p.Before).String())
 }
 
 func parseParams(meta map[string]string) Params {
@@ -215,7 +216,7 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 			}
 		default:
 			if names := notes[kind]; names != nil {
-				names.Add(which)
+				input.AddName(names, which)
 			}
 		}
 	}

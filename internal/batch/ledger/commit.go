@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 var errOversize = errors.New("the stored chunk is damaged: it is larger than its task says")
@@ -29,13 +30,13 @@ func (l *Ledger) Data(ctx context.Context, h task.Header, buf *[]byte) ([]byte, 
 
 // Commit stores a chunk's rows and moves the counters, exactly once. It reports
 // whether this call did. A batch that is gone or cancelled takes nothing.
-func (l *Ledger) Commit(ctx context.Context, h task.Header, rows []byte, t *Tally) (bool, error) {
-	return l.commit(ctx, Ref{h.Batch, h.Generation}, h.Number, h.Digest, rows, t.Invalid > 0, t.counters().String())
+func (l *Ledger) Commit(ctx context.Context, h task.Header, rows []byte, t *record.Counts) (bool, error) {
+	return l.commit(ctx, Ref{h.Batch, h.Generation}, h.Number, h.Digest, rows, t.Invalid > 0, countersOf(t).String())
 }
 
 // CommitWritten is Commit for a task whose files are done. Their counts take the place of the rows, for a repair.
-func (l *Ledger) CommitWritten(ctx context.Context, s *task.Shard, t *Tally) (bool, error) {
-	counts := t.ofFiles().String()
+func (l *Ledger) CommitWritten(ctx context.Context, s *task.Shard, t *record.Counts) (bool, error) {
+	counts := countersOfFiles(t).String()
 	return l.commit(ctx, Ref{s.Batch, s.Generation}, s.Number, s.Digest, counts, false, counts)
 }
 

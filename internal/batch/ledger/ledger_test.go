@@ -11,6 +11,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -43,11 +44,11 @@ func (f fixture) admitFirst(count int) ([]OpenChunk, error) {
 
 func (f fixture) commit(c task.Packed) bool {
 	answers, rows := testenv.Solve(c)
-	var tally Tally
+	counts := NewCounts()
 	for i := range answers {
-		tally.Add(&task.Label{}, &answers[i])
+		counts.AddRow(new(record.NewRow(&task.Label{}, &answers[i])))
 	}
-	return testenv.Must(f.Commit(f.ctx, c.Header, rows, &tally))
+	return testenv.Must(f.Commit(f.ctx, c.Header, rows, counts))
 }
 
 func (f fixture) finish() *Batch {
@@ -194,7 +195,7 @@ func TestEveryTearIsSeenAndMended(t *testing.T) {
 				f.commit(f.chunks[0])
 				f.commit(f.chunks[1])
 				_, rows := testenv.Solve(f.chunks[0])
-				testenv.Check(t, f.Drain(f.ctx, f.ref, 0, new(testenv.Must(tallyOf(rows)))))
+				testenv.Check(t, f.Drain(f.ctx, f.ref, 0, testenv.Must(countStored(rows))))
 				tear(f)
 				if b := f.now(); b.State != Failed || !strings.Contains(b.Problem(), "disagrees with itself") {
 					t.Fatalf("the batch is %+v", b)

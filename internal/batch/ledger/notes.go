@@ -18,7 +18,7 @@ func (l *Ledger) Note(ctx context.Context, ref Ref, notes input.Notes) error {
 	}
 	args := []any{len(notes.Skipped)}
 	for kind, names := range notesByKind(&notes) {
-		for _, name := range names.List() {
+		for _, name := range input.ListNames(*names) {
 			args = append(args, kind, name)
 		}
 	}

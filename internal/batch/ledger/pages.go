@@ -15,6 +15,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 // A PageID names a page of a shared batch.
@@ -59,11 +60,11 @@ type ShardProgress struct {
 func (l *Ledger) ShardProgress(ctx context.Context, ref Ref, shard int) (ShardProgress, error) {
 	name := strconv.Itoa(shard)
 	pipe := l.conn.Pipeline()
-	tally, data := pipe.HGet(ctx, ref.key("rows"), name+":tally"), pipe.Exists(ctx, ref.data(shard))
+	counts, data := pipe.HGet(ctx, ref.key("rows"), name+":tally"), pipe.Exists(ctx, ref.data(shard))
 	if _, err := pipe.Exec(ctx); err != nil && !errors.Is(err, redis.Nil) {
 		return ShardProgress{}, err
 	}
-	stored := parseCounters(tally.Val())
+	stored := parseCounters(counts.Val())
 	return ShardProgress{Pages: stored["pages"], IsOpen: data.Val() > 0, counters: stored}, nil
 }
 
@@ -71,7 +72,7 @@ func (l *Ledger) ShardProgress(ctx context.Context, ref Ref, shard int) (ShardPr
 type Page struct {
 	Number    int
 	Rows      []byte
-	Tally     *Tally
+	Counts    *record.Counts
 	BytesRead int64
 	// TakesRest means that the shard reads the rest of its file, whose later ranges are void.
 	TakesRest bool
@@ -115,7 +116,7 @@ func (l *Ledger) CommitPage(ctx context.Context, s *task.Shard, p Page) (PageRes
 	ref := Ref{s.Batch, s.Generation}
 	args := func(rows []byte, key string) []any {
 		return []any{
-			ref.Generation, s.Number, s.Digest, p.Number, rows, p.Tally.Invalid > 0, p.Tally.counters().String(),
+			ref.Generation, s.Number, s.Digest, p.Number, rows, p.Counts.Invalid > 0, countersOf(p.Counts).String(),
 			p.BytesRead, lastVoid, closing, p.Needed, key, s.Last,
 		}
 	}

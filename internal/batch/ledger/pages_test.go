@@ -8,6 +8,8 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/record"
+	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -16,7 +18,7 @@ func withShards(t *testing.T, test func(t *testing.T, f fixture)) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		f := fixture{Ledger: New(s.Conn, queue.New(s.Conn)), t: t, ctx: s.Ctx, ref: Ref{"b", "gen"}}
 		for i := range 4 {
-			part := input.Part{Size: 400, Layout: input.Lines, Start: int64(100 * i), End: int64(100*i + 100)}
+			part := input.Part{Stamp: storage.Stamp{Size: 400}, Layout: "lines", Start: int64(100 * i), End: int64(100*i + 100)}
 			f.chunks = append(f.chunks, task.Shard{Batch: "b", Generation: "gen", Number: i, Last: 3, Files: []task.File{{Part: part}}}.Pack())
 		}
 		testenv.Must(f.Create(f.ctx, f.ref, Params{Format: Shared, Priority: "low", ShardBytes: 100, Bytes: 400}, "me"))
@@ -29,7 +31,7 @@ func withShards(t *testing.T, test func(t *testing.T, f fixture)) {
 func (f fixture) page(shard int, p Page, want PageResult) {
 	f.t.Helper()
 	s := testenv.Must(task.DecodeShard(f.chunks[shard].Payload))
-	p.Rows, p.Tally, p.BytesRead = []byte("rows"), &Tally{Done: 2, Invalid: 2}, 50
+	p.Rows, p.Counts, p.BytesRead = []byte("rows"), &record.Counts{Grids: 2, Invalid: 2}, 50
 	if p.Closing != nil {
 		p.BytesRead = 100
 	}

@@ -78,8 +78,8 @@ func (l *Ledger) sumOfTallies(ctx context.Context, b *Batch, shards int, suffix 
 	}
 	tallies, err := l.readFields(ctx, b.Ref, fields)
 	sum := counters{}
-	for _, tally := range tallies {
-		sum.add(parseCounters(tally))
+	for _, counts := range tallies {
+		sum.add(parseCounters(counts))
 	}
 	return sum, err
 }
@@ -93,11 +93,11 @@ func (l *Ledger) sumOfChunks(ctx context.Context, b *Batch, chunks int, fields [
 			continue
 		}
 		if known[chunk] == nil {
-			tally, err := l.recount(ctx, b, chunk)
+			counts, err := l.recount(ctx, b, chunk)
 			if err != nil {
 				return nil, err
 			}
-			known[chunk] = tally
+			known[chunk] = counts
 		}
 		sum.add(known[chunk])
 	}
@@ -119,7 +119,7 @@ func countFromZero(fields []string) int {
 	return len(numbers)
 }
 
-// recount returns the tally of a committed chunk.
+// recount returns the counts of a committed chunk.
 func (l *Ledger) recount(ctx context.Context, b *Batch, chunk int) (counters, error) {
 	field := strconv.Itoa(chunk)
 	values, err := l.readFields(ctx, b.Ref, []string{field, field + ":tally"})
@@ -129,12 +129,12 @@ func (l *Ledger) recount(ctx context.Context, b *Batch, chunk int) (counters, er
 	if values[0] == "" {
 		return parseCounters(values[1]), nil
 	}
-	tally, err := tallyOf([]byte(values[0]))
+	counts, err := countStored([]byte(values[0]))
 	if err != nil {
 		return nil, fmt.Errorf("chunk %d: %w", chunk, err)
 	}
-	if tally.Invalid > 0 {
+	if counts.Invalid > 0 {
 		err = l.markInvalid(ctx, b.Ref, chunk)
 	}
-	return tally.counters(), err
+	return countersOf(counts), err
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/output/record"
 )
 
 // Rows reads the rows of some chunks. It has nil for one that is not committed, or drained.
@@ -45,8 +47,8 @@ func (l *Ledger) readStrings(ctx context.Context, args []any) ([]string, error) 
 }
 
 // Drain frees the rows of one chunk, which stays committed.
-func (l *Ledger) Drain(ctx context.Context, ref Ref, chunk int, tally *Tally) error {
-	return l.do(ctx, drainScript, ref, chunk, tally.counters().String())
+func (l *Ledger) Drain(ctx context.Context, ref Ref, chunk int, counts *record.Counts) error {
+	return l.do(ctx, drainScript, ref, chunk, countersOf(counts).String())
 }
 
 // Locate returns the chunk that holds a row, or else the last one, and that chunk's first row.

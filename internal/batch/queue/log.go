@@ -4,23 +4,25 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // asynqLog passes on one of asynq's complaints a minute, and the rest at debug
 // level: in an outage, each of its loops repeats what has already been said.
 type asynqLog struct {
-	log  *slog.Logger
-	next atomic.Int64 // when the next complaint may pass, in Unix seconds
+	log        *slog.Logger
+	complaints rate.Sometimes
+}
+
+func newAsynqLog(log *slog.Logger) *asynqLog {
+	return &asynqLog{log: log, complaints: rate.Sometimes{Interval: time.Minute}}
 }
 
 func (l *asynqLog) Warn(args ...any) {
 	level := slog.LevelDebug
-	next, now := l.next.Load(), time.Now().Unix()
-	if now >= next && l.next.CompareAndSwap(next, now+60) {
-		level = slog.LevelWarn
-	}
+	l.complaints.Do(func() { level = slog.LevelWarn })
 	l.log.Log(context.Background(), level, "asynq: "+fmt.Sprint(args...))
 }
 

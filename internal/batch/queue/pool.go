@@ -140,7 +140,7 @@ func (p *Pool) config(working context.Context) asynq.Config {
 		// A crash is not the task's fault; the sweeper counts those itself.
 		IsFailure:       func(err error) bool { return !errors.Is(err, asynq.ErrLeaseExpired) },
 		ShutdownTimeout: ShutdownTimeout,
-		Logger:          &asynqLog{log: p.client.conn.Log},
+		Logger:          newAsynqLog(p.client.conn.Log),
 		LogLevel:        asynq.WarnLevel,
 	}
 }

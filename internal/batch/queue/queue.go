@@ -83,7 +83,7 @@ func (c *Client) Send(ctx context.Context, kind Kind, t Task, payload []byte) er
 	if errors.Is(err, asynq.ErrTaskIDConflict) {
 		return nil
 	}
-	return err
+	return redisconn.Retype(err)
 }
 
 // LastError returns why a task last failed, if it is known.
@@ -111,7 +111,7 @@ func (c *Client) Take(t Task) (bool, error) {
 	if text := err.Error(); strings.Contains(text, "active state") || strings.Contains(text, "task is not found in") {
 		return false, nil
 	}
-	return false, err
+	return false, redisconn.Retype(err)
 }
 
 // DeleteArchived deletes the archived tasks whose IDs begin with prefix.

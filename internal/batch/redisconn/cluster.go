@@ -2,7 +2,6 @@ package redisconn
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -93,7 +92,7 @@ func (c *Conn) joinCluster(ctx context.Context, client *redis.ClusterClient) err
 // maxProbes is so many that their keys reach every slot.
 const maxProbes = 1 << 19
 
-var errNoSlots = errors.New("CLUSTERDOWN no node has any slots")
+const errNoSlots = reply("CLUSTERDOWN no node has any slots")
 
 func (c *Conn) findMasters(ctx context.Context) error {
 	client := c.cluster.client

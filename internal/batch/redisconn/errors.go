@@ -9,18 +9,29 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/snakeq/snakeq/internal/base/fault"
 )
 
-// Errors are told apart by their text, because asynq flattens those that it wraps,
-// and Redis 6.2 puts a script's error in the middle of its own.
+// An error is Redis's only if it has the type of a reply, or of a failed connection. Any other may quote a user's file names.
+// Within a reply, causes are told apart by their words, since Redis 6.2 puts a script's error in the middle of its own.
 
-// awayWords mark a server that cannot be reached, or is not ready yet.
-var awayWords = []string{
-	"dial tcp", "read tcp", "write tcp", "dial unix", "read unix", "write unix", ": EOF", "unexpected EOF",
-	"connection refused", "connection reset", "broken pipe", "i/o timeout", "use of closed network connection",
-	"context deadline exceeded", "connection pool timeout", "all sentinels specified",
-	"LOADING ", "BUSY ", "MASTERDOWN ", "MOVED ", "a node that is not online",
-}
+// notReadyWords mark the replies of a server that cannot serve a key yet.
+var notReadyWords = []string{"LOADING ", "BUSY ", "MASTERDOWN ", "MOVED ", "ASK ", "a node that is not online"}
+
+// errAway marks a failed connection whose type has been lost.
+var errAway = errors.New("Redis cannot be reached")
+
+// awayErrors are the failures of a connection, beside those of the type net.OpError.
+var awayErrors = []error{errAway, errNoAnswer, io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, context.DeadlineExceeded, redis.ErrPoolTimeout}
+
+// A reply is an error of Redis's that go-redis has not made.
+type reply string
+
+func (r reply) Error() string { return string(r) }
+
+// RedisError implements redis.Error.
+func (reply) RedisError() {}
 
 // The kinds of trouble with a server.
 var (
@@ -53,7 +64,8 @@ var causes = []cause{
 	{readOnlyWord, true, "Redis is a read-only replica", "name its master with --redis"},
 	{"NOREPLICAS ", true, "Redis has too few replicas to accept writes", "bring a replica back, or lower its min-replicas-to-write"},
 	{fullWord, false, "Redis is full", `free memory with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory`},
-	{"WRONGTYPE ", false, "the data in Redis is damaged", `another program has overwritten a key of snakeq's; if it is a batch's, "snakeq rm BATCH" removes it`},
+	{"WRONGTYPE ", false, "the data in Redis is damaged",
+		`another program has overwritten a key of snakeq's; if it is a batch's, "snakeq rm BATCH" removes it`},
 	{"NOAUTH ", false, "Redis wants a password", passwordAdvice},
 	{"WRONGPASS ", false, "Redis refuses the password", passwordAdvice},
 	{"NOPERM ", false, "Redis denies this user a command or a key", passwordAdvice + ", and the user's ACL rule"},
@@ -64,7 +76,7 @@ var causes = []cause{
 }
 
 func causeOf(err error) (cause, bool) {
-	i := slices.IndexFunc(causes, func(c cause) bool { return mentions(err, c.word) })
+	i := slices.IndexFunc(causes, func(c cause) bool { return replies(err, c.word) })
 	if i < 0 {
 		return cause{}, false
 	}
@@ -108,18 +120,44 @@ func IsAway(err error) bool {
 	if _, refused := causeOf(err); refused {
 		return false
 	}
-	_, isAsk := redis.IsAskError(err)
-	return isAsk || errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, errNoAnswer) ||
-		errors.Is(err, context.DeadlineExceeded) || mentions(err, awayWords...)
+	isAway := func(kind error) bool { return errors.Is(err, kind) }
+	return slices.ContainsFunc(awayErrors, isAway) || errors.As(err, new(*net.OpError)) || replies(err, notReadyWords...)
 }
 
 // IsFull reports whether Redis refused a command for lack of memory.
-func IsFull(err error) bool { return mentions(err, fullWord) }
+func IsFull(err error) bool { return replies(err, fullWord) }
 
 // IsTransient reports whether waiting may cure err. An error that is not listed here is permanent.
 func IsTransient(err error) bool {
 	c, _ := causeOf(err)
 	return c.isTransient || IsAway(err)
+}
+
+// replies reports whether an error is a reply of Redis's that has one of some words.
+func replies(err error, words ...string) bool {
+	said, isReply := errors.AsType[redis.Error](err)
+	return isReply && mentions(said, words...)
+}
+
+// awayWords are in the texts of failed connections.
+var awayWords = []string{
+	"dial tcp", "read tcp", "write tcp", "dial unix", "read unix", "write unix", ": EOF", "unexpected EOF",
+	"connection refused", "connection reset", "broken pipe", "i/o timeout", "use of closed network connection",
+	"context deadline exceeded", "connection pool timeout", allSentinelsWords,
+}
+
+const allSentinelsWords = "all sentinels specified"
+
+// Retype gives an error of asynq's its type back. asynq keeps only the text of what it wraps, and adds none of a user's.
+func Retype(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	said := reply(err.Error())
+	if _, isKnown := causeOf(said); !isKnown && mentions(err, awayWords...) {
+		return fault.Mark(fault.Mark(err, errAway), ErrUnavailable)
+	}
+	return said
 }
 
 func mentions(err error, words ...string) bool {

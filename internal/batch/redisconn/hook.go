@@ -54,12 +54,15 @@ func (h hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessP
 }
 
 func (h hook) failed(ctx context.Context, err error) error {
-	if mentions(err, "unknown command") && h.conn.isSentinel(ctx) {
+	if replies(err, "unknown command") && h.conn.isSentinel(ctx) {
 		return &refusal{sentinelCause, err}
 	}
 	// After a failover behind one host name, only a new connection reaches the new master.
-	if mentions(err, readOnlyWord) {
+	if replies(err, readOnlyWord) {
 		h.conn.sockets.closeAll()
+	}
+	if mentions(err, allSentinelsWords) { // go-redis has no type for this
+		err = fault.Mark(err, errAway)
 	}
 	if ctx.Err() == nil && IsAway(err) {
 		return fault.Mark(err, ErrUnavailable)

@@ -13,12 +13,11 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/snakeq/snakeq/internal/base/fault"
-	"github.com/snakeq/snakeq/internal/base/timing"
 )
 
 const reachTimeout = 2200 * time.Millisecond
 
-// Open connects, with the timings of ctx, or says within about two seconds what to do.
+// Open connects, or says within about two seconds what to do.
 // A nil logger discards.
 func Open(ctx context.Context, settings Redis, log *slog.Logger) (*Conn, error) {
 	address, err := parseAddress(settings)
@@ -31,7 +30,7 @@ func Open(ctx context.Context, settings Redis, log *slog.Logger) (*Conn, error) 
 	limited, cancel := context.WithTimeout(ctx, reachTimeout)
 	defer cancel()
 	newConn := func(client redis.UniversalClient, addr string) *Conn {
-		c := &Conn{UniversalClient: client, Addr: addr, Log: log, Timings: timing.From(ctx)}
+		c := &Conn{UniversalClient: client, Addr: addr, Log: log, Timings: TimingsOf(settings)}
 		client.AddHook(hook{c})
 		return c
 	}

@@ -17,21 +17,11 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/timing"
 )
 
-// Redis says how to reach a Redis server. The public packages have it as an alias.
-type Redis struct {
-	// URL is host:port, or a redis://, rediss:// or unix:// URL. With a master_name
-	// option it names a Sentinel. For a Cluster it names any node, or several, comma-separated.
-	// Default: localhost:6379.
-	URL string
-	// Password replaces the one in URL.
-	Password string
-	// CA is a PEM file of the authorities to trust. Default: the system's.
-	CA string
-	// Cert and Key are the PEM files of a client certificate.
-	Cert, Key string
-}
+// Redis says how to reach a Redis server. It is an unnamed type, so that it is the same one as enqueue.Redis, which describes its fields.
+type Redis = struct{ URL, Password, CA, Cert, Key string }
 
 // ErrSettings is for a Redis address or certificate that cannot be used.
 var ErrSettings = errors.New("bad Redis settings")
@@ -74,6 +64,19 @@ func isNoHost(text string) bool {
 	return err != nil || strings.Contains(u.Host, "=")
 }
 
+// beatOption is an option of the URL by which a test gives all the processes of its fleet shorter timings.
+const beatOption = "snakeq_beat"
+
+// TimingsOf returns those of the fleet that uses a Redis.
+func TimingsOf(settings Redis) timing.Timings {
+	_, text, _ := strings.Cut(settings.URL, "?")
+	query, _ := url.ParseQuery(text) // Open reports an address that cannot be used
+	if beat, err := time.ParseDuration(query.Get(beatOption)); err == nil && beat > 0 {
+		return timing.Every(beat)
+	}
+	return timing.Default()
+}
+
 func parseAddress(settings Redis) (*address, error) {
 	text := cmp.Or(settings.URL, "localhost:6379")
 	if !strings.Contains(text, "://") {
@@ -91,6 +94,10 @@ func parseAddress(settings Redis) (*address, error) {
 	strayAt := strings.Contains(text, "@") && u.User == nil && !u.Query().Has("password")
 	if strayAt || u.Fragment != "" || settingAfterHost.MatchString(text) || slices.ContainsFunc(more, isNoHost) {
 		return nil, errURL
+	}
+	if query := u.Query(); query.Has(beatOption) {
+		query.Del(beatOption)
+		u.RawQuery = query.Encode()
 	}
 	a := &address{settings: settings, url: *u, hosts: []string{u.Host}}
 	if !a.isSentinel() {

@@ -54,14 +54,25 @@ func TestWhichErrorsAreTransientAndWhatTheyMean(t *testing.T) {
 			return command == "SET"
 		})
 		err := s.Conn.ProbeWrite(s.Ctx)
-		flattened := fmt.Errorf("UNKNOWN: redis eval error: %s", err.Error()) // as asynq passes it on
-		if redisconn.IsTransient(err) != c.isTransient || redisconn.IsTransient(flattened) != c.isTransient || !strings.Contains(fault.Explain(err), c.advice) {
+		flattened := redisconn.Retype(fmt.Errorf("UNKNOWN: redis eval error: %s", err.Error())) // as asynq passes it on
+		isTold := redisconn.IsTransient(err) == c.isTransient && redisconn.IsTransient(flattened) == c.isTransient
+		if !isTold || !strings.Contains(fault.Explain(err), c.advice) {
 			t.Errorf("%q became %q, which passes: %v", c.reply, err, redisconn.IsTransient(err))
 		}
 	}
-	for err, away := range map[error]bool{io.EOF: true, errors.New("redis eval error: dial tcp: lookup x"): true, errors.New("it is damaged"): false} {
+	fromAsynq := redisconn.Retype(errors.New("redis eval error: dial tcp: lookup x"))
+	for err, away := range map[error]bool{io.EOF: true, fromAsynq: true, errors.New("it is damaged"): false} {
 		if redisconn.IsAway(err) != away {
 			t.Errorf("IsAway(%q) is not %v", err, away)
+		}
+	}
+}
+
+func TestTheNameOfAFileIsNoErrorOfRedis(t *testing.T) {
+	for _, folder := range []string{"MOVED 2026", "LOADING dock", "connection refused", "OOM command not allowed", "READONLY "} {
+		_, err := os.Open(filepath.Join(t.TempDir(), folder, "g.jsonl"))
+		if redisconn.IsTransient(err) || redisconn.IsAway(err) {
+			t.Errorf("%q is taken for an outage", err)
 		}
 	}
 }

@@ -20,21 +20,16 @@ type outage struct {
 // Retry calls op until it ends without a transient error, with growing pauses.
 func (c *Conn) Retry(ctx context.Context, op func() error) error {
 	start := time.Now()
-	for pause := c.Timings.Beat / 50; ; pause = min(2*pause, c.Timings.Beat) {
+	return timing.Retry(ctx, c.Timings.Beat/50, c.Timings.Beat, func() error {
 		err := op()
-		if err != nil && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if !c.Observe(err) {
+		switch {
+		case err != nil && ctx.Err() != nil, !c.Observe(err):
 			return err
-		}
-		if time.Since(start) > c.Timings.Patience {
+		case time.Since(start) > c.Timings.Patience:
 			return fault.Mark(fmt.Errorf("gave up on Redis at %s after %v: %w", c.Addr, c.Timings.Patience, err), ErrUnavailable)
 		}
-		if err := timing.Sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
+		return timing.Again{}
+	})
 }
 
 // Fetch is Retry for an operation with a result.

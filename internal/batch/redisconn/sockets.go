@@ -2,7 +2,6 @@ package redisconn
 
 import (
 	"bytes"
-	"errors"
 	"maps"
 	"net"
 	"sync"
@@ -65,7 +64,7 @@ func (t *trackedSocket) Read(p []byte) (int, error) {
 
 func refusedAtLimit(firstReply []byte) error {
 	if bytes.HasPrefix(firstReply, []byte("-ERR "+clientLimitWord)) {
-		return errors.New("ERR " + clientLimitWord + " reached")
+		return reply("ERR " + clientLimitWord + " reached")
 	}
 	return nil
 }

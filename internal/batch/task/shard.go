@@ -39,29 +39,6 @@ type Shard struct {
 type File struct {
 	input.Part
 	Path string // under the data root, with slashes
-	// These complete its stamp.
-	Ends uint64
-	ETag string
-
-	isDecoded bool // so another process has listed it
-}
-
-// Stamp returns what the file must still be.
-func (f *File) Stamp() storage.Stamp {
-	return storage.Stamp{Size: f.Size, Modified: f.Modified, Ends: f.Ends, ETag: f.ETag, InWholeSeconds: f.isDecoded}
-}
-
-// SetStamp takes that of the file as it is now.
-func (f *File) SetStamp(s storage.Stamp) {
-	f.Size, f.Modified, f.Ends, f.ETag = s.Size, s.Modified, s.Ends, s.ETag
-}
-
-// Bytes returns how much of the file is the shard's.
-func (f *File) Bytes() int64 {
-	if f.Layout == input.Whole {
-		return max(f.Size, 0)
-	}
-	return f.End - f.Start
 }
 
 // Bytes returns how much input the shard has.
@@ -70,6 +47,13 @@ func (s *Shard) Bytes() (total int64) {
 		total += s.Files[i].Bytes()
 	}
 	return total
+}
+
+// Confine makes each file one under a data root.
+func (s *Shard) Confine(root storage.Location) {
+	for i := range s.Files {
+		s.Files[i].Location = root.Confine(s.Files[i].Path)
+	}
 }
 
 // Describe names the shard's files for a person.
@@ -184,7 +168,8 @@ func DecodeShard(data []byte) (Shard, error) {
 		}
 	}
 	for left := d.Size(); left > 0 && d.Err == nil; left-- {
-		f := File{Path: d.Text(), isDecoded: true}
+		f := File{Path: d.Text()}
+		f.InWholeSeconds = true // another host has taken the stamp
 		if problem := d.Text(); problem != "" {
 			f.Err = errors.New(problem)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/storage"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -76,14 +77,14 @@ const describedV2 = "535153020262000000203666353266393262396535626332656500000c0
 func received(s Shard) Shard {
 	s.Files = slices.Clone(s.Files)
 	for i := range s.Files {
-		s.Files[i].isDecoded = true
+		s.Files[i].InWholeSeconds = true
 	}
 	return s
 }
 
 func TestAShardHasTheExactTimesOfItsFiles(t *testing.T) {
 	at := func(modified time.Time) Packed {
-		return Shard{Files: []File{{Part: input.Part{Source: "a", Modified: modified}}}}.Pack()
+		return Shard{Files: []File{{Part: input.Part{Source: "a", Stamp: storage.Stamp{Modified: modified}}}}}.Pack()
 	}
 	digests := map[string]bool{}
 	for _, modified := range []time.Time{{}, time.Unix(0, 0), time.Unix(0, 1), time.Unix(-5, 0), time.Unix(1<<34, 7)} {
@@ -91,7 +92,7 @@ func TestAShardHasTheExactTimesOfItsFiles(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if stamp := got.Files[0].Stamp(); !stamp.Modified.Equal(modified) || !stamp.InWholeSeconds || digests[got.Digest] {
+		if stamp := got.Files[0].Stamp; !stamp.Modified.Equal(modified) || !stamp.InWholeSeconds || digests[got.Digest] {
 			t.Errorf("%v gives the stamp %+v, and the digest %s", modified, stamp, got.Digest)
 		}
 		digests[got.Digest] = true
@@ -103,7 +104,7 @@ func TestVersion2(t *testing.T) {
 		Batch: "b", Generation: "gen", Number: 7, Last: 9, Paths: true, NoCache: true, PageBytes: 1 << 18,
 		Options: input.Options{Format: "jsonl", Threshold: 100, Invert: true, Crop: input.Crop{Top: 1, Right: 5}},
 		Files: []File{
-			{Part: input.Part{Source: "./a.jsonl", Size: 1 << 40, Walked: true, Layout: input.Lines, Start: 5, End: 1 << 33}, Path: "d/a.jsonl", Ends: 1<<64 - 2},
+			{Part: input.Part{Source: "./a.jsonl", Stamp: storage.Stamp{Size: 1 << 40, Ends: 1<<64 - 2}, Walked: true, Layout: "lines", Start: 5, End: 1 << 33}, Path: "d/a.jsonl"},
 			{Part: input.Part{Source: "empty", Err: errors.New("the folder holds no grid")}},
 		},
 	}
@@ -121,7 +122,7 @@ func TestVersion2(t *testing.T) {
 	if _, err := DecodeShard(bytes.Replace(data, []byte("invert"), []byte("mirror"), 1)); !errors.Is(err, ErrNewer) {
 		t.Errorf("an unknown option gave %v", err)
 	}
-	object := Shard{Batch: "b", Files: []File{{Part: input.Part{Source: "s3://b/k", Size: -1}, Path: "k", ETag: `"e"`}}}
+	object := Shard{Batch: "b", Files: []File{{Part: input.Part{Source: "s3://b/k", Stamp: storage.Stamp{Size: -1, ETag: `"e"`}}, Path: "k"}}}
 	object.Digest = object.Pack().Digest
 	if got, err := DecodeShard(unhex(t, objectV2)); err != nil || !reflect.DeepEqual(got, received(object)) {
 		t.Errorf("the shard of an object reads as %+v, %v; it is now written as %x", got, err, object.Pack().Payload)
@@ -131,7 +132,7 @@ func TestVersion2(t *testing.T) {
 		Files: []File{
 			{Part: input.Part{Source: "1.in", Walked: true, Included: true, Side: input.Side{Answers: []int{-1, 11}}}, Path: "1.in"},
 			{Part: input.Part{Source: "m.pgm", Side: input.Side{Threshold: 192, Negate: true}}, Path: "m.pgm"},
-			{Part: input.Part{Source: "g.parquet", Size: 900, Layout: input.Groups, Start: 300, End: 600}, Path: "g.parquet"},
+			{Part: input.Part{Source: "g.parquet", Stamp: storage.Stamp{Size: 900}, Layout: "groups", Start: 300, End: 600}, Path: "g.parquet"},
 		},
 	}
 	described.Digest = described.Pack().Digest
@@ -147,7 +148,7 @@ const writtenV3 = "535157036c535153020262026700042063363134633336356534336166333
 
 func TestVersion3(t *testing.T) {
 	w := Written{
-		Shard: Shard{Batch: "b", Generation: "g", NoCache: true, Files: []File{{Part: input.Part{Source: "a.json", Size: 9}, Path: "d/a.json", Ends: 7}}},
+		Shard: Shard{Batch: "b", Generation: "g", NoCache: true, Files: []File{{Part: input.Part{Source: "a.json", Stamp: storage.Stamp{Size: 9, Ends: 7}}, Path: "d/a.json"}}},
 		Dir:   "out", DirID: "k", Outputs: []Output{{"a.jsonl", "9 1000"}},
 	}
 	w.Digest = w.Pack().Digest

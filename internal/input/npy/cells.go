@@ -10,6 +10,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/x448/float16"
+
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/input/rowpack"
 )
@@ -209,5 +211,5 @@ func (a *npyArray) number(value uint64) float64 {
 	case a.width == 4:
 		return float64(math.Float32frombits(uint32(value)))
 	}
-	return rowpack.Float16(uint16(value))
+	return float64(float16.Frombits(uint16(value)).Float32())
 }

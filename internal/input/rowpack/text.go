@@ -51,21 +51,3 @@ func Excerpt(text []byte) string { return strings.ToValidUTF8(string(text[:min(l
 func Pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
-
-// Float16 returns the value of a number of half precision.
-func Float16(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
-	value := math.Ldexp(1024+fraction, exponent-25)
-	switch {
-	case exponent == 0:
-		value = math.Ldexp(fraction, -24)
-	case exponent == 0x1f && fraction == 0:
-		value = math.Inf(1)
-	case exponent == 0x1f:
-		return math.NaN()
-	}
-	if bits&0x8000 != 0 {
-		return -value
-	}
-	return value
-}

@@ -14,7 +14,7 @@ import (
 	"github.com/snakeq/snakeq/internal/judge"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
-	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 // picturesPerVerdict keeps the page's size from growing with the claims.
@@ -126,7 +126,7 @@ func names(paths ...string) string {
 		if path == "-" {
 			path = "stdin"
 		}
-		shown = append(shown, record.Clean(storage.Redact(path)))
+		shown = append(shown, record.Clean(stores.Redact(path)))
 	}
 	if more := len(paths) - len(shown); more > 0 {
 		shown = append(shown, "and "+report.Number(more)+" more")

@@ -10,13 +10,12 @@ import (
 
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/output/record"
-	"github.com/snakeq/snakeq/internal/parquet/footer"
 )
 
 // Readers such as DuckDB take a folder's columns and types from its first file, and cast the others to them.
 // So the tables of one folder must agree, although each is written from its own input alone.
 
-// A table is an output in CSV or Parquet.
+// A table is an output in a format that has columns.
 type table struct {
 	out     task.Output
 	receipt *Receipt
@@ -28,7 +27,7 @@ func (t *table) hasRows() bool { return t.receipt.written().Grids > 0 }
 
 // alignColumns gives the tables without rows the columns of the others. It describes how those others differ.
 func (j *Job) alignColumns(ctx context.Context, folder *Folder, others []*otherOutput) (clashes []string, _ error) {
-	for _, format := range []string{record.CSV, record.Parquet} {
+	for _, format := range record.Formats {
 		tables := j.tablesIn(format, others)
 		first := slices.IndexFunc(tables, (*table).hasRows)
 		if first < 0 {
@@ -55,7 +54,7 @@ func (j *Job) alignColumns(ctx context.Context, folder *Folder, others []*otherO
 }
 
 // tablesIn returns those of a format, in the order of their names.
-func (j *Job) tablesIn(format string, others []*otherOutput) (tables []*table) {
+func (j *Job) tablesIn(format record.Format, others []*otherOutput) (tables []*table) {
 	for _, in := range j.inputs {
 		if in.receipt.OutputStamp != "" {
 			tables = append(tables, &table{out: in.Output, receipt: in.receipt, isOfJob: true})
@@ -68,14 +67,14 @@ func (j *Job) tablesIn(format string, others []*otherOutput) (tables []*table) {
 	}
 	tables = slices.DeleteFunc(tables, func(t *table) bool {
 		own, _ := record.FormatOf(t.out.Name)
-		return own != format || t.receipt.Columns == nil
+		return own.Name != format.Name || t.receipt.Columns == nil
 	})
 	slices.SortFunc(tables, func(a, b *table) int { return strings.Compare(a.out.Name, b.out.Name) })
 	return tables
 }
 
 // difference returns the first column in which two tables differ, and how. Both are empty if they agree.
-func (f *Folder) difference(a, b *table, format string) (column, how string) {
+func (f *Folder) difference(a, b *table, format record.Format) (column, how string) {
 	if slices.Equal(a.receipt.Columns, b.receipt.Columns) {
 		return "", ""
 	}
@@ -93,7 +92,7 @@ func (f *Folder) difference(a, b *table, format string) (column, how string) {
 		}
 	}
 	for i, c := range a.receipt.Columns {
-		if format == record.CSV && c != b.receipt.Columns[i] { // Spark goes by their places
+		if format.IsReadByPlace && c != b.receipt.Columns[i] {
 			return c.Name, fmt.Sprintf("is number %d in %s, but not in %s", i+1, f.show(a.out.Name), f.show(b.out.Name))
 		}
 	}
@@ -101,7 +100,7 @@ func (f *Folder) difference(a, b *table, format string) (column, how string) {
 }
 
 // rewriteEmpty gives tables without rows the columns of a model.
-func (f *Folder) rewriteEmpty(ctx context.Context, empty []*table, model *table, format string) error {
+func (f *Folder) rewriteEmpty(ctx context.Context, empty []*table, model *table, format record.Format) error {
 	if len(empty) == 0 {
 		return nil
 	}
@@ -125,18 +124,15 @@ func (f *Folder) rewriteEmpty(ctx context.Context, empty []*table, model *table,
 }
 
 // withoutRows returns the bytes that a table would have if it had none.
-func (f *Folder) withoutRows(ctx context.Context, t *table, format string) ([]byte, error) {
-	if format == record.CSV {
-		return record.CSVHeader(t.receipt.Columns), nil
-	}
+func (f *Folder) withoutRows(ctx context.Context, t *table, format record.Format) ([]byte, error) {
 	file, stamp, err := f.openOutput(ctx, t.out.Name)
 	if file == nil {
 		return nil, cmp.Or(err, f.cannotRead(t.out.Name, fs.ErrNotExist))
 	}
 	defer file.Close()
-	model, err := footer.ReadTable(file, stamp.Size)
+	content, err := format.WithoutRows(file, stamp.Size, t.receipt.Columns)
 	if err != nil {
 		return nil, f.cannotRead(t.out.Name, err)
 	}
-	return model.WithoutRows(), nil
+	return content, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/export"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 )
@@ -21,7 +22,7 @@ import (
 type fileWriter struct {
 	*Writer
 	ctx      context.Context
-	turns    *semaphore.Weighted
+	cores    *semaphore.Weighted
 	template task.Shard
 	file     task.File
 	out      task.Output
@@ -29,33 +30,26 @@ type fileWriter struct {
 
 	input  *openInput // nil for a file that is only an error
 	output *draft
-	sink   sink
-	filter record.Filter
+	labels export.Labels
+	export export.Export
+	rows   []record.Row
+	read   record.Counts // that the rows do not show
 
 	receipt   Receipt
-	began     time.Time // later by as long as it has waited for its turn
+	began     time.Time // later by as long as it has waited for a core
 	hasRows   bool      // even if that is only the error that there are no records
 	bytesRead int64
 }
 
-// A sink is a record.Labelled or a record.Extended.
-type sink interface {
-	Add(*record.Record) error
-	LeaveOut(*input.Record)
-	Close() error
-	// Headings may be called after Close.
-	Headings() []record.Heading
-	Abort()
-}
-
-func (f *fileWriter) write(mayExtend bool) (err error) {
+func (f *fileWriter) write(mayCopy bool) (err error) {
 	f.began = time.Now()
-	f.receipt = Receipt{Input: f.file.Source, Counts: record.Counts{Rotations: map[int]int{}}}
-	if f.filter, err = f.options.filter(); err != nil {
+	f.receipt = Receipt{Input: f.file.Source}
+	f.export.Counts.Rotations = map[int]int{}
+	if f.export.Filter, err = f.options.filter(); err != nil {
 		return err
 	}
-	if !f.filter.TakesAll() {
-		f.receipt.Kept = &record.Counts{Rotations: map[int]int{}}
+	if !f.export.Filter.TakesAll() {
+		f.export.Kept = &record.Counts{Rotations: map[int]int{}}
 	}
 	if f.file.Err == nil {
 		if f.input, err = f.open(); err != nil {
@@ -67,10 +61,11 @@ func (f *fileWriter) write(mayExtend bool) (err error) {
 		return err
 	}
 	defer f.output.Abort()
-	if err := f.explain(f.labelInTurn(mayExtend)); err != nil {
+	f.output.meter = f.Meter
+	if err := f.explain(f.labelOnCore(mayCopy)); err != nil {
 		return err
 	}
-	defer meter.From(f.ctx).Enter(meter.Writing)()
+	defer f.Meter.Enter(meter.Writing)()
 	if f.hasRows || !f.file.Walked {
 		if err := f.output.publish(f.ctx, &f.receipt); err != nil {
 			return err
@@ -86,96 +81,99 @@ func (f *fileWriter) write(mayExtend bool) (err error) {
 	return f.Folder.cannotClean(f.Folder.dir.RemoveUnfinished(f.ctx, []string{f.out.Name}))
 }
 
-func (f *fileWriter) labelInTurn(mayExtend bool) error {
+func (f *fileWriter) labelOnCore(mayCopy bool) error {
 	if err := f.download(); err != nil {
 		return err
 	}
 	asked := time.Now()
-	if err := f.turns.Acquire(f.ctx, 1); err != nil {
+	if err := f.cores.Acquire(f.ctx, 1); err != nil {
 		return err
 	}
-	defer f.turns.Release(1)
+	defer f.cores.Release(1)
 	f.began = f.began.Add(time.Since(asked))
-	return f.label(mayExtend)
+	return f.label(mayCopy)
 }
 
 // label fills the output.
-func (f *fileWriter) label(mayExtend bool) (err error) {
-	format, _ := record.FormatOf(f.out.Name)
-	to := record.Target{Out: f, Format: format, Dir: f.output.Dir()}
-	job := pipeline.Files{Files: []task.File{f.file}, Root: f.Root, Template: f.template, KeepsInputs: true, Engine: f.Engine, Cache: f.Cache, Emit: f.add}
-	if f.input != nil && f.input.isOnDisk {
-		job.Root = f.input
+func (f *fileWriter) label(mayCopy bool) error {
+	file := f.file
+	file.KeepEmpty = true // it gets an output without records
+	if f.input != nil {
+		file.Opened = f.input
 	}
+	job := pipeline.Files{Template: f.template, HasStamps: true, KeepsInputs: true, Engine: f.Engine, Cache: f.Cache, Meter: f.Meter, Emit: f.add}
 	reading := &job.Template.Options
-	reading.KeepEmpty = true // it gets an output without records
-	opts := record.LabelOptions{Fields: f.options.Fields, Paths: f.options.Paths, IsShard: true}
-	if f.input != nil && format == record.Parquet {
-		opts.Table = record.TableOf(&f.file.Part, f.input, *reading)
-		opts.HasSchema = opts.Table != nil
-	}
-	if mayExtend && opts.HasSchema && f.options.KeepGrid && f.options.Fields == nil && f.filter.TakesAll() {
-		f.input.Expect(0, f.file.Size)
-		f.sink, err = record.NewExtended(to, f.input, opts)
-	} else {
-		reading.KeepFields, reading.KeepGrid = record.FieldsBehind(opts.Fields), f.options.KeepGrid
-		f.sink, err = record.NewLabelled(to, opts)
-	}
+	reading.KeepFields, reading.KeepGrid = record.FieldsBehind(f.options.Fields), f.options.KeepGrid
+
+	format, _ := record.FormatOf(f.out.Name)
+	labels, isCopy, err := export.Label(f.ctx, record.Target{Out: f, Format: format.Name, Dir: f.output.TempDir()}, export.Dataset{
+		Files: []input.Part{file.Part}, Reading: *reading, MayCopy: mayCopy && f.export.TakesAll(),
+		Options: record.LabelOptions{Fields: f.options.Fields, Paths: f.options.Paths, IsShard: true},
+	})
 	if err != nil {
 		return err
 	}
-	defer f.sink.Abort()
+	defer labels.Abort()
+	f.labels, f.export.Sink = labels, unflushed{labels}
+	if isCopy {
+		reading.KeepFields, reading.KeepGrid = "", false
+	}
+	if f.input != nil && !f.input.isLocal {
+		file.Opened = nil // each range needs requests of its own
+	}
+	job.Files = []task.File{file}
 	if err := job.Run(f.ctx); err != nil {
 		return err
 	}
-	if labelled, is := f.sink.(*record.Labelled); is && f.receipt.written().Grids > 0 {
-		f.receipt.Unseen = labelled.Unseen()
+	if f.export.Written > 0 {
+		f.receipt.Unseen = labels.Unseen()
 	}
-	if err := f.sink.Close(); err != nil {
+	if err := labels.Close(); err != nil {
 		return err
 	}
-	f.receipt.Columns = f.sink.Headings()
+	f.receipt.Columns, f.receipt.Counts, f.receipt.Kept = labels.Headings(), f.export.Counts, f.export.Kept
+	f.read.Bytes = 0 // the job adds the size of the whole file
+	f.receipt.Counts.Add(f.read)
 	return nil
 }
 
-// Write passes bytes to the output. Copying, and the end of a table, take long and know no context.
+// unflushed keeps its buffer until that is full, since nobody reads an output before it has its name.
+type unflushed struct{ export.Labels }
+
+func (unflushed) Flush() error { return nil }
+
+// Write passes bytes to the output. It checks the context, since copying a file and ending a table take long, and do not check it.
 func (f *fileWriter) Write(p []byte) (int, error) {
 	if err := f.ctx.Err(); err != nil {
 		return 0, err
 	}
-	defer meter.From(f.ctx).Enter(meter.Writing)()
+	defer f.Meter.Enter(meter.Writing)()
 	return f.output.Write(p)
 }
 
-func (f *fileWriter) add(rows []record.Row, inputs []input.Record, read pipeline.Read) error {
-	receipt, before := &f.receipt, f.receipt.Counts.Grids
-	receipt.Skipped, receipt.Notes, receipt.CacheFailed, receipt.CacheFull = read.Skipped, read.Notes, read.CacheFailed, read.CacheFull
-	receipt.Narrow = read.Narrow
-	f.hasRows = f.hasRows || len(rows) > 0
-	var r record.Record
-	for i := range rows {
-		r = record.Record{Row: &rows[i], Input: &inputs[i]}
-		if none, is := errors.AsType[*field.NoRecords](r.Input.Err); is && r.Member == "" {
-			f.sink.LeaveOut(&input.Record{Fields: none.Columns})
-			continue
-		}
-		record.Count(&receipt.Counts, &r)
-		if receipt.Kept != nil {
-			if !f.filter.Takes(&r) {
-				f.sink.LeaveOut(r.Input)
-				continue
-			}
-			record.Count(receipt.Kept, &r)
-		}
-		if err := f.sink.Add(&r); err != nil {
-			return err
-		}
+func (f *fileWriter) add(p *pipeline.Page, soFar record.Counts) error {
+	f.rows = pipeline.AppendRows(f.rows[:0], p)
+	f.hasRows = f.hasRows || len(f.rows) > 0
+	if columns, isEmpty := columnsOfEmptyFile(p.Inputs); isEmpty {
+		f.labels.LeaveOut(&input.Record{Fields: columns})
+		f.rows = f.rows[:0]
 	}
 	if f.OnRead != nil {
-		f.OnRead(receipt.Counts.Grids-before, read.Bytes-f.bytesRead)
+		f.OnRead(len(f.rows), soFar.Bytes-f.bytesRead)
 	}
-	f.bytesRead = read.Bytes
-	return nil
+	f.read, f.bytesRead = soFar, soFar.Bytes
+	return export.Records(&f.export, f.rows, p.Inputs)
+}
+
+// columnsOfEmptyFile recognises the one record that stands for a file without any.
+func columnsOfEmptyFile(records []input.Record) (columns []field.Field, isEmpty bool) {
+	if len(records) != 1 || records[0].Member != "" {
+		return nil, false
+	}
+	if none, isEmpty := errors.AsType[*field.NoRecords](records[0].Err); isEmpty {
+		return none.Columns, true
+	}
+	return nil, false
 }
 
 // explain returns why a file could not be labelled. The input comes first, since a failed read may have been taken for damage.
@@ -188,7 +186,7 @@ func (f *fileWriter) explain(err error) error {
 			return pipeline.ReadError(&f.file, cause)
 		}
 	}
-	if err == nil || errors.Is(err, input.ErrRead) || errors.Is(err, record.ErrCannotExtend) {
+	if err == nil || errors.Is(err, input.ErrRead) || errors.Is(err, export.ErrCannotCopy) {
 		return err
 	}
 	if ofDisk, is := errors.AsType[*fs.PathError](err); is {

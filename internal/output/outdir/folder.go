@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 	"time"
 
@@ -45,21 +44,20 @@ func (m mark) encoded() []byte {
 
 // A Folder is an output folder that is open, and has a mark.
 type Folder struct {
-	storage *storage.Client
-	dir     storage.OutputDir
-	name    string // for messages
-	mark    mark
+	dir      storage.OutputDir
+	location storage.Location // as the user has named it
+	mark     mark
 }
 
 // ErrOtherFolder is for a folder that is not the one that a task was made for.
 var ErrOtherFolder = errors.New("it is not the folder of this batch")
 
 // Open opens the folder that has a path under a root, and an id in its mark.
-func Open(ctx context.Context, client *storage.Client, root, path, id string) (*Folder, error) {
-	f, err := open(ctx, client, root, path)
+func Open(ctx context.Context, root storage.Location, path, id string) (*Folder, error) {
+	f, err := open(ctx, root, path)
 	if err == nil && f.mark.ID != id {
 		f.Close()
-		return nil, fault.Mark(fmt.Errorf("%s has another id in its mark", f.name), ErrOtherFolder)
+		return nil, fault.Mark(fmt.Errorf("%s has another id in its mark", f.location), ErrOtherFolder)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Mark(err, ErrOtherFolder)
@@ -68,10 +66,10 @@ func Open(ctx context.Context, client *storage.Client, root, path, id string) (*
 }
 
 // open returns fs.ErrNotExist if there is no such folder, or it has no mark.
-func open(ctx context.Context, client *storage.Client, root, path string) (_ *Folder, err error) {
-	f := &Folder{storage: client, name: storage.Join(root, path)}
-	if f.dir, err = client.OpenOutputDir(root, path); err != nil {
-		return nil, fmt.Errorf("cannot open the output folder %s: %w", f.name, err)
+func open(ctx context.Context, root storage.Location, path string) (_ *Folder, err error) {
+	f := &Folder{location: root.Join(path)}
+	if f.dir, err = root.Store.OpenDir(root, path); err != nil {
+		return nil, fmt.Errorf("cannot open the output folder %s: %w", f.location, err)
 	}
 	if err := f.readMark(ctx); err != nil {
 		f.Close()
@@ -84,7 +82,7 @@ func open(ctx context.Context, client *storage.Client, root, path string) (_ *Fo
 func (f *Folder) Close() { _ = f.dir.Close() } // nothing is written through it
 
 // show names a file of the folder for a person.
-func (f *Folder) show(name string) string { return storage.Join(f.name, name) }
+func (f *Folder) show(name string) string { return f.location.Join(name).String() }
 
 func (f *Folder) cannotWrite(name string, cause error) error {
 	return fmt.Errorf("cannot write %s: %w", f.show(name), storage.Cause(cause))
@@ -105,7 +103,8 @@ func (f *Folder) readMark(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, &f.mark); f.mark.Version <= version && (err != nil || f.mark.Version < firstVersion || f.mark.ID == "") {
+	isDamaged := json.Unmarshal(data, &f.mark) != nil || f.mark.Version < firstVersion || f.mark.ID == ""
+	if isDamaged && f.mark.Version <= version {
 		return refusef("it is damaged; use another folder")
 	}
 	// An option that this release does not know would change the outputs.
@@ -118,55 +117,57 @@ func (f *Folder) readMark(ctx context.Context) error {
 }
 
 // findMark returns the mark of a folder. That is nil for one that may be given a mark.
-func findMark(ctx context.Context, client *storage.Client, name string) (*mark, error) {
-	if info, err := os.Stat(name); err == nil && !info.IsDir() {
-		return nil, refusef("the output folder %s is a file", name)
-	}
+func findMark(ctx context.Context, at storage.Location) (*mark, error) {
 	var file string
 	var listErr error
-	f, err := open(ctx, client, name, ".")
+	f, err := open(ctx, at, ".")
 	if errors.Is(err, fs.ErrNotExist) {
 		// A file that is listed may be a rival's, which has only just made its mark.
-		if file, listErr = anyVisibleFile(ctx, client, name); file != "" {
-			f, err = open(ctx, client, name, ".")
+		if file, listErr = anyVisibleFile(ctx, at); file != "" {
+			f, err = open(ctx, at, ".")
 		}
 	}
 	switch {
 	case err == nil:
 		f.Close()
 		return &f.mark, nil
+	case errors.Is(err, storage.ErrUnusable):
+		return nil, refusef("%w", err)
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, err
-	case errors.Is(listErr, fs.ErrNotExist) && storage.IsURL(name): // a folder is made, but not a bucket
+	case errors.Is(listErr, storage.ErrUnusable):
 		return nil, refusef("%w", listErr)
 	case listErr != nil && !errors.Is(listErr, fs.ErrNotExist):
 		return nil, listErr
 	case file != "":
-		return nil, refusef("the output folder %s has files that snakeq did not write, such as %s; name a new or empty one", name, file)
+		return nil, refusef("the output folder %s has files that snakeq did not write, such as %s; name a new or empty one", at, file)
 	}
 	return nil, nil
 }
 
-func anyVisibleFile(ctx context.Context, client *storage.Client, name string) (file string, _ error) {
-	dir, err := client.OpenOutputDir(name, ".")
+func anyVisibleFile(ctx context.Context, at storage.Location) (file string, _ error) {
+	dir, err := at.Store.OpenDir(at, ".")
 	if err == nil {
 		defer dir.Close()
 		file, err = dir.AnyVisibleFile(ctx)
 	}
 	if err != nil {
-		return "", cannotList(name, err)
+		return "", cannotList(at, err)
 	}
 	return file, nil
 }
 
-func cannotList(folder string, cause error) error {
+func cannotList(folder storage.Location, cause error) error {
 	return fmt.Errorf("cannot list the output folder %s: %w", folder, cause)
 }
 
 // createMark makes a folder, and gives it a mark with a new id. It returns the one that it has then, which may be a rival's.
-func createMark(ctx context.Context, client *storage.Client, name string, m mark) (_ *mark, err error) {
-	f := &Folder{name: name}
-	if f.dir, err = client.CreateOutputDir(name); err != nil {
+func createMark(ctx context.Context, at storage.Location, m mark) (_ *mark, err error) {
+	f := &Folder{location: at}
+	if err = at.Store.MakeDir(at); err == nil {
+		f.dir, err = at.Store.OpenDir(at, ".")
+	}
+	if err != nil {
 		return nil, f.cannotWrite(".", err)
 	}
 	defer f.Close()

@@ -1,65 +1,67 @@
 package outdir
 
 import (
-	"context"
 	"errors"
 	"io"
 	"sync/atomic"
 
 	"github.com/snakeq/snakeq/internal/base/meter"
-	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
-// An openInput is an input for as long as it is being labelled. One on disk, or downloaded, is its own
-// storage.Opener, so that all its ranges are of one version, even if it is replaced meanwhile.
+// An openInput is an input for as long as it is being labelled. It remembers a read that has failed, which a decoder may take for damage.
 type openInput struct {
 	storage.File
-	isOnDisk bool
-	meter    *meter.Meter
-	failure  atomic.Pointer[error] // of the first read that has failed
+	// isLocal means that it lies on this machine, or has been downloaded. All its ranges are then
+	// read from this one open file, so they are of one version, even if it is replaced meanwhile.
+	isLocal bool
+	meter   *meter.Meter
+	failure atomic.Pointer[error]
 }
 
 func (f *fileWriter) open() (*openInput, error) {
-	file, err := pipeline.Open(f.ctx, f.Root, &f.file)
+	defer f.Meter.Enter(meter.Reading)()
+	file, err := f.file.Open(f.ctx)
 	if err != nil {
-		return nil, err
+		return nil, pipeline.ReadError(&f.file, err)
 	}
-	if err := storage.Check(file, f.file.Stamp()); err != nil {
+	if err := storage.Check(file, f.file.Stamp); err != nil {
 		file.Close()
 		return nil, pipeline.ReadError(&f.file, err)
 	}
-	return &openInput{File: file, isOnDisk: storage.IsOnDisk(file), meter: meter.From(f.ctx)}, nil
+	return &openInput{File: file, isLocal: !f.file.Location.Store.IsSlowToReach(), meter: f.Meter}, nil
 }
 
-// download replaces an object by a copy on disk, if its reader would spend its turn waiting for requests:
-// for a small one, and for Parquet, in which it jumps between the columns.
+// download replaces the input by a local copy, if its reader would hold a core while it waits for
+// requests: for a small file, and for one in which it jumps about.
 func (f *fileWriter) download() error {
 	in := f.input
-	if format, _ := record.FormatOf(f.file.Source); in == nil || in.isOnDisk || f.file.Size <= 0 || format != record.Parquet && f.file.Size > slotBytes {
+	if in == nil || in.isLocal || f.file.Size <= 0 {
 		return nil
 	}
-	local, err := f.Folder.storage.Download(in, f.file.Stamp(), f.output.Dir())
-	if local != nil {
-		in.File.Close()
-		in.File, in.isOnDisk = local, true
+	if f.file.Size > slotBytes && !f.file.Jumps() {
+		return nil
 	}
-	return err
+	local, err := storage.Download(in, f.file.Stamp, f.output.TempDir())
+	if errors.Is(err, storage.ErrTemporaryFile) {
+		f.warnNoRoom.Do(func() {
+			f.Log.Warn("an input cannot be downloaded, so it is read in ranges, which may be slow", "cause", err)
+		})
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	in.File.Close()
+	in.File, in.isLocal = local, true
+	return nil
 }
-
-// Open implements storage.Opener.
-func (in *openInput) Open(context.Context, string, storage.Stamp) (storage.File, error) {
-	return in, nil
-}
-
-// Close leaves the file to the one who has opened it.
-func (*openInput) Close() error { return nil }
 
 func (in *openInput) ReadAt(p []byte, offset int64) (int, error) {
 	defer in.meter.Enter(meter.Reading)()
 	n, err := in.File.ReadAt(p, offset)
-	if !in.isOnDisk {
+	if !in.isLocal {
 		in.meter.AddDownloaded(int64(n))
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
 // A Request says what is to be labelled, where to, and how.
@@ -30,10 +32,12 @@ type Request struct {
 // A Job is one run of a request.
 type Job struct {
 	request Request
-	storage *storage.Client
-	dir     string // as storage.Resolve gives it
-	nonce   string // stands for the stamp of an input that has none
-	began   time.Time
+	stores  *stores.Set
+	log     *slog.Logger
+	// named is the output folder as the request names it, and dir its one spelling.
+	named, dir storage.Location
+	nonce      string // stands for the stamp of an input that has none
+	began      time.Time
 	*listing
 
 	// wasDone has the output of each input that the job began with, and whether that was done then.
@@ -52,11 +56,12 @@ func NewJob(ctx context.Context, r Request) (_ *Job, err error) {
 	if r.Options, err = r.Options.checked(r.Input); err != nil {
 		return nil, err
 	}
-	j := &Job{request: r, storage: storage.ClientFor(ctx, r.Input.Logger, r.Input.InstanceRole), nonce: rand.Text(), began: time.Now()}
-	if j.dir, err = storage.Resolve(r.Dir); err != nil {
-		return nil, refusef("cannot use the output folder %s: %w", storage.Redact(r.Dir), storage.Cause(err))
+	j := &Job{request: r, stores: r.Input.Stores(), nonce: rand.Text(), began: time.Now()}
+	j.log = cmp.Or(r.Input.Logger, slog.New(slog.DiscardHandler))
+	if j.dir, err = j.stores.OutputDir(r.Dir); err != nil {
+		return nil, refusef("cannot use the output folder %s: %w", stores.Redact(r.Dir), err)
 	}
-	j.request.Input.OutputDir = j.dir
+	j.named, _ = j.stores.Locate(r.Dir) // OutputDir has done so too
 	if j.listing, err = j.list(ctx); err != nil {
 		return nil, err
 	}
@@ -67,8 +72,11 @@ func NewJob(ctx context.Context, r Request) (_ *Job, err error) {
 	return j, nil
 }
 
-// Dir returns the absolute name of the output folder, or its URL.
-func (j *Job) Dir() string { return j.dir }
+// Dir returns the resolved location of the output folder.
+func (j *Job) Dir() storage.Location { return j.dir }
+
+// Stores returns those that the job's locations belong to.
+func (j *Job) Stores() *stores.Set { return j.stores }
 
 // ID returns the id in the folder's mark. It may be empty before Begin.
 func (j *Job) ID() string { return j.mark.ID }
@@ -81,7 +89,7 @@ func (j *Job) Template() task.Shard {
 // Begin marks or upgrades the folder, and makes it ready for the pending inputs. It disturbs no writer that is at work there.
 func (j *Job) Begin(ctx context.Context) error {
 	if j.mark.ID == "" {
-		m, err := createMark(ctx, j.storage, j.request.Dir, *j.mark)
+		m, err := createMark(ctx, j.named, *j.mark)
 		switch {
 		case err != nil:
 			return err
@@ -105,7 +113,7 @@ func (j *Job) Begin(ctx context.Context) error {
 }
 
 func (j *Job) open(ctx context.Context, id string) (*Folder, error) {
-	return Open(ctx, j.storage, j.request.Dir, ".", id)
+	return Open(ctx, j.named, ".", id)
 }
 
 // Pending returns the inputs that were not done at the last look.
@@ -120,27 +128,22 @@ func (j *Job) Pending() (pending []Input) {
 
 // Progress is how much of a job is done.
 type Progress struct {
-	Files, FilesDone int
-	Bytes, BytesDone int64
-	Counts           record.Counts
-	Narrow           int // as in a Receipt
-	// Unlisted counts the files that the listing has skipped, and Skipped those that were skipped once they were read.
-	Unlisted, Skipped int
-	Notes             input.Notes
+	// Files and Bytes are those of all inputs.
+	Files int
+	Bytes int64
+	// Done counts the inputs that are done, and their rows. Unlisted counts what the listing has skipped.
+	Done, Unlisted record.Counts
 }
 
 // Progress is as of the last look.
 func (j *Job) Progress() Progress {
-	p := Progress{Files: len(j.inputs), Unlisted: j.skipped, Notes: j.notes}
+	p := Progress{Files: len(j.inputs), Unlisted: j.unlisted}
 	for _, in := range j.inputs {
 		p.Bytes += in.Bytes()
 		if r := in.receipt; r != nil {
-			p.FilesDone++
-			p.BytesDone += in.Bytes()
-			p.Counts.Add(r.Counts)
-			p.Narrow += r.Narrow
-			p.Skipped += r.Skipped
-			p.Notes.Add(r.Notes)
+			p.Done.Add(r.Counts)
+			p.Done.Files++
+			p.Done.Bytes += in.Bytes()
 		}
 	}
 	return p
@@ -187,15 +190,14 @@ func (j *Job) Finish(ctx context.Context, redo func(context.Context) error) (Sum
 		case len(pending) == 0:
 			return j.conclude(ctx)
 		case round == maxRedone:
-			return Summary{}, fmt.Errorf("%s has been labelled %d times, and still has no receipt that matches it and its output: one of them keeps changing, "+
-				"or this machine sees other sizes or times of the outputs than their writers do", pending[0].Listed, round+1)
+			return Summary{}, fmt.Errorf("%s has been labelled %d times, and still has no receipt that matches it and its output: "+
+				"one of them keeps changing, or this machine sees other sizes or times of the outputs than their writers do",
+				pending[0].Listed, round+1)
 		}
 		for _, in := range pending {
 			j.wasDone[in.Output.Name] = false
 		}
-		if log := j.request.Input.Logger; log != nil {
-			log.Warn("some files or their outputs have changed, so they are labelled again", "files", len(pending), "first", pending[0].Listed)
-		}
+		j.log.Warn("some files or their outputs have changed, so they are labelled again", "files", len(pending), "first", pending[0].Listed)
 		if err := redo(ctx); err != nil {
 			return Summary{}, err
 		}

@@ -1,12 +1,9 @@
 package outdir
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,6 +12,7 @@ import (
 	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
 )
@@ -26,32 +24,32 @@ type Input struct {
 	// Listed is its name as the job's paths have led to it.
 	Listed string
 
-	place   place
-	receipt *Receipt // nil until it is done
+	resolved storage.Location
+	receipt  *Receipt // nil until it is done
 }
 
 // A listing is what a job's paths and its output folder hold at one moment.
 type listing struct {
 	mark   *mark // without an id, if the folder has none yet
 	inputs []*Input
-	// folders are those of the paths, from the base. It is "" itself.
+	// folders has the path from the base to each folder that was named. That of the base itself is empty.
 	folders      []string
 	emptyFolders []string
-	skipped      int
-	notes        input.Notes
+	unlisted     record.Counts // of the files that were skipped
+	base         storage.Location
 	// visible are the visible files of the output folder, but for those in output folders of their own.
 	visible []string
 }
 
-// A namedFolder is a path of the job that is a folder, or a prefix.
+// A namedFolder is a path of the job that is a folder.
 type namedFolder struct {
-	prefix string // of the sources of its files
-	place  place
+	prefix   string // of the sources of its files
+	resolved storage.Location
 }
 
 // list changes nothing.
 func (j *Job) list(ctx context.Context) (*listing, error) {
-	m, err := findMark(ctx, j.storage, j.request.Dir)
+	m, err := findMark(ctx, j.named)
 	if err != nil {
 		return nil, err
 	}
@@ -59,14 +57,17 @@ func (j *Job) list(ctx context.Context) (*listing, error) {
 		return nil, fault.Advise(refusef("the output folder %s was begun with %s, and this has %s", j.request.Dir, m.Options, wanted),
 			"give the same options, or another folder")
 	}
-	reader, err := input.OpenContext(storage.WithClient(ctx, j.storage), j.request.Paths, j.request.Input)
+	reader, err := input.OpenOutside(ctx, j.stores, j.request.Paths, j.request.Input, j.dir.String())
 	if err != nil && !errors.Is(err, input.ErrRead) {
 		return nil, refusef("%w", err)
 	} else if err != nil {
 		return nil, err
 	}
-	l, parts := &listing{mark: m, skipped: reader.Skipped(), notes: reader.Notes()}, reader.Files()
-	folders, err := j.namedFolders(parts)
+	if err := j.checkPaths(); err != nil {
+		return nil, err
+	}
+	l, parts := &listing{mark: m, unlisted: record.CountsOf(reader)}, reader.Files()
+	folders, err := namedFolders(reader.Folders())
 	for i := 0; i < len(parts) && err == nil; i++ {
 		err = l.addInput(parts[i], folders)
 	}
@@ -82,29 +83,24 @@ func (j *Job) list(ctx context.Context) (*listing, error) {
 	return l, j.readOutputs(ctx, l)
 }
 
-func (j *Job) namedFolders(parts []input.Part) (folders []namedFolder, _ error) {
+// checkPaths refuses those that lie in the output folder.
+func (j *Job) checkPaths() error {
 	for _, name := range j.request.Paths {
-		separator := string(filepath.Separator)
-		if storage.Holds(j.dir, name) {
-			return nil, refusef("%s lies in the output folder %s, which is never read as input", name, j.request.Dir)
+		l, err := j.stores.OutputDir(name) // a name that cannot be an output folder lies in none
+		if _, isInside := j.dir.PathTo(l); err == nil && isInside {
+			return refusef("%s lies in the output folder %s, which is never read as input", name, j.request.Dir)
 		}
-		var isFolder bool
-		if storage.IsURL(name) {
-			separator = "/"
-			isFolder = slices.ContainsFunc(parts, func(p input.Part) bool {
-				return strings.HasPrefix(p.Source, strings.TrimSuffix(name, "/")+"/") || p.Source == name && !p.IsRemote()
-			})
-		} else if info, err := os.Stat(name); err == nil {
-			isFolder = info.IsDir()
-		}
-		if !isFolder {
-			continue
-		}
-		where, err := placeOf(name)
+	}
+	return nil
+}
+
+func namedFolders(named []storage.Location) (folders []namedFolder, _ error) {
+	for _, l := range named {
+		resolved, err := l.Store.Resolve(l)
 		if err != nil {
-			return nil, err
+			return nil, input.ReadError(l.String(), err)
 		}
-		folders = append(folders, namedFolder{strings.TrimSuffix(name, separator) + separator, where})
+		folders = append(folders, namedFolder{strings.TrimSuffix(filepath.ToSlash(l.String()), "/") + "/", resolved})
 	}
 	return folders, nil
 }
@@ -114,7 +110,7 @@ func (l *listing) addInput(part input.Part, folders []namedFolder) (err error) {
 	switch {
 	case errors.Is(part.Err, input.ErrRead):
 		return part.Err
-	case part.Size < 0 && !part.IsRemote():
+	case part.IsStream:
 		return refusef("%s is a stream, which cannot be read again or name an output: save it to a file", part.Source)
 	case part.Err != nil && slices.ContainsFunc(folders, func(f namedFolder) bool { return path.Clean(f.prefix) == path.Clean(part.Source) }):
 		if errors.Is(part.Err, errors.ErrUnsupported) {
@@ -124,10 +120,10 @@ func (l *listing) addInput(part input.Part, folders []namedFolder) (err error) {
 		return nil
 	}
 	// The links that a walk has followed keep their names.
-	i := slices.IndexFunc(folders, func(f namedFolder) bool { return strings.HasPrefix(part.Source, f.prefix) })
-	if i >= 0 && !storage.IsURL(part.Source) {
-		in.place = placeOnDisk(folders[i].place.onDisk(), part.Source[len(folders[i].prefix):])
-	} else if in.place, err = placeOf(part.Source); err != nil {
+	source := filepath.ToSlash(part.Source)
+	if i := slices.IndexFunc(folders, func(f namedFolder) bool { return strings.HasPrefix(source, f.prefix) }); i >= 0 {
+		in.resolved = folders[i].resolved.Join(source[len(folders[i].prefix):])
+	} else if in.resolved, err = part.Location.Store.Resolve(part.Location); err != nil {
 		return pipeline.ReadError(&in.File, err)
 	}
 	l.inputs = append(l.inputs, in)
@@ -136,7 +132,7 @@ func (l *listing) addInput(part input.Part, folders []namedFolder) (err error) {
 
 // takeStamp completes an input's stamp, and sets the text by which its receipt knows it.
 func (j *Job) takeStamp(ctx context.Context, in *Input) error {
-	text, err := in.stampText(ctx)
+	text, err := in.fingerprint(ctx)
 	if err != nil || text == "" { // its writer meets any error again, which then costs no other file its output
 		text = j.nonce
 	}
@@ -147,16 +143,11 @@ func (j *Job) takeStamp(ctx context.Context, in *Input) error {
 	return ctx.Err()
 }
 
-func (in *Input) stampText(ctx context.Context) (_ string, err error) {
-	var file storage.File
-	switch {
-	case in.Err != nil:
+func (in *Input) fingerprint(ctx context.Context) (string, error) {
+	if in.Err != nil {
 		return digest(in.Err.Error()), nil
-	case in.IsRemote():
-		file, err = in.Open(ctx)
-	default:
-		file, err = storage.Open(in.Listed) // it may be one that is still arriving
 	}
+	file, err := in.Open(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -165,16 +156,8 @@ func (in *Input) stampText(ctx context.Context) (_ string, err error) {
 	if err != nil {
 		return "", err
 	}
-	in.SetStamp(stamp)
-	switch {
-	case in.IsRemote() && stamp.ETag == "": // nothing would show that another file has taken its place
-		return "", nil
-	case stamp.CoversAll():
-		return stamp.Text(), nil
-	}
-	// Shards of one shape have one size, and archives give them one time.
-	identity, err := storage.Identity(in.Listed)
-	return stamp.Text() + " " + identity, err
+	in.Stamp = stamp
+	return in.Location.Store.Fingerprint(in.Location, stamp)
 }
 
 // nameOutputs also chooses the base, for a folder that has no mark yet.
@@ -184,13 +167,15 @@ func (j *Job) nameOutputs(l *listing, folders []namedFolder) (err error) {
 			return err
 		}
 	}
-	base := l.mark.base(j.dir)
+	if l.base, err = j.baseOf(l.mark); err != nil {
+		return err
+	}
 	outside := func(name string) error {
-		return fault.Advise(refusef("%s lies outside %s, whose names the output folder %s mirrors", name, cmp.Or(base, "/"), j.request.Dir),
+		return fault.Advise(refusef("%s lies outside %s, whose names the output folder %s mirrors", name, l.base, j.request.Dir),
 			"give it another output folder")
 	}
 	for _, folder := range folders {
-		path, isInside := base.pathThroughLinks(folder.place)
+		path, isInside := l.base.PathTo(folder.resolved)
 		if !isInside {
 			return outside(folder.prefix)
 		}
@@ -198,11 +183,8 @@ func (j *Job) nameOutputs(l *listing, folders []namedFolder) (err error) {
 	}
 	for _, in := range l.inputs {
 		var isInside bool
-		if in.Source, isInside = base.pathThroughLinks(in.place); !isInside || in.Source == "" {
+		if in.Source, isInside = l.base.PathTo(in.resolved); !isInside || in.Source == "" {
 			return outside(in.Listed)
-		}
-		if plain, err := url.PathUnescape(in.Source); err == nil && base.isOnWeb() {
-			in.Source = plain
 		}
 		in.Output.Name = outputName(in.Source, l.mark.Options.Format)
 	}
@@ -211,12 +193,12 @@ func (j *Job) nameOutputs(l *listing, folders []namedFolder) (err error) {
 }
 
 func (j *Job) newMark(inputs []*Input, named []namedFolder) (*mark, error) {
-	var folders []place
+	var folders []storage.Location
 	for _, folder := range named {
-		folders = append(folders, folder.place)
+		folders = append(folders, folder.resolved)
 	}
 	for _, in := range inputs {
-		above, _ := in.place.parent()
+		above, _ := in.resolved.Parent()
 		folders = append(folders, above)
 	}
 	if len(folders) == 0 {

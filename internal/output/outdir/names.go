@@ -15,7 +15,7 @@ import (
 // outputName returns that for an input's path from the base. format is empty to keep the input's own.
 func outputName(input, format string) string {
 	own, compression := record.FormatOf(input)
-	if own != "" && (format == "" || format == own) {
+	if own.IsDataset && (format == "" || format == own.Name) {
 		return input
 	}
 	stem := input[:len(input)-len(compression)]
@@ -23,7 +23,7 @@ func outputName(input, format string) string {
 	if ending := path.Ext(stem); strings.Trim(ending, ".0123456789") != "" && ending != path.Base(stem) {
 		stem = strings.TrimSuffix(stem, ending)
 	}
-	if own == "" || format == record.Parquet {
+	if !own.IsDataset || record.FormatNamed(format).IsBinary {
 		compression = ""
 	}
 	return stem + "." + cmp.Or(format, record.JSONL) + compression

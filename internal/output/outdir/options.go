@@ -41,7 +41,7 @@ func (o Options) checked(reading input.Options) (Options, error) {
 	switch {
 	case err != nil:
 		return o, refusef("%w", err)
-	case !slices.Contains([]string{"", record.JSONL, record.CSV, record.Parquet}, o.Format):
+	case o.Format != "" && !record.FormatNamed(o.Format).IsDataset:
 		return o, refusef("the format of a dataset is jsonl, csv or parquet, not %q", o.Format)
 	case slices.Contains(o.Fields, "cached"):
 		return o, refusef("the field cached cannot go into an output folder, since it would differ from run to run")
@@ -73,7 +73,9 @@ func (o Options) filter() (record.Filter, error) {
 
 // String writes them as flags.
 func (o Options) String() string {
-	values := map[string]string{"format": o.Format, "fields": strings.Join(o.Fields, ","), "only": strings.Join(o.Only, ","), "rotations": o.Rotations}
+	values := map[string]string{
+		"format": o.Format, "fields": strings.Join(o.Fields, ","), "only": strings.Join(o.Only, ","), "rotations": o.Rotations,
+	}
 	maps.Copy(values, o.Reading)
 	var flags []string
 	for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/snakeq/snakeq/internal/output/record"
-	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // This file is about the outputs of other inputs than the job's.
@@ -31,7 +29,7 @@ func (j *Job) otherOutputs(ctx context.Context, folder *Folder) (others []*other
 	}
 	names := slices.DeleteFunc(slices.Clone(j.visible), func(name string) bool {
 		format, _ := record.FormatOf(name)
-		return format == "" || isGiven[name]
+		return !format.IsDataset || isGiven[name]
 	})
 	owners, err := folder.ownersOf(ctx, names)
 	for _, name := range names {
@@ -55,31 +53,22 @@ func (j *Job) orphans(ctx context.Context, others []*otherOutput) (names []strin
 	})
 	for _, other := range others {
 		if other.isOrphan {
-			names = append(names, storage.Join(j.request.Dir, other.name))
+			names = append(names, j.named.Join(other.name).String())
 		}
 	}
 	return names
 }
 
 // isGone looks for an input by its path from the base. If it cannot tell, it says so, and reports false.
-func (j *Job) isGone(ctx context.Context, input fileName) bool {
-	base := j.mark.base(j.dir)
-	var err error
-	switch {
-	case base.isOnWeb():
-		escaped, _ := input.MarshalText() // it cannot fail
-		_, err = j.storage.List(ctx, string(base)+"/"+string(escaped))
-	case base.isURL():
-		_, err = j.storage.List(ctx, storage.Join(string(base), string(input)))
-	default:
-		_, err = os.Lstat(storage.Join(base.onDisk(), string(input)))
-	}
+func (j *Job) isGone(ctx context.Context, name fileName) bool {
+	l := j.base.Join(string(name))
+	_, err := l.Store.Stat(ctx, l)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return true
 	}
-	if log := j.request.Input.Logger; err != nil && log != nil {
+	if err != nil {
 		j.warnUnchecked.Do(func() {
-			log.Warn("cannot tell whether the inputs of some other outputs are gone", "first", string(input), "cause", err)
+			j.log.Warn("cannot tell whether the inputs of some other outputs are gone", "first", string(name), "cause", err)
 		})
 	}
 	return false

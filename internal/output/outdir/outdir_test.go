@@ -22,6 +22,7 @@ import (
 	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/stores"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -42,13 +43,21 @@ func TestOutputNames(t *testing.T) {
 	}
 }
 
+func locate(name string) storage.Location {
+	return testenv.Must(stores.New(stores.Options{}).Locate(name))
+}
+
 func TestCommonFolder(t *testing.T) {
-	for want, folders := range map[place][]place{
-		"/d/a": {"/d/a/x", "/d/a"}, "/d": {"/d/ab", "/d/a"}, "": {"/d", "/e"}, "s3://b": {"s3://b/x/y", "s3://b/z"},
+	for want, folders := range map[string][]string{
+		"/d/a": {"/d/a/x", "/d/a"}, "/d": {"/d/ab", "/d/a"}, "/": {"/d", "/e"}, "s3://b/": {"s3://b/x/y", "s3://b/z"},
 		"refused": {"s3://b/x", "s3://c/x"}, "refused too": {"/d", "s3://b/d"},
 	} {
-		got, err := commonFolder(folders)
-		if isRefused := strings.HasPrefix(string(want), "refused"); isRefused != errors.Is(err, ErrRefused) || !isRefused && got != want {
+		var locations []storage.Location
+		for _, name := range folders {
+			locations = append(locations, locate(name))
+		}
+		got, err := commonFolder(locations)
+		if isRefused := strings.HasPrefix(want, "refused"); isRefused != errors.Is(err, ErrRefused) || !isRefused && got.String() != want {
 			t.Errorf("%q have the base %q, %v", folders, got, err)
 		}
 	}
@@ -70,9 +79,9 @@ func newFixture(t *testing.T) *fixture {
 	f.job = testenv.Must(NewJob(t.Context(), request))
 	testenv.Check(t, f.job.Begin(t.Context()))
 	f.task = testenv.Must(Tasks(t.Context(), f.job.Pending(), pipeline.Plan{}))[0]
-	folder := testenv.Must(Open(t.Context(), f.job.storage, ".", "out", f.job.ID()))
+	folder := testenv.Must(Open(t.Context(), locate("."), "out", f.job.ID()))
 	t.Cleanup(folder.Close)
-	f.writer = &Writer{Folder: folder, Root: anyFile{}, Engine: pipeline.NewEngine(slog.New(slog.DiscardHandler)), Cache: cache.None{}}
+	f.writer = &Writer{Folder: folder, Log: f.job.log, Engine: pipeline.NewEngine(slog.New(slog.DiscardHandler)), Cache: cache.None{}}
 	return f
 }
 
@@ -107,7 +116,7 @@ func TestANewRunRemovesOnlyTheTemporaryFilesOfTheDead(t *testing.T) {
 	f := newFixture(t)
 	testenv.Check(t, f.write(func() {
 		own := testenv.Temporaries("out")
-		f.put("out/"+temporaryFolder+"/abandoned", "rows")
+		f.put("out/"+temporaryFolder+"/0123456789abcdef-ABANDONED234", "rows")
 		testenv.Check(t, testenv.Must(NewJob(t.Context(), request)).Begin(t.Context()))
 		if left := testenv.Temporaries("out"); len(own) != 1 || !slices.Equal(left, own) {
 			t.Errorf("the writer had %v, and %v is left", own, left)
@@ -188,7 +197,7 @@ func TestTheLastCheckLeavesNewInputsAndGivesUpOnOneThatKeepsChanging(t *testing.
 func TestAnInputThatCannotBeReadCostsNoOtherItsOutput(t *testing.T) {
 	f := newFixture(t)
 	gone := f.task.Files[0]
-	gone.Path = "data/gone.jsonl"
+	gone.Path, gone.Location = "data/gone.jsonl", locate("data/gone.jsonl")
 	f.task.Files = append([]task.File{gone}, f.task.Files...)
 	f.task.Outputs = append([]task.Output{{Name: "gone.jsonl"}}, f.task.Outputs...)
 	if err := f.write(nil); !errors.Is(err, input.ErrRead) || !strings.Contains(err.Error(), "gone.jsonl") {
@@ -218,7 +227,7 @@ func TestNoNameOrLinkLeadsOutOfTheFolder(t *testing.T) {
 	}
 	testenv.Check(t, os.Symlink("../out", "other/in"))
 	for _, path := range []string{"../out", "in", testenv.Must(filepath.Abs("out"))} {
-		if _, err := Open(t.Context(), f.job.storage, "other", path, f.job.ID()); err == nil || !strings.Contains(err.Error(), "outside") {
+		if _, err := Open(t.Context(), locate("other"), path, f.job.ID()); err == nil || !strings.Contains(err.Error(), "outside") {
 			t.Errorf("the folder %q gives %v", path, err)
 		}
 	}
@@ -288,7 +297,7 @@ func TestOfTwoJobsThatBeginOneFolderOnlyOneMakesTheMark(t *testing.T) {
 	if err := rival.Begin(t.Context()); !errors.Is(err, ErrRefused) || first.ID() != twin.ID() {
 		t.Errorf("the ids are %s and %s, and other options give %v", first.ID(), twin.ID(), err)
 	}
-	if _, err := Open(t.Context(), f.job.storage, ".", "out", f.job.ID()); !errors.Is(err, ErrOtherFolder) {
+	if _, err := Open(t.Context(), locate("."), "out", f.job.ID()); !errors.Is(err, ErrOtherFolder) {
 		t.Errorf("the id of the folder that was removed gives %v", err)
 	}
 }

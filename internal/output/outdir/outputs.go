@@ -20,7 +20,7 @@ func (j *Job) readOutputs(ctx context.Context, l *listing) error {
 	defer folder.Close()
 	contents, err := folder.dir.Contents(ctx)
 	if err != nil {
-		return cannotList(folder.name, err)
+		return cannotList(folder.location, err)
 	}
 	l.visible = slices.DeleteFunc(contents.Visible, func(name string) bool {
 		for above := path.Dir(name); above != "." && above != "/"; above = path.Dir(above) {

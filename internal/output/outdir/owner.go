@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -111,7 +110,7 @@ func (f *Folder) openOutput(ctx context.Context, name string) (_ storage.File, s
 		return nil, stamp, nil
 	case errors.Is(err, storage.ErrNotRegular):
 		return nil, stamp, f.taken(name, "it is a folder or a link")
-	case errors.Is(err, fs.ErrPermission) && !storage.IsURL(f.name):
+	case errors.Is(err, fs.ErrPermission) && !errors.Is(err, storage.ErrTransient):
 		return nil, stamp, f.taken(name, "it may not be read")
 	case err != nil:
 		return nil, stamp, f.cannotWrite(name, err)
@@ -129,14 +128,16 @@ type draft struct {
 	folder *Folder
 	name   string
 	digest *xxhash.Digest
+	meter  *meter.Meter // may be nil
 }
 
-func (f *Folder) newDraft(ctx context.Context, name string) (d *draft, err error) {
-	d = &draft{folder: f, name: name, digest: xxhash.New()}
-	if d.Output, err = f.dir.Create(ctx, name, d.digest); err != nil {
+func (f *Folder) newDraft(ctx context.Context, name string) (*draft, error) {
+	to, err := f.dir.Create(ctx, name)
+	if err != nil {
 		return nil, f.cannotWrite(name, err)
 	}
-	return d, nil
+	digest := xxhash.New()
+	return &draft{Output: storage.NewOutput(to, name, digest), folder: f, name: name, digest: digest}, nil
 }
 
 func proofOf(digest *xxhash.Digest) string { return "xxh64 " + hex.EncodeToString(digest.Sum(nil)) }
@@ -144,34 +145,27 @@ func proofOf(digest *xxhash.Digest) string { return "xxh64 " + hex.EncodeToStrin
 // publish gives the draft its name, unless a file that must stay has that. It completes the receipt.
 func (d *draft) publish(ctx context.Context, r *Receipt) error {
 	if err := cmp.Or(d.Sync(), ctx.Err()); err != nil {
-		return d.explain(err)
+		return d.folder.cannotWrite(d.name, err)
 	}
 	o := owner{
 		Input: fileName(r.Input), Output: fileName(d.name), Proof: proofOf(d.digest),
 		Written: time.Now(), Rows: r.written().Grids, Columns: r.Columns,
 	}
-	if err := d.folder.checkReplaceable(ctx, d.name, o); err != nil {
+	if err := d.folder.checkReplaceable(ctx, d.name, o, d.meter); err != nil {
 		return err
 	}
 	if err := d.folder.writeOwner(ctx, o); err != nil {
 		return err
 	}
 	if err := d.Commit(); err != nil {
-		return d.explain(err)
+		return d.folder.cannotWrite(d.name, err)
 	}
 	r.OutputStamp = d.Stamp().Text()
 	return nil
 }
 
-func (d *draft) explain(err error) error {
-	if !d.IsObject() && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE)) {
-		err = storage.ErrOutputLost
-	}
-	return d.folder.cannotWrite(d.name, err)
-}
-
 // checkReplaceable returns an error if a file has the name of the next output, and was not written for the same input.
-func (f *Folder) checkReplaceable(ctx context.Context, name string, next owner) error {
+func (f *Folder) checkReplaceable(ctx context.Context, name string, next owner, m *meter.Meter) error {
 	file, stamp, err := f.openOutput(ctx, name)
 	if file == nil {
 		return err
@@ -180,7 +174,7 @@ func (f *Folder) checkReplaceable(ctx context.Context, name string, next owner) 
 	was, isKnown, err := readJSON[owner](ctx, f, ownerName(name, stamp.Text()))
 	if err == nil && !isKnown {
 		var proof string
-		if proof, err = readProof(ctx, file, stamp.Size); errors.Is(err, storage.ErrChanged) {
+		if proof, err = readProof(ctx, file, stamp.Size, m); errors.Is(err, storage.ErrChanged) {
 			return f.cannotWrite(name, storage.ErrOutputLost) // another writer has been quicker
 		} else if err != nil {
 			return f.cannotRead(name, err)
@@ -201,8 +195,8 @@ func (f *Folder) checkReplaceable(ctx context.Context, name string, next owner) 
 	return nil
 }
 
-func readProof(ctx context.Context, file storage.File, size int64) (string, error) {
-	digest, reading := xxhash.New(), meter.From(ctx)
+func readProof(ctx context.Context, file storage.File, size int64, reading *meter.Meter) (string, error) {
+	digest := xxhash.New()
 	file.Expect(0, size)
 	for buf, at := make([]byte, min(size, 1<<20)), int64(0); at < size; at += int64(len(buf)) {
 		done := reading.Enter(meter.Reading)

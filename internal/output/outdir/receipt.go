@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/snakeq/snakeq/internal/batch/task"
-	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/record"
 )
 
@@ -23,18 +22,9 @@ type Receipt struct {
 	Kept *record.Counts `json:"kept,omitempty"`
 	// Columns are those of an output in CSV or Parquet.
 	Columns []record.Heading `json:"columns,omitempty"`
-	// Narrow counts the grids that have no free 2x2 block.
-	Narrow int `json:"narrow,omitzero"`
-	// Skipped and Notes are those of the input, and of its members.
-	Skipped int         `json:"skipped,omitzero"`
-	Notes   input.Notes `json:"notes,omitzero"`
 	// Unseen are the chosen fields that no record had.
 	Unseen  []string `json:"unseen,omitempty"`
 	Seconds float64  `json:"seconds"`
-
-	// These are only known to the writer.
-	CacheFailed int `json:"-"`
-	CacheFull   int `json:"-"`
 }
 
 // A receipt's name holds all that it must match. So two writers never share one unless it would be the same.

@@ -2,7 +2,6 @@ package outdir
 
 import (
 	"context"
-	"log/slog"
 	"runtime"
 	"sync"
 
@@ -10,7 +9,6 @@ import (
 
 	"github.com/snakeq/snakeq/internal/batch/cache"
 	"github.com/snakeq/snakeq/internal/pipeline"
-	"github.com/snakeq/snakeq/internal/storage"
 )
 
 // Run labels the pending inputs in this process, several at once. onProgress is called by one goroutine at a time.
@@ -22,34 +20,27 @@ func (j *Job) Run(ctx context.Context, onProgress func(Progress)) error {
 	defer folder.Close()
 	var mu sync.Mutex
 	progress := j.Progress()
-	w := &Writer{Folder: folder, Root: anyFile{}, Engine: pipeline.NewEngine(slog.New(slog.DiscardHandler)), Cache: cache.None{}}
+	w := &Writer{Folder: folder, Log: j.log, Engine: pipeline.NewEngine(j.log), Cache: cache.None{}}
 	w.OnRead = func(grids int, bytes int64) {
 		mu.Lock()
 		defer mu.Unlock()
-		progress.Counts.Grids += grids
-		progress.BytesDone += bytes
+		progress.Done.Grids += grids
+		progress.Done.Bytes += bytes
 		onProgress(progress)
 	}
 	pending := j.Pending()
-	return w.forEach(ctx, filesOf(pending), max(runtime.GOMAXPROCS(0), 2), func(ctx context.Context, i int, turns *semaphore.Weighted) error {
+	slots := max(runtime.GOMAXPROCS(0), 2)
+	return w.forEach(ctx, filesOf(pending), slots, func(ctx context.Context, i int, cores *semaphore.Weighted) error {
 		tasks, err := Tasks(ctx, pending[i:i+1], pipeline.Plan{Template: j.Template()})
 		if err != nil {
 			return err
 		}
-		if _, err := w.writeFile(ctx, &tasks[0], 0, turns); err != nil {
+		if _, err := w.writeFile(ctx, &tasks[0], 0, cores); err != nil {
 			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		progress.FilesDone++
+		progress.Done.Files++
 		return nil
 	})
-}
-
-// anyFile opens a file by the name that it was listed under.
-type anyFile struct{}
-
-func (anyFile) Open(_ context.Context, path string, _ storage.Stamp) (storage.File, error) {
-	file, err := storage.Open(path)
-	return file, storage.Cause(err)
 }

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/field"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/record"
@@ -20,17 +22,22 @@ import (
 // share it: as many as have slotBytes together, but no fewer and no more than these.
 const slotBytes, minFilesInSlot, maxFilesInSlot = 32 << 20, 2, 8
 
-// forEach starts on some files in order, as the slots allow. Each holds one of turns while it is labelled.
-func (w *Writer) forEach(ctx context.Context, files []task.File, slots int, do func(ctx context.Context, i int, turns *semaphore.Weighted) error) error {
+// A fileJob does the file of some index. It holds one of the cores while it labels, and none while it waits for a server.
+type fileJob func(ctx context.Context, i int, cores *semaphore.Weighted) error
+
+func isSlowToReach(p *input.Part) bool { return p.HasFile() && p.Location.Store.IsSlowToReach() }
+
+// forEach starts on some files in order, as the slots allow.
+func (w *Writer) forEach(ctx context.Context, files []task.File, slots int, do fileJob) error {
 	var mu sync.Mutex
 	var failed failures
-	room, turns := semaphore.NewWeighted(int64(slots)*slotBytes), semaphore.NewWeighted(int64(slots))
+	room, cores := semaphore.NewWeighted(int64(slots)*slotBytes), semaphore.NewWeighted(int64(slots))
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var running sync.WaitGroup
 	for i := range files {
 		share := int64(slotBytes)
-		if f := &files[i]; f.IsRemote() || f.ETag != "" || storage.IsURL(w.Folder.name) {
+		if f := &files[i]; isSlowToReach(&f.Part) || w.Folder.location.Store.IsSlowToReach() {
 			share = min(max(f.Size, slotBytes/maxFilesInSlot), slotBytes/minFilesInSlot)
 		}
 		if room.Acquire(working, share) != nil {
@@ -38,7 +45,7 @@ func (w *Writer) forEach(ctx context.Context, files []task.File, slots int, do f
 		}
 		running.Go(func() {
 			defer room.Release(share)
-			err := fault.Catch(func() error { return do(working, i, turns) })
+			err := fault.Catch(func() error { return do(working, i, cores) })
 			mu.Lock()
 			defer mu.Unlock()
 			if err := failed.add(err); err != nil {
@@ -70,7 +77,8 @@ func (f *failures) add(err error) error {
 }
 
 func concernsOneFile(err error) bool {
-	return errors.Is(err, input.ErrRead) || errors.Is(err, record.ErrUnfit) || errors.Is(err, errTaken) || storage.IsBadName(err)
+	kinds := []error{input.ErrRead, field.ErrUnfit, errTaken, storage.ErrBadName}
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 func (f *failures) err() error {

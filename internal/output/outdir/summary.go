@@ -7,19 +7,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/record"
 )
 
-// A Summary is what a finished job has to say of all its inputs. It is public, as enqueue.LabelSummary.
+// A Summary is what a finished job has to say of all its inputs. enqueue.LabelSummary describes its fields.
 type Summary struct {
 	Files, DoneBefore int
 	Counts, Kept      record.Counts
-	Skipped           int
-	Notes             input.Notes
 	Orphans           []string
 	ColumnClashes     []string
-	Narrow            int
 	EmptyFolders      []string
 	Arrived           []string
 	UnseenFields      []string
@@ -54,7 +50,8 @@ func (j *Job) conclude(ctx context.Context) (Summary, error) {
 
 func (j *Job) summary() Summary {
 	p := j.Progress()
-	s := Summary{Counts: p.Counts, Narrow: p.Narrow, Skipped: p.Unlisted + p.Skipped, Notes: p.Notes, EmptyFolders: j.emptyFolders}
+	s := Summary{Counts: p.Done, EmptyFolders: j.emptyFolders}
+	s.Counts.Add(p.Unlisted)
 	var written []*Input // by this job
 	for _, in := range j.inputs {
 		r := in.receipt

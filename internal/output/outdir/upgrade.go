@@ -1,7 +1,6 @@
 package outdir
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,8 +30,8 @@ func (f *Folder) upgrade(ctx context.Context) error {
 		return err
 	}
 	defer mark.Abort()
-	_, _ = mark.Write(upgraded.encoded()) // Sync repeats its error
-	if err := cmp.Or(mark.Sync(), mark.Commit()); err != nil {
+	_, _ = mark.Write(upgraded.encoded()) // Commit repeats its error
+	if err := mark.Commit(); err != nil {
 		return f.cannotWrite(storage.MarkFile, err)
 	}
 	f.mark = upgraded
@@ -45,7 +44,7 @@ func (f *Folder) adoptReceipt(ctx context.Context, name string) error {
 		return err
 	}
 	file, stamp, err := f.openOutput(ctx, r.Output)
-	if errors.Is(err, errTaken) || storage.IsBadName(err) {
+	if errors.Is(err, errTaken) || errors.Is(err, storage.ErrBadName) {
 		return nil // its writer is going to say so
 	} else if file == nil {
 		return err

@@ -3,7 +3,6 @@ package record
 import (
 	"bytes"
 	"io"
-	"slices"
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/base/field"
@@ -58,31 +57,13 @@ func (w *buffer) addField(json []byte, g grid.Grid, add func(b, text []byte) []b
 
 // addCells adds a grid as a list of rows.
 func (w *buffer) addCells(g grid.Grid) error {
-	cols, stride := g.Cols(), (g.Cols()+7)/8
 	w.buf = append(w.buf, '[')
-	for bits := g.PBM()[len(g.PBM())-g.Rows()*stride:]; len(bits) > 0; bits = bits[stride:] {
+	for row := range g.Rows() {
 		if err := w.flushIfFull(); err != nil {
 			return err
 		}
-		start := len(w.buf) + 1
-		row := slices.Grow(w.buf, 2+16*stride)[:start+16*stride]
-		row[start-1] = '['
-		for i, eight := range bits[:stride] {
-			*(*[16]byte)(row[start+16*i:]) = cellsText[eight]
-		}
-		w.buf = row[:start+2*cols-1]
-		w.buf = append(w.buf, ']', ',')
+		w.buf = append(field.AppendRow(w.buf, g, row), ',')
 	}
 	w.buf[len(w.buf)-1] = ']'
 	return nil
 }
-
-// cellsText has the eight cells of each byte, each with a comma.
-var cellsText = func() (texts [256][16]byte) {
-	for eight := range texts {
-		for i := range 8 {
-			texts[eight][2*i], texts[eight][2*i+1] = '0'+byte(eight>>(7-i)&1), ','
-		}
-	}
-	return texts
-}()

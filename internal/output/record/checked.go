@@ -10,13 +10,13 @@ import (
 
 // CheckedColumns are those that a row of check has unless others are chosen.
 var CheckedColumns = slices.Concat(RowColumns, Columns[Record]{
-	{"verdict", field.String, func(r *Record, v *Value) { v.SetText(string(r.Verdict)) }},
-	{"reason", field.String, func(r *Record, v *Value) { v.SetText(r.Reason) }},
+	{"verdict", field.String, func(r *Record, v *field.Value) { v.SetText(string(r.Verdict)) }},
+	{"reason", field.String, func(r *Record, v *field.Value) { v.SetText(r.Reason) }},
 })
 
 var allCheckedColumns = slices.Concat(CheckedColumns, optionalColumns, Columns[Record]{
-	{"claim", field.String, func(r *Record, v *Value) { v.SetText(r.Claim) }},
-	{"sample", field.Int, func(r *Record, v *Value) { v.SetIntIf(r.HasClaim, r.Sample) }},
+	{"claim", field.String, func(r *Record, v *field.Value) { v.SetText(r.Claim) }},
+	{"sample", field.Int, func(r *Record, v *field.Value) { v.SetIntIf(r.HasClaim, r.Sample) }},
 })
 
 // OwnFields returns the names among those chosen for check that mean fields of the input's records.
@@ -32,7 +32,7 @@ type Checked struct {
 	Writer
 	format  string
 	columns Columns[Record]
-	values  []Value
+	values  []field.Value
 	unseen  []string
 }
 
@@ -46,7 +46,7 @@ func NewChecked(to Target, chosen []string) (*Checked, error) {
 	for _, name := range chosen {
 		c, isOurs := allCheckedColumns.named(name)
 		if !isOurs {
-			c = Column[Record]{Name: name, Value: func(r *Record, v *Value) { w.setOwn(name, r, v) }}
+			c = Column[Record]{Name: name, Value: func(r *Record, v *field.Value) { w.setOwn(name, r, v) }}
 		}
 		w.columns = append(w.columns, c)
 	}
@@ -64,7 +64,7 @@ func NewChecked(to Target, chosen []string) (*Checked, error) {
 }
 
 // setOwn also takes input_NAME, for a field whose name is one of ours.
-func (w *Checked) setOwn(name string, r *Record, v *Value) {
+func (w *Checked) setOwn(name string, r *Record, v *field.Value) {
 	f := field.Named(r.Input.Fields, name)
 	if base, hasPrefix := strings.CutPrefix(name, renamedPrefix); f == nil && hasPrefix {
 		f = field.Named(r.Input.Fields, base)
@@ -91,10 +91,10 @@ func (w *Checked) Add(r *Record) error {
 func (w *Checked) add(r *Record) error {
 	w.values = w.columns.Values(w.values, r)
 	for i, v := range w.values {
-		if v.kind != fieldValue || w.format != CSV { // the writers of JSON Lines and Parquet check for themselves
+		if v.Kind != field.FieldValue || w.format != CSV { // the writers of JSON Lines and Parquet check for themselves
 			continue
 		}
-		if err := checkFit(w.columns[i].Name, v.field, CSV); err != nil {
+		if err := csvCapacity.Check(w.columns[i].Name, v.Field); err != nil {
 			return err
 		}
 	}

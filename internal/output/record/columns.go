@@ -15,7 +15,7 @@ type Column[T any] struct {
 	Name string
 	Kind field.Kind
 	// Value gets one that is absent.
-	Value func(*T, *Value)
+	Value func(*T, *field.Value)
 }
 
 // Columns are those of one kind of item.
@@ -31,10 +31,10 @@ func (columns Columns[T]) Types() []field.Type {
 }
 
 // Values returns an item's value for each column, in buf if they fit.
-func (columns Columns[T]) Values(buf []Value, item *T) []Value {
+func (columns Columns[T]) Values(buf []field.Value, item *T) []field.Value {
 	values := slices.Grow(buf[:0], len(columns))[:len(columns)]
 	for i := range columns {
-		values[i].kind = absent
+		values[i].Kind = field.Absent
 		columns[i].Value(item, &values[i])
 	}
 	return values
@@ -77,37 +77,37 @@ func (columns Columns[T]) named(name string) (_ Column[T], found bool) {
 
 // RowColumns are those that a result row has unless others are chosen.
 var RowColumns = Columns[Record]{
-	{"source", field.String, func(r *Record, v *Value) { v.SetText(r.Source) }},
-	{"member", field.String, func(r *Record, v *Value) { v.SetText(r.Member) }},
-	{"index", field.Int, func(r *Record, v *Value) { v.SetIntIf(r.Source != "", r.Index) }},
-	{"id", field.String, func(r *Record, v *Value) { v.SetText(r.ID) }},
+	{"source", field.String, func(r *Record, v *field.Value) { v.SetText(r.Source) }},
+	{"member", field.String, func(r *Record, v *field.Value) { v.SetText(r.Member) }},
+	{"index", field.Int, func(r *Record, v *field.Value) { v.SetIntIf(r.Source != "", r.Index) }},
+	{"id", field.String, func(r *Record, v *field.Value) { v.SetText(r.ID) }},
 	{"expected", field.Int, setExpected},
 	{"hash", field.String, setHash},
-	{"rows", field.Int, func(r *Record, v *Value) { v.SetIntIf(r.Rows > 0, r.Rows) }},
-	{"cols", field.Int, func(r *Record, v *Value) { v.SetIntIf(r.Cols > 0, r.Cols) }},
-	{"outcome", field.String, func(r *Record, v *Value) { v.SetText(string(r.Outcome)) }},
-	{"moves", field.Int, func(r *Record, v *Value) { v.SetIntIf(r.Answered(), r.Moves) }},
-	{"cached", field.Bool, func(r *Record, v *Value) { v.SetBool(r.Cached) }},
-	{"path", field.String, func(r *Record, v *Value) { v.SetText(r.Path) }},
-	{"error", field.String, func(r *Record, v *Value) { v.SetText(r.Error) }},
+	{"rows", field.Int, func(r *Record, v *field.Value) { v.SetIntIf(r.Rows > 0, r.Rows) }},
+	{"cols", field.Int, func(r *Record, v *field.Value) { v.SetIntIf(r.Cols > 0, r.Cols) }},
+	{"outcome", field.String, func(r *Record, v *field.Value) { v.SetText(string(r.Outcome)) }},
+	{"moves", field.Int, func(r *Record, v *field.Value) { v.SetIntIf(r.Answered(), r.Moves) }},
+	{"cached", field.Bool, func(r *Record, v *field.Value) { v.SetBool(r.Cached) }},
+	{"path", field.String, func(r *Record, v *field.Value) { v.SetText(r.Path) }},
+	{"error", field.String, func(r *Record, v *field.Value) { v.SetText(r.Error) }},
 }
 
 // optionalColumns are only written if they are chosen.
 var optionalColumns = Columns[Record]{{"rotations", field.Int, setRotations}}
 
-func setExpected(r *Record, v *Value) {
+func setExpected(r *Record, v *field.Value) {
 	if r.Expected != nil {
 		v.SetInt(*r.Expected)
 	}
 }
 
-func setHash(r *Record, v *Value) {
+func setHash(r *Record, v *field.Value) {
 	if r.hasHash() {
-		v.kind, v.hash = hashValue, &r.Hash
+		v.SetHash(&r.Hash)
 	}
 }
 
-func setRotations(r *Record, v *Value) {
+func setRotations(r *Record, v *field.Value) {
 	n, isSolved := r.Rotations()
 	v.SetIntIf(isSolved, n)
 }

@@ -3,33 +3,42 @@ package record
 import (
 	"fmt"
 
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/solver"
 )
 
-// Counts are those of some rows. Receipts store them as JSON. It is public, as enqueue.Counts.
+// Counts are those of some rows, and of the input that they came from. enqueue.Counts describes its fields. Receipts store it as JSON.
 type Counts struct {
-	Grids         int `json:"grids"`
-	Solved        int `json:"solved,omitzero"`
-	NoRoute       int `json:"no_route,omitzero"`
-	StartBlocked  int `json:"start_blocked,omitzero"`
-	TargetBlocked int `json:"target_blocked,omitzero"`
-	Invalid       int `json:"invalid,omitzero"`
-	Cached        int `json:"cached,omitzero"`
-	// Checked counts the answers that have an expected one, and Mismatched those that differ from it. Mismatches describes the first few.
-	Checked    int      `json:"checked,omitzero"`
-	Mismatched int      `json:"mismatched,omitzero"`
-	Mismatches []string `json:"mismatches,omitempty"`
-	// Rotations counts the solved grids for each number of rotations.
-	Rotations map[int]int `json:"rotations,omitempty"`
+	Grids         int         `json:"grids"`
+	Solved        int         `json:"solved,omitzero"`
+	NoRoute       int         `json:"no_route,omitzero"`
+	StartBlocked  int         `json:"start_blocked,omitzero"`
+	TargetBlocked int         `json:"target_blocked,omitzero"`
+	Invalid       int         `json:"invalid,omitzero"`
+	Cached        int         `json:"cached,omitzero"`
+	Checked       int         `json:"checked,omitzero"`
+	Mismatched    int         `json:"mismatched,omitzero"`
+	Mismatches    []string    `json:"mismatches,omitempty"`
+	Rotations     map[int]int `json:"rotations,omitempty"`
+
+	// A row does not show the rest, so whoever has read and solved the grids sets it.
+
+	Narrow      int         `json:"narrow,omitzero"`
+	CacheFailed int         `json:"-"`
+	CacheFull   int         `json:"-"`
+	Files       int         `json:"-"`
+	Bytes       int64       `json:"-"`
+	Skipped     int         `json:"skipped,omitzero"`
+	Notes       input.Notes `json:"notes,omitzero"`
 }
 
 // MaxNamed is how many faults of one kind a summary names.
 const MaxNamed = 5
 
-// Count adds a row. Its rotations are counted only if c has a map for them, which takes most of the time.
-func Count(c *Counts, r *Record) {
+// AddRow counts a row. Its rotations are counted only if c has a map for them, since that is most of the work.
+func (c *Counts) AddRow(r *Row) {
 	c.Grids++
-	if n := outcomeCounter(c, r.Outcome); n != nil {
+	if n := c.counterOf(r.Outcome); n != nil {
 		*n++
 	}
 	if r.Cached {
@@ -41,7 +50,8 @@ func Count(c *Counts, r *Record) {
 	if r.Mismatch() {
 		c.Mismatched++
 		if len(c.Mismatches) < MaxNamed {
-			c.Mismatches = append(c.Mismatches, fmt.Sprintf("%s is %d, expected %d", Place(r.Source, r.Member, r.Index, r.ID), r.Moves, *r.Expected))
+			place := Place(r.Source, r.Member, r.Index, r.ID)
+			c.Mismatches = append(c.Mismatches, fmt.Sprintf("%s is %d, expected %d", place, r.Moves, *r.Expected))
 		}
 	}
 	if n, isSolved := r.Rotations(); isSolved && c.Rotations != nil {
@@ -49,7 +59,7 @@ func Count(c *Counts, r *Record) {
 	}
 }
 
-func outcomeCounter(c *Counts, outcome solver.Outcome) *int {
+func (c *Counts) counterOf(outcome solver.Outcome) *int {
 	switch outcome {
 	case solver.Solved:
 		return &c.Solved
@@ -67,7 +77,7 @@ func outcomeCounter(c *Counts, outcome solver.Outcome) *int {
 
 // Of returns how many rows have an outcome.
 func (c *Counts) Of(outcome solver.Outcome) int {
-	if n := outcomeCounter(c, outcome); n != nil {
+	if n := c.counterOf(outcome); n != nil {
 		return *n
 	}
 	return c.Grids - c.Solved - c.NoRoute - c.StartBlocked - c.TargetBlocked - c.Invalid // NotCached
@@ -77,16 +87,27 @@ func (c *Counts) Of(outcome solver.Outcome) int {
 func (c *Counts) Add(more Counts) {
 	c.Grids += more.Grids
 	for _, outcome := range BatchOutcomes {
-		*outcomeCounter(c, outcome) += more.Of(outcome)
+		*c.counterOf(outcome) += more.Of(outcome)
 	}
 	c.Cached += more.Cached
 	c.Checked += more.Checked
 	c.Mismatched += more.Mismatched
-	c.Mismatches = append(c.Mismatches, more.Mismatches[:min(len(more.Mismatches), max(MaxNamed-len(c.Mismatches), 0))]...)
-	if c.Rotations == nil {
+	c.Mismatches = append(c.Mismatches, more.Mismatches...)
+	c.Mismatches = c.Mismatches[:min(len(c.Mismatches), MaxNamed)]
+	c.Narrow += more.Narrow
+	c.CacheFailed += more.CacheFailed
+	c.CacheFull += more.CacheFull
+	c.Files += more.Files
+	c.Bytes += more.Bytes
+	c.Skipped += more.Skipped
+	input.AddNotes(&c.Notes, more.Notes)
+	if c.Rotations == nil && more.Rotations != nil {
 		c.Rotations = map[int]int{}
 	}
 	for rotations, n := range more.Rotations {
 		c.Rotations[rotations] += n
 	}
 }
+
+// CountsOf returns those of the files that a reader has skipped or noted so far.
+func CountsOf(r *input.Reader) Counts { return Counts{Skipped: r.Skipped(), Notes: r.Notes()} }

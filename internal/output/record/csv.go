@@ -25,13 +25,13 @@ func newCSV(out io.Writer, columns []field.Type) *csvWriter {
 // checkCSV refuses what a terminal would act on, since CSV has no way to spell it that could be read back.
 func checkCSV(name string, f *field.Field) error {
 	isControl := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) }
-	if strings.ContainsFunc(name, isControl) || !f.HoldsGrid() && bytes.ContainsFunc(field.Unquote(f.JSON), isControl) {
-		return unfit(name, "has a control character, which CSV cannot hold as text")
+	if strings.ContainsFunc(name, isControl) || !field.HoldsGrid(f) && bytes.ContainsFunc(field.Unquote(f.JSON), isControl) {
+		return field.Unfit(name, "has a control character, which CSV cannot hold as text")
 	}
 	return nil
 }
 
-func (w *csvWriter) Add(values []Value, g grid.Grid) error {
+func (w *csvWriter) Add(values []field.Value, g grid.Grid) error {
 	for i := range values {
 		if err := w.addCell(&values[i], g); err != nil {
 			return err
@@ -46,20 +46,20 @@ func (w *csvWriter) Add(values []Value, g grid.Grid) error {
 	return w.flushIfFull()
 }
 
-func (w *csvWriter) addCell(v *Value, g grid.Grid) (err error) {
+func (w *csvWriter) addCell(v *field.Value, g grid.Grid) (err error) {
 	switch {
-	case v.kind == textValue && plain(v.text):
-		w.buf = appendCell(w.buf, v.text, false)
-	case v.kind == textValue:
-		w.buf = appendCell(w.buf, Clean(v.text), true)
-	case v.kind != fieldValue:
-		w.buf = v.appendPlain(w.buf)
-	case v.field.HoldsGrid():
+	case v.Kind == field.TextValue && plain(v.Text):
+		w.buf = appendCell(w.buf, v.Text, false)
+	case v.Kind == field.TextValue:
+		w.buf = appendCell(w.buf, Clean(v.Text), true)
+	case v.Kind != field.FieldValue:
+		w.buf = v.AppendPlain(w.buf)
+	case field.HoldsGrid(v.Field):
 		w.buf = append(w.buf, '"')
-		err = w.addField(v.field.JSON, g, doubleQuotes)
+		err = w.addField(v.Field.JSON, g, doubleQuotes)
 		w.buf = append(w.buf, '"')
 	default:
-		text := string(field.Unquote(v.field.JSON))
+		text := string(field.Unquote(v.Field.JSON))
 		w.buf = appendCell(w.buf, text, needsQuotes(text))
 	}
 	return err
@@ -81,4 +81,15 @@ func appendCell(b []byte, text string, isQuoted bool) []byte {
 
 func doubleQuotes(b, text []byte) []byte {
 	return append(b, bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...)
+}
+
+// csvCapacity is what CSV can hold.
+var csvCapacity = field.Capacity{Infinities: true}
+
+func csvWithoutRows(_ io.ReaderAt, _ int64, headings []Heading) ([]byte, error) {
+	var columns []field.Type
+	for _, h := range headings {
+		columns = append(columns, field.Type{Name: h.Name})
+	}
+	return newCSV(nil, columns).buf, nil
 }

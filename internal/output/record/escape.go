@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/snakeq/snakeq/internal/base/field"
 )
 
 // plain reports whether s is printable ASCII that no format has to quote.
@@ -95,4 +97,17 @@ func Excerpt(text string, characters int) string {
 		start += "…"
 	}
 	return Clean(start)
+}
+
+// appendJSON appends nothing for a value that is absent. A field keeps the mark of its grid.
+func appendJSON(b []byte, v *field.Value) []byte {
+	switch v.Kind {
+	case field.TextValue:
+		return appendString(b, v.Text)
+	case field.HashValue:
+		return append(v.AppendPlain(append(b, '"')), '"')
+	case field.FieldValue:
+		return appendEscaped(b, v.Field.JSON)
+	}
+	return v.AppendPlain(b)
 }

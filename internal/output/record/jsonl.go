@@ -14,20 +14,25 @@ type jsonLines struct {
 	keys    []string // `,"name":`
 }
 
+func newJSONLines(to Target, columns []field.Type) (Writer, error) {
+	w := &jsonLines{buffer: buffer{out: to.Out}}
+	return w, w.SetColumns(columns)
+}
+
 func (w *jsonLines) SetColumns(columns []field.Type) error {
 	w.columns, w.keys = columns, w.keys[:0]
 	for _, c := range columns {
 		w.keys = append(w.keys, ","+string(appendString(nil, c.Name))+":")
 	}
-	return checkNames(columns)
+	return field.CheckNames(columns)
 }
 
-func (w *jsonLines) Add(values []Value, g grid.Grid) error {
+func (w *jsonLines) Add(values []field.Value, g grid.Grid) error {
 	for i := range values {
-		if values[i].kind != fieldValue {
+		if values[i].Kind != field.FieldValue {
 			continue
 		}
-		if err := checkFit(w.columns[i].Name, values[i].field, JSONL); err != nil {
+		if err := (field.Capacity{}).Check(w.columns[i].Name, values[i].Field); err != nil {
 			return err
 		}
 	}
@@ -38,18 +43,18 @@ func (w *jsonLines) Add(values []Value, g grid.Grid) error {
 	return w.flushIfFull()
 }
 
-func (w *jsonLines) addObject(values []Value, g grid.Grid) error {
+func (w *jsonLines) addObject(values []field.Value, g grid.Grid) error {
 	w.buf = append(w.buf, '{')
 	withoutComma := 1
 	for i := range values {
 		v := &values[i]
-		if v.kind == absent {
+		if v.Kind == field.Absent {
 			continue
 		}
 		w.buf, withoutComma = append(w.buf, w.keys[i][withoutComma:]...), 0
-		if v.kind != fieldValue {
-			w.buf = v.appendJSON(w.buf)
-		} else if err := w.addField(v.field.JSON, g, appendEscaped); err != nil {
+		if v.Kind != field.FieldValue {
+			w.buf = appendJSON(w.buf, v)
+		} else if err := w.addField(v.Field.JSON, g, appendEscaped); err != nil {
 			return err
 		}
 	}

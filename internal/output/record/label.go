@@ -11,6 +11,7 @@ import (
 	"github.com/snakeq/snakeq/internal/base/field"
 	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/parquet/footer"
+	"github.com/snakeq/snakeq/internal/parquet/writer"
 )
 
 // LabelOptions say how a dataset is written again.
@@ -35,7 +36,7 @@ type Labelled struct {
 
 	shape   recordShape // that columns were planned for
 	columns Columns[Record]
-	values  []Value
+	values  []field.Value
 
 	// table is the dataset, unless that is JSON Lines.
 	table    tabular
@@ -49,7 +50,11 @@ type Labelled struct {
 
 // A recordShape is all that the columns of a record depend on.
 type recordShape struct {
-	names                         []string
+	names []string
+	recordTraits
+}
+
+type recordTraits struct {
 	gridAt                        int // or -1
 	isInvalid, hasID, hasExpected bool
 }
@@ -60,14 +65,15 @@ func NewLabelled(to Target, opts LabelOptions) (*Labelled, error) {
 	w := &Labelled{opts: opts, isOwn: map[string]bool{}, origins: map[string]string{}}
 	var last []string
 	if opts.IsShard {
-		if last = opts.Fields; last == nil {
+		last = opts.Fields
+		if last == nil {
 			last = addedNames
 		}
 	}
-	parquet := newParquet(to)
-	w.headings = func() []Heading { return parquet.headings }
+	parquet := writer.New(to.Out, to.Dir)
+	w.headings = parquet.Headings
 	if opts.Table != nil {
-		parquet.metadata = w.metadata
+		parquet.Metadata = w.metadata
 	}
 	var err error
 	switch {
@@ -84,9 +90,9 @@ func NewLabelled(to Target, opts LabelOptions) (*Labelled, error) {
 			return NewWriter(to, columns)
 		})
 	case opts.keepsTypes():
-		w.table, parquet.last = parquet, last
+		w.table, parquet.Last = parquet, last
 	default:
-		w.table, err = newSpool(to, last, func(columns []field.Type) (Writer, error) { return parquet, parquet.setAllColumns(columns) })
+		w.table, err = newSpool(to, last, func(columns []field.Type) (Writer, error) { return parquet, parquet.SetAllColumns(columns) })
 	}
 	w.dataset = w.table
 	return w, err
@@ -105,7 +111,8 @@ func (w *Labelled) metadata(types []field.Type) []format.KeyValue {
 	for _, t := range types {
 		c := footer.Column{Name: t.Name, From: -1, Kind: t.Kind}
 		if origin, isKept := w.origins[t.Name]; isKept && !t.HasGrid() {
-			if c.Kind = field.Any; w.opts.keepsTypes() {
+			c.Kind = field.Any
+			if w.opts.keepsTypes() {
 				c.From = slices.Index(w.opts.Table.Columns, origin)
 			}
 		}
@@ -132,9 +139,12 @@ func (w *Labelled) Close() error {
 	}
 	err := w.replan(r)
 	if err == nil {
-		err = w.table.declare(w.columns.Values(nil, r), grid.Grid{})
+		err = w.table.Declare(w.columns.Values(nil, r), grid.Grid{})
 	}
-	return cmp.Or(err, w.table.Close())
+	if err != nil {
+		return err
+	}
+	return w.table.Close()
 }
 
 // Headings returns the columns that a closed output has. JSON Lines has none.
@@ -166,16 +176,18 @@ func (w *Labelled) Add(r *Record) error {
 
 // replan keeps the columns for as long as the records have one shape.
 func (w *Labelled) replan(r *Record) error {
-	l, input := &w.shape, r.Input.Fields
-	gridAt := slices.IndexFunc(input, func(f field.Field) bool { return f.KeepsGrid || f.HoldsGrid() })
-	isInvalid, hasID, hasExpected := r.Outcome == Invalid, r.ID != "", r.Expected != nil
-	if w.columns != nil && l.gridAt == gridAt && l.isInvalid == isInvalid && l.hasID == hasID && l.hasExpected == hasExpected &&
-		slices.EqualFunc(l.names, input, func(name string, f field.Field) bool { return name == f.Name }) {
+	fields := r.Input.Fields
+	now := recordTraits{
+		gridAt:    slices.IndexFunc(fields, func(f field.Field) bool { return f.KeepsGrid || field.HoldsGrid(&f) }),
+		isInvalid: r.Outcome == Invalid, hasID: r.ID != "", hasExpected: r.Expected != nil,
+	}
+	hasSameNames := slices.EqualFunc(w.shape.names, fields, func(name string, f field.Field) bool { return name == f.Name })
+	if w.columns != nil && now == w.shape.recordTraits && hasSameNames {
 		return nil
 	}
-	*l = recordShape{l.names[:0], gridAt, isInvalid, hasID, hasExpected}
-	for _, f := range input {
-		l.names = append(l.names, f.Name)
+	w.shape = recordShape{names: w.shape.names[:0], recordTraits: now}
+	for _, f := range fields {
+		w.shape.names = append(w.shape.names, f.Name)
 	}
 	w.columns = w.plan()
 	if w.opts.Fields != nil {
@@ -188,7 +200,9 @@ func (w *Labelled) replan(r *Record) error {
 }
 
 // labelColumns are all that a labelled record can have beside the fields of its input.
-var labelColumns = slices.Concat(RowColumns, optionalColumns, Columns[Record]{{Name: "grid", Kind: field.Cells, Value: func(_ *Record, v *Value) { v.SetGrid() }}})
+var labelColumns = slices.Concat(RowColumns, optionalColumns, Columns[Record]{
+	{Name: "grid", Kind: field.Cells, Value: func(_ *Record, v *field.Value) { v.SetGrid() }},
+})
 
 func labelColumn(name string) Column[Record] {
 	c, _ := labelColumns.named(name)
@@ -212,7 +226,7 @@ func (w *Labelled) plan() Columns[Record] {
 		if w.opts.Table != nil {
 			w.origins[name] = l.names[i]
 		}
-		own = append(own, Column[Record]{Name: name, Value: func(r *Record, v *Value) { v.SetField(&r.Input.Fields[i]) }})
+		own = append(own, Column[Record]{Name: name, Value: func(r *Record, v *field.Value) { v.SetField(&r.Input.Fields[i]) }})
 	}
 	return slices.Concat(own, added, answerColumns(w.opts.Paths, l.isInvalid || w.isShard()))
 }
@@ -236,7 +250,7 @@ func (w *Labelled) choose(all Columns[Record]) (Columns[Record], error) {
 		meansAnother := isOurs && !slices.Contains(addedNames, name) && !slices.Contains([]string{"id", "grid", "expected"}, name)
 		switch {
 		case isOwn && meansAnother && wasSeen && !wasOwn:
-			return nil, unfit(name, "is not in the earlier records, which have had the "+name+" of their result rows in its place")
+			return nil, field.Unfit(name, "is not in the earlier records, which have had the "+name+" of their result rows in its place")
 		case isOwn:
 			chosen, w.isOwn[name] = append(chosen, c), true
 		case meansAnother && wasOwn: // this record lacks it

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/snakeq/snakeq/internal/base/field"
 )
 
 // addedNames are those of the answers and the error. A field of the input makes way for them in every record, even one
@@ -13,9 +15,6 @@ import (
 var addedNames = []string{"hash", "outcome", "moves", "rotations", "path", "error"}
 
 const renamedPrefix = "input_"
-
-// fold returns what names share that differ only in case, as DuckDB and Spark compare them.
-func fold(name string) string { return strings.ToLower(name) }
 
 // A namer gives the input's fields their names in one output. A field that it has renamed gets that name in every record.
 type namer struct {
@@ -52,24 +51,24 @@ func (n *namer) names(fields []string, taken ...string) []string {
 		if !isKnown {
 			given = name
 		}
-		if isUsed[fold(given)] || !isKnown && n.isRenamed[fold(name)] {
+		if isUsed[field.Fold(given)] || !isKnown && n.isRenamed[field.Fold(name)] {
 			clashing = append(clashing, i)
 			continue
 		}
-		names[i], isUsed[fold(given)] = given, true
+		names[i], isUsed[field.Fold(given)] = given, true
 		if !isKnown && len(n.given) < maxRemembered {
-			n.given[inputs[i]], n.isRenamed[fold(name)] = name, false
+			n.given[inputs[i]], n.isRenamed[field.Fold(name)] = name, false
 		}
 	}
 	// These come last, so that they take no name that another field could keep.
 	last := map[string]int{}
 	for _, i := range clashing {
 		base := fields[i]
-		if isAdded[fold(base)] {
+		if isAdded[field.Fold(base)] {
 			base = renamedPrefix + base
 		}
 		names[i] = n.freeName(base, isUsed, last)
-		n.given[inputs[i]], n.isRenamed[fold(names[i])], isUsed[fold(names[i])] = names[i], true, true
+		n.given[inputs[i]], n.isRenamed[field.Fold(names[i])], isUsed[field.Fold(names[i])] = names[i], true, true
 	}
 	return names
 }
@@ -77,7 +76,7 @@ func (n *namer) names(fields []string, taken ...string) []string {
 // freeName adds a number to base, if it must. last has the latest for each base, which spares a record of many equal names a long search.
 func (n *namer) freeName(base string, isUsed map[string]bool, last map[string]int) string {
 	for name := base; ; {
-		if _, wasGiven := n.isRenamed[fold(name)]; !wasGiven && !isUsed[fold(name)] {
+		if _, wasGiven := n.isRenamed[field.Fold(name)]; !wasGiven && !isUsed[field.Fold(name)] {
 			return name
 		}
 		last[base] = max(last[base], 1) + 1

@@ -22,25 +22,29 @@ const (
 // BatchOutcomes are those that a row of a batch can have.
 var BatchOutcomes = []solver.Outcome{solver.Solved, solver.NoRoute, solver.StartBlocked, solver.TargetBlocked, Invalid}
 
-// A Row is the result for one record of the input. It is public, as enqueue.Row.
-type Row struct {
+// A Row is the result for one record of the input. enqueue.Row describes its fields.
+type Row RowFields
+
+// RowFields is the underlying type of both kinds of Row.
+type RowFields = struct {
 	Source, Member string
 	Index          int
 	ID             string
 	Expected       *int
-
-	Hash       grid.Hash // zero if the row is Invalid
-	Rows, Cols int
-	Outcome    solver.Outcome
-	Moves      int // -1 if there is no route; 0 unless the row is Answered
-	Cached     bool
-	Path       string // if asked for, and the grid is solved
-	Error      string // where and what is wrong, if the row is Invalid
+	Hash           grid.Hash
+	Rows, Cols     int
+	Outcome        solver.Outcome
+	Moves          int
+	Cached         bool
+	Path, Error    string
 }
 
 // NewRow joins a label and its answer.
 func NewRow(l *task.Label, a *task.Answer) Row {
-	row := Row{l.Source, l.Member, l.Index, l.ID, l.Expected, a.Hash, a.Rows, a.Cols, a.Outcome, a.Moves, a.Cached, a.Path, ""}
+	row := Row{
+		Source: l.Source, Member: l.Member, Index: l.Index, ID: l.ID, Expected: l.Expected,
+		Hash: a.Hash, Rows: a.Rows, Cols: a.Cols, Outcome: a.Outcome, Moves: a.Moves, Cached: a.Cached, Path: a.Path,
+	}
 	if l.Error != "" {
 		row.Outcome, row.Error = Invalid, l.ErrorText()
 	} else if a.Outcome == "" {
@@ -73,7 +77,7 @@ type Record struct {
 }
 
 // Rotations returns how often the best route of a solved grid rotates.
-func (r *Record) Rotations() (n int, isSolved bool) {
+func (r *Row) Rotations() (n int, isSolved bool) {
 	return r.Moves - (r.Rows + r.Cols - 3), r.Outcome == solver.Solved
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/base/field"
 )
 
 // MarshalJSON returns the object that the commands print for the row.
@@ -13,7 +14,7 @@ func (r Row) MarshalJSON() ([]byte, error) {
 	if r.Source == "" && r.Index != 0 { // a program may number records that have no source
 		columns = slices.Clone(columns)
 		i := slices.IndexFunc(columns, func(c Column[Record]) bool { return c.Name == "index" })
-		columns[i].Value = func(r *Record, v *Value) { v.SetInt(r.Index) }
+		columns[i].Value = func(r *Record, v *field.Value) { v.SetInt(r.Index) }
 	}
 	return columns.JSON(&Record{Row: &r}), nil
 }

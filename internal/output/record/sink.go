@@ -1,6 +1,9 @@
 package record
 
-import "github.com/snakeq/snakeq/grid"
+import (
+	"github.com/snakeq/snakeq/grid"
+	"github.com/snakeq/snakeq/internal/base/field"
+)
 
 // A Sink is what a job makes of its records: result rows, their counts, or a labelled dataset.
 type Sink interface {
@@ -14,7 +17,7 @@ type Sink interface {
 type Results struct {
 	Writer
 	columns Columns[Record]
-	values  []Value
+	values  []field.Value
 }
 
 // NewResults returns a writer of result rows.
@@ -27,16 +30,4 @@ func NewResults(to Target, columns Columns[Record]) *Results {
 func (w *Results) Add(r *Record) error {
 	w.values = w.columns.Values(w.values, r)
 	return w.Writer.Add(w.values, grid.Grid{})
-}
-
-// Write writes rows and flushes them.
-func (w *Results) Write(rows []Row) error {
-	var r Record
-	for i := range rows {
-		r.Row = &rows[i]
-		if err := w.Add(&r); err != nil {
-			return err
-		}
-	}
-	return w.Flush()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/internal/base/field"
+	"github.com/snakeq/snakeq/internal/parquet/writer"
 	"github.com/snakeq/snakeq/internal/storage"
 )
 
@@ -28,7 +29,7 @@ type spool struct {
 	places   map[string]int // by their folded names
 	holders  map[int]bool   // the columns that have held a grid
 	current  []field.Type   // of the records that are being added
-	text     []byte         // their own values as JSON
+	text     []byte         // holds the JSON of the values that snakeq adds to the current record
 	count    int
 	record   spooled
 }
@@ -43,44 +44,45 @@ func newSpool(to Target, last []string, newTable func([]field.Type) (Writer, err
 	if err != nil {
 		return nil, err
 	}
-	s := &spool{to: to, last: last, newTable: newTable, file: file, buffer: bufio.NewWriterSize(file, bufferBytes), places: map[string]int{}, holders: map[int]bool{}}
+	s := &spool{to: to, last: last, newTable: newTable, file: file, places: map[string]int{}, holders: map[int]bool{}}
+	s.buffer = bufio.NewWriterSize(file, bufferBytes)
 	s.encoder = gob.NewEncoder(s.buffer)
 	return s, nil
 }
 
 func (s *spool) SetColumns(columns []field.Type) error {
 	s.current = columns
-	return checkNames(columns)
+	return field.CheckNames(columns)
 }
 
 // fieldOf returns a value as the temporary file holds it.
-func (s *spool) fieldOf(v *Value, column *field.Type) field.Field {
-	if v.kind == fieldValue {
-		f := *v.field
+func (s *spool) fieldOf(v *field.Value, column *field.Type) field.Field {
+	if v.Kind == field.FieldValue {
+		f := *v.Field
 		f.Name = column.Name
 		return f
 	}
 	start := len(s.text)
-	s.text = v.appendJSON(s.text)
+	s.text = appendJSON(s.text, v)
 	return field.Field{Name: column.Name, JSON: s.text[start:], Type: column}
 }
 
-func (s *spool) Add(values []Value, g grid.Grid) error {
-	if err := s.declare(values, g); err != nil {
+func (s *spool) Add(values []field.Value, g grid.Grid) error {
+	if err := s.Declare(values, g); err != nil {
 		return err
 	}
 	s.count++
 	return s.encoder.Encode(&s.record)
 }
 
-// declare makes the columns fit a record.
-func (s *spool) declare(values []Value, g grid.Grid) error {
+// Declare makes the columns fit a record.
+func (s *spool) Declare(values []field.Value, g grid.Grid) error {
 	clear(s.record.Values)
 	s.record.PBM, s.text = g.PBM(), s.text[:0]
 	for i := range values {
 		own := s.fieldOf(&values[i], &s.current[i])
 		f := &own
-		if err := checkFit(f.Name, f, s.to.Format); err != nil {
+		if err := s.capacity().Check(f.Name, f); err != nil {
 			return err
 		}
 		if g.Rows() == 0 && bytes.Equal(f.JSON, field.Grid) && s.last == nil {
@@ -90,7 +92,7 @@ func (s *spool) declare(values []Value, g grid.Grid) error {
 		if err != nil {
 			return err
 		}
-		if f.HoldsGrid() || f.KeepsGrid {
+		if field.HoldsGrid(f) || f.KeepsGrid {
 			s.holders[place] = true
 		}
 		value, err := s.take(place, f)
@@ -105,23 +107,30 @@ func (s *spool) declare(values []Value, g grid.Grid) error {
 	return nil
 }
 
+func (s *spool) capacity() field.Capacity {
+	if s.to.Format == CSV {
+		return csvCapacity
+	}
+	return writer.Capacity
+}
+
 // take returns the form of a value that the format needs.
 func (s *spool) take(place int, f *field.Field) ([]byte, error) {
 	if s.to.Format == CSV {
 		return f.JSON, checkCSV(f.Name, f)
 	}
-	return storedForm(f), s.widen(place, f)
+	return writer.StoredForm(f), s.widen(place, f)
 }
 
 func (s *spool) placeOf(name string) (int, error) {
-	place, isKnown := s.places[fold(name)]
+	place, isKnown := s.places[field.Fold(name)]
 	switch {
 	case isKnown:
 		return place, nil
-	case len(s.columns) == maxColumns:
-		return 0, unfit(name, tooManyColumns)
+	case len(s.columns) == field.MaxColumns:
+		return 0, field.Unfit(name, field.TooManyColumns)
 	}
-	s.places[fold(name)] = len(s.columns)
+	s.places[field.Fold(name)] = len(s.columns)
 	s.columns, s.declared = append(s.columns, field.Type{Name: name}), append(s.declared, nil)
 	s.record.Values = append(s.record.Values, nil)
 	return len(s.columns) - 1, nil
@@ -139,7 +148,7 @@ func (s *spool) widen(place int, f *field.Field) error {
 	var ok bool
 	s.declared[place] = f.Type
 	if s.columns[place], ok = field.Merge(s.columns[place], *t); !ok {
-		return unfit(f.Name, anotherType)
+		return field.Unfit(f.Name, field.AnotherType)
 	}
 	return nil
 }
@@ -166,7 +175,7 @@ func (s *spool) Close() error {
 		return err
 	}
 	decoder := gob.NewDecoder(bufio.NewReaderSize(io.NewSectionReader(s.file, 0, 1<<62), bufferBytes))
-	fields, values := make([]field.Field, len(s.columns)), make([]Value, len(s.columns))
+	fields, values := make([]field.Field, len(s.columns)), make([]field.Value, len(s.columns))
 	for range s.count {
 		var record spooled
 		if err := decoder.Decode(&record); err != nil {
@@ -180,7 +189,7 @@ func (s *spool) Close() error {
 				values[places[i]].SetField(&fields[i])
 			}
 		}
-		if gathered >= 0 && values[places[gathered]].kind == absent && g.Rows() > 0 {
+		if gathered >= 0 && values[places[gathered]].Kind == field.Absent && g.Rows() > 0 {
 			values[places[gathered]].SetGrid()
 		}
 		if err := table.Add(values, g); err != nil {
@@ -195,7 +204,7 @@ func (s *spool) ordered() (columns []field.Type, places []int) {
 	columns, places = slices.Clone(s.columns), make([]int, len(s.columns))
 	slices.SortStableFunc(columns, func(a, b field.Type) int { return slices.Index(s.last, a.Name) - slices.Index(s.last, b.Name) })
 	for i, c := range columns {
-		places[s.places[fold(c.Name)]] = i
+		places[s.places[field.Fold(c.Name)]] = i
 	}
 	return columns, places
 }

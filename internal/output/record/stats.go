@@ -44,11 +44,11 @@ func NewStats(to Target, withVerdicts bool) *Stats {
 }
 
 func (s *Stats) addCount(name string, count func() int) {
-	s.columns = append(s.columns, Column[Stats]{name, field.Int, func(_ *Stats, v *Value) { v.SetInt(count()) }})
+	s.columns = append(s.columns, Column[Stats]{name, field.Int, func(_ *Stats, v *field.Value) { v.SetInt(count()) }})
 }
 
 func (s *Stats) addObject(name string, members func() []field.Field) {
-	s.columns = append(s.columns, Column[Stats]{name, field.Any, func(_ *Stats, v *Value) { v.SetField(new(field.Object("", members()))) }})
+	s.columns = append(s.columns, Column[Stats]{name, field.Any, func(_ *Stats, v *field.Value) { v.SetField(new(field.Object("", members()))) }})
 }
 
 // membersOf returns those of an object, in the order of their numbers.
@@ -71,7 +71,7 @@ func (s *Stats) passAt() []field.Field {
 // Add implements Sink.
 func (s *Stats) Add(r *Record) error {
 	if s.score == nil || r.Number != s.latest { // a grid counts once, however many claims it has
-		Count(&s.Counts, r)
+		s.Counts.AddRow(r.Row)
 	}
 	if s.score != nil {
 		s.score.Add(r)

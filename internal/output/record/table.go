@@ -45,18 +45,18 @@ func newTable(to Target, columns []field.Type) *table {
 	return t
 }
 
-func (t *table) Add(values []Value, _ grid.Grid) error {
+func (t *table) Add(values []field.Value, _ grid.Grid) error {
 	cells := make([]string, len(values))
 	for i, v := range values {
-		switch v.kind {
-		case textValue:
-			cells[i] = Clean(v.text)
-		case fieldValue:
-			cells[i] = Clean(string(field.Unquote(v.field.JSON)))
-		case hashValue:
-			cells[i] = hex.EncodeToString(v.hash[:6]) // a table is for reading
+		switch v.Kind {
+		case field.TextValue:
+			cells[i] = Clean(v.Text)
+		case field.FieldValue:
+			cells[i] = Clean(string(field.Unquote(v.Field.JSON)))
+		case field.HashValue:
+			cells[i] = hex.EncodeToString(v.Hash[:6]) // a table is for reading
 		default:
-			cells[i] = string(v.appendPlain(nil))
+			cells[i] = string(v.AppendPlain(nil))
 		}
 	}
 	t.add(cells)

@@ -17,7 +17,7 @@ func TestATableFitsItsWidthAndLosesNothing(t *testing.T) {
 	for width := 20; width < 300; width += 7 {
 		var out strings.Builder
 		w := NewResults(Target{Out: &out, Format: Table, Width: width}, RowColumns)
-		if w.Write(rows[:1]) != nil || w.Write(rows[1:]) != nil {
+		if writeRows(w, rows[:1]) != nil || writeRows(w, rows[1:]) != nil {
 			t.Fatal("cannot write")
 		}
 		for line := range strings.Lines(out.String()) {

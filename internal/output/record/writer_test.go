@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -23,11 +22,20 @@ var sampleRows = []Row{
 	{Source: "-", Index: 1, ID: "ü\x1b", Outcome: Invalid, Error: `line 2: "x" is not a grid`},
 }
 
+func writeRows(w *Results, rows []Row) error {
+	for i := range rows {
+		if err := w.Add(&Record{Row: &rows[i]}); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
+}
+
 func written(t *testing.T, format string, names ...string) string {
 	t.Helper()
 	var out strings.Builder
 	w := NewResults(Target{Out: &out, Format: format}, must(ChooseColumns(names)))
-	if err := cmp.Or(w.Write(sampleRows), w.Close()); err != nil {
+	if err := errors.Join(writeRows(w, sampleRows), w.Close()); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -100,7 +108,7 @@ func TestLabelledRecordsKeepTheirFields(t *testing.T) {
 	if got, err := labelled(t, text, JSONL, "index", "late", "grid"); got != `{"index":0,"grid":[[0,0,1],[0,0,0]]}`+"\n"+`{"index":1,"late":[1],"grid":null}`+"\n" {
 		t.Errorf("the chosen fields are\n%s%v", got, err)
 	}
-	if _, err := labelled(t, `{"grid":[[0,0],[0,0]],"bell":"\u0007"}`, CSV); !errors.Is(err, ErrUnfit) || !strings.Contains(err.Error(), `g #0: the field "bell"`) {
+	if _, err := labelled(t, `{"grid":[[0,0],[0,0]],"bell":"\u0007"}`, CSV); !errors.Is(err, field.ErrUnfit) || !strings.Contains(err.Error(), `g #0: the field "bell"`) {
 		t.Errorf("a control character gave %v", err)
 	}
 }

@@ -27,13 +27,19 @@ const arrowKey = "ARROW:schema"
 // otherSchemaKeys repeat the old schema. A reader that trusts one would fail, or miss the new columns.
 var otherSchemaKeys = []string{"org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema", "avro.schema"}
 
+// changes reports whether a column is one of the table's under another name, or has the name of one and other values.
+// pandas would then give it the type that the table's metadata has for that name.
+func (t *Table) changes(c Column) bool {
+	if c.From >= 0 {
+		return c.Name != t.Columns[c.From]
+	}
+	return slices.ContainsFunc(t.Columns, func(name string) bool { return field.Fold(name) == field.Fold(c.Name) })
+}
+
 // Metadata returns the table's keys and values for a file of other columns. allOptional means that each of those may be null.
 func (t *Table) Metadata(columns []Column, allOptional bool) (pairs []format.KeyValue) {
 	dropped := otherSchemaKeys
-	// pandas would give an answer the type of the column that had its name.
-	if slices.ContainsFunc(columns, func(c Column) bool {
-		return c.From < 0 && c.Kind != field.Cells && c.Kind != field.Any && slices.Contains(t.Columns, c.Name)
-	}) {
+	if slices.ContainsFunc(columns, t.changes) {
 		dropped = append(slices.Clip(dropped), "pandas")
 	}
 	for _, stored := range t.file[fileKeyValues].items() {
@@ -42,7 +48,7 @@ func (t *Table) Metadata(columns []Column, allOptional bool) (pairs []format.Key
 		if pair.Key == arrowKey {
 			// flatbuffers panics on damaged data.
 			err = fault.Catch(func() (err error) {
-				pair.Value, err = t.changeArrowSchema(pair.Value, columns, allOptional)
+				pair.Value, err = t.changeArrowSchema(pair.Value, columns, allOptional, dropped)
 				return err
 			})
 		}
@@ -59,6 +65,7 @@ const (
 	schemaFields, schemaMetadata                                   = 1, 2
 	fieldName, fieldNullable, fieldTypeType, fieldType             = 0, 1, 2, 3
 	fieldDictionary, fieldChildren, fieldMetadata, fieldSlots      = 4, 5, 6, 7
+	keyValueKey                                                    = 0
 	intBits, intSigned                                             = 0, 1
 	headerSchema, arrowInt, arrowString, arrowBool, arrowList byte = 1, 2, 5, 6, 12
 )
@@ -71,7 +78,8 @@ type arrowSchema struct {
 
 var errNoArrowType = errors.New("a column has no known type in Arrow")
 
-func (t *Table) changeArrowSchema(encoded string, columns []Column, allOptional bool) (string, error) {
+// changeArrowSchema also drops some keys from the schema's own copy of the metadata, which is the one that pyarrow reads.
+func (t *Table) changeArrowSchema(encoded string, columns []Column, allOptional bool, dropped []string) (string, error) {
 	const continuation = "\xff\xff\xff\xff" // old writers lack it
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
@@ -97,15 +105,16 @@ func (t *Table) changeArrowSchema(encoded string, columns []Column, allOptional 
 	fields := make([]flatbuffers.UOffsetT, len(columns))
 	for i, c := range columns {
 		if c.From >= 0 {
-			fields[i] = s.copyField(flatbuffers.Table{Bytes: data, Pos: old.Indirect(old.Vector(list) + flatbuffers.UOffsetT(4*c.From))}, c.Name, allOptional)
+			fields[i] = s.copyField(itemOf(old, list, c.From), c.Name, allOptional)
 		} else if fields[i] = s.fieldOfKind(c.Name, c.Kind); fields[i] == 0 {
 			return "", errNoArrowType
 		}
 	}
 	vector := s.CreateVectorOfTables(fields)
+	metadata := s.CreateVectorOfTables(s.pairsWithout(old, dropped))
 	s.StartObject(schemaMetadata + 1)
 	s.PrependUOffsetTSlot(schemaFields, vector, 0)
-	s.pointTo(old, schemaMetadata)
+	s.PrependUOffsetTSlot(schemaMetadata, metadata, 0)
 	schema := s.EndObject()
 	s.StartObject(messageHeader + 1)
 	s.PrependInt16Slot(messageVersion, message.GetInt16Slot(slot(messageVersion), 0), 0)
@@ -114,6 +123,27 @@ func (t *Table) changeArrowSchema(encoded string, columns []Column, allOptional 
 	s.Finish(s.EndObject())
 	built := s.FinishedBytes()
 	return base64.StdEncoding.EncodeToString(append(binary.LittleEndian.AppendUint32([]byte(continuation), uint32(len(built))), built...)), nil
+}
+
+// pairsWithout returns the places of an old schema's keys and values, but for those of some keys.
+func (s arrowSchema) pairsWithout(old flatbuffers.Table, dropped []string) (pairs []flatbuffers.UOffsetT) {
+	list := flatbuffers.UOffsetT(old.Offset(slot(schemaMetadata)))
+	if list == 0 {
+		return nil
+	}
+	for i := range old.VectorLen(list) {
+		pair := itemOf(old, list, i)
+		key := flatbuffers.UOffsetT(pair.Offset(slot(keyValueKey)))
+		if key != 0 && !slices.Contains(dropped, pair.String(pair.Pos+key)) {
+			pairs = append(pairs, s.oldStart-pair.Pos)
+		}
+	}
+	return pairs
+}
+
+// itemOf returns a table from a list of them. list is the offset of that in t.
+func itemOf(t flatbuffers.Table, list flatbuffers.UOffsetT, i int) flatbuffers.Table {
+	return flatbuffers.Table{Bytes: t.Bytes, Pos: t.Indirect(t.Vector(list) + flatbuffers.UOffsetT(4*i))}
 }
 
 func slot(number int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*number) }

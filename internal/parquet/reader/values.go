@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/encoding/plain"
 	"github.com/parquet-go/parquet-go/format"
+	"github.com/x448/float16"
 
 	"github.com/snakeq/snakeq/internal/input/rowpack"
 )
@@ -226,7 +227,7 @@ func (v *values) number(i int) float64 {
 		return v.doubles[i]
 	}
 	if v.isHalf() {
-		return rowpack.Float16(binary.LittleEndian.Uint16(v.raw(i)))
+		return float64(float16.Frombits(binary.LittleEndian.Uint16(v.raw(i))).Float32())
 	}
 	return math.NaN()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/embedded"
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/output/export"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/server"
 	"github.com/snakeq/snakeq/test/testenv"
@@ -127,7 +128,7 @@ func TestAnIdleBodyIsBlamedBeforeTheRequestThatItCancels(t *testing.T) {
 func TestTheHashesOfUniqueRowsAreBoundedTogether(t *testing.T) {
 	hashes := server.NewLimit("hashes", server.MaxUniqueHashes)
 	status := func(unique bool, rows int) int {
-		s := selection{filter: record.Filter{Unique: unique}, hashes: hashes}
+		s := selection{Export: export.Export{Filter: record.Filter{Unique: unique}}, hashes: hashes}
 		if err := s.reserve(rows); err != nil {
 			return problemOf(err).Status
 		}

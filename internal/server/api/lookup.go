@@ -11,6 +11,7 @@ import (
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/internal/hashes"
+	"github.com/snakeq/snakeq/internal/output/export"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/server"
@@ -54,7 +55,7 @@ func (s *service) solve(w http.ResponseWriter, r request) error {
 }
 
 // An answerer writes a row for each grid or hash of a body.
-type answerer func(r request, content io.Reader, settings *config.Settings, out *record.Results) (notes []string, _ error)
+type answerer func(r request, content io.Reader, settings *config.Settings, out *export.Export) (notes []string, _ error)
 
 // answerBody answers only once it has read the whole body. Most clients read nothing
 // before they have sent all, so a reply that began earlier could wait for ever.
@@ -75,7 +76,7 @@ func (s *service) answerBody(w http.ResponseWriter, r request, size sizeLimit, t
 	var reply spool
 	defer reply.remove()
 	to, contentType := negotiate(r, &reply)
-	notes, err := answer(r, content, settings, record.NewResults(to, record.RowColumns))
+	notes, err := answer(r, content, settings, &export.Export{Sink: record.NewResults(to, record.RowColumns)})
 	if err == nil {
 		content.skipRest()
 	}
@@ -93,33 +94,35 @@ func (s *service) answerBody(w http.ResponseWriter, r request, size sizeLimit, t
 	return nil
 }
 
-func (s *service) lookUpAll(r request, content io.Reader, settings *config.Settings, out *record.Results) (notes []string, _ error) {
+func (s *service) lookUpAll(r request, content io.Reader, settings *config.Settings, out *export.Export) (notes []string, _ error) {
 	opts := enqueue.LookupOptions{Paths: settings.Paths}
 	content, isList := hashes.Detect(content, settings.Input)
 	if isList {
-		list := hashes.Lookup{Client: s.client, Options: opts, Emit: out.Write}
+		list := hashes.Lookup{Client: s.client, Options: opts, Emit: emitTo(out)}
 		return nil, list.ReadLines(r.Context(), content)
 	}
 	input, err := r.grids(content, settings.Input)
 	if err != nil {
 		return nil, err
 	}
-	err = s.client.Lookup(r.Context(), input.All(), opts, out.Write)
-	var files report.Files
-	files.Add(input)
-	return files.Remarks(), cmp.Or(err, out.Close())
+	err = s.client.Lookup(r.Context(), input.All(), opts, emitTo(out))
+	return fileNotes(input), cmp.Or(err, out.Sink.Close())
 }
 
-func (s *service) solveAll(r request, content io.Reader, settings *config.Settings, out *record.Results) (notes []string, _ error) {
+func (s *service) solveAll(r request, content io.Reader, settings *config.Settings, out *export.Export) (notes []string, _ error) {
 	input, err := r.grids(content, settings.Input)
 	if err != nil {
 		return nil, err
 	}
-	uncached, err := s.client.Answer(r.Context(), input.All(), enqueue.AnswerOptions{Paths: settings.Paths, CacheTTL: s.settings.CacheTTL}, out.Write)
-	var files report.Files
-	files.Add(input)
-	if notes = files.Remarks(); uncached > 0 {
+	opts := enqueue.AnswerOptions{Paths: settings.Paths, CacheTTL: s.settings.CacheTTL}
+	uncached, err := s.client.Answer(r.Context(), input.All(), opts, emitTo(out))
+	notes = fileNotes(input)
+	if uncached > 0 {
 		notes = append(notes, "warning: the cache fails or is full, and did not take "+report.Count(uncached, "answer"))
 	}
-	return notes, cmp.Or(err, out.Close())
+	return notes, cmp.Or(err, out.Sink.Close())
+}
+
+func emitTo(out *export.Export) func([]enqueue.Row) error {
+	return func(rows []enqueue.Row) error { return export.Rows(out, rows) }
 }

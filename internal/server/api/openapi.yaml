@@ -266,7 +266,7 @@ components:
       name: input-format
       in: query
       description: The format of the file, if its content does not tell it.
-      schema: {type: string, default: auto, enum: [auto, json, jsonl, brackets, csv, tsv, table, map, pbm, pgm, png, npy, ppm, bmp, gif, parquet]}
+      schema: {type: string, default: auto, enum: [auto, bmp, brackets, csv, gif, json, jsonl, map, npy, parquet, pbm, pgm, png, ppm, table, tsv]}
     key:
       name: key
       in: query

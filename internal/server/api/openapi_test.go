@@ -8,7 +8,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/snakeq/snakeq/grid/gridfile"
+	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -35,7 +35,7 @@ func TestTheDocumentHasTheRoutesAndParametersOfTheCode(t *testing.T) {
 		t.Errorf("the document has\n%v\nand the code\n%v", documented, served)
 	}
 
-	if formats := doc.Components.Parameters["input-format"].Value.Schema.Value.Enum; fmt.Sprint(formats) != fmt.Sprint(gridfile.Formats()) {
+	if formats := doc.Components.Parameters["input-format"].Value.Schema.Value.Enum; fmt.Sprint(formats) != fmt.Sprint(input.Formats()) {
 		t.Errorf("the document has the formats %v", formats)
 	}
 	for _, kind := range kinds {

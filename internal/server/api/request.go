@@ -13,6 +13,8 @@ import (
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/input"
+	"github.com/snakeq/snakeq/internal/output/record"
+	"github.com/snakeq/snakeq/internal/report"
 )
 
 // A request has a query of only the parameters that its route takes.
@@ -30,7 +32,7 @@ var (
 var listParams = append(optionNames(true), "fields", "only")
 
 func optionNames(onlyLists bool) (names []string) {
-	for _, option := range gridfile.ReadingOptions() {
+	for _, option := range input.ReadingOptions() {
 		if option.IsList || !onlyLists {
 			names = append(names, option.Name)
 		}
@@ -117,4 +119,9 @@ func (r request) grids(content io.Reader, opts gridfile.Options) (*gridfile.Read
 		return nil, badRequestf("%v", err)
 	}
 	return input, nil
+}
+
+// fileNotes name what a reader has skipped.
+func fileNotes(r *gridfile.Reader) []string {
+	return report.FileLines(record.CountsOf((*input.Reader)(r)))
 }

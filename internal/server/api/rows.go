@@ -11,6 +11,7 @@ import (
 	"github.com/munnerz/goautoneg"
 
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/output/export"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
 	"github.com/snakeq/snakeq/internal/server"
@@ -26,32 +27,31 @@ func negotiate(r request, out io.Writer) (to record.Target, contentType string) 
 
 // A selection is the rows that a request asks for. Its offset and limit count those that the filter takes.
 type selection struct {
-	filter        record.Filter
-	offset, limit int
-	wait          bool
-	sink          record.Sink
+	export.Export
+	wait bool
 
 	hashes   *server.Limit
-	reserved int // of those
+	reserved int // what the filter has taken of that limit
 }
 
 func parseSelection(r request, to record.Target) (*selection, error) {
-	s := &selection{filter: record.Filter{Only: r.list("only")}}
+	s := new(selection)
+	s.Filter.Only = r.list("only")
 	var stats bool
 	var errs [5]error
-	s.offset, errs[0] = r.number("offset", 0, 0, math.MaxInt)
-	s.limit, errs[1] = r.number("limit", math.MaxInt, 1, math.MaxInt)
+	s.Offset, errs[0] = r.number("offset", 0, 0, math.MaxInt)
+	s.Limit, errs[1] = r.number("limit", math.MaxInt, 1, math.MaxInt)
 	s.wait, errs[2] = r.boolean("wait")
-	s.filter.Unique, errs[3] = r.boolean("unique")
+	s.Filter.Unique, errs[3] = r.boolean("unique")
 	stats, errs[4] = r.boolean("stats")
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
-	if err := s.filter.Check(false); err != nil {
+	if err := s.Filter.Check(false); err != nil {
 		return nil, badRequestf("only: %v", err)
 	}
 	if r.query.Has("rotations") {
-		if err := s.filter.Rotations.Set(r.query.Get("rotations")); err != nil {
+		if err := s.Filter.Rotations.Set(r.query.Get("rotations")); err != nil {
 			return nil, badRequestf("rotations: %v", err)
 		}
 	}
@@ -62,9 +62,9 @@ func parseSelection(r request, to record.Target) (*selection, error) {
 	case stats && r.query.Has("fields"):
 		return nil, badRequestf("give fields or stats, not both")
 	case stats:
-		s.sink = record.NewStats(to, false)
+		s.Sink = record.NewStats(to, false)
 	default:
-		s.sink = record.NewResults(to, columns)
+		s.Sink = record.NewResults(to, columns)
 	}
 	return s, nil
 }
@@ -72,7 +72,7 @@ func parseSelection(r request, to record.Target) (*selection, error) {
 // reserve makes sure that the filter may remember so many hashes.
 func (s *selection) reserve(hashes int) error {
 	switch {
-	case !s.filter.Unique || hashes <= s.reserved:
+	case !s.Filter.Unique || hashes <= s.reserved:
 		return nil
 	case hashes > server.MaxUniqueHashes:
 		return problemf(http.StatusRequestEntityTooLarge, "too_large", "unique=true takes up to %s rows; add a limit, or use snakeq results --unique",
@@ -85,30 +85,11 @@ func (s *selection) reserve(hashes int) error {
 	return err
 }
 
-var errLimit = errors.New("the limit is reached")
-
 func (s *selection) write(rows []enqueue.Row) error {
-	if err := s.reserve(s.filter.Seen()); err != nil {
+	if err := s.reserve(s.Filter.Seen()); err != nil {
 		return err
 	}
-	var r record.Record
-	for i := range rows {
-		if r.Row = &rows[i]; !s.filter.Takes(&r) {
-			continue
-		}
-		if s.offset > 0 {
-			s.offset--
-			continue
-		}
-		if err := s.sink.Add(&r); err != nil {
-			return err
-		}
-		s.limit--
-		if s.limit == 0 {
-			return errLimit
-		}
-	}
-	return s.sink.Flush()
+	return export.Rows(&s.Export, rows)
 }
 
 // rows streams a batch's rows. What it sends never has a gap, so a client can go on from an offset.
@@ -132,7 +113,7 @@ func (s *service) rows(w http.ResponseWriter, r request) error {
 
 	wanted.hashes = s.hashes
 	defer func() { s.hashes.Release(wanted.reserved) }()
-	if err := wanted.reserve(min(status.Total, min(wanted.offset, status.Total)+min(wanted.limit, status.Total))); err != nil {
+	if err := wanted.reserve(min(status.Total, min(wanted.Offset, status.Total)+min(wanted.Limit, status.Total))); err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", contentType)
@@ -149,12 +130,12 @@ func (s *service) rows(w http.ResponseWriter, r request) error {
 	}
 
 	opts := enqueue.ResultsOptions{Wait: wanted.wait, NoGaps: true}
-	if wanted.filter.TakesAll() {
-		opts.Offset, wanted.offset = wanted.offset, 0
+	if wanted.Filter.TakesAll() {
+		opts.Offset, wanted.Offset = wanted.Offset, 0
 	}
 	err = s.client.Results(r.Context(), status.Batch, opts, wanted.write)
-	if err == nil || errors.Is(err, errLimit) {
-		err = wanted.sink.Close()
+	if err == nil || errors.Is(err, export.ErrLimit) {
+		err = wanted.Sink.Close()
 	}
 	if err != nil && stream.Started() {
 		if r.Context().Err() == nil {

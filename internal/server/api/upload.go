@@ -60,9 +60,7 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 		return p
 	}
 
-	var files report.Files
-	files.Add(input)
-	notes := files.Remarks()
+	notes := fileNotes(input)
 	if opts.Priority != "" && opts.Priority != batch.Priority() {
 		notes = append(notes, fmt.Sprintf("warning: the batch keeps its priority %s, since a resume cannot change it", batch.Priority()))
 	}
@@ -80,7 +78,7 @@ func withNotes(status enqueue.Status, notes []string) json.RawMessage {
 	columns := report.StatusColumns
 	if len(notes) > 0 {
 		list, _ := json.Marshal(notes) // strings cannot fail
-		set := func(_ *enqueue.Status, v *record.Value) { v.SetField(&field.Field{JSON: list}) }
+		set := func(_ *enqueue.Status, v *field.Value) { v.SetField(&field.Field{JSON: list}) }
 		columns = append(slices.Clip(columns), record.Column[enqueue.Status]{Name: "notes", Value: set})
 	}
 	return columns.JSON(&status)

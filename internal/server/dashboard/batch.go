@@ -94,7 +94,7 @@ func (s *Site) addTasks(ctx context.Context, p *batchPage) error {
 func (p *batchPage) addRows(rows []enqueue.Row) {
 	for _, r := range rows {
 		shown := row{Row: &r}
-		if n, isSolved := (&record.Record{Row: &r}).Rotations(); isSolved {
+		if n, isSolved := (*record.Row)(&r).Rotations(); isSolved {
 			shown.Rotations = strconv.Itoa(n)
 		}
 		p.Rows = append(p.Rows, shown)

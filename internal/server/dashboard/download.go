@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/output/export"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/server"
 )
@@ -39,14 +39,14 @@ func (s *Site) download(format, contentType string) http.HandlerFunc {
 		w.Header().Set("Content-Type", contentType)
 		w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s.%s"`, name, format))
 		stream := server.NewStream(w, r)
-		out := record.NewResults(record.Target{Out: stream, Format: format}, record.RowColumns)
+		out := &export.Export{Filter: f.Filter, Sink: record.NewResults(record.Target{Out: stream, Format: format}, record.RowColumns)}
 		err = s.client.Results(r.Context(), status.Batch, enqueue.ResultsOptions{}, func(rows []enqueue.Row) error {
-			return out.Write(slices.DeleteFunc(rows, func(row enqueue.Row) bool { return !f.Takes(&record.Record{Row: &row}) }))
+			return export.Rows(out, rows)
 		})
 		if status.State != enqueue.Done && errors.Is(err, enqueue.ErrIncomplete) {
 			err = nil // the name says that it is partial
 		}
-		if err != nil || out.Close() != nil {
+		if err != nil || out.Sink.Close() != nil {
 			stream.BreakOff() // so that the browser does not keep it as a whole file
 		}
 		server.AllowReply(w)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/enqueue"
+	"github.com/snakeq/snakeq/internal/output/export"
 	"github.com/snakeq/snakeq/internal/output/record"
 )
 
@@ -53,31 +54,40 @@ type search struct {
 // searchTime bounds one page's search. Rows have no index, so a large batch takes several pages.
 const searchTime = time.Second
 
-var errSearched = errors.New("the page is full, or its time is up")
+var errTimeUp = errors.New("the time of the search is up")
 
-func (s *Site) search(ctx context.Context, r *http.Request, batch enqueue.Status, f *record.Filter) (found []enqueue.Row, _ search, _ error) {
+// A rowList is the record.Sink that keeps the rows.
+type rowList struct{ rows []enqueue.Row }
+
+func (l *rowList) Add(r *record.Record) error {
+	l.rows = append(l.rows, enqueue.Row(*r.Row))
+	return nil
+}
+
+func (*rowList) Flush() error { return nil }
+func (*rowList) Close() error { return nil }
+
+func (s *Site) search(ctx context.Context, r *http.Request, batch enqueue.Status, f *record.Filter) ([]enqueue.Row, search, error) {
 	from, _ := strconv.Atoi(r.FormValue("from")) // anything else is the start
 	from = min(max(from, 0), batch.Total)
-	done, start := search{From: from, To: from}, time.Now()
+	page := new(rowList)
+	// One more row shows that there is a next page, and where that begins.
+	e, start := &export.Export{Filter: *f, Sink: page, Limit: itemsAPage + 1}, time.Now()
 	err := s.client.Results(ctx, batch.Batch, enqueue.ResultsOptions{NoGaps: true, Offset: from}, func(rows []enqueue.Row) error {
-		if done.To > from && time.Since(start) > searchTime {
-			return errSearched
+		if e.Counts.Grids > 0 && time.Since(start) > searchTime {
+			return errTimeUp
 		}
-		for i := range rows {
-			if f.Takes(&record.Record{Row: &rows[i]}) {
-				if len(found) == itemsAPage {
-					return errSearched
-				}
-				found = append(found, rows[i])
-			}
-			done.To++
-		}
-		return nil
+		return export.Rows(e, rows)
 	})
+	found, done := page.rows, search{From: from, To: from + e.Counts.Grids}
+	if len(found) > itemsAPage {
+		found = found[:itemsAPage]
+		done.To--
+	}
 	if from > 0 {
 		done.First = link(r, "from", 0, "rows")
 	}
-	if errors.Is(err, errSearched) {
+	if errors.Is(err, errTimeUp) || errors.Is(err, export.ErrLimit) {
 		done.Next = link(r, "from", done.To, "rows")
 	} else if err != nil && !errors.Is(err, enqueue.ErrIncomplete) {
 		return nil, done, err

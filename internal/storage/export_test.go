@@ -1,3 +1,0 @@
-package storage
-
-const SpanSize, WindowSize, PartSize = spanSize, windowSize, partSize
