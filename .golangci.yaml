@@ -28,60 +28,80 @@ linters:
           deny:
             - {pkg: github.com/spf13/viper, desc: only config reads settings}
         config:
-          files: ["!**/cmd/**", "!**/config/*", "!$test"]
+          files: ["!**/cmd/**", "!**/config/*", "!**/internal/server/**", "!$test"]
           deny:
             - {pkg: github.com/snakeq/snakeq/config, desc: it would bring viper into the library}
             - {pkg: github.com/spf13/pflag, desc: only commands have flags}
         asynq:
-          files: ["!**/internal/queue/*", "!$test"]
+          files: ["!**/internal/batch/queue/*", "!$test"]
           deny:
-            - {pkg: github.com/hibiken/asynq$, desc: only internal/queue knows asynq}
+            - {pkg: github.com/hibiken/asynq$, desc: only queue knows asynq}
         front-ends:
-          files: ["**/cmd/snakeq/internal/**", "!$test"]
+          files: ["**/internal/{server,judge,draw,gen,report,hashes}/**", "!$test"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/batch, desc: front ends use the public client}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/ledger, desc: front ends use the public client}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/fleet, desc: front ends use the public client}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/room, desc: front ends use the public client}
             - {pkg: github.com/snakeq/snakeq/internal/batch/queue, desc: front ends use the public client}
             - {pkg: github.com/snakeq/snakeq/internal/batch/cache, desc: front ends use the public client}
+        below-front-ends:
+          files: ["!**/cmd/**", "!**/internal/{server,judge,draw,gen,report,hashes}/**", "!**/test/**", "!$test"]
+          deny:
+            - {pkg: github.com/snakeq/snakeq/internal/server, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/judge, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/draw, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/gen, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/report, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/hashes, desc: it is on a line above}
         below-public:
-          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**"]
+          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/internal/{server,judge,draw,gen,report,hashes}/**", "!$test"]
           deny:
             - {pkg: github.com/snakeq/snakeq/enqueue, desc: it is on a line above}
             - {pkg: github.com/snakeq/snakeq/worker, desc: it is on a line above}
-        below-batch:
-          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**"]
+            - {pkg: github.com/snakeq/snakeq/embedded, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/grid/gridfile, desc: it is on a line above}
+        below-ledger:
+          files: ["**/internal/**", "!**/internal/batch/{fleet,room,ledger}/*", "!$test"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/batch, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/fleet, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/room, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/batch/ledger, desc: it is on a line above}
         below-outdir:
-          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**"]
+          files: ["**/internal/{pipeline,output/export,output/record,batch/queue,batch/cache,batch/redisconn,batch/task}/*", "!$test"]
           deny:
             - {pkg: github.com/snakeq/snakeq/internal/output/outdir, desc: it is on a line above}
-        below-pipeline:
-          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**", "!**/internal/outdir/*"]
-          deny:
             - {pkg: github.com/snakeq/snakeq/internal/pipeline, desc: it is on a line above}
-        below-record:
-          files: ["**/internal/**", "**/grid/**", "**/solver/*", "!**/cmd/**", "!**/internal/batch/**", "!**/internal/{outdir,pipeline}/*"]
+        below-output:
+          files: ["**/internal/batch/{queue,cache,redisconn,task}/*", "!$test"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/output/record, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/output, desc: it is on a line above}
         below-task:
-          files: ["**/grid/**", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,meter,timing,wire}/*"]
+          files: ["**/internal/{input,parquet,storage,base}/**", "**/grid/**", "**/solver/*", "!$test"]
           deny:
-            - {pkg: github.com/snakeq/snakeq/internal/batch/task, desc: it is on a line above}
-            - {pkg: github.com/snakeq/snakeq/internal/batch/cache, desc: it is on a line above}
-            - {pkg: github.com/snakeq/snakeq/internal/batch/queue, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/batch, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/pipeline, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/output, desc: it is on a line above}
+        below-input:
+          files: ["**/internal/{storage,base}/**", "**/grid/*", "**/solver/*", "!$test"]
+          deny:
+            - {pkg: github.com/snakeq/snakeq/internal/input, desc: it is on a line above}
+            - {pkg: github.com/snakeq/snakeq/internal/parquet, desc: it is on a line above}
+        below-storage:
+          files: ["**/internal/base/**", "**/grid/*", "**/solver/*", "!$test"]
+          deny:
+            - {pkg: github.com/snakeq/snakeq/internal/storage, desc: it is on a line above}
+        stores:
+          files: ["!**/internal/storage/stores/*", "!**/cmd/**", "!$test"]
+          deny:
+            - {pkg: github.com/snakeq/snakeq/internal/storage/disk, desc: only the table in stores names a store}
+            - {pkg: github.com/snakeq/snakeq/internal/storage/s3, desc: only the table in stores names a store}
+            - {pkg: github.com/snakeq/snakeq/internal/storage/hub, desc: only the table in stores names a store}
+            - {pkg: github.com/snakeq/snakeq/internal/storage/web, desc: only the table in stores names a store}
         without-redis:
-          files: ["**/grid/**", "**/solver/*", "**/internal/{outdir,record,task,storage}/*"]
+          files: ["**/internal/{output,input,parquet,storage,base}/**", "**/internal/batch/task/*", "**/grid/**", "**/solver/*", "!$test"]
           deny:
             - {pkg: github.com/redis, desc: these know nothing of Redis}
             - {pkg: github.com/snakeq/snakeq/internal/batch/redisconn, desc: these know nothing of Redis}
-        below-gridfile:
-          files: ["**/grid/*", "**/solver/*", "**/internal/{storage,field,parquetmeta,fault,meter,timing,wire}/*"]
-          deny:
-            - {pkg: github.com/snakeq/snakeq/grid/gridfile, desc: it is on a line above}
-        below-storage:
-          files: ["**/grid/*", "**/solver/*"]
-          deny:
-            - {pkg: github.com/snakeq/snakeq/internal/storage, desc: it is on a line above}
         enqueue:
           files: ["**/enqueue/*", "!$test"]
           deny:

@@ -75,10 +75,10 @@ func pathInRoot(root storage.Location, part *input.Part) (path string, err error
 	if part.Location.Store == root.Store {
 		path, err = root.Store.PathInRoot(root, part.Location)
 	} else {
-		err = fmt.Errorf("%s lies outside the data root %s: give a folder or a prefix of it as the data root", part.Location, root)
+		err = fmt.Errorf("%s lies outside the data root %s: give a prefix or a folder of it as the data root", part.Location, root)
 	}
-	switch {
-	case err == nil, part.Err != nil:
+	switch isOnlyAnError := part.Err != nil; {
+	case err == nil, isOnlyAnError:
 		return path, nil
 	case errors.As(err, new(*fs.PathError)):
 		return "", fmt.Errorf("%w: %w", gridfile.ErrRead, err)

@@ -108,10 +108,6 @@ func firstFormat(fits func(*format) bool) format {
 	return format{}
 }
 
-func formatNamed(name string) format {
-	return firstFormat(func(f *format) bool { return f.name == name })
-}
-
 func formatOfEnding(ending string) format {
 	return firstFormat(func(f *format) bool { return slices.Contains(f.endings, ending) })
 }

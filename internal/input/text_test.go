@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // describe writes a record as "001/000 id=a want=3", or as "!" and its error.
@@ -64,6 +66,15 @@ func check(t *testing.T, cases [][]string) {
 var grids = strings.NewReplacer("$A", "[[0,0,1],[0,0,0]]", "$B", "[[0,0],[1,0],[0,0]]")
 
 const a, b = "001/000", "00/10/00"
+
+func TestUTF16NeedsItsByteOrderMark(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		for mark, want := range map[unicode.BOMPolicy]string{unicode.UseBOM: a, unicode.IgnoreBOM: "!UTF-16 without a byte order mark"} {
+			text := must(unicode.UTF16(order, mark).NewEncoder().String(grids.Replace("$A\n")))
+			expect(t, text, readAll(t, strings.NewReader(text), Options{}), want)
+		}
+	}
+}
 
 func TestLiterals(t *testing.T) {
 	check(t, [][]string{

@@ -93,6 +93,21 @@ func TestPagesComeInOrderAndThenTheFirstError(t *testing.T) {
 	}
 }
 
+func TestRunWaitsForItsSources(t *testing.T) {
+	broken := errors.New("broken")
+	p := newPipeline(testSink{take: func(context.Context, *Page) error { return broken }})
+	var hasEnded atomic.Bool
+	err := p.RunOne(t.Context(), sourceFunc(func(ctx context.Context, to *lane) error {
+		defer hasEnded.Store(true)
+		err := pagesOf(0, 1000, openGrid(2), new(atomic.Int64)).read(ctx, to)
+		time.Sleep(50 * time.Millisecond)
+		return err
+	}))
+	if !errors.Is(err, broken) || !hasEnded.Load() {
+		t.Errorf("got %v, and the source has ended: %v", err, hasEnded.Load())
+	}
+}
+
 type panickingCache struct{ cache.None }
 
 func (panickingCache) Lookup(context.Context, []task.Answer, bool) error { panic("injected") }

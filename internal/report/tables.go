@@ -16,7 +16,7 @@ import (
 
 // WriteStatuses writes a row for each batch.
 func WriteStatuses(to record.Target, batches ...enqueue.Status) error {
-	if to.Format == record.Table {
+	if to.IsForPeople() {
 		return statusTable.Write(to, batches...)
 	}
 	return StatusColumns.Write(to, batches...)
@@ -87,7 +87,7 @@ func remarks(b *enqueue.Status) string {
 
 // WriteWorkers writes a row for each worker. Below a table of them comes one of their tasks.
 func WriteWorkers(to record.Target, workers []Worker) error {
-	if to.Format != record.Table {
+	if !to.IsForPeople() {
 		return WorkerColumns.Write(to, workers...)
 	}
 	var tasks []enqueue.Task
@@ -153,7 +153,7 @@ func TaskProgress(t *enqueue.Task) string {
 
 // WriteCacheStats writes their one row.
 func WriteCacheStats(to record.Target, stats enqueue.CacheStats) error {
-	if to.Format == record.Table {
+	if to.IsForPeople() {
 		return cacheTable.Write(to, stats)
 	}
 	return cacheColumns.Write(to, stats)

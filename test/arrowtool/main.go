@@ -2,6 +2,7 @@
 // module of its own, so that snakeq does not depend on Arrow.
 //
 //	arrowtool read FILE...  prints each column's type and values, as one JSON object; the files must have one schema
+//	arrowtool keys FILE     prints the keys inside the schema of Arrow that the file stores, as those of a JSON object
 //	arrowtool write FILE    writes a sample that has grids, and columns of many types
 //	arrowtool cells FILE    writes the binary PBMs of stdin as lists of lists of int64, with an id
 //	arrowtool rows FILE     writes them as lists of row strings, with a second such list
@@ -11,6 +12,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -18,7 +20,9 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 )
 
@@ -27,6 +31,8 @@ func main() {
 	switch args := os.Args[1:]; {
 	case len(args) >= 2 && args[0] == "read":
 		err = read(args[1:])
+	case len(args) == 2 && args[0] == "keys":
+		err = printKeys(args[1])
 	case len(args) == 2 && args[0] == "write":
 		err = write(args[1])
 	case len(args) == 2 && args[0] == "cells":
@@ -34,7 +40,7 @@ func main() {
 	case len(args) == 2 && args[0] == "rows":
 		err = convert(args[1], rowStrings)
 	default:
-		log.Fatal("usage: arrowtool read FILE... | write FILE | cells FILE | rows FILE")
+		log.Fatal("usage: arrowtool read FILE... | keys FILE | write FILE | cells FILE | rows FILE")
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -69,6 +75,27 @@ func read(names []string) error {
 		}
 	}
 	return json.NewEncoder(os.Stdout).Encode(columns)
+}
+
+func printKeys(name string) error {
+	f, err := file.OpenParquetFile(name, false)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	stored, err := base64.StdEncoding.DecodeString(*f.MetaData().KeyValueMetadata().FindValue("ARROW:schema"))
+	if err != nil {
+		return err
+	}
+	r, err := ipc.NewReader(bytes.NewReader(stored))
+	if err != nil {
+		return err
+	}
+	keys := map[string]struct{}{}
+	for _, key := range r.Schema().Metadata().Keys() {
+		keys[key] = struct{}{}
+	}
+	return json.NewEncoder(os.Stdout).Encode(keys)
 }
 
 func addValues(columns map[string]column, table arrow.Table) error {

@@ -36,7 +36,7 @@ func write(name string) error {
 		optional("long", arrow.BinaryTypes.LargeString), optional("kind", &arrow.DictionaryType{IndexType: numbers.Int32, ValueType: arrow.BinaryTypes.String}),
 		{Name: "clock", Type: arrow.FixedWidthTypes.Time64us, Nullable: true, Metadata: arrow.NewMetadata([]string{"note"}, []string{"noon"})},
 		optional("fixed", &arrow.FixedSizeBinaryType{ByteWidth: 3}),
-	}, new(arrow.NewMetadata([]string{"huggingface"}, []string{`{"info":{}}`})))
+	}, new(arrow.NewMetadata([]string{"huggingface", "pandas"}, []string{`{"info":{}}`, `{"pandas_version":"2"}`})))
 	rows, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(sample))
 	if err != nil {
 		return err

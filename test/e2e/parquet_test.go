@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -134,9 +136,34 @@ func TestMetadataThatWouldMisleadIsDropped(t *testing.T) {
 		s.duckDB(`copy (select [[0,0],[0,0]] as grid, true as ` + column + `) to 'in.parquet' (kv_metadata {origin: 'a', pandas: '{}', 'avro.schema': '{}', 'ARROW:schema': 'AAAA'})`)
 		for _, flags := range waysToLabelParquet {
 			s.fails(0, "label in.parquet -o out.parquet "+flags, "1 grid")
+			want := want
+			if flags == "--keep-grid=false" { // the grid gets another type
+				want = "origin"
+			}
 			if got := s.duckDB("select key::text from parquet_kv_metadata('out.parquet') order by 1"); got != want {
 				t.Errorf("with %s and %q, the keys are %q", column, flags, got)
 			}
+		}
+	}
+}
+
+// pyarrow takes the metadata of pandas from Arrow's schema, and not from the footer.
+func TestTheMetadataOfPandasGoesFromArrowsSchemaToo(t *testing.T) {
+	s := newShell(t)
+	s.arrow("write", "in.parquet")
+	s.fails(0, "label in.parquet -o once.parquet", "3 grids")
+	for command, isKept := range map[string]bool{
+		"label in.parquet":                   true,
+		"label in.parquet --only solved":     true,
+		"label in.parquet --keep-grid=false": false, // the grid has another type
+		"label once.parquet":                 false, // moves becomes input_moves
+		"label once.parquet --only solved":   false,
+	} {
+		s.fails(0, command+" -o out.parquet", "3 grids")
+		keys := slices.Sorted(maps.Keys(s.arrow("keys", "out.parquet")))
+		_, isInFooter := s.openParquet("out.parquet").Lookup("pandas")
+		if slices.Contains(keys, "pandas") != isKept || isInFooter != isKept || !slices.Contains(keys, "huggingface") {
+			t.Errorf("after %s, Arrow's schema has the keys %q, and the footer that of pandas: %v", command, keys, isInFooter)
 		}
 	}
 }

@@ -156,7 +156,7 @@ func TestS3RefusalsAreErrorsAndNeverRows(t *testing.T) {
 		s.fails(2, "run "+bucket+"/p/missing.json", "p/missing.json", "404"),
 		s.fails(2, "run "+bucket+"/nothing/", "no object has this prefix"),
 		s.fails(2, "run s3://no-such-bucket/p/", "NoSuchBucket"),
-		s.fails(2, "enqueue --shared "+bucket+"/p", "outside the data root", "give a prefix"),
+		s.fails(2, "enqueue --shared "+bucket+"/p", "outside the data root", "give a prefix or a folder"),
 		s.fails(2, "enqueue --shared --data-root "+bucket+"/q "+bucket+"/p", "outside the data root"),
 		wrong.fails(3, "run "+bucket+"/p/g.json", "403", "SignatureDoesNotMatch", "the keys in AWS_ACCESS_KEY_ID"),
 		none.fails(3, "enqueue "+bucket+"/p", "403", "no keys"),
@@ -210,7 +210,7 @@ func TestWhereS3KeysComeFrom(t *testing.T) {
 		t.Error("the metadata service was asked without the setting")
 	}
 	named.fails(0, run+" --instance-role")
-	named.with("AWS_PROFILE=default").fails(0, run+" --instance-role")
+	named.with("AWS_PROFILE=default").fails(2, run+" --instance-role", `AWS_PROFILE names "default"`)
 
 	testenv.Check(t, os.Mkdir(s.dir+"/.aws", 0o700))
 	s.write(".aws/config", "[profile lab]\nendpoint_url = http://"+s3.Addr+"\ns3 =\n  max_queue_size = 9\n[profile far]\nregion = eu-north-1\n[profile chain]\nrole_arn = a\n")

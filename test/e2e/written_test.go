@@ -231,5 +231,5 @@ func TestRootsThatDiffer(t *testing.T) {
 	s.fails(3, "label sub --output-dir linked --shared", "outside the folder that may be written")
 	elsewhere.holds("same", "b.jsonl")
 	s.holds("linked", "")
-	s.fails(2, "worker --output-root missing", "the output root missing is no folder")
+	s.fails(2, "worker --output-root missing", "cannot use the output root missing: no such file")
 }

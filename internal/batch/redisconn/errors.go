@@ -41,6 +41,9 @@ var (
 
 var errNoAnswer = errors.New("no answer in time")
 
+// errClientLimit stands for that reply. It must not have the type of one, which go-redis would pass over when it connects.
+var errClientLimit = errors.New("ERR " + clientLimitWord + " reached")
+
 // A cause is a known reason for which Redis refuses a command.
 type cause struct {
 	word        string
@@ -135,6 +138,9 @@ func IsTransient(err error) bool {
 
 // replies reports whether an error is a reply of Redis's that has one of some words.
 func replies(err error, words ...string) bool {
+	if errors.Is(err, errClientLimit) {
+		return mentions(errClientLimit, words...)
+	}
 	said, isReply := errors.AsType[redis.Error](err)
 	return isReply && mentions(said, words...)
 }

@@ -64,7 +64,7 @@ func (t *trackedSocket) Read(p []byte) (int, error) {
 
 func refusedAtLimit(firstReply []byte) error {
 	if bytes.HasPrefix(firstReply, []byte("-ERR "+clientLimitWord)) {
-		return reply("ERR " + clientLimitWord + " reached")
+		return errClientLimit
 	}
 	return nil
 }

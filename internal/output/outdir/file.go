@@ -55,7 +55,7 @@ func (f *fileWriter) write(mayCopy bool) (err error) {
 		if f.input, err = f.open(); err != nil {
 			return err
 		}
-		defer func() { f.input.File.Close() }()
+		defer func() { f.input.Close() }() // a download may replace its file
 	}
 	if f.output, err = f.Folder.newDraft(f.ctx, f.out.Name); err != nil {
 		return err

@@ -53,7 +53,7 @@ func (f *fileWriter) download() error {
 	if err != nil {
 		return err
 	}
-	in.File.Close()
+	in.Close()
 	in.File, in.isLocal = local, true
 	return nil
 }

@@ -62,6 +62,9 @@ func FormatNamed(name string) Format {
 	return firstFormat(func(f Format) bool { return f.Name == name })
 }
 
+// IsForPeople reports whether its format is one that no program reads.
+func (t Target) IsForPeople() bool { return !FormatNamed(t.Format).IsDataset }
+
 // FormatOf returns the format that a file's name says, which may be the zero one. It also returns the ending of its compression, or "".
 func FormatOf(name string) (_ Format, compression string) {
 	ending, compression := storage.Endings(name)

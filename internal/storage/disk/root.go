@@ -14,7 +14,7 @@ import (
 func (Store) ResolveRoot(l storage.Location) (storage.Location, error) {
 	resolved, err := followLinks(l)
 	if err != nil {
-		return l, fmt.Errorf("it is no folder: %w", storage.Cause(err))
+		return l, storage.Cause(err)
 	}
 	if stat(resolved).Kind != storage.Folder {
 		return l, errors.New("it is no folder")

@@ -53,7 +53,7 @@ func (s *Store) Open(ctx context.Context, l storage.Location, listed storage.Sta
 		return nil, errName
 	}
 	return s.Client.Open(ctx, l, listed, func(ctx context.Context, want remote.Range) (*remote.Reply, error) {
-		resp, err := s.download(ctx, set, resolver, want)
+		resp, err := s.download(ctx, set, resolver, want) //nolint:bodyclose // the reply closes it
 		if err != nil {
 			return nil, err
 		}

@@ -89,7 +89,7 @@ func (s *Store) getter(l storage.Location, etag string) remote.Get {
 			return nil, err
 		}
 		target.RawQuery = l.Query
-		resp, err := s.Follow(ctx, target, want, func(req *http.Request) {
+		resp, err := s.Follow(ctx, target, want, func(req *http.Request) { //nolint:bodyclose // the reply closes it
 			if remote.IsStrong(etag) {
 				req.Header.Set("If-Match", etag)
 			}
