@@ -40,6 +40,7 @@ func Solve(ctx context.Context, files *gridfile.Reader, opts SolveOptions, emit 
 	}
 	var status Status
 	hasStream := false
+	job.Files = make([]task.File, 0, len(reader.Files()))
 	for _, part := range reader.Files() {
 		job.Files = append(job.Files, task.File{Part: part})
 		status.Bytes += part.Size

@@ -154,7 +154,8 @@ func (r *Reader) All() iter.Seq[Record] {
 }
 
 // Files returns the reader's files in order, each as one whole part.
-func (r *Reader) Files() []Part { return slices.Clone(r.files) }
+// The caller must not change them.
+func (r *Reader) Files() []Part { return r.files }
 
 // WithoutFields returns a reader of the same files whose records have no fields.
 func (r *Reader) WithoutFields() *Reader {

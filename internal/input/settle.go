@@ -24,6 +24,7 @@ func (l *lister) settle() {
 	l.findPictures()
 	l.findEmptyShards()
 	l.findRepeats()
+	l.files = make([]Part, 0, len(l.found))
 	for _, file := range l.found {
 		switch f := file.folder; {
 		case file.Source == "" && !f.hasFile: // the end of a folder

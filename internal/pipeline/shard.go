@@ -117,7 +117,7 @@ func (r *ShardSource) readFile(ctx context.Context, files *storage.Lookahead) (e
 	r.page.Skipped += r.input.Skipped()
 	r.addNotes()
 	r.closing.Lines = r.input.Ending().Lines
-	return r.checkUnchanged()
+	return nil
 }
 
 type meteredFile struct {

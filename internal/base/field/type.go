@@ -60,15 +60,41 @@ func typeOf(value []byte, depth int) Type {
 	case depth == maxDepth:
 		return Type{Kind: Any}
 	case value[0] == '[':
-		var item Type
-		for v := range Items(value) {
-			item, _ = Merge(item, typeOf(v, depth+1)) // only Parquet's own types can fail
-		}
-		return Type{Kind: List, Items: []Type{item}}
+		return listOf(value, depth)
 	case value[0] == '{':
 		return structOf(value, depth)
 	}
 	return Type{Kind: numberKind(value)}
+}
+
+func listOf(list []byte, depth int) Type {
+	if isDigitList(list) {
+		return Type{Kind: List, Items: []Type{{Kind: Int}}}
+	}
+	var item Type
+	hasHadDigits := false
+	for v := range Items(list) {
+		isDigits := isDigitList(v)
+		if isDigits && hasHadDigits {
+			continue // it has the type of an earlier one
+		}
+		hasHadDigits = hasHadDigits || isDigits
+		item, _ = Merge(item, typeOf(v, depth+1)) // only Parquet's own types can fail
+	}
+	return Type{Kind: List, Items: []Type{item}}
+}
+
+// isDigitList reports whether a value is a list such as [0,1,0]. Most of those are rows of a grid that is kept, so they have short cuts.
+func isDigitList(value []byte) bool {
+	if len(value) < 3 || len(value)%2 == 0 || value[0] != '[' {
+		return false
+	}
+	for i := 1; i < len(value); i += 2 {
+		if value[i]-'0' > 9 || i > 1 && value[i-1] != ',' {
+			return false
+		}
+	}
+	return true
 }
 
 func structOf(object []byte, depth int) Type {

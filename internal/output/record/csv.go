@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -25,7 +26,9 @@ func newCSV(out io.Writer, columns []field.Type) *csvWriter {
 // checkCSV refuses what a terminal would act on, since CSV has no way to spell it that could be read back.
 func checkCSV(name string, f *field.Field) error {
 	isControl := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) }
-	if strings.ContainsFunc(name, isControl) || !field.HoldsGrid(f) && bytes.ContainsFunc(field.Unquote(f.JSON), isControl) {
+	// A control character is escaped in JSON, or has a byte outside printable ASCII. Most values have neither, and are passed quickly.
+	mayHaveOne := slices.ContainsFunc(f.JSON, func(b byte) bool { return b == '\\' || b < ' ' || b > '~' }) && !field.HoldsGrid(f)
+	if strings.ContainsFunc(name, isControl) || mayHaveOne && bytes.ContainsFunc(field.Unquote(f.JSON), isControl) {
 		return field.Unfit(name, "has a control character, which CSV cannot hold as text")
 	}
 	return nil

@@ -3,6 +3,7 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func check(t *testing.T, errs ...error) {
@@ -121,6 +123,26 @@ func openTestDir(t *testing.T) (storage.OutputDir, string) {
 	check(t, err)
 	t.Cleanup(func() { dir.Close() })
 	return dir, name
+}
+
+func TestAFailedSyncInTheBackgroundIsNotForgotten(t *testing.T) {
+	r, pipe, err := os.Pipe() // it takes writes, and refuses a sync
+	testenv.Check(t, err)
+	defer pipe.Close()
+	go func() {
+		_, _ = io.Copy(io.Discard, r)
+		r.Close()
+	}()
+	f := &eagerFile{File: pipe}
+	testenv.Must(f.Write(make([]byte, eagerBytes)))
+
+	f.syncing.Lock()
+	f.File = testenv.Must(os.Create(filepath.Join(t.TempDir(), "sound")))
+	f.syncing.Unlock()
+	defer f.Close()
+	if f.Sync() == nil {
+		t.Error("the last sync has hidden the failure of an earlier one")
+	}
 }
 
 func TestAnOutputsStampIsThatOfTheClosedFile(t *testing.T) {

@@ -41,7 +41,7 @@ func (d outputDir) Create(_ context.Context, name string) (storage.Destination, 
 	if old, err := d.root.Lstat(name); err == nil && old.Mode().IsRegular() {
 		_ = file.Chmod(old.Mode().Perm()) // some file systems have no modes
 	}
-	return &draft{openFile: file, dir: d, temporary: temporary, name: name}, nil
+	return &draft{openFile: &eagerFile{File: file}, dir: d, temporary: temporary, name: name}, nil
 }
 
 func (f *draft) Sync() error { return lostIfGone(f.openFile.Sync()) }

@@ -69,7 +69,7 @@ func createTemporary(name string, opts storage.OutputOptions, old fs.FileInfo) (
 	if err == nil && old != nil {
 		_ = f.Chmod(old.Mode().Perm()) // some file systems have no modes
 	}
-	return &outputFile{openFile: f, name: name}, err
+	return &outputFile{openFile: &eagerFile{File: f}, name: name}, err
 }
 
 func isOneOf(file fs.FileInfo, names []string) bool {
