@@ -117,5 +117,6 @@ func notGrids(name string) bool {
 	stem, _, _ = strings.Cut(stem, "-") // LICENSE-MIT
 	prose := ext == ".txt" || !hasGridEnding(name)
 	isCommitMarker := ext == "" && (strings.HasPrefix(stem, "_committed_") || strings.HasPrefix(stem, "_started_")) // of Databricks
-	return isCommitMarker || backupOf(name) != "" || slices.Contains(otherExtensions, ext) || prose && slices.Contains(otherStems, stem)
+	isNamedAsProse := prose && slices.Contains(otherStems, stem)
+	return isCommitMarker || isNamedAsProse || backupOf(name) != "" || slices.Contains(otherExtensions, ext)
 }

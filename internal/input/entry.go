@@ -85,7 +85,8 @@ func (s *reading) endEntry(e entry, first int, err error) error {
 	return err
 }
 
-// skipsAsEmpty is for an empty shard among other files. A blank text is no JSON, but Spark gives that ending to its numbered parts of JSON Lines.
+// skipsAsEmpty reports whether an entry is an empty shard among other files. A blank .json is an
+// error, unless it is a numbered part: Spark gives that ending to its parts of JSON Lines.
 func (s *reading) skipsAsEmpty(e entry) bool {
 	isBrokenJSON := s.isBlank && extension(e.name) == ".json" && !strings.ContainsAny(path.Base(filepath.ToSlash(e.name)), "0123456789")
 	return s.empty != nil && !isBrokenJSON && e.walked && (e.depth > 0 || !e.keepEmpty)

@@ -33,13 +33,20 @@ func ReadingOptions() []Option {
 			Get: getThreshold, Set: setThreshold,
 		},
 		{Name: "invert", Default: "false", Usage: "read 1 as free and 0 as a wall", Get: getInvert, Set: setInvert},
-		{Name: "crop", Usage: "solve only the window `R0:R1,C0:C1` (half open, from 0; -1 is one from the far edge)", Get: getCrop, Set: setCrop},
+		{
+			Name: "crop", Usage: "solve only the window `R0:R1,C0:C1` (half open, from 0; -1 is one from the far edge)",
+			Get: getCrop, Set: setCrop,
+		},
 		textOption("key", "the only key, column or variable `NAME` that holds the grid (default: grid, else maze, board, map or matrix)",
 			func(o *Options) *string { return &o.Key }),
-		listOption("wall", "a comma-separated `LIST` of more symbols, numbers or colours that are walls", func(o *Options) *string { return &o.Wall }),
-		listOption("free", "a comma-separated `LIST` of more symbols, numbers or colours that are free", func(o *Options) *string { return &o.Free }),
-		listOption("include", "of folders and archives, read only the files that fit a `GLOB`; may be repeated", func(o *Options) *string { return &o.Include }),
-		listOption("exclude", "of folders and archives, skip the files that fit a `GLOB`; may be repeated", func(o *Options) *string { return &o.Exclude }),
+		listOption("wall", "a comma-separated `LIST` of more symbols, numbers or colours that are walls",
+			func(o *Options) *string { return &o.Wall }),
+		listOption("free", "a comma-separated `LIST` of more symbols, numbers or colours that are free",
+			func(o *Options) *string { return &o.Free }),
+		listOption("include", "of folders and archives, read only the files that fit a `GLOB`; may be repeated",
+			func(o *Options) *string { return &o.Include }),
+		listOption("exclude", "of folders and archives, skip the files that fit a `GLOB`; may be repeated",
+			func(o *Options) *string { return &o.Exclude }),
 	}
 }
 

@@ -112,7 +112,8 @@ func OpenOutside(ctx context.Context, in *stores.Set, paths []string, opts Optio
 
 // OpenReader returns a reader of the one file that content holds. name is only the Source of its records, and may be empty.
 func OpenReader(name string, content io.Reader, opts Options) (*Reader, error) {
-	return OpenPart(context.Background(), Part{Source: cmp.Or(name, "-"), Stamp: storage.Stamp{Size: -1}, IsStream: true, content: content}, opts)
+	stream := Part{Source: cmp.Or(name, "-"), Stamp: storage.Stamp{Size: -1}, IsStream: true, content: content}
+	return OpenPart(context.Background(), stream, opts)
 }
 
 // newReader returns a reader without files.

@@ -118,7 +118,10 @@ func (s *reading) emit(member string, found *rowpack.Found) error {
 	if s.failure != nil && found.Err != nil && !errors.Is(found.Err, ErrRead) {
 		return s.failure
 	}
-	rec := Record{Source: s.name, Member: member, Index: s.index, ID: found.ID, Expected: found.Expected, Err: found.Err, Fields: s.kept(found.Fields)}
+	rec := Record{
+		Source: s.name, Member: member, Index: s.index,
+		ID: found.ID, Expected: found.Expected, Err: found.Err, Fields: s.kept(found.Fields),
+	}
 	if s.empty != nil && rec.Err != nil && s.failure == nil {
 		rec.Err = &field.NoRecords{Err: rec.Err, Columns: s.empty.Columns}
 	}

@@ -30,8 +30,10 @@ func parseCrop(s string) (Crop, error) {
 			continue
 		}
 		from, to := n[i-1], n[i]
-		dependsOnGrid := from >= 0 && (to < 0 || text == "") || from < 0 && to > 0
-		if !dependsOnGrid && to-from < grid.MinSide || from == -1 || text != "" && to == 0 {
+		startsAtNearEdge, endsAtFarEdge := from >= 0, to < 0 || text == ""
+		hasFixedSize := startsAtNearEdge != endsAtFarEdge // both bounds count from one edge
+		endsAtZero := text != "" && to == 0
+		if hasFixedSize && to-from < grid.MinSide || from == -1 || endsAtZero {
 			return Crop{}, fmt.Errorf("%q is smaller than 2x2", s)
 		}
 	}

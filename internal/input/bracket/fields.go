@@ -129,7 +129,8 @@ func (f keptField) holding(it *item, keepsText bool) field.Field {
 	isText := f.first == '"' || f.first == '\''
 	isInList := f.first == '[' && (it.labelled || it.isListed || bytes.HasPrefix(f.JSON, []byte("[[[")))
 	// A grid whose text is past the limit can still be written from its cells.
-	if keepsText && (f.Fault == "" || it.Marks != rowpack.Marks{} || isText || isInList) {
+	saysMoreThanCells := it.Marks != rowpack.Marks{} || isText || isInList
+	if keepsText && (f.Fault == "" || saysMoreThanCells) {
 		f.KeepsGrid = true
 		return f.Field
 	}

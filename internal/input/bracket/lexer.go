@@ -133,7 +133,8 @@ func (l *lexer) next() {
 		return
 	}
 	w := l.skipSpace()
-	if len(w) > 0 && (l.wrapping != notWrapped || isLetter(w[0]) && l.tok.kind == tokOpen && l.tok.char == '[') {
+	mayBeginCall := len(w) > 0 && isLetter(w[0]) && l.tok.kind == tokOpen && l.tok.char == '['
+	if mayBeginCall || len(w) > 0 && l.wrapping != notWrapped {
 		w = l.unwrapRow(w)
 	}
 	for len(w) > 0 && w[0] == '[' {
@@ -263,10 +264,11 @@ var (
 // typeBrackets returns the length of the type or subscript that w begins with.
 func (l *lexer) typeBrackets(w []byte) int {
 	w = w[:min(len(w), headroom)]
+	touchesName := isLetter(l.behind) || rowpack.IsDigit(l.behind) || l.behind == '_' || l.behind == '>'
 	switch {
 	case len(w) < 3 || w[1] == '[':
 		return 0
-	case isLetter(l.behind) || rowpack.IsDigit(l.behind) || l.behind == '_' || l.behind == '>' || w[1] == ']' && l.before.kind == tokWord:
+	case touchesName, w[1] == ']' && l.before.kind == tokWord:
 		return len(afterName().Find(w))
 	case w[2] == ',':
 		return 0
@@ -288,7 +290,7 @@ func (l *lexer) word() {
 		switch {
 		case len(w) > 1 && w[0] == ':' && (w[1] == ':' || w[1] == '='):
 			n = 2
-		case len(l.text) > 0 && (endsWord[w[0]] || endsWord[l.text[0]] || wideSpace(w) > 0 || isEscapedBracket(w) || bytes.HasPrefix(w, wideColon)):
+		case len(l.text) > 0 && (endsWord[l.text[0]] || isPastWord(w)):
 			return
 		}
 		l.text = append(l.text, w[:n]...)
@@ -359,3 +361,8 @@ func (l *lexer) fail(what string) {
 }
 
 func isLetter(c byte) bool { return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' }
+
+// isPastWord reports whether w begins with something that cannot be part of a word.
+func isPastWord(w []byte) bool {
+	return endsWord[w[0]] || wideSpace(w) > 0 || isEscapedBracket(w) || bytes.HasPrefix(w, wideColon)
+}

@@ -5,11 +5,17 @@ package bracket
 
 // endsBareRow reports whether the current token begins the next row of such a matrix.
 func (p *parser) endsBareRow(where rowPlace) bool {
-	if where == laterRow || where != bareRow && (p.row.Cells < 2 || p.row.Good()+p.row.Numbers < p.row.Cells) {
+	if where == laterRow {
 		return false
 	}
+	if where != bareRow && (p.row.Cells < 2 || p.row.Good()+p.row.Numbers < p.row.Cells) {
+		return false // the first row must show that this is a matrix
+	}
+	if p.tok.char == ';' && where != firstInParentheses {
+		return true
+	}
 	endsLine := p.tok.first && p.before.kind == tokWord && p.row.Cells > 0
-	return where != firstInParentheses && p.tok.char == ';' || endsLine && (where == firstAssigned || where == bareRow)
+	return endsLine && (where == firstAssigned || where == bareRow)
 }
 
 // bareRows reads the rest of such a matrix, whose first row is in p.row.

@@ -123,7 +123,7 @@ func (p *parser) top() {
 		switch t := p.tok; t.kind {
 		case tokOpen, tokGrid:
 			if p.IsJSON && p.lastValue == wholeLine && t.margin {
-				// Between two lines of JSON Lines, nothing is carried over. That is what proves a cut.
+				// Between two lines of JSON Lines, the parser carries nothing over. So a range that begins there reads what this one would.
 				p.lost = 0
 				if p.flush(0) != nil || t.atCut {
 					return
@@ -237,12 +237,15 @@ func (p *parser) element(parent *list) bool {
 	fields := p.orphans
 	p.orphans = nil
 	cells := isRow && (p.row.Plausible() || p.expectsCells)
+	isFirstRow := parent != nil && parent.fresh && (open.char != '(' || parent.open.char != '{')
+	standsAlone := parent == nil && (p.IsJSON || open.first)
+	followsRows := parent != nil && parent.rows > 0
 	switch {
 	case p.cut || p.count() > mark:
-	case cells && parent != nil && parent.fresh && (open.char != '(' || parent.open.char != '{'):
+	case cells && isFirstRow:
 		return true
 	case cells && joined && open.char != '(' && p.spoil(open.line, p.row.Cells):
-	case cells && open.char != '(' && p.row.Cells > 1 && (parent == nil && (p.IsJSON || open.first) || parent != nil && parent.rows > 0):
+	case cells && open.char != '(' && p.row.Cells > 1 && (standsAlone || followsRows):
 		p.addStray(open.line, "a row is not part of a grid; if each line is a row of one, add --input-format table")
 	case p.IsJSON && p.lost == 0:
 		p.addLack(open.line, "this value "+p.rules.NoGrid()+p.otherRows.Advice(), parent != nil, fields)

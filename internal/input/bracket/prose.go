@@ -83,7 +83,7 @@ func (p *parser) quotedBrackets(text []byte, form Form, line int) {
 	inner := newParser(blockReader{in: bytes.NewReader(text), size: blockSize}, rules, form, p.queue)
 	inner.scope = p.scope
 	inner.mayExpand = false
-	// A string weighs as many brackets, since each level holds its own copy of it.
+	// A string counts as many levels of nesting, since each level holds its own copy of it.
 	inner.depth = p.depth + maxDepth/4
 	if inner.depth > maxDepth {
 		p.add(&item{line: line, fault: "strings nest too deep, over the limit"})

@@ -121,7 +121,9 @@ func (q *queue) addStray(line int, fault string) {
 func (q *queue) spoil(line, cells int) bool {
 	last := q.last()
 	switch {
-	case last == nil || last.labelled || last.doubt == tentative || last.fault == "" && last.Grid.Cols() != cells:
+	case last == nil, last.labelled, last.doubt == tentative:
+		return false
+	case last.fault == "" && last.Grid.Cols() != cells:
 		return false
 	case last.fault == "":
 		last.line, last.fault, last.doubt = line, "a row follows the bracket that closes the grid", stray

@@ -82,7 +82,7 @@ func FindCut(file io.ReaderAt, from, limit int64) (cut int64, found bool, _ erro
 	// Reading begins a byte early, to see whether a line begins at from. What comes before
 	// that line is given a start that no value has.
 	line, afterWhole := lineShape{begun: from > 0}, false
-	// The reads lie on a fixed grid, so that two callers see an escaped quote alike.
+	// The reads begin at fixed offsets, so that two callers agree on a quote whose backslash is in the read before.
 	for at := max(from-1, 0); ; {
 		n, err := file.ReadAt(buf[:len(buf)-int(at%int64(len(buf)))], at)
 		for text := buf[:n]; len(text) > 0; {

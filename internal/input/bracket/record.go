@@ -119,10 +119,11 @@ func (r *openRecord) endValue() {
 // breaksRecord reports whether the current token cannot be part of the record.
 func (p *parser) breaksRecord(k key) bool {
 	isJSON := k.quoted || p.IsJSON
+	mayTakeGrid := k.isOpen && !k.kind.IsLabel()
 	switch t := p.tok; {
 	case t.kind == tokEnd || t.broken && isJSON:
 		return true
-	case p.startsLine() && (p.lastValue != spread || isJSON && (!k.isOpen || k.kind.IsLabel())):
+	case p.startsLine() && (p.lastValue != spread || isJSON && !mayTakeGrid):
 		return true
 	default:
 		return t.kind == tokOpen && t.char == '{' && !k.isOpen && p.IsJSON
@@ -257,7 +258,8 @@ func (p *parser) dismiss(r *openRecord, from, to int) {
 // endRecord follows the bracket that closes one.
 func (p *parser) endRecord(r *openRecord) {
 	next := p.tok.kind
-	isWhole := r.mayBeWhole && (!r.mustBeAlone || next != tokOpen && next != tokGrid && next != tokPause)
+	isLast := next != tokOpen && next != tokGrid && next != tokPause
+	isWhole := r.mayBeWhole && (isLast || !r.mustBeAlone)
 	switch {
 	case r.isMap() && isWhole:
 		p.endSeveral(r, true)
@@ -298,7 +300,9 @@ func (p *parser) endOne(r *openRecord, isWhole bool) {
 	if r.lostFields {
 		labelFault = "the record has so many fields that even their names are over the limit of 64 MB"
 	}
-	if it.isSeveral && isWhole && (r.isByColumns() || it.isEntry) || it.fault == "" && labelFault != "" && r.hasAnswerColumn {
+	hasColumnOfGrids := it.isSeveral && isWhole && (r.isByColumns() || it.isEntry)
+	failsByItsAnswers := it.fault == "" && labelFault != "" && r.hasAnswerColumn
+	if hasColumnOfGrids || failsByItsAnswers {
 		it.fault = cmp.Or(it.fault, labelFault) + byColumns
 	}
 	it.fault, it.labelled, it.doubt, it.isListed = cmp.Or(it.fault, labelFault), true, certain, false
@@ -330,7 +334,8 @@ func (p *parser) endCutRecord(r *openRecord) {
 	for i := range held {
 		it := &held[i]
 		// What began on a later line may be the next record, which the break has swallowed.
-		isOwnRow := it.isListed || r.isCode || r.mayBeWhole && it.labelled && (it.line > r.line || r.entries > 1)
+		isOtherRecord := r.mayBeWhole && it.labelled && (it.line > r.line || r.entries > 1)
+		isOwnRow := it.isListed || r.isCode || isOtherRecord
 		isBreak := i == len(held)-1 && it.doubt == stray
 		it.isVoid = !isBreak && (!isOwnRow || it.isLack && !it.isListed)
 	}

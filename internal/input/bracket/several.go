@@ -282,8 +282,9 @@ func (p *parser) afterElement(mark, last int) {
 
 // relieveMap does the same for the entries of an object. One that is so large is taken for a map.
 func (p *parser) relieveMap(r *openRecord) {
+	mayBeMap := r == p.outermost && (r.mayBeWhole || r.isCode)
 	switch {
-	case r != p.outermost || !r.mayBeWhole && !r.isCode || p.cut || !p.isFull():
+	case !mayBeMap, p.cut, !p.isFull():
 	case r.isMap():
 		r.wasPassed = true
 		p.passOn(true)

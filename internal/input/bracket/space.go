@@ -47,7 +47,8 @@ func (l *lexer) skipSpace() []byte {
 			l.comments.add(c)
 		case c == ' ' || c == '\t' || c == 0x1a: // DOS ends a file with 0x1a
 		case isEscapedBracket(w):
-		case c == '#' && (l.first || l.depth > 0), c == '/' && l.behind != ':' && bytes.HasPrefix(w, []byte("//")):
+		case c == '#' && (l.first || l.depth > 0),
+			c == '/' && l.behind != ':' && bytes.HasPrefix(w, []byte("//")): // after a colon, that is a URL
 			until, l.comments.marker = "\n", c
 		case c == '#' && l.afterValue && !l.isNumberSign(w):
 			until, l.comments.marker, l.comments.followsValue = "\n", c, true

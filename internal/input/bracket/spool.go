@@ -60,7 +60,9 @@ func (s *spool) add(it *item) error {
 		stored.Expected = []int{*it.Expected}
 	}
 	for _, f := range it.Fields {
-		stored.Fields = append(stored.Fields, spooledField{Name: f.Name, Fault: f.Fault, JSON: f.JSON, Stored: f.Stored, KeepsGrid: f.KeepsGrid})
+		stored.Fields = append(stored.Fields, spooledField{
+			Name: f.Name, Fault: f.Fault, JSON: f.JSON, Stored: f.Stored, KeepsGrid: f.KeepsGrid,
+		})
 	}
 	s.count++
 	return s.encoder.Encode(&stored)

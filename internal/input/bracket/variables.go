@@ -20,7 +20,13 @@ const (
 )
 
 func (v variable) yieldsTo(best variable) bool {
-	return v == coordinates && best > coordinates || (v == otherVariable || v == usualVariable) && best >= usualVariable && v < best
+	switch v {
+	case coordinates:
+		return best > v
+	case otherVariable, usualVariable:
+		return best > v && best >= usualVariable
+	}
+	return false
 }
 
 // A statement follows the tokens of source code, to tell what the next bracket is assigned to.

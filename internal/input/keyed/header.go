@@ -31,16 +31,20 @@ const maxTitles, maxFieldsTitles = 20, 5
 // FindHeader looks for a header above a record with a grid. holdsGrid tells whether a value is one. Unless the
 // file is known to be CSV, the header must have a name that it knows, or be a first line of several plain names.
 func FindHeader(head []byte, rules Rules, isCSV bool, holdsGrid func(value []byte) bool) (Header, bool) {
-	h, found := findHeader(head, rules, maxTitles, func(h *Header, below []byte) bool { return h.hasKnownName() && h.hasRecord(below, holdsGrid) })
+	h, found := findHeader(head, rules, maxTitles, func(h *Header, below []byte) bool {
+		return h.hasKnownName() && h.hasRecord(below, holdsGrid)
+	})
 	if found || !bytes.ContainsAny(head, `"[{(`) {
 		return h, found
 	}
 	return findHeader(head, rules, maxTitles, func(h *Header, below []byte) bool {
 		isInQuotes := bytes.Count(head[:len(head)-len(below)], []byte(`"`))%2 == 1
-		if isCSV && h.lines == 0 && h.hasPlainNames() && rules.Symbols.HoldsBrackets(below) {
+		isPlainFirstLine := h.lines == 0 && h.hasPlainNames()
+		if isCSV && isPlainFirstLine && rules.Symbols.HoldsBrackets(below) {
 			return true // even if the grids lack their quotes
 		}
-		return (isCSV && h.isNoTitle() || h.lines == 0 && h.hasPlainNames()) && !isInQuotes && h.hasRecord(below, holdsGrid)
+		mayBeHeader := isPlainFirstLine || isCSV && h.isNoTitle()
+		return mayBeHeader && !isInQuotes && h.hasRecord(below, holdsGrid)
 	})
 }
 
@@ -159,8 +163,10 @@ func (h *Header) hasRecord(text []byte, holdsGrid func([]byte) bool) bool {
 		}
 		// A grid without quotes falls into pieces, unless the separator is none of its own.
 		isQuoted := bytes.Contains(text[start:r.InputOffset()], []byte(`"`))
-		mayBeCut := isQuoted && r.InputOffset() == int64(len(text)) && (h.hasKnownName() || len(values) < len(h.kinds) && start == 0)
-		fits := len(values) == len(h.kinds) && (isQuoted || h.sep != ',') || mayBeCut
+		isWhole := len(values) == len(h.kinds) && (isQuoted || h.sep != ',')
+		isShortFirst := start == 0 && len(values) < len(h.kinds)
+		mayBeCut := isQuoted && r.InputOffset() == int64(len(text)) && (h.hasKnownName() || isShortFirst)
+		fits := isWhole || mayBeCut
 		for i := 0; i < len(values) && fits; i++ {
 			isNamed := i < len(h.kinds) && (h.kinds[i] == Grid || h.kinds[i] == UsualGrid)
 			if value := []byte(values[i]); holdsGrid(value) || isNamed && isQuoted && HasSeveralParts(value) { // even a bad one

@@ -175,9 +175,11 @@ func cellValue(text []byte) (float64, bool) {
 		return 1, true
 	}
 	unsigned := bytes.TrimLeft(text, "+-")
-	// "001" is more likely three cells than one.
-	if len(unsigned) == 0 || !IsDigit(unsigned[0]) || unsigned[0] == '0' && len(unsigned) > 1 && IsDigit(unsigned[1]) {
+	if len(unsigned) == 0 || !IsDigit(unsigned[0]) {
 		return 0, false
+	}
+	if unsigned[0] == '0' && len(unsigned) > 1 && IsDigit(unsigned[1]) {
+		return 0, false // "001" is more likely three cells than one
 	}
 	value, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {

@@ -69,8 +69,11 @@ func (l *tableLine) header(after *tableLine, before header) header {
 		return h
 	case isNames && hasCorner && (isOneShort || len(after.List) == 0):
 		return h
-	case isNames && isOneShort && 2*after.row.Good() > len(labels) && (isSeries || l.text[0] == '"' || l.text[0] == ' ' && h.kind == printed && !l.hasShape(after.shape())):
-		return h
+	case isNames && isOneShort && 2*after.row.Good() > len(labels):
+		isIndented := l.text[0] == ' ' && h.kind == printed && !l.hasShape(after.shape())
+		if isSeries || isIndented || l.text[0] == '"' {
+			return h
+		}
 	}
 	return header{}
 }
@@ -111,7 +114,8 @@ func (l *tableLine) size(after *tableLine) []int {
 		size = append(size, n)
 	}
 	// "10" is a size if rows of another width follow.
-	if l.row.Valid() && l.row.Cells > 1 && (len(size) == 2 || after.row.Cells <= len(l.List[0]) || !after.row.Valid()) {
+	mayBeRow := l.row.Valid() && l.row.Cells > 1
+	if mayBeRow && (len(size) == 2 || after.row.Cells <= len(l.List[0]) || !after.row.Valid()) {
 		return nil
 	}
 	return size

@@ -27,7 +27,7 @@ func (t *table) holdsJoinedCells(text []byte, rows style) bool {
 		for row.Reset(); end < len(text); {
 			if length := row.AddOwn(text[end:]); length > 0 {
 				end += length
-			} else if c := text[end]; rows.digits && rowpack.IsBit(c) || rows.art && (c == '#' || c == '.') || rowpack.IsMark(c) {
+			} else if rows.hasCell(text[end]) {
 				row.Push(0)
 				end++
 			} else {
@@ -47,8 +47,18 @@ func (t *table) holdsJoinedCells(text []byte, rows style) bool {
 	return false
 }
 
+// hasCell reports whether a character is a cell in rows of this style.
+func (s style) hasCell(c byte) bool {
+	isArt := c == '#' || c == '.'
+	return rowpack.IsMark(c) || s.digits && rowpack.IsBit(c) || s.art && isArt
+}
+
 func isWordAt(text []byte, i int) bool {
-	return i >= 0 && i < len(text) && (rowpack.IsDigit(text[i]) || text[i] == '_' || text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z')
+	if i < 0 || i >= len(text) {
+		return false
+	}
+	c := text[i]
+	return rowpack.IsDigit(c) || c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 }
 
 // holdsSeparatedCells looks for a row's worth of consecutive words that are cells.

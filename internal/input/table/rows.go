@@ -48,10 +48,11 @@ func (t *table) rows(r *run) (gap preface, _ error) {
 		if l.row.Cells > grid.MaxSide {
 			return gap, rowpack.PastLimit(t.number, rowpack.TooManyCols)
 		}
+		fits := l.row.Valid() && l.row.Cells == b.Cols
 		if b.Rows == 0 {
 			first = style{sep: l.Sep, lead: l.Lead}
 			packed = above.index == 0 && t.setForm(l)
-		} else if fits := l.row.Valid() && l.row.Cells == b.Cols; !fits && (above.fits(b) || !l.isRow(rows) || t.beginsNote()) {
+		} else if !fits && (above.fits(b) || !l.isRow(rows) || t.beginsNote()) {
 			break
 		}
 		t.addRow(above, &first)

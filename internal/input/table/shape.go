@@ -38,7 +38,8 @@ func (l *tableLine) shape() shape { return shape{l.Sep, l.row.Cells} }
 // isMostlyCells reports whether the line is a row beyond doubt, though it may be damaged.
 func (l *tableLine) isMostlyCells() bool {
 	n, good := l.row.Cells, l.row.Good()
-	return n > 0 && (l.row.Valid() || good+l.row.Numbers == n || n >= 3 && 3*good >= 2*n)
+	isAllNumbers, isTwoThirdsGood := good+l.row.Numbers == n, n >= 3 && 3*good >= 2*n
+	return n > 0 && (l.row.Valid() || isAllNumbers || isTwoThirdsGood)
 }
 
 // isRow tells a row, however damaged, from a title or a note beside rows of a shape.

@@ -30,7 +30,8 @@ func holdsByName(folder, inner storage.Location) bool {
 	return isInside
 }
 
-// storedBase returns a base as the mark of a folder has it. If a path leads from the folder to the base, it is that, so both can be moved together.
+// storedBase returns a base as the mark of a folder stores it. That is its path from the folder
+// where there is one, so that both can be moved together.
 func storedBase(base, dir storage.Location) (string, error) {
 	name := base.String()
 	if path, err := filepath.Rel(dir.String(), name); err == nil && filepath.IsAbs(name) {

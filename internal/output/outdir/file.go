@@ -101,7 +101,10 @@ func (f *fileWriter) label(mayCopy bool) error {
 	if f.input != nil {
 		file.Opened = f.input
 	}
-	job := pipeline.Files{Template: f.template, HasStamps: true, KeepsInputs: true, Engine: f.Engine, Cache: f.Cache, Meter: f.Meter, Emit: f.add}
+	job := pipeline.Files{
+		Template: f.template, HasStamps: true, KeepsInputs: true,
+		Engine: f.Engine, Cache: f.Cache, Meter: f.Meter, Emit: f.add,
+	}
 	reading := &job.Template.Options
 	reading.KeepFields, reading.KeepGrid = record.FieldsBehind(f.options.Fields), f.options.KeepGrid
 

@@ -81,7 +81,10 @@ func (a *assembler) next() ([]field.Field, error) {
 	for i := range a.shapes {
 		a.value = value{shown: a.shown[:0], stored: a.stored[:0]}
 		a.assemble(&a.shapes[i])
-		f := field.Field{Name: a.shapes[i].name, JSON: a.shown, Type: &a.types[i], Binary: a.isBinary, Infinite: a.isInfinite, KeepsGrid: a.shapes[i].isKeptGrid}
+		f := field.Field{
+			Name: a.shapes[i].name, JSON: a.shown, Type: &a.types[i],
+			Binary: a.isBinary, Infinite: a.isInfinite, KeepsGrid: a.shapes[i].isKeptGrid,
+		}
 		if a.differs {
 			f.Stored = a.allStored()
 		}

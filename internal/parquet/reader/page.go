@@ -116,7 +116,8 @@ func (p *page) decodeSecondVersion(codec format.CompressionCodec) (err error) {
 	if repetitions < 0 || levels < repetitions || levels > min(len(p.stored), int(p.header.UncompressedPageSize)) {
 		return errDamaged
 	}
-	p.repetitions, p.definitions = levelRuns(p.stored[:repetitions], len(p.own.lists)), levelRuns(p.stored[repetitions:levels], int(p.own.defined))
+	p.repetitions = levelRuns(p.stored[:repetitions], len(p.own.lists))
+	p.definitions = levelRuns(p.stored[repetitions:levels], int(p.own.defined))
 	data := p.stored[levels:]
 	if h.IsCompressed.V || !h.IsCompressed.Valid {
 		if data, err = decompress(codec, data, int(p.header.UncompressedPageSize)-levels, &p.open); err != nil {

@@ -56,7 +56,10 @@ func (f *File) openPages(l *leaf, group *rowGroup) (*pages, error) {
 	case c.start() < int64(len(footer.Magic)) || c.Size <= 0 || c.Size > f.size-c.start():
 		return nil, errDamaged
 	}
-	p := &pages{leaf: l, page: new(page), chunk: c, section: io.NewSectionReader(f.file, c.start(), c.Size), entriesLeft: c.Values, dictionary: &values{leaf: l}}
+	p := &pages{
+		leaf: l, page: new(page), dictionary: &values{leaf: l},
+		chunk: c, section: io.NewSectionReader(f.file, c.start(), c.Size), entriesLeft: c.Values,
+	}
 	p.in = bufio.NewReaderSize(p.section, int(min(c.Size, bufferSize)))
 	return p, nil
 }

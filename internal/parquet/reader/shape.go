@@ -111,13 +111,15 @@ func (l *leaf) fieldKind() field.Kind {
 	case *format.IntType:
 		isPlain = logical.IsSigned || logical.BitWidth < 64
 	}
+	fitsInt64 := isPlain || l.isConverted(
+		deprecated.Int8, deprecated.Int16, deprecated.Int32, deprecated.Int64, deprecated.Uint8, deprecated.Uint16, deprecated.Uint32,
+	)
 	switch {
 	case l.Type.V == format.Boolean:
 		return field.Bool
 	case l.Type.V == format.Float || l.Type.V == format.Double || l.isHalf():
 		return field.Float
-	case isInteger && !l.isConverted(deprecated.Decimal) && (isPlain || l.isConverted(deprecated.Int8, deprecated.Int16, deprecated.Int32, deprecated.Int64,
-		deprecated.Uint8, deprecated.Uint16, deprecated.Uint32)):
+	case isInteger && !l.isConverted(deprecated.Decimal) && fitsInt64:
 		return field.Int
 	case l.isJSON():
 		return field.Any

@@ -69,7 +69,8 @@ func (Store) Open(_ context.Context, l storage.Location, listed storage.Stamp) (
 	return f, nil
 }
 
-// Fingerprint adds the identity of a file that its stamp does not cover whole. Shards of one shape have one size, and archives give them one time.
+// Fingerprint adds a file's identity if its stamp covers only its ends. Two shards may well have
+// the same ends and the same size, and an archive gives them the same time.
 func (Store) Fingerprint(l storage.Location, stamp storage.Stamp) (string, error) {
 	if stamp.CoversAll() {
 		return stamp.Text(), nil

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/test/testenv"
 )
 
 func check(t *testing.T, errs ...error) {
@@ -127,18 +126,20 @@ func openTestDir(t *testing.T) (storage.OutputDir, string) {
 
 func TestAFailedSyncInTheBackgroundIsNotForgotten(t *testing.T) {
 	r, pipe, err := os.Pipe() // it takes writes, and refuses a sync
-	testenv.Check(t, err)
+	check(t, err)
 	defer pipe.Close()
 	go func() {
 		_, _ = io.Copy(io.Discard, r)
 		r.Close()
 	}()
 	f := &eagerFile{File: pipe}
-	testenv.Must(f.Write(make([]byte, eagerBytes)))
+	_, err = f.Write(make([]byte, eagerBytes))
+	check(t, err)
 
 	f.syncing.Lock()
-	f.File = testenv.Must(os.Create(filepath.Join(t.TempDir(), "sound")))
+	f.File, err = os.Create(filepath.Join(t.TempDir(), "sound"))
 	f.syncing.Unlock()
+	check(t, err)
 	defer f.Close()
 	if f.Sync() == nil {
 		t.Error("the last sync has hidden the failure of an earlier one")
