@@ -77,9 +77,9 @@ func pathInRoot(root storage.Location, part *input.Part) (path string, err error
 	} else {
 		err = fmt.Errorf("%s lies outside the data root %s: give a prefix or a folder of it as the data root", part.Location, root)
 	}
-	switch isOnlyAnError := part.Err != nil; {
-	case err == nil, isOnlyAnError:
-		return path, nil
+	switch {
+	case err == nil, part.Err != nil:
+		return path, nil //nolint:nilerr // the part's own error becomes its row
 	case errors.As(err, new(*fs.PathError)):
 		return "", fmt.Errorf("%w: %w", gridfile.ErrRead, err)
 	}
