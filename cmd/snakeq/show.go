@@ -132,7 +132,8 @@ func (a *app) pick(reader *input.Reader, name string, s showing) (input.Record, 
 	case n == 0 && s.source != "":
 		return input.Record{}, usagef("--source: no grid of %s has the source %q", name, stores.Redact(s.source))
 	}
-	return input.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0", s.index, cmp.Or(stores.Redact(s.source), name), report.Count(int(n), "grid"))
+	return input.Record{}, usagef("--index: there is no grid %d; %s has %s, counted from 0",
+		s.index, cmp.Or(stores.Redact(s.source), name), report.Count(int(n), "grid"))
 }
 
 func (a *app) writeImage(ctx context.Context, name string, inputs []string, write func(io.Writer) error) error {

@@ -16,7 +16,8 @@ import (
 	"github.com/snakeq/snakeq/internal/input"
 )
 
-// The types of this package have the same fields as those of package input, so the compiler converts between them, and checks that they agree.
+// The types of this package have the same fields as those of package input,
+// so the compiler converts between them, and checks that they agree.
 
 // A Record is one grid, or one place where a grid could not be read.
 type Record struct {

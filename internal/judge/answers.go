@@ -120,7 +120,10 @@ func (a *answerFile) readAsMembers(keyName string) {
 		}
 		member := members[0]
 		members = members[1:]
-		item := input.Item{Place: "member " + quoted([]string{member.Name}), IsRecord: true, Fields: []field.Field{field.Text(keyName, member.Name)}}
+		item := input.Item{
+			Place: "member " + quoted([]string{member.Name}), IsRecord: true,
+			Fields: []field.Field{field.Text(keyName, member.Name)},
+		}
 		if member.Fault == "" && member.JSON[0] == '{' {
 			item.Fields = append(item.Fields, partsOf(member.JSON)...)
 		} else {

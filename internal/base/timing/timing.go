@@ -50,7 +50,8 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// ThrottleFromNow returns a throttle for a message of progress, which a short job never logs: it lets the first one pass after one interval.
+// ThrottleFromNow returns a throttle for messages of progress. It lets the first
+// one pass only after one interval, so that a short job logs none.
 func ThrottleFromNow(interval time.Duration) *rate.Sometimes {
 	throttle := &rate.Sometimes{Interval: interval}
 	throttle.Do(func() {})

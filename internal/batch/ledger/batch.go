@@ -76,7 +76,10 @@ func (p Params) fields() []any {
 	if p.Format == Shared {
 		return append(fields, "shard_bytes", p.ShardBytes, "keep_whole", p.KeepWhole, "page_bytes", p.PageBytes, "times", p.HasTimes)
 	}
-	return append(fields, "files", p.Files, "output", p.Output.Path, "output_dir", p.Output.Dir, "output_id", p.Output.ID, "before", countersOfFiles(p.Before).String())
+	return append(fields,
+		"files", p.Files, "output", p.Output.Path, "output_dir", p.Output.Dir, "output_id", p.Output.ID,
+		"before", countersOfFiles(p.Before).String(),
+	)
 }
 
 func parseParams(meta map[string]string) Params {

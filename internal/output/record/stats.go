@@ -48,7 +48,8 @@ func (s *Stats) addCount(name string, count func() int) {
 }
 
 func (s *Stats) addObject(name string, members func() []field.Field) {
-	s.columns = append(s.columns, Column[Stats]{name, field.Any, func(_ *Stats, v *field.Value) { v.SetField(new(field.Object("", members()))) }})
+	setObject := func(_ *Stats, v *field.Value) { v.SetField(new(field.Object("", members()))) }
+	s.columns = append(s.columns, Column[Stats]{name, field.Any, setObject})
 }
 
 // membersOf returns those of an object, in the order of their numbers.

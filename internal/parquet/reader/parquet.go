@@ -73,7 +73,8 @@ func (f *File) Read(start, end int64, out rowpack.Sink) error {
 		}
 		// Each row group can be read without the others, so even a limit costs only this one.
 		if err != nil {
-			err = fmt.Errorf("row group %d, record %d of %d: %w; %w", i+1, r.records+1, f.groups[i].Rows, rowpack.Contained(err), footer.ErrGroupLost)
+			err = fmt.Errorf("row group %d, record %d of %d: %w; %w",
+				i+1, r.records+1, f.groups[i].Rows, rowpack.Contained(err), footer.ErrGroupLost)
 			if err := out(rowpack.Found{Err: err}); err != nil {
 				return err
 			}

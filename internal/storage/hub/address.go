@@ -86,7 +86,9 @@ func (s *Store) download(ctx context.Context, set *settings, resolver *url.URL, 
 }
 
 // resolveFor gives a file a new address, and asks there.
-func (s *Store) resolveFor(ctx context.Context, set *settings, file *fileAddress, resolver *url.URL, want remote.Range) (*http.Response, error) {
+func (s *Store) resolveFor(
+	ctx context.Context, set *settings, file *fileAddress, resolver *url.URL, want remote.Range,
+) (*http.Response, error) {
 	file.current = nil
 	// An address that is resolved with a range may refuse every other range.
 	hasLostRange := false

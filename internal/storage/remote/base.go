@@ -132,5 +132,8 @@ var usualPorts = map[string]string{"http": ":80", "https": ":443"}
 
 // LocationOf returns that of a web address, but for its store.
 func LocationOf(u *url.URL) storage.Location {
-	return storage.Location{Top: u.Scheme + "://" + u.Host + "/", Path: strings.TrimPrefix(u.EscapedPath(), "/"), User: u.User, Query: u.RawQuery}
+	return storage.Location{
+		Top: u.Scheme + "://" + u.Host + "/", Path: strings.TrimPrefix(u.EscapedPath(), "/"),
+		User: u.User, Query: u.RawQuery,
+	}
 }

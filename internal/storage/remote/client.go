@@ -1,4 +1,5 @@
-// Package remote has what the stores share that are reached by HTTP: patient requests, reading an object by ranges, and names that are URLs.
+// Package remote has what the stores that use HTTP share: requests that are tried
+// again, reading an object by ranges, and names that are URLs.
 package remote
 
 import (

@@ -46,7 +46,8 @@ func (s *Store) abortUploads(ctx context.Context, start storage.Location, isChos
 	}
 }
 
-// isLost reports whether a server no longer has an upload, or its parts. versitygw says the second for one that another process has aborted.
+// isLost reports whether a server no longer has an upload, or its parts.
+// versitygw reports missing parts if another process has aborted the upload.
 func isLost(err error) bool {
 	refusal, _ := errors.AsType[remote.Refusal](err)
 	return refusal.Code == "NoSuchUpload" || refusal.Code == "InvalidPart"

@@ -78,7 +78,9 @@ func (s *Store) list(ctx context.Context, prefix storage.Location) iter.Seq2[sto
 	}
 }
 
-func (s *Store) listPage(ctx context.Context, prefix storage.Location, in *sdk.ListObjectsV2Input) (_ []storage.Entry, next *string, _ error) {
+func (s *Store) listPage(
+	ctx context.Context, prefix storage.Location, in *sdk.ListObjectsV2Input,
+) (_ []storage.Entry, next *string, _ error) {
 	page, err := call(ctx, s, prefix, (*sdk.Client).ListObjectsV2, in)
 	if err != nil {
 		return nil, nil, err
