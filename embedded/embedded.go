@@ -8,10 +8,13 @@ package embedded
 
 import (
 	"crypto/rand"
+	"strings"
 	"sync/atomic"
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
+
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 const (
@@ -31,18 +34,22 @@ func Start() (settings Redis, stop func(), _ error) {
 	if err := m.Start(); err != nil {
 		return Redis{}, nil, err
 	}
-	var cache atomic.Int64
-	// Only the cache is written with these commands, and it may drop what it is given.
+	var used atomic.Int64
 	m.Server().SetPreHook(func(peer *server.Peer, command string, args ...string) bool {
+		// Entries are deleted only when the whole cache is cleared.
+		if command == "DEL" && len(args) > 0 && strings.HasPrefix(args[0], task.EntryPrefix) {
+			used.Store(0)
+		}
+		// Only the cache is written with these commands, and it may drop what it is given.
 		if command != "MSET" && command != "MSETNX" {
 			return false
 		}
-		if cache.Load() > maxCache {
+		if used.Load() > maxCache {
 			peer.WriteInt(0) // to MSETNX this is a refusal, and nobody reads the reply to MSET
 			return true
 		}
 		for _, arg := range args {
-			cache.Add(int64(len(arg)) + entryMemory/2)
+			used.Add(int64(len(arg)) + entryMemory/2)
 		}
 		return false
 	})

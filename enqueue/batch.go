@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // A Priority says which batches workers serve first.
@@ -46,8 +48,8 @@ type BatchOptions struct {
 	// Shared makes it a batch whose files the workers read for themselves. A resume must agree.
 	// Default: its grids are sent through Redis.
 	Shared *Shared
-	// Eager sends a record within a moment, even if no more follow for a while. Chunks are then
-	// cut by time, so a resume may be refused. Default: a record waits until its chunk is full.
+	// Eager sends a record within a moment, even if no more follow for a while. Tasks are then
+	// cut by time, so a resume may be refused. Default: a record waits until its task is full.
 	Eager bool
 }
 
@@ -89,8 +91,8 @@ func (c *Client) Open(ctx context.Context, opts BatchOptions) (*Batch, error) {
 func (opts BatchOptions) params() (id string, _ ledger.Params, _ error) {
 	id = cmp.Or(opts.ID, ledger.NewName())
 	params := ledger.Params{
-		Priority: string(cmp.Or(opts.Priority, Normal)), Format: ledger.ByValue, Paths: opts.Paths, NoCache: opts.NoCache, Input: opts.Input,
-		ChunkBytes: chunkBytes, ChunkGrids: chunkGrids, TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
+		Priority: string(cmp.Or(opts.Priority, Normal)), Kind: task.KindByValue, Paths: opts.Paths, NoCache: opts.NoCache, Input: opts.Input,
+		Window: fleet.Window(nil, task.KindByValue, id), ChunkBytes: chunkBytes, ChunkGrids: chunkGrids, TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
 	}
 	switch {
 	case !ledger.ValidName(id):
@@ -109,7 +111,7 @@ func (c *Client) open(ctx context.Context, id string, params ledger.Params, opts
 		switch {
 		case err != nil || b.record.Ref == ref:
 			return err
-		case b.record.Format == ledger.Written || params.Format == ledger.Written: // such a batch is never resumed
+		case b.record.Kind == task.KindWritten || params.Kind == task.KindWritten: // such a batch is never resumed
 			return nameTaken(b.record)
 		case b.record.State == ledger.Cancelled:
 			return errCancelledForGood
@@ -122,6 +124,7 @@ func (c *Client) open(ctx context.Context, id string, params ledger.Params, opts
 		return nil, inBatch(id, explainFull(err))
 	}
 	b.existed = b.record.Ref != ref
+	c.fleet.Queue.Reregister()
 	if opts.Priority != "" && opts.Priority != b.Priority() {
 		c.conn.Log.Warn(fmt.Sprintf("the batch keeps its priority %s, since a resume cannot change it to %s", b.Priority(), opts.Priority), "batch", id)
 	}
@@ -143,14 +146,14 @@ func (b *Batch) takeUp(ctx context.Context, now *ledger.Batch) error {
 	if _, err := b.client.repair(ctx, now); err != nil {
 		return err
 	}
-	return b.client.ledger.Heartbeat(ctx, now.Ref, b.enqueuer, 0)
+	return b.client.ledger.Heartbeat(ctx, now.Ref, b.enqueuer)
 }
 
 func otherOptions(first, now ledger.Params) error {
 	what := "how it is read"
 	if first.Paths != now.Paths {
 		what = "whether it asks for paths"
-	} else if first.Format != now.Format {
+	} else if first.Kind != now.Kind {
 		what = "whether it is shared"
 	}
 	return fault.Advise(fmt.Errorf("%w, in %s", ErrMismatch, what), fmt.Sprintf("it began with %s, and this has %s", describe(first), describe(now)))
@@ -161,7 +164,7 @@ func describe(p ledger.Params) string {
 	if p.Paths {
 		p.Input += " --paths"
 	}
-	if p.Format == ledger.Shared {
+	if p.Kind == task.KindShared {
 		p.Input += " --shared"
 	}
 	return cmp.Or(strings.TrimSpace(p.Input), "no options")

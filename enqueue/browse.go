@@ -35,41 +35,26 @@ func (c *Client) InvalidRows(ctx context.Context, id string, limit int) ([]Row, 
 	if err != nil || limit <= 0 {
 		return nil, inBatch(id, err)
 	}
-	read := c.invalidChunkRows
-	switch b.Format {
-	case ledger.Shared:
-		read = c.invalidPageRows
-	case ledger.Written:
-		return nil, inBatch(id, noRows(b))
+	if err := checkHasRows(b); err != nil {
+		return nil, inBatch(id, err)
 	}
-	rows, err := read(ctx, b, limit)
+	rows, err := c.invalidRows(ctx, b, limit)
 	return rows[:min(len(rows), limit)], inBatch(id, err)
 }
 
-func (c *Client) invalidChunkRows(ctx context.Context, b *ledger.Batch, limit int) (rows []Row, _ error) {
-	chunks, err := c.ledger.InvalidChunks(ctx, b.Ref, limit)
-	for i := 0; err == nil && i < len(chunks) && len(rows) < limit; i++ {
-		var found [][]byte
-		if found, err = c.ledger.Rows(ctx, b.Ref, chunks[i:i+1]); err == nil {
-			rows, err = appendInvalid(rows, found[0], pipeline.Offset{})
-		}
-	}
-	return rows, err
-}
-
-func (c *Client) invalidPageRows(ctx context.Context, b *ledger.Batch, limit int) (rows []Row, _ error) {
+func (c *Client) invalidRows(ctx context.Context, b *ledger.Batch, limit int) (rows []Row, _ error) {
 	ids, err := c.ledger.InvalidPages(ctx, b.Ref, limit)
 	if err != nil {
 		return nil, err
 	}
-	for s, err := range c.placedShards(ctx, b) {
+	for t, err := range c.placedTasks(ctx, b) {
 		if err != nil || len(ids) == 0 {
 			return rows, err
 		}
-		for ; len(ids) > 0 && ids[0].Shard == s.number && len(rows) < limit; ids = ids[1:] {
+		for ; len(ids) > 0 && ids[0].Task == t.number && len(rows) < limit; ids = ids[1:] {
 			found, err := c.ledger.Pages(ctx, b.Ref, ids[:1])
 			if err == nil {
-				rows, err = appendInvalid(rows, found[0], s.offset)
+				rows, err = appendInvalid(rows, found[0], t.offset)
 			}
 			if err != nil {
 				return nil, err

@@ -10,7 +10,6 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/cache"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/pipeline"
@@ -41,27 +40,29 @@ type Options struct {
 // A Client is safe for concurrent use.
 type Client struct {
 	conn   *redisconn.Conn
-	queue  *queue.Client
 	ledger *ledger.Ledger
 	fleet  *fleet.Fleet
 	gauge  *room.Gauge
 	engine *pipeline.Engine
 
-	readers    atomic.Int64 // calls of Results
-	askedLimit atomic.Int64 // when Answer last asked for Redis's memory limit, in Unix nanoseconds
+	readers     atomic.Int64 // calls of Results
+	askedLimit  atomic.Int64 // when Answer last asked for Redis's memory limit, in Unix nanoseconds
+	silentUntil atomic.Int64 // for cache.Impatient
 }
 
-// Connect returns a client, or within three seconds an error that says what to do.
+// Connect returns a client, or within three seconds an error that says what to do. If Redis has
+// batches of an earlier release, it first upgrades them, which takes longer.
 func Connect(ctx context.Context, opts Options) (*Client, error) {
 	conn, err := redisconn.Open(ctx, opts.Redis, opts.Logger)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{conn: conn, queue: queue.New(conn), engine: pipeline.NewEngine(conn.Log)}
-	c.ledger = ledger.New(conn, c.queue)
-	c.gauge = room.NewGauge(conn, c.ledger)
-	c.fleet = fleet.New(conn, c.queue, c.ledger, c.gauge)
-	return c, nil
+	f, err := fleet.Open(ctx, conn)
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return &Client{conn: conn, fleet: f, ledger: f.Ledger, gauge: f.Gauge, engine: pipeline.NewEngine(conn.Log)}, nil
 }
 
 // Close closes the client's connections.

@@ -151,7 +151,7 @@ func TestSubmitAgainAfterAFailedRead(t *testing.T) {
 			f.finish(enqueue.ResultsOptions{})
 		}
 		err := batch.Submit(f.Ctx, slices.Values(append(f.records, f.records[0])))
-		if !errors.Is(err, enqueue.ErrMismatch) || !strings.Contains(err.Error(), "from chunk") {
+		if !errors.Is(err, enqueue.ErrMismatch) || !strings.Contains(err.Error(), "from task") {
 			t.Errorf("a longer input gave %v", err)
 		}
 	})
@@ -163,10 +163,10 @@ func TestAWaitSaysWhatHoldsItUp(t *testing.T) {
 		submitted := make(chan error, 1)
 		go func() { submitted <- batch.Submit(f.Ctx, slices.Values(f.records)) }()
 		testenv.Eventually(t, "it says so", func() bool { return strings.Contains(f.Log.String(), "no worker is alive") })
-		f.Conn.Set(f.Ctx, "asynq:{snakeq-normal}:paused", 1, 0)
+		f.Conn.Set(f.Ctx, "asynq:{snakeq-grids-normal}:paused", 1, 0)
 		f.startWorker(worker.Options{})
 		testenv.Eventually(t, "it says so", func() bool { return strings.Contains(f.Log.String(), "queue paused") })
-		f.Conn.Del(f.Ctx, "asynq:{snakeq-normal}:paused")
+		f.Conn.Del(f.Ctx, "asynq:{snakeq-grids-normal}:paused")
 		testenv.Check(t, <-submitted)
 		f.finish(enqueue.ResultsOptions{})
 	})

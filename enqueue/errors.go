@@ -7,6 +7,7 @@ import (
 	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // Errors that callers may want to tell apart, with [errors.Is].
@@ -23,7 +24,7 @@ var (
 	ErrOptions = errors.New("bad batch option")
 	// ErrNoRows is for asking a written batch for its rows, which are in its output folder.
 	ErrNoRows = errors.New("it is a written batch, so Redis has none of its rows")
-	// ErrFull is for a Redis that has no room for the batch's next chunk.
+	// ErrFull is for a Redis that has no room for the batch's next task.
 	ErrFull = errors.New("there is no room in Redis")
 	// ErrIncomplete is for a batch that does not have all its rows.
 	ErrIncomplete = errors.New("rows are missing")
@@ -52,26 +53,36 @@ var errCancelledForGood = fault.Advise(ErrCancelled, `remove it with "snakeq rm"
 
 const labelAgain = `run the same "snakeq label" command again, which does only the files that are left`
 
-func noRows(b *ledger.Batch) error {
-	return fmt.Errorf("%w: they are in the files of %s", ErrNoRows, b.Output.Dir)
+func checkHasRows(b *ledger.Batch) error {
+	if b.Kind == task.KindWritten {
+		return fmt.Errorf("%w: they are in the files of %s", ErrNoRows, b.Output.Dir)
+	}
+	return nil
+}
+
+// A wording is how errors speak of a batch. A written one is counted in files, and goes on by its command alone.
+type wording struct{ done, resume, retry string }
+
+func wordingOf(b *ledger.Batch) wording {
+	if b.Kind == task.KindWritten {
+		return wording{done: fmt.Sprintf("%d of %d files done", b.FilesDone, b.Files), resume: labelAgain, retry: "once the cause is gone, " + labelAgain}
+	}
+	return wording{
+		done:   fmt.Sprintf("%d of %d grids done", b.Done, b.Total),
+		resume: `resume it with "snakeq enqueue --batch ` + b.Name + `" and the same input`,
+		retry:  `try "snakeq retry ` + b.Name + `"`,
+	}
 }
 
 // needsResume marks an error of a batch. when begins the advice.
 func needsResume(err error, when string, b *ledger.Batch) error {
-	advice := fmt.Sprintf(`%sresume it with "snakeq enqueue --batch %s" and the same input`, when, b.Name)
-	if b.Format == ledger.Written {
-		advice = when + labelAgain
-	}
-	return fault.Advise(fault.Mark(err, ErrNeedsResume), advice)
+	return fault.Advise(fault.Mark(err, ErrNeedsResume), when+wordingOf(b).resume)
 }
 
 // incomplete says why a batch lacks rows.
 func incomplete(b *ledger.Batch) error {
 	because := func(why string) error { return fmt.Errorf("%w: %s", ErrIncomplete, why) }
-	done := fmt.Sprintf("%d of %d grids done", b.Done, b.Total)
-	if b.Format == ledger.Written {
-		done = fmt.Sprintf("%d of %d files done", b.FilesDone, b.Files)
-	}
+	done := wordingOf(b).done
 	switch {
 	case b.State == ledger.Done && b.Drained:
 		return because("it is done, but an earlier reader has drained some")
@@ -84,11 +95,9 @@ func incomplete(b *ledger.Batch) error {
 	case b.Damage != "":
 		return needsResume(because("it failed ("+b.Problem()+")"), "to mend it, ", b)
 	case b.State == ledger.Failed:
-		advice := `try "snakeq retry ` + b.Name + `"`
+		advice := wordingOf(b).retry
 		if b.RootsDiffer {
 			advice = "" // the cause has its own
-		} else if b.Format == ledger.Written {
-			advice = "once the cause is gone, " + labelAgain
 		}
 		return fault.Advise(fault.Mark(because("it failed ("+b.Problem()+")"), ErrNeedsRetry), advice)
 	}

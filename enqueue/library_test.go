@@ -63,7 +63,7 @@ func TestResultsFromAnOffset(t *testing.T) {
 			}
 		}
 
-		f.Conn.HDel(f.Ctx, f.Keys("*{b}*:rows")[0], "3")
+		f.Conn.Del(f.Ctx, f.Keys("*{b}*:page:3.0")[0])
 		for noGaps, want := range map[bool]int{false: 28_000, true: 6000} {
 			if rows, err := f.results("b", enqueue.ResultsOptions{NoGaps: noGaps}); len(rows) != want || !errors.Is(err, enqueue.ErrIncomplete) {
 				t.Errorf("with a gap and NoGaps %v: %d rows, %v", noGaps, len(rows), err)

@@ -48,9 +48,10 @@ type AnswerOptions struct {
 }
 
 // Answer is [Client.Lookup] that solves the grids which are not cached, in this process and on one core, and caches
-// them. It leaves no batch. A cache that fails or is full costs no grid its answer: uncached counts those that it did not take.
+// them. It leaves no batch. A cache that fails, is full or is silent for a second costs no grid its answer:
+// uncached counts those that it did not take.
 func (c *Client) Answer(ctx context.Context, records iter.Seq[gridfile.Record], opts AnswerOptions, emit func([]Row) error) (uncached int, _ error) {
-	shared := &cache.Redis{Conn: c.conn, TTL: opts.CacheTTL, HasRoom: c.cacheMayGrow}
+	shared := cache.Impatient{Redis: &cache.Redis{Conn: c.conn, TTL: opts.CacheTTL, HasRoom: c.cacheMayGrow}, SilentUntil: &c.silentUntil}
 	err := byPages(records, emit, func(p *pipeline.Page, gridBytes int) error {
 		release, err := c.engine.Hold(ctx, gridBytes)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 )
@@ -11,20 +12,20 @@ import (
 // Cancel stops a batch and deletes its tasks. The rows that it has stay readable.
 // A batch that is done stays done.
 func (c *Client) Cancel(ctx context.Context, id string) error {
-	return c.manage(ctx, id, c.ledger.Cancel)
+	return c.manage(ctx, id, c.fleet.Cancel)
 }
 
 // Remove deletes a batch with its rows and tasks, even one that is [Unreadable].
 // The cache keeps its answers.
 func (c *Client) Remove(ctx context.Context, id string) error {
-	err := c.manage(ctx, id, c.ledger.Remove)
+	err := c.manage(ctx, id, c.fleet.Remove)
 	if errors.Is(err, ledger.ErrUnreadable) {
 		return inBatch(id, c.ledger.RemoveUnreadable(ctx, id))
 	}
 	return err
 }
 
-// Retry mends a damaged batch, and reruns the failed chunks whose grids Redis still has.
+// Retry mends a damaged batch, and reruns the failed tasks whose grids Redis still has.
 // If the batch needs its input again, the error is [ErrIncomplete] and [ErrNeedsResume].
 func (c *Client) Retry(ctx context.Context, id string) error { return c.manage(ctx, id, c.retry) }
 
@@ -45,23 +46,23 @@ func (c *Client) retry(ctx context.Context, b *ledger.Batch) error {
 		return err
 	}
 	c.ledger.KeepListed(ctx, b)
-	open, err := c.ledger.OpenChunks(ctx, b.Ref)
+	open, err := c.ledger.OpenTasks(ctx, b.Ref)
 	if err != nil {
 		return err
 	}
-	for _, chunk := range open {
-		if err := c.ledger.Revive(ctx, b, chunk); err != nil {
-			return err
-		}
+	left, err := c.fleet.Retry(ctx, b, open)
+	if err == nil {
+		err = c.fleet.DispatchAndRing(ctx, b)
+	}
+	if err != nil {
+		return err
 	}
 	after, err := c.ledger.Reread(ctx, b.Ref)
 	if err != nil {
 		return err
 	}
-	for _, chunk := range open {
-		if b.Failures[chunk.Number] != "" && after.Failures[chunk.Number] != "" {
-			return needsResume(fmt.Errorf("%w: Redis no longer has the grids of chunk %d", ErrIncomplete, chunk.Number), "", b)
-		}
+	if i := slices.IndexFunc(left, func(t ledger.Task) bool { return after.Failures[t.Number] != "" }); i >= 0 {
+		return needsResume(fmt.Errorf("%w: Redis no longer has the input of task %d", ErrIncomplete, left[i].Number), "", b)
 	}
 	if after.State == ledger.Interrupted {
 		return incomplete(after)

@@ -16,7 +16,7 @@ import (
 
 // Solve is [Batch.Submit] and [Client.Results] together, for a caller that needs each row with its record.
 // It waits, and stops at the first row that is missing. The records stay in this process, each with its
-// chunk, until that comes back. Chunks are also cut by the records' size, so a resume may be refused.
+// task, until that comes back. Tasks are also cut by the records' size, so a resume may be refused.
 func (b *Batch) Solve(ctx context.Context, records iter.Seq[gridfile.Record], opts ResultsOptions, emit func([]Row, []gridfile.Record) error) error {
 	if opts.Offset != 0 {
 		return fmt.Errorf("%w: Solve takes no offset", ErrOptions)
@@ -29,7 +29,7 @@ func (b *Batch) Solve(ctx context.Context, records iter.Seq[gridfile.Record], op
 		return b.client.results(ctx, b.ID(), opts, func(chunk int, rows []Row) error {
 			own := kept.take(chunk, len(rows))
 			if own == nil {
-				return fmt.Errorf("%w: chunk %d was sent by another enqueuer", ErrMismatch, chunk)
+				return fmt.Errorf("%w: task %d was sent by another enqueuer", ErrMismatch, chunk)
 			}
 			return emit(rows, own)
 		})

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hibiken/asynq"
-
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/grid/gridfile"
@@ -72,11 +70,6 @@ func TestABatchsOwnWorkerTakesNoOtherShards(t *testing.T) {
 		for id, d := range map[string]*testenv.Dataset{"b": theirs, "own": ours} {
 			f.share(open(d.Path, gridfile.Options{}), enqueue.ShareOptions{DataRoot: filepath.Dir(d.Path), Split: 50_000}, enqueue.BatchOptions{ID: id})
 		}
-		// A sweeper sends such a copy of a task that seems to have stalled.
-		first := testenv.Must(asynq.NewInspectorFromRedisClient(f.Conn.UniversalClient).ListPendingTasks("snakeq-shared-normal"))[0]
-		spare := asynq.NewTask(first.Type, first.Payload, asynq.Queue(first.Queue), asynq.TaskID(first.ID+"9"))
-		testenv.Must(asynq.NewClientFromRedisClient(f.Conn.UniversalClient).Enqueue(spare))
-
 		finish := func(id string, d *testenv.Dataset) (stopWorker func()) {
 			stopWorker = f.startWorker(worker.Options{DataRoot: filepath.Dir(d.Path), Batch: id})
 			rows := testenv.Must(f.results(id, enqueue.ResultsOptions{Wait: true}))
@@ -89,12 +82,7 @@ func TestABatchsOwnWorkerTakesNoOtherShards(t *testing.T) {
 		if got := f.status(); got.Waiting != enqueue.NoDataRoot || got.State != enqueue.Running || got.Done > 0 {
 			t.Errorf("the other batch is %+v", got)
 		}
-		stopTheirs := finish("b", theirs)
-		// A worker deletes its batch's spare tasks as it stops.
 		stopOurs()
-		stopTheirs()
-		if left := f.Keys("asynq:*:t:*"); len(left) > 0 {
-			t.Errorf("tasks are left: %v", left)
-		}
+		finish("b", theirs)()
 	})
 }

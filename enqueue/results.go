@@ -19,14 +19,14 @@ type ResultsOptions struct {
 	// Default: return the rows that are there now.
 	Wait bool
 	// Discard deletes rows from Redis once they are emitted. They cannot be read again.
-	// With Wait, a shared batch of any size then passes through a Redis with a memory limit.
+	// With Wait, a batch of any size then passes through a Redis with a memory limit.
 	Discard bool
 	// BeforeDiscard is called before rows are deleted, so that those emitted can first be made safe. After an error they stay.
 	BeforeDiscard func() error
 	// OnStatus is called with each status that is read on the way.
 	OnStatus func(Status)
-	// NoGaps stops at the first row that is missing. Default: a batch that was sent by value
-	// also gives the rows that it has after such a gap.
+	// NoGaps stops at the first row that is missing. Default: it passes rows that were drained, and
+	// a batch that was sent by value also gives the rows after a task that is not done.
 	NoGaps bool
 	// Offset is how many rows to leave out at the start. Few of them are read, however many they
 	// are. It turns NoGaps on, and cannot be used with Discard.
@@ -39,7 +39,7 @@ func (c *Client) Results(ctx context.Context, id string, opts ResultsOptions, em
 	return c.results(ctx, id, opts, func(_ int, rows []Row) error { return emit(rows) })
 }
 
-func (c *Client) results(ctx context.Context, id string, opts ResultsOptions, emit func(chunk int, rows []Row) error) error {
+func (c *Client) results(ctx context.Context, id string, opts ResultsOptions, emit func(task int, rows []Row) error) error {
 	if opts.Offset < 0 || opts.Offset > 0 && opts.Discard {
 		return fmt.Errorf("%w: an offset must not be negative, and cannot be used with Discard", ErrOptions)
 	}
@@ -54,19 +54,11 @@ func (c *Client) results(ctx context.Context, id string, opts ResultsOptions, em
 type reader struct {
 	*Client
 	opts ResultsOptions
-	emit func(chunk int, rows []Row) error
+	emit func(task int, rows []Row) error
 
 	passed int // rows that were emitted, or left out for the offset
 	ahead  readAhead
 	rows   []Row
-}
-
-// A cursor is a reader's place in a batch.
-type cursor interface {
-	// seek moves from the start to a row or shortly before it, and returns how many rows it has passed.
-	seek(ctx context.Context, b *ledger.Batch, row int) (int, error)
-	// advance emits the rows that are next in order. In the last pass, no more will come.
-	advance(ctx context.Context, b *ledger.Batch, lastPass bool) error
 }
 
 // call rides out an outage, if the reader waits.
@@ -82,14 +74,14 @@ func (r *reader) run(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if b.Format == ledger.Written {
-		return noRows(b)
+	if err := checkHasRows(b); err != nil {
+		return err
+	}
+	if r.opts.Discard {
+		_, _ = r.conn.Memory(ctx) // this learns whether Redis has a limit. The next request meets any error
 	}
 	ref := b.Ref // a new batch of the same name is another one
-	var place cursor = &chunkCursor{reader: r, early: map[int][]byte{}}
-	if b.Format == ledger.Shared {
-		place = &pageCursor{reader: r}
-	}
+	place := &cursor{reader: r}
 	if r.opts.Offset > 0 {
 		if r.passed, err = call(ctx, r, func() (int, error) { return place.seek(ctx, b, r.opts.Offset) }); err != nil {
 			return err
@@ -137,24 +129,20 @@ func (r *reader) meetsDrained(b *ledger.Batch) bool {
 // rowsPerEmit bounds the memory of a reader, of which a server has many.
 const rowsPerEmit = 512
 
-// emitStored emits the rows of a chunk, or of a page of one. It counts them in counts, unless that is nil.
-func (r *reader) emitStored(chunk int, data []byte, offset pipeline.Offset, counts *record.Counts) error {
+// emitStored emits the rows of a page.
+func (r *reader) emitStored(number int, data []byte, offset pipeline.Offset) error {
 	flush := func() (err error) {
 		if len(r.rows) > 0 {
-			err = r.emit(chunk, r.rows)
+			err = r.emit(number, r.rows)
 		}
 		r.rows = r.rows[:0]
 		return err
 	}
 	err := task.EachRow(data, func(row *task.Row) error {
 		offset.Apply(&row.Label)
-		next := record.NewRow(&row.Label, &row.Answer)
-		if counts != nil {
-			counts.AddRow(&next)
-		}
 		r.passed++
 		if r.passed > r.opts.Offset {
-			r.rows = append(r.rows, Row(next))
+			r.rows = append(r.rows, Row(record.NewRow(&row.Label, &row.Answer)))
 		}
 		if len(r.rows) < rowsPerEmit {
 			return nil
@@ -163,24 +151,14 @@ func (r *reader) emitStored(chunk int, data []byte, offset pipeline.Offset, coun
 	})
 	switch {
 	case errors.Is(err, task.ErrRows):
-		return fmt.Errorf("chunk %d: %w", chunk, err)
+		return fmt.Errorf("task %d: %w", number, err)
 	case err != nil:
 		return err
 	}
 	return flush()
 }
 
-// discard frees rows in Redis, once the caller has made them safe.
-func (r *reader) discard(ctx context.Context, free func() error) error {
-	if r.opts.BeforeDiscard != nil {
-		if err := r.opts.BeforeDiscard(); err != nil {
-			return err
-		}
-	}
-	return r.conn.Retry(ctx, free)
-}
-
-// A readAhead sizes a reader's requests by the largest value that it has seen, since
+// A readAhead sizes a reader's requests by the largest page that it has seen, since
 // routes can make rows a hundred times larger.
 type readAhead struct {
 	bytes   int
@@ -191,7 +169,7 @@ type readAhead struct {
 const (
 	nearAheadBytes, farAheadBytes = 512 << 10, 8 << 20
 	allAheadBytes                 = 24 << 20 // of all the readers of a client
-	maxAheadValues                = 32
+	maxAheadPages                 = 32
 )
 
 func (a *readAhead) resize(far bool, readers int) {
@@ -202,11 +180,11 @@ func (a *readAhead) resize(far bool, readers int) {
 	a.bytes = min(a.bytes, allAheadBytes/readers)
 }
 
-func (a *readAhead) saw(value []byte) { a.largest = max(a.largest, len(value)) }
+func (a *readAhead) saw(page []byte) { a.largest = max(a.largest, len(page)) }
 
-func (a *readAhead) values() int {
+func (a *readAhead) pages() int {
 	if a.largest == 0 {
 		return 2
 	}
-	return min(max(a.bytes/a.largest, 1), maxAheadValues)
+	return min(max(a.bytes/a.largest, 1), maxAheadPages)
 }

@@ -25,7 +25,7 @@ type ShareOptions struct {
 	// has its own, which must hold the same files, with their times, under the same paths. Default: the current folder.
 	DataRoot string
 	// Split is the size in bytes to cut files into; below 0 never cuts one. It is kept by
-	// a resume. Default: a size that gives every worker several shards.
+	// a resume. Default: a size that gives every worker several tasks.
 	Split int64
 }
 
@@ -97,21 +97,22 @@ const (
 
 // setParams makes p the parameters of a new shared batch.
 func (s *Shared) setParams(ctx context.Context, c *Client, id string, memory redisconn.Memory, p *ledger.Params) {
-	p.Format, p.PageBytes, p.Unlisted = ledger.Shared, room.PageBytes(memory.Limit), s.input.Skipped()
+	p.Kind, p.PageBytes, p.Unlisted = task.KindShared, room.PageBytes(memory.Limit), s.input.Skipped()
 	p.ShardBytes, p.KeepWhole, p.DataRoot, p.HasTimes = s.split, s.split < 0, s.root.String(), true
 	for i := range s.files {
 		p.Bytes += s.files[i].Bytes()
 	}
-	p.Slots = c.slots(ctx, ledger.Shared, id)
+	slots := c.fitToFleet(ctx, id, p)
 	if s.split <= 0 {
-		p.ShardBytes = shardBytes(p.Slots, pipeline.Weight(s.files), maxShardBytes)
+		p.ShardBytes = shardBytes(slots, pipeline.Weight(s.files), maxShardBytes)
 	}
 }
 
-// slots returns how many tasks of a new batch the live workers can hold.
-func (c *Client) slots(ctx context.Context, format ledger.Format, id string) int {
+// fitToFleet sets the window of a new batch, and returns how many of its tasks the live workers can hold.
+func (c *Client) fitToFleet(ctx context.Context, id string, p *ledger.Params) (slots int) {
 	workers, _ := c.fleet.Workers(ctx) // any number gives the same rows
-	return fleet.Slots(workers, format, id)
+	p.Window = fleet.Window(workers, p.Kind, id)
+	return fleet.FileSlots(workers, p.Kind, id)
 }
 
 // shardBytes returns a size that suits so many slots, for a batch of some weight.

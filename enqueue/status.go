@@ -64,9 +64,8 @@ type Status struct {
 	Skipped          int
 	// Notes name some of the files of a shared batch.
 	Notes Notes
-	// Mismatched counts the answers that differ from their expected ones. Uncompared counts the
-	// grids that it says nothing of, because a worker of the first release has done them.
-	Mismatched, Uncompared int
+	// Mismatched counts the answers that differ from their expected ones.
+	Mismatched int
 
 	// Output is the folder of a written batch, by its path under the output root. It is empty for any other. Such a batch is
 	// also Shared. Its counts grow as files are finished, and include the files that were done before.
@@ -75,7 +74,7 @@ type Status struct {
 
 	// Finished is zero until the batch ends.
 	Finished time.Time
-	// The rest is what the workers tell, once a second. Those of older releases tell only what Behind needs.
+	// The rest is what the workers tell, once a second.
 
 	// Behind names the batch of higher priority that has the workers, while this one has none.
 	Behind string
@@ -92,8 +91,8 @@ func statusOf(b *ledger.Batch, o fleet.Outlook) Status {
 	s := Status{
 		Batch: b.Name, State: State(b.State), Total: b.Total, Done: b.Done, Cached: b.Cached, Invalid: b.Invalid,
 		Priority: Priority(b.Priority), Created: b.Created, Error: b.Problem(), Waiting: Holdup(o.Holdup),
-		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull, Mismatched: b.Mismatched, Uncompared: max(b.Done-b.Compared, 0),
-		Shared: b.Format.NamesFiles(), Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped, Notes: b.Notes,
+		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull, Mismatched: b.Mismatched,
+		Shared: b.Kind.NamesFiles(), Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped, Notes: b.Notes,
 		Output: b.Output.Path, Files: b.Files, FilesDone: b.FilesDone, Finished: b.Finished, Narrow: b.Narrow,
 	}
 	if b.State == ledger.Done {
@@ -114,11 +113,12 @@ func statusOf(b *ledger.Batch, o fleet.Outlook) Status {
 // timeLeft is 0 unless the batch is being worked on, and its size is known.
 func timeLeft(s *Status, pace meter.Work) time.Duration {
 	left, perSecond := float64(s.Total-s.Done), pace.Grids
-	if s.Shared {
+	isUnderWay := s.State == Running
+	if s.Bytes > 0 { // the size of the files is known from the start
 		left, perSecond = float64(s.Bytes-s.BytesRead), pace.Bytes
+		isUnderWay = isUnderWay || s.State == Submitting
 	}
 	const longest = 365 * 24 * time.Hour
-	isUnderWay := s.State == Running || s.State == Submitting && s.Shared
 	if !isUnderWay || s.Waiting != "" || s.Behind != "" || perSecond <= 0 || left/perSecond > longest.Seconds() {
 		return 0
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,10 +16,6 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/task"
 )
-
-// localSenders is how many tasks are sent at once to a Redis that is near. Each needs a
-// connection, which costs Redis memory. Over a slow link, all of a round go at once.
-const localSenders = 4
 
 // Submit sends the records and seals the batch. It does not wait for their
 // results, only for room in Redis and for the end of an outage.
@@ -44,36 +39,32 @@ func (b *Batch) submitRecords(ctx context.Context, records iter.Seq[gridfile.Rec
 type submission struct {
 	*Client
 	*Batch
-	far     bool
-	waiter  waiter
-	sent    atomic.Int64 // chunks
-	rows    int          // in those
-	ringing sync.WaitGroup
+	waiter   waiter
+	admitted int // tasks
 }
 
 func (b *Batch) submit(ctx context.Context, produce func(context.Context, *chunker) error) error {
-	s := &submission{Client: b.client, Batch: b, far: b.client.conn.IsFar(ctx), waiter: waiter{client: b.client}}
+	s := &submission{Client: b.client, Batch: b, waiter: waiter{client: b.client}}
 	working, stop := context.WithCancel(ctx)
 	var beating sync.WaitGroup
 	beating.Go(func() {
 		for timing.Sleep(working, s.conn.Timings.Beat) == nil {
-			_ = s.ledger.Heartbeat(working, b.record.Ref, b.enqueuer, int(s.sent.Load())) // the next beat tries again
+			_ = s.ledger.Heartbeat(working, b.record.Ref, b.enqueuer) // the next beat tries again
 		}
 	})
 	err := s.prepare(working)
 	if err == nil {
-		err = s.send(working, startChunker(working, s.far, produce))
+		err = s.send(working, startChunker(working, s.conn.IsFar(ctx), produce))
 	}
-	s.ringing.Wait()
 	stop()
 	beating.Wait()
 
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = s.ledger.Leave(leaving, b.record.Ref, b.enqueuer, int(s.sent.Load())) // if this fails, the beat lapses
+	_ = s.ledger.Leave(leaving, b.record.Ref, b.enqueuer) // if this fails, the beat lapses
 	switch {
 	case errors.Is(err, ErrMismatch):
-		err = fault.Advise(fmt.Errorf("%w, from chunk %d on", err, s.sent.Load()), "give the same input, or another batch id\n"+
+		err = fault.Advise(fmt.Errorf("%w, from task %d on", err, s.admitted), "give the same input, or another batch id\n"+
 			`if the first input was cut short or has changed, start again after "snakeq rm `+b.ID()+`"`)
 	case errors.Is(err, gridfile.ErrRead):
 		err = needsResume(err, "when it can be read again, ", b.record)
@@ -97,61 +88,63 @@ func (s *submission) prepare(ctx context.Context) error {
 	})
 }
 
-// send works in rounds: all chunks that are ready are admitted in one call and
-// then enqueued together, so a slow link costs round trips per round, not per chunk.
-func (s *submission) send(ctx context.Context, chunks *chunker) error {
+// send admits the tasks while another goroutine dispatches them, and then seals the batch.
+func (s *submission) send(ctx context.Context, tasks *chunker) error {
+	group, working := errgroup.WithContext(ctx)
+	admitted := make(chan *ledger.Batch, 1)
+	group.Go(func() error {
+		for b := range admitted {
+			// After an error in the input, what has been admitted is still sent.
+			if err := s.conn.Retry(ctx, func() error { return s.fleet.DispatchAndRing(ctx, b) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	group.Go(func() error {
+		defer close(admitted)
+		return s.admitAll(working, tasks, admitted)
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return s.conn.Retry(ctx, func() error { return s.ledger.Seal(ctx, s.record.Ref, s.admitted) })
+}
+
+// admitAll works in rounds. All tasks that are ready are admitted in one call, so a slow link
+// costs round trips per round, not per task. After each round, admitted has a value.
+func (s *submission) admitAll(ctx context.Context, tasks *chunker, admitted chan<- *ledger.Batch) error {
 	var ready []task.Packed
 	for {
 		var err error
-		if ready, err = chunks.take(ctx, ready); err != nil {
+		if ready, err = tasks.take(ctx, ready); err != nil || len(ready) == 0 {
 			return err
 		}
-		if len(ready) == 0 {
-			return s.conn.Retry(ctx, func() error { return s.ledger.Seal(ctx, s.record.Ref, int(s.sent.Load())) })
-		}
-		admitted, err := s.admit(ctx, ready)
+		a, err := s.admit(ctx, ready)
 		if err != nil {
 			return err
 		}
-		if err := s.sendTasks(ctx, admitted, ready); err != nil {
+		if err := s.conn.Retry(ctx, func() error { return s.retryKnown(ctx, a) }); err != nil {
 			return err
 		}
-		s.sent.Add(int64(admitted.count))
-		for _, c := range ready[:admitted.count] {
-			s.rows += c.Count
+		select {
+		case admitted <- a.before:
+		default:
 		}
-		ready = chunks.release(ready, admitted.count)
+		s.admitted += a.count
+		ready = tasks.release(ready, a.count)
 	}
 }
 
-func (s *submission) sendTasks(ctx context.Context, a admission, chunks []task.Packed) error {
-	if len(a.open) == 0 {
-		return nil
+// retryKnown is for the tasks of an admission that an earlier enqueuer has admitted, and that may have failed since.
+func (s *submission) retryKnown(ctx context.Context, a admission) error {
+	var known []int
+	for n := s.admitted; n < min(s.admitted+a.count, a.before.Tasks); n++ {
+		known = append(known, n)
 	}
-	var senders errgroup.Group
-	if !s.far {
-		senders.SetLimit(localSenders)
+	open, err := s.ledger.OpenAmong(ctx, a.before.Ref, known)
+	if err == nil && len(open) > 0 {
+		_, err = s.fleet.Retry(ctx, a.before, open)
 	}
-	for _, c := range a.open {
-		if c.IsParked() && a.before.Failures[c.Number] == "" {
-			continue
-		}
-		senders.Go(func() error {
-			return s.conn.Retry(ctx, func() error { return s.sendTask(ctx, a.before, c, chunks[c.Number-chunks[0].Number]) })
-		})
-	}
-	err := senders.Wait()
-	// Once a batch has some tasks, the workers send the others. They are nearer to Redis.
-	if b := a.before; err == nil && b.Format.NamesFiles() && b.Open() < maxReady {
-		err = s.conn.Retry(ctx, func() error { return s.ledger.SendDue(ctx, b.Ref) })
-	}
-	s.ringing.Go(func() { s.queue.Ring(ctx) })
 	return err
-}
-
-func (s *submission) sendTask(ctx context.Context, b *ledger.Batch, c ledger.OpenChunk, chunk task.Packed) error {
-	if c.Number < b.Chunks { // an earlier enqueuer admitted it
-		return s.ledger.Revive(ctx, b, c)
-	}
-	return s.queue.Send(ctx, b.Kind(), b.Task(c), chunk.Payload)
 }

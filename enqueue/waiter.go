@@ -98,8 +98,8 @@ func (w *waiter) survey(ctx context.Context, b *ledger.Batch, needsRoom bool) {
 	if message != "" && message != w.said {
 		conn.Log.Warn(message)
 	}
-	// What sets the pace is said once, since it comes and goes.
-	if phase := w.outlook.Pace.Bottleneck(); phase != meter.Solving && message == "" && b.Format.NamesFiles() && !w.hasSaidPace {
+	// What sets the pace of reading files is said once, since it comes and goes.
+	if phase := w.outlook.Pace.Bottleneck(); phase != meter.Solving && message == "" && b.Bytes > 0 && !w.hasSaidPace {
 		conn.Log.Info(phase.String() + ` sets the pace; "snakeq workers" shows each task`)
 		w.hasSaidPace = true
 	}
@@ -109,7 +109,7 @@ func (w *waiter) survey(ctx context.Context, b *ledger.Batch, needsRoom bool) {
 // explain says why a batch gets no work done, or returns "".
 func explain(b *ledger.Batch, o fleet.Outlook) string {
 	switch {
-	case o.Holdup == fleet.RedisFull && b.Format == ledger.Shared && !b.Drained:
+	case o.Holdup == fleet.RedisFull && b.NeedsRoom() && !b.Drained:
 		return holdupMessages[o.Holdup] + "; or read the rows with --drain"
 	case o.Holdup == "" && o.Behind != "":
 		return "waiting behind the batch " + o.Behind + ", which has a higher priority"

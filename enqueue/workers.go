@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // A Worker is a live worker process.
@@ -38,8 +38,8 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 	workers := make([]Worker, len(live))
 	for i, w := range live {
 		workers[i] = Worker{
-			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.Tasks), Grids: w.Grids, GridsRead: max(w.GridsRead, w.Grids),
-			Started: w.Started, HasDataRoot: w.Shards > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.HasOutputRoot, FileSlots: w.Shards,
+			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.InHand), Grids: w.Grids, GridsRead: w.GridsRead,
+			Started: w.Started, HasDataRoot: w.FileSlots > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.HasOutputRoot, FileSlots: w.FileSlots,
 		}
 	}
 	return workers, err
@@ -49,11 +49,11 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 // Reading is the wait for bytes of input, and solving includes their decoding.
 type Phase string
 
-// A Task is one that a worker has in hand. A worker of an older release tells only its Batch, Chunk and Attempt.
+// A Task is one that a worker has in hand.
 type Task struct {
 	Worker, Host string // the worker's ID, and its host
 	Batch        string
-	Chunk        int
+	Chunk        int // its number in the batch
 	Attempt      int // from 1
 	Started      time.Time
 	Phase        Phase
@@ -63,19 +63,15 @@ type Task struct {
 	Bytes, BytesRead int64
 }
 
-// Tasks lists the tasks in hand, by batch and chunk. Workers tell of them once a second.
+// Tasks lists the tasks in hand, by batch and number. Workers tell of them once a second.
 func (c *Client) Tasks(ctx context.Context) ([]Task, error) {
 	live, err := c.fleet.Workers(ctx)
 	var tasks []Task
 	for _, w := range live {
-		for i, id := range w.Tasks {
-			ref, chunk := ledger.ParseTaskID(id)
-			t := fleet.Task{Try: chunk.Attempt + 1}
-			if i < len(w.InHand) {
-				t = w.InHand[i]
-			}
+		for _, t := range w.InHand {
+			ref, named := ledger.ParseTaskID(t.ID)
 			tasks = append(tasks, Task{
-				Worker: w.ID, Host: w.Host, Batch: ref.Name, Chunk: chunk.Number, Attempt: t.Try, Started: t.Started,
+				Worker: w.ID, Host: w.Host, Batch: ref.Name, Chunk: named.Number, Attempt: t.Try, Started: t.Started,
 				Phase: Phase(t.Phase), Grids: t.Grids, Files: t.Files, Bytes: t.Bytes, BytesRead: t.Read,
 			})
 		}
@@ -86,7 +82,7 @@ func (c *Client) Tasks(ctx context.Context) ([]Task, error) {
 
 // A Failure is a task that has failed, and waits for [Client.Retry].
 type Failure struct {
-	Chunk int
+	Chunk int    // its number in the batch
 	Files string // as in a Task
 	Cause string
 }
@@ -97,13 +93,28 @@ func (c *Client) Failures(ctx context.Context, id string, limit int) (first []Fa
 	if err != nil {
 		return nil, 0, inBatch(id, err)
 	}
-	chunks := slices.Sorted(maps.Keys(b.Failures))
-	for _, chunk := range chunks[:min(len(chunks), max(limit, 0))] {
-		files, err := c.ledger.FilesOf(ctx, b, chunk)
+	failed := slices.Sorted(maps.Keys(b.Failures))
+	open, err := c.ledger.OpenAmong(ctx, b.Ref, failed[:min(len(failed), max(limit, 0))])
+	if err != nil {
+		return nil, 0, inBatch(id, err)
+	}
+	for _, t := range open {
+		payload, err := c.ledger.Payload(ctx, b.Ref, t)
 		if err != nil {
 			return nil, 0, inBatch(id, err)
 		}
-		first = append(first, Failure{chunk, files, b.Failures[chunk]})
+		first = append(first, Failure{Chunk: t.Number, Files: filesOf(payload), Cause: b.Failures[t.Number]})
 	}
-	return first, len(chunks), nil
+	return first, len(failed), nil
+}
+
+// filesOf names the files in a task's payload. It is empty if that has none.
+func filesOf(payload []byte) string {
+	if s, err := task.DecodeShard(payload); err == nil {
+		return s.Describe()
+	}
+	if w, err := task.DecodeWritten(payload); err == nil {
+		return w.Describe()
+	}
+	return ""
 }

@@ -46,7 +46,7 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 	if _, err := c.conn.CheckUsable(ctx); err != nil {
 		return "", err
 	}
-	params.Format, params.Output = ledger.Written, ledger.Output{Dir: j.job.Dir().String(), ID: j.job.ID()}
+	params.Kind, params.Output = task.KindWritten, ledger.Output{Dir: j.job.Dir().String(), ID: j.job.ID()}
 	if params.Output.Path, err = j.outputPath(opts.OutputRoot); err != nil {
 		return "", err
 	}
@@ -58,8 +58,7 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 	if err != nil {
 		return "", err
 	}
-	params.Slots = c.slots(ctx, ledger.Written, id)
-	tasks, err := j.tasks(ctx, root, params.Slots)
+	tasks, err := j.tasks(ctx, root, c.fitToFleet(ctx, id, &params))
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +66,7 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 		return "", markRefusal(err)
 	}
 	if earlier != nil {
-		if err := c.conn.Retry(ctx, func() error { return c.ledger.Remove(ctx, earlier) }); err != nil {
+		if err := c.conn.Retry(ctx, func() error { return c.fleet.Remove(ctx, earlier) }); err != nil {
 			return "", inBatch(id, err)
 		}
 	}
@@ -117,7 +116,7 @@ func (c *Client) findReplaced(ctx context.Context, id string, output ledger.Outp
 }
 
 func writesTo(b *ledger.Batch, output ledger.Output) bool {
-	return b.Format == ledger.Written && (b.Output.ID == output.ID || b.Output.Dir == output.Dir)
+	return b.Output.Dir == output.Dir || output.ID != "" && b.Output.ID == output.ID
 }
 
 func isUnderWay(b *ledger.Batch) bool {
@@ -126,18 +125,18 @@ func isUnderWay(b *ledger.Batch) bool {
 
 func nameTaken(b *ledger.Batch) error {
 	why, advice := "a batch of another kind has this name", `choose another name, or free this one with "snakeq rm `+b.Name+`"`
-	if b.Format == ledger.Written {
+	if b.Kind == task.KindWritten {
 		why = fmt.Sprintf("a written batch of the folder %s has this name, and is %s", b.Output.Dir, b.State)
-	}
-	if b.Format == ledger.Written && isUnderWay(b) {
-		advice = fmt.Sprintf(`follow it with "snakeq wait %s", or stop it with "snakeq cancel %[1]s"`, b.Name)
+		if isUnderWay(b) {
+			advice = fmt.Sprintf(`follow it with "snakeq wait %s", or stop it with "snakeq cancel %[1]s"`, b.Name)
+		}
 	}
 	return fault.Advise(fault.Mark(errors.New(why), ErrMismatch), advice)
 }
 
 func (c *Client) warnOfRivals(ctx context.Context, output ledger.Output) {
-	batches, _ := c.ledger.Unfinished(ctx) // opening the batch meets any error
-	if i := slices.IndexFunc(batches, func(b *ledger.Batch) bool { return writesTo(b, output) && b.Runnable() }); i >= 0 {
+	batches, _ := c.ledger.WritingTo(ctx, output) // opening the batch meets any error
+	if i := slices.IndexFunc(batches, (*ledger.Batch).Runnable); i >= 0 {
 		c.conn.Log.Warn("another batch is still writing to this folder; that does no harm, but some files may be labelled twice", "batch", batches[i].Name)
 	}
 }

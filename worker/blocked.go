@@ -1,9 +1,11 @@
 package worker
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -15,85 +17,84 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/room"
 )
 
-// blockedShards are a worker's shards that wait for room in Redis. They must never hold every
-// slot, since the shard whose rows a reader is about to free may still be in the queue.
-type blockedShards struct {
-	// refused means that Redis was full although it seemed to have room, as one does that hides its limit.
-	refused atomic.Bool
-
-	mu           sync.Mutex
-	waiting      map[*shardTask]int // how many pages each would have to read again
-	lastProgress time.Time
-	warning      rate.Sometimes
+// blockedTasks are a worker's tasks that wait for room in Redis. They lend their slots to others, and
+// keep their place in their files. That takes memory, so there are at most as many of them as slots.
+type blockedTasks struct {
+	mu      sync.Mutex
+	waiting map[*shardTask]int // how many pages each would have to read again
+	warning rate.Sometimes
 }
 
-func (c *blockedShards) noteProgress() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.lastProgress = time.Now()
+// enter counts a task as waiting, until leave is called. If it is one too many, the one that loses least is left out.
+func (b *blockedTasks) enter(t *shardTask, pagesRead int) (leave func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waiting == nil {
+		b.waiting = map[*shardTask]int{}
+	}
+	b.waiting[t] = pagesRead
+	if len(b.waiting) > t.fileSlots {
+		delete(b.waiting, slices.MinFunc(slices.Collect(maps.Keys(b.waiting)), func(x, y *shardTask) int {
+			return cmp.Or(b.waiting[x]-b.waiting[y], y.Number-x.Number)
+		}))
+	}
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.waiting, t)
+	}
 }
 
-func (c *blockedShards) leave(t *shardTask) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.waiting, t)
-}
-
-// wait counts a shard as waiting, and reports whether it is the one that must give up its slot.
-func (c *blockedShards) wait(t *shardTask, pagesRead int) (mustLeave bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.waiting == nil {
-		c.waiting = map[*shardTask]int{}
-	}
-	c.waiting[t] = pagesRead
-	if time.Since(c.lastProgress) < t.conn.Timings.Beat {
-		return false // a reader is making room, and will make more
-	}
-	c.warning.Do(func() {
-		t.conn.Log.Warn(`waiting: Redis full; read the rows with "snakeq results --drain", free memory, or raise its maxmemory`, "batch", t.Batch)
-	})
-	for other, read := range c.waiting {
-		if read < pagesRead || read == pagesRead && other.Number > t.Number {
-			return false
-		}
-	}
-	return len(c.waiting) >= t.shardSlots
+func (b *blockedTasks) has(t *shardTask) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	_, isWaiting := b.waiting[t]
+	return isWaiting
 }
 
 // waitForRoom returns when a page may be committed. needed means that there is no room,
 // but that a draining reader needs this page.
 func (t *shardTask) waitForRoom(ctx context.Context, page, pagesRead int) (needed bool, _ error) {
 	defer t.meter.Enter(meter.WaitingForRedis)()
-	defer t.blocked.leave(t)
-	for pause := time.Millisecond; ; pause = min(2*pause, t.conn.Timings.Beat/10) {
-		hasRoom, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.hasRoom(ctx) })
-		if err != nil || hasRoom {
-			return false, err
-		}
-		b, err := redisconn.Fetch(ctx, t.conn, func() (*ledger.Batch, error) { return t.ledger.Reread(ctx, t.ref) })
-		switch {
-		case err != nil:
-			return false, err
-		case b.Ended():
-			return false, errClosed
-		case b.Needs(ledger.PageID{Shard: t.Number, Page: page}):
-			return true, nil
-		case t.isStopping() || t.blocked.wait(t, pagesRead):
-			return false, errNoRoom
-		}
+	mayCommit, needed, err := t.checkRoom(ctx, page)
+	if err != nil || mayCommit {
+		return needed, err
+	}
+	defer t.blocked.enter(t, pagesRead)()
+	if !t.blocked.has(t) {
+		return false, errNoRoom
+	}
+	defer t.LendSlot()()
+
+	beat, start := t.conn.Timings.Beat, time.Now()
+	for pause := time.Millisecond; t.blocked.has(t) && !t.isStopping(); pause = min(2*pause, beat/10) {
 		if err := timing.Sleep(ctx, pause); err != nil {
 			return false, err
 		}
+		if mayCommit, needed, err = t.checkRoom(ctx, page); err != nil || mayCommit {
+			return needed, err
+		}
+		if time.Since(start) > beat {
+			t.blocked.warning.Do(func() { t.conn.Log.Warn(redisFullMessage, "batch", t.Batch) })
+		}
 	}
+	return false, errNoRoom
 }
 
-func (t *shardTask) hasRoom(ctx context.Context) (bool, error) {
-	if t.blocked.refused.Load() {
-		if redisconn.IsFull(t.conn.ProbeWrite(ctx)) {
-			return false, nil
-		}
-		t.blocked.refused.Store(false)
+const redisFullMessage = `waiting: Redis full; read the rows with "snakeq results --drain", free memory, or raise its maxmemory`
+
+func (t *shardTask) checkRoom(ctx context.Context, page int) (mayCommit, needed bool, _ error) {
+	memory, err := redisconn.Fetch(ctx, t.conn, func() (room.Reading, error) { return t.fleet.Gauge.ForPage(ctx, t.PageBytes) })
+	if err != nil || memory.FitsPage(t.PageBytes) {
+		return err == nil, false, err
 	}
-	return t.gauge.Fits(ctx, func(r room.Reading) bool { return r.FitsPage(t.PageBytes) })
+	b, err := redisconn.Fetch(ctx, t.conn, func() (*ledger.Batch, error) { return t.ledger.Reread(ctx, t.ref) })
+	switch {
+	case err != nil:
+		return false, false, err
+	case b.Ended():
+		return false, false, errClosed
+	}
+	needed = b.Needs(ledger.PageID{Task: t.Number, Page: page})
+	return needed, needed, nil
 }

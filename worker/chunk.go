@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"time"
 
 	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
@@ -16,31 +15,31 @@ import (
 type chunkTask struct {
 	*worker
 	encoder
-	meter *meter.Meter
+	*claim
 }
 
-func (w *worker) doChunk(ctx context.Context, c *claim, payload []byte) error {
-	header, err := task.DecodeHeader(payload)
+func (w *worker) doChunk(ctx context.Context, c *claim) error {
+	header, err := task.DecodeHeader(c.Payload)
 	if err != nil {
 		return err
 	}
 	fetch := func(ctx context.Context, buf *[]byte) ([]byte, error) {
 		defer c.meter.Enter(meter.WaitingForRedis)()
-		return redisconn.Fetch(ctx, w.conn, func() ([]byte, error) { return w.ledger.Data(ctx, header, buf) })
+		return redisconn.Fetch(ctx, w.conn, func() ([]byte, error) {
+			return w.ledger.Input(ctx, c.ref, header.Number, header.Size+task.MaxHeader, buf)
+		})
 	}
-	t := chunkTask{worker: w, meter: c.meter}
+	t := chunkTask{worker: w, claim: c}
 	return w.pipeline(t, header.NoCache, c.meter).RunOne(ctx, pipeline.Chunk{Header: header, Fetch: fetch})
 }
 
 // Take implements pipeline.Sink.
 func (t chunkTask) Take(ctx context.Context, p *pipeline.Page) error {
 	defer t.meter.Enter(meter.WaitingForRedis)()
-	counts := countsOf(p)
-	first, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.Commit(ctx, p.Chunk, p.Encoded, counts) })
-	if first {
-		t.conn.Log.Debug("chunk committed", "batch", p.Chunk.Batch, "chunk", p.Chunk.Number, "grids", counts.Grids, "cached", counts.Cached)
-		t.report(counts, time.Since(p.Began))
-	}
+	_, err := t.commit(ctx, t.ref, p.Began, ledger.Commit{
+		Task: p.Chunk.Number, Digest: p.Chunk.Digest, Rows: p.Encoded, Counts: countsOf(p),
+		Closing: &task.Closing{Pages: 1, Rows: len(p.Labels)}, Force: true,
+	})
 	return err
 }
 

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -23,24 +22,25 @@ type claims struct {
 	grids, gridsRead int
 }
 
-// A claim is one task in hand. A claimed task is never copied, however slow it is.
+// A claim is one task in hand. A claimed task is never sent again, however slow it is.
 type claim struct {
-	claims  *claims
-	batch   string
-	attempt int // as in its ID
-	meter   *meter.Meter
+	queue.Delivery
+	claims *claims
+	ref    ledger.Ref
+	task   ledger.Task // as in its ID
+	meter  *meter.Meter
 
 	// These need the lock of claims.
-	task    fleet.Task
+	told    fleet.Claim
 	counted meter.Work // in the paces
 }
 
 // claim lists a task until it is released.
-func (c *claims) claim(ctx context.Context, id string) *claim {
+func (c *claims) claim(d queue.Delivery) *claim {
 	c.running.RLock()
-	ref, chunk := ledger.ParseTaskID(id)
-	t := &claim{claims: c, batch: ref.Name, attempt: chunk.Attempt, meter: meter.New()}
-	t.task = fleet.Task{ID: id, Try: 1 + t.attempt + queue.Retries(ctx), Started: time.Now()}
+	t := &claim{Delivery: d, claims: c, meter: meter.New()}
+	t.ref, t.task = ledger.ParseTaskID(d.ID)
+	t.told = fleet.Claim{ID: d.ID, Try: 1 + t.task.Attempt + d.Retries, Started: time.Now()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.inHand = append(c.inHand, t)
@@ -60,31 +60,25 @@ func (t *claim) release() {
 func (t *claim) setFiles(names string, bytes int64) {
 	t.claims.mu.Lock()
 	defer t.claims.mu.Unlock()
-	t.task.Files, t.task.Bytes = fmt.Sprintf("%.400s", names), bytes
+	t.told.Files, t.told.Bytes = fmt.Sprintf("%.400s", names), bytes
 }
 
 // setStored tells how many of its bytes the batch counts.
 func (t *claim) setStored(bytes int64) {
 	t.claims.mu.Lock()
 	defer t.claims.mu.Unlock()
-	t.task.Stored = bytes
+	t.told.Stored = bytes
 }
 
 // update reads the meter. It needs the lock.
 func (t *claim) update() {
 	work, phase := t.meter.Now()
-	t.task.Phase, t.task.Grids, t.task.Read = phase.String(), int(work.Grids), min(int64(work.Bytes), t.task.Bytes)
+	t.told.Phase, t.told.Grids, t.told.Read = phase.String(), int(work.Grids), min(int64(work.Bytes), t.told.Bytes)
 	fresh := work
 	fresh.Add(t.counted, -1)
 	t.counted = work
 	t.claims.gridsRead += int(fresh.Grids)
-	t.claims.paces.add(t.batch, t.task.Started, fresh)
-}
-
-func (c *claims) has(id string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.ContainsFunc(c.inHand, func(t *claim) bool { return t.task.ID == id })
+	t.claims.paces.add(t.ref.Name, t.told.Started, fresh)
 }
 
 func (c *claims) addGrids(n int) {
@@ -99,7 +93,7 @@ func (c *claims) describe(w fleet.Worker, beat time.Duration) fleet.Worker {
 	defer c.mu.Unlock()
 	for _, t := range c.inHand {
 		t.update()
-		w.Tasks, w.InHand = append(w.Tasks, t.task.ID), append(w.InHand, t.task)
+		w.InHand = append(w.InHand, t.told)
 	}
 	w.Grids, w.GridsRead, w.Paces = c.grids, c.gridsRead, c.paces.current(time.Now(), beat)
 	return w

@@ -9,6 +9,8 @@ import (
 	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
 )
@@ -17,6 +19,7 @@ import (
 var (
 	errClosed   = errors.New("the task is no longer wanted")
 	errStopping = errors.New("the worker is stopping")
+	errNoRoom   = errors.New("the task is to wait in the ledger until there is room")
 )
 
 // A fileTask is what a shard and a written task have in common: they name files, and may take any time.
@@ -24,31 +27,51 @@ type fileTask struct {
 	*worker
 	*task.Shard
 	*claim
-	ref   ledger.Ref
-	chunk ledger.OpenChunk
+	stored ledger.Progress // as last read
 }
 
 func (w *worker) newFileTask(c *claim, s *task.Shard) fileTask {
 	c.setFiles(s.Describe(), s.Bytes())
 	s.Confine(*w.root)
-	return fileTask{
-		worker: w, Shard: s, claim: c,
-		ref: ledger.Ref{Name: s.Batch, Generation: s.Generation}, chunk: ledger.OpenChunk{Number: s.Number, Attempt: c.attempt},
-	}
+	return fileTask{worker: w, Shard: s, claim: c}
 }
 
-// conclude does what the end of a try calls for, and returns the task's error. asynq tries a
-// task again after one, so an error that is final fails the chunk in place of being returned.
-func (t *fileTask) conclude(ctx context.Context, err error, isFinal bool) (outcome error) {
-	defer func() { t.passTurn(ctx, outcome != nil) }()
+// isOwn reports whether the task has come from the ledger to its batch's own worker, and not through a queue.
+func (t *fileTask) isOwn() bool { return t.opts.Batch != "" }
+
+// begin returns errClosed for a task that has been released or taken since it was sent.
+func (t *fileTask) begin(ctx context.Context) error {
+	if err := t.readProgress(ctx); err != nil {
+		return err
+	}
+	if t.stored.Attempt > t.task.Attempt || t.stored.State == ledger.TaskTaken && !t.isOwn() {
+		return errClosed
+	}
+	return nil
+}
+
+func (t *fileTask) readProgress(ctx context.Context) (err error) {
+	defer t.meter.Enter(meter.WaitingForRedis)()
+	t.stored, err = redisconn.Fetch(ctx, t.conn, func() (ledger.Progress, error) { return t.ledger.Progress(ctx, t.ref, t.Number) })
+	if err == nil && !t.stored.IsOpen() {
+		return errClosed
+	}
+	return err
+}
+
+// conclude does what the end of a try calls for, and returns the task's error. Unless that is final, asynq tries the task again.
+func (t *fileTask) conclude(ctx context.Context, err error, isFinal bool) error {
+	// A task that waits for its next try keeps its place in the window, so another is sent for its slot.
+	// Else a batch whose files are all missing would go through their tries a few at a time.
+	extraTasks := 0
+	defer func() { t.sendNext(ctx, extraTasks) }()
 	switch {
-	case err == nil:
-		t.conn.Log.Debug("chunk committed", "batch", t.Batch, "chunk", t.Number)
-		return nil
-	case errors.Is(err, errClosed) || errors.Is(err, ledger.ErrUnknown):
+	case err == nil || errors.Is(err, errClosed) || ledger.IsOver(err):
 		return nil
 	case errors.Is(err, errStopping):
-		return t.retry(ctx, func() error { return t.ledger.HandBack(ctx, t.ref, t.chunk) })
+		return t.giveBack(ctx, ledger.Stopping)
+	case errors.Is(err, errNoRoom):
+		return t.giveBack(ctx, ledger.NoRoom)
 	case errors.Is(err, input.ErrRead):
 		if differs := t.checkDataRoot(ctx); differs != nil {
 			err, isFinal = differs, true
@@ -56,30 +79,45 @@ func (t *fileTask) conclude(ctx context.Context, err error, isFinal bool) (outco
 	}
 	err = fmt.Errorf("on %s: %w", t.host, err)
 	if isFinal && ctx.Err() == nil {
-		if failed, _ := t.ledger.Fail(ctx, t.ref, t.chunk, err); failed {
-			t.conn.Log.Error("a chunk has failed", "batch", t.Batch, "chunk", t.Number, "cause", err)
-			return nil
+		if failed, _ := t.ledger.Fail(ctx, t.ref, t.task, err); failed {
+			return queue.Final(err)
 		}
+	}
+	if t.Retries == 0 {
+		extraTasks = 1
 	}
 	return err
 }
 
-// passTurn sends the batch's next task. That is done before this one frees its slot, which
-// would else go to a batch of lower priority. After an error here, the sweeper sends it.
-func (t *fileTask) passTurn(ctx context.Context, willBeRetried bool) {
+func (t *fileTask) giveBack(ctx context.Context, reason ledger.Reason) error {
+	return t.change(ctx, func() error {
+		_, err := t.ledger.Release(ctx, t.ref, t.task, reason)
+		return err
+	})
+}
+
+// sendNext fills the batch's window. That is done before this task frees its slot, which would
+// else go to a batch of lower priority. After an error here, the sweeper sees to it.
+func (t *fileTask) sendNext(ctx context.Context, atLeast int) {
+	if t.isOwn() {
+		return // it had no place in the window
+	}
 	ctx, cancel := context.WithTimeout(ctx, t.conn.Timings.Grace)
 	defer cancel()
 	defer t.pool.Wake()
-	if willBeRetried {
-		_ = t.ledger.SendInPlaceOf(ctx, t.ref, t.Number)
-	} else {
-		_ = t.ledger.SendDue(ctx, t.ref)
+	b, err := t.ledger.Reread(ctx, t.ref)
+	if err != nil || b.Waiting == 0 {
+		return
+	}
+	// This worker takes one task, unless it is stopping. Any other is for the idle ones.
+	if sent, _ := t.fleet.Dispatch(ctx, b, atLeast); sent > 1 || t.isStopping() {
+		t.fleet.Queue.Ring(ctx)
 	}
 }
 
-// retry changes the task's batch, unless that is gone.
-func (t *fileTask) retry(ctx context.Context, change func() error) error {
-	if err := t.conn.Retry(ctx, change); !errors.Is(err, ledger.ErrUnknown) {
+// change changes the task's batch, unless that is gone or cancelled.
+func (t *fileTask) change(ctx context.Context, change func() error) error {
+	if err := t.conn.Retry(ctx, change); !ledger.IsOver(err) {
 		return err
 	}
 	return nil

@@ -11,8 +11,6 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
-	"github.com/snakeq/snakeq/internal/input"
-	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
 	"github.com/snakeq/snakeq/internal/storage"
 )
@@ -27,19 +25,20 @@ func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
 	counts := countsOf(p)
 	t.recount.Add(counts)
 	// The notes go first, so that a batch that is done has them all.
-	if err := t.conn.Retry(ctx, func() error { return t.note(ctx, p, counts) }); err != nil {
+	if err := t.conn.Retry(ctx, func() error { return t.ledger.Note(ctx, t.ref, p.Notes) }); err != nil {
 		return err
 	}
 	if p.Number < t.stored.Pages {
 		return t.compare(ctx, p)
 	}
-	result, err := t.commit(ctx, ledger.Page{
-		Number: p.Number, Rows: p.Encoded, Counts: counts, BytesRead: p.Bytes, TakesRest: p.TakesRest, Closing: p.Closing,
+	result, err := t.commitPage(ctx, p.Began, ledger.Commit{
+		Task: t.Number, Digest: t.Digest, Last: t.Last,
+		Page: p.Number, Rows: p.Encoded, Counts: counts, BytesRead: p.Bytes, TakesRest: p.TakesRest, Closing: p.Closing,
 	})
 	switch {
 	case err != nil:
 		return err
-	case result == ledger.ShardClosed:
+	case result == ledger.TaskClosed:
 		return errClosed
 	case result == ledger.FileChanged:
 		return fmt.Errorf("%s: %w", t.Describe(), storage.ErrChanged)
@@ -51,33 +50,20 @@ func (t *shardTask) Take(ctx context.Context, p *pipeline.Page) error {
 		}
 		return t.compare(ctx, p)
 	}
-	t.report(counts, time.Since(p.Began))
-	t.blocked.noteProgress()
 	return nil
 }
 
-// note also keeps a worker of 614aaa1 from going on after this page, if that one may have found other rows in it.
-func (t *shardTask) note(ctx context.Context, p *pipeline.Page, counts *record.Counts) error {
-	hasOddFile := t.Files[0].Layout == input.Whole && p.Closing == nil && (p.Skipped > 0 || counts.Invalid > 0)
-	if hasOddFile || p.Notes.Commented != (input.Names{}) {
-		if err := t.ledger.Fence(ctx, t.Shard); err != nil {
-			return err
-		}
-	}
-	return t.ledger.Note(ctx, t.ref, p.Notes)
-}
-
-func (t *shardTask) commit(ctx context.Context, page ledger.Page) (ledger.PageResult, error) {
+func (t *shardTask) commitPage(ctx context.Context, began time.Time, c ledger.Commit) (ledger.CommitResult, error) {
 	for {
 		var err error
-		if page.Needed, err = t.waitForRoom(ctx, page.Number, page.Number+1); err != nil {
+		if c.Force, err = t.waitForRoom(ctx, c.Page, c.Page+1); err != nil {
 			return "", err
 		}
-		result, err := redisconn.Fetch(ctx, t.conn, func() (ledger.PageResult, error) { return t.ledger.CommitPage(ctx, t.Shard, page) })
+		result, err := t.commit(ctx, t.ref, began, c)
 		if !redisconn.IsFull(err) {
 			return result, err
 		}
-		t.blocked.refused.Store(true)
+		t.fleet.Gauge.NoteFull()
 	}
 }
 
@@ -87,7 +73,7 @@ func (t *shardTask) compare(ctx context.Context, p *pipeline.Page) error {
 		return errPagesLost
 	}
 	stored, err := redisconn.Fetch(ctx, t.conn, func() ([][]byte, error) {
-		return t.ledger.Pages(ctx, t.ref, []ledger.PageID{{Shard: t.Number, Page: p.Number}})
+		return t.ledger.Pages(ctx, t.ref, []ledger.PageID{{Task: t.Number, Page: p.Number}})
 	})
 	if err != nil {
 		return err

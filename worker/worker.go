@@ -20,7 +20,6 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
-	"github.com/snakeq/snakeq/internal/batch/room"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/pipeline"
@@ -64,11 +63,11 @@ type Options struct {
 	CacheTTL time.Duration
 	// Logger gets the worker's log. Default: none.
 	Logger *slog.Logger
-	// OnChunk is called, from any goroutine, for each chunk that this worker committed.
+	// OnChunk is called, from any goroutine, for each commit of this worker.
 	OnChunk func(Chunk)
 }
 
-// A Chunk describes rows that were committed together: a chunk, a page of a shard, or the files of a written task.
+// A Chunk describes rows that were committed together: those of a task, or a page of them.
 type Chunk struct {
 	Outcomes        map[solver.Outcome]int
 	Cached, Invalid int
@@ -81,22 +80,22 @@ type Chunk struct {
 type worker struct {
 	opts   Options
 	conn   *redisconn.Conn
+	fleet  *fleet.Fleet
 	ledger *ledger.Ledger
-	gauge  *room.Gauge
 	cache  cache.Cache
 	engine *pipeline.Engine
 	claims claims
 
-	host              string
-	root, outputRoot  *storage.Location // nil if it has none
-	pool              *queue.Pool
-	slots, shardSlots int
-	blocked           blockedShards
-	stopping          <-chan struct{}
+	host             string
+	root, outputRoot *storage.Location // nil if it has none
+	pool             *queue.Pool
+	slots, fileSlots int
+	blocked          blockedTasks
+	stopping         <-chan struct{}
 }
 
-// Run works until ctx ends, then finishes the chunks that it holds and returns nil.
-// It returns an error if Redis is unreachable, unsafe or takes no writes at the start.
+// Run works until ctx ends, then finishes the tasks that it holds and returns nil.
+// It returns an error if Redis is unreachable, unsafe or takes no writes at the start, or has batches that an older release is still working on.
 // Later outages are waited out.
 func Run(ctx context.Context, opts Options) error {
 	if opts.Concurrency < 0 || opts.CacheTTL < 0 {
@@ -119,49 +118,51 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	conn.SayIfHidden(memory)
 
-	tasks := queue.New(conn)
-	w.conn, w.ledger, w.engine = conn, ledger.New(conn, tasks), pipeline.NewEngine(conn.Log)
-	w.gauge = room.NewGauge(conn, w.ledger)
-	w.cache = &cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.gauge.FitsCache}
-	w.slots, w.shardSlots = opts.Concurrency, opts.Concurrency
-	if cores := runtime.GOMAXPROCS(0); opts.Concurrency == 0 {
-		// A shard is long, and one that waits here for a core could be running on another worker.
-		w.slots, w.shardSlots = 2*cores+4, max(cores, 2)
+	if w.fleet, err = fleet.Open(ctx, conn); err != nil {
+		return err
 	}
-	w.pool = tasks.NewPool(w.poolOptions())
-	w.serve(ctx, fleet.New(conn, tasks, w.ledger, w.gauge))
+	w.conn, w.ledger, w.engine = conn, w.fleet.Ledger, pipeline.NewEngine(conn.Log)
+	w.cache = &cache.Redis{Conn: conn, TTL: opts.CacheTTL, HasRoom: w.fleet.Gauge.FitsCache}
+	w.slots, w.fileSlots = opts.Concurrency, opts.Concurrency
+	if cores := runtime.GOMAXPROCS(0); opts.Concurrency == 0 {
+		// A task that names files is long, and one that waits here for a core could be running on another worker.
+		w.slots, w.fileSlots = 2*cores+4, max(cores, 2)
+	}
+	w.pool = w.fleet.Queue.NewPool(queue.PoolOptions{Handlers: w.handlers(), Slots: w.slots, FileSlots: w.fileSlots})
+	w.serve(ctx)
 	return nil
 }
 
-func (w *worker) poolOptions() queue.PoolOptions {
-	pool := queue.PoolOptions{Chunk: w.claiming(w.doChunk), Slots: w.slots, ShardSlots: w.shardSlots}
+// handlers has the kinds of task that the worker takes from the queues.
+func (w *worker) handlers() map[task.Kind]queue.Handler {
+	handlers := map[task.Kind]queue.Handler{task.KindByValue: w.claiming(w.doChunk)}
 	if w.root != nil && w.opts.Batch == "" {
-		pool.Shard = w.claiming(w.doShard)
+		handlers[task.KindShared] = w.claiming(w.doShard)
 		if w.outputRoot != nil {
-			pool.Written = w.claiming(w.doWritten)
+			handlers[task.KindWritten] = w.claiming(w.doWritten)
 		}
 	}
-	return pool
+	return handlers
 }
 
-func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
+func (w *worker) serve(ctx context.Context) {
 	me := fleet.Worker{
 		ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now(),
 		Concurrency: w.slots, Batch: w.opts.Batch, HasOutputRoot: w.outputRoot != nil,
 	}
 	if w.root != nil {
-		me.Shards = w.shardSlots
+		me.FileSlots = w.fileSlots
 	}
 	describe := func() fleet.Worker { return w.claims.describe(me, w.conn.Timings.Beat) }
 	if w.root != nil && w.opts.Batch == "" {
-		f.Join(ctx, me)
+		w.fleet.Join(ctx, me)
 	}
 
-	// The work outlives ctx, so that chunks in hand are finished and stay claimed.
+	// The work outlives ctx, so that tasks in hand are finished and stay claimed.
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
 	var beating sync.WaitGroup
-	beating.Go(func() { f.Heartbeat(working, describe) })
+	beating.Go(func() { w.fleet.Heartbeat(working, describe) })
 	attrs := []any{"worker", me.ID, "redis", w.conn.Addr, "concurrency", w.slots}
 	if w.root != nil {
 		attrs = append(attrs, "data_root", w.root.String())
@@ -174,8 +175,7 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 		w.conn.Log.Warn("this worker has an output root but no data root, so it takes no written work")
 	}
 	var own sync.WaitGroup
-	hasOwnBatch := w.root != nil && w.opts.Batch != ""
-	if hasOwnBatch {
+	if w.root != nil && w.opts.Batch != "" {
 		own.Go(func() { w.serveBatch(ctx, working) })
 	}
 	w.pool.Run(ctx, working)
@@ -183,20 +183,17 @@ func (w *worker) serve(ctx context.Context, f *fleet.Fleet) {
 	stopWork()
 	w.claims.wait()
 	beating.Wait()
-	if hasOwnBatch {
-		w.deleteSpareTasks(ctx)
-	}
 	w.conn.Log.Info("worker stopped", "worker", me.ID, "grids", describe().Grids)
 }
 
 // claiming returns a handler that claims its task while do runs, and logs its failure.
-func (w *worker) claiming(do func(ctx context.Context, c *claim, payload []byte) error) queue.Handler {
-	return func(ctx context.Context, id string, payload []byte) error {
-		c := w.claims.claim(ctx, id)
+func (w *worker) claiming(do func(context.Context, *claim) error) queue.Handler {
+	return func(ctx context.Context, d queue.Delivery) error {
+		c := w.claims.claim(d)
 		defer c.release()
-		err := fault.Catch(func() error { return do(ctx, c, payload) })
+		err := fault.Catch(func() error { return do(ctx, c) })
 		if err != nil && ctx.Err() == nil {
-			w.conn.Log.Error("task failed", "task", id, "error", err)
+			w.conn.Log.Error("task failed", "task", d.ID, "error", err)
 		}
 		return err
 	}
@@ -222,7 +219,19 @@ func (w *worker) cacheUnless(noCache bool) cache.Cache {
 	return w.cache
 }
 
-// report counts rows that this worker has committed.
+// commit rides out outages, and reports the rows that it has stored. began is when their reading did.
+func (w *worker) commit(ctx context.Context, ref ledger.Ref, began time.Time, c ledger.Commit) (ledger.CommitResult, error) {
+	result, err := redisconn.Fetch(ctx, w.conn, func() (ledger.CommitResult, error) { return w.ledger.Commit(ctx, ref, c) })
+	if result != ledger.Stored {
+		return result, err
+	}
+	w.report(c.Counts, time.Since(began))
+	if c.Closing != nil {
+		w.conn.Log.Debug("task done", "batch", ref.Name, "task", c.Task)
+	}
+	return result, nil
+}
+
 func (w *worker) report(t *record.Counts, took time.Duration) {
 	w.claims.addGrids(t.Grids)
 	if w.opts.OnChunk == nil {

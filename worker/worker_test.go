@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/task"
@@ -24,12 +25,11 @@ type fixture struct {
 
 func withBatch(t *testing.T, test func(t *testing.T, f fixture)) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
-		f := fixture{Store: s, queue: queue.New(s.Conn), ref: ledger.Ref{Name: "b", Generation: "gen"}, chunks: testenv.Chunks("b", "gen", 2, 1)}
-		f.ledger = ledger.New(s.Conn, f.queue)
-		b := testenv.Must(f.ledger.Create(s.Ctx, f.ref, ledger.Params{Priority: "normal"}, "me"))
-		for _, c := range testenv.Must(f.ledger.Admit(s.Ctx, b, 0, f.chunks)) {
-			testenv.Check(t, f.ledger.Revive(s.Ctx, b, c))
-		}
+		all := testenv.Must(fleet.Open(s.Ctx, s.Conn))
+		f := fixture{Store: s, ledger: all.Ledger, queue: all.Queue, ref: ledger.Ref{Name: "b", Generation: "gen"}, chunks: testenv.Chunks("b", "gen", 2, 1)}
+		b := testenv.Must(f.ledger.Create(s.Ctx, f.ref, ledger.Params{Kind: task.KindByValue, Priority: "normal", Window: ledger.MaxOpen}, "me"))
+		testenv.Check(t, f.ledger.Admit(s.Ctx, b, f.chunks))
+		testenv.Must(all.Dispatch(s.Ctx, b, 0))
 		testenv.Check(t, f.ledger.Seal(s.Ctx, f.ref, 2))
 		test(t, f)
 	})
@@ -57,10 +57,10 @@ func (f fixture) work(t *testing.T, opts Options, until ledger.State) *ledger.Ba
 
 func TestEachChunkIsCommittedOnce(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		testenv.Check(t, f.queue.Send(f.Ctx, queue.Chunks, queue.Task{Queue: "snakeq-high", ID: "twin"}, f.chunks[0].Payload))
+		testenv.Check(t, f.queue.Send(f.Ctx, task.KindByValue, queue.Task{Queue: "snakeq-grids-high", ID: "b:gen:0:9"}, f.chunks[0].Payload))
 		var reported atomic.Int64
 		b := f.work(t, Options{Concurrency: 1, OnChunk: func(Chunk) { reported.Add(1) }}, ledger.Done)
-		stored := testenv.Must(f.ledger.Rows(f.Ctx, f.ref, []int{0, 1}))
+		stored := testenv.Must(f.ledger.Pages(f.Ctx, f.ref, []ledger.PageID{{Task: 0}, {Task: 1}}))
 		for i, c := range f.chunks {
 			if _, want := testenv.Solve(c); string(stored[i]) != string(want) {
 				t.Errorf("chunk %d has the rows %q, want %q", i, stored[i], want)
@@ -72,22 +72,22 @@ func TestEachChunkIsCommittedOnce(t *testing.T) {
 	})
 }
 
-func TestATaskThatADeadWorkerHeldIsCopied(t *testing.T) {
+func TestATaskThatADeadWorkerHeldIsSentAgain(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		id := f.Conn.RPopLPush(f.Ctx, "asynq:{snakeq-normal}:pending", "asynq:{snakeq-normal}:active").Val()
-		f.Conn.HSet(f.Ctx, "asynq:{snakeq-normal}:t:"+id, "state", "active")
+		id := f.Conn.RPopLPush(f.Ctx, "asynq:{snakeq-grids-normal}:pending", "asynq:{snakeq-grids-normal}:active").Val()
+		f.Conn.HSet(f.Ctx, "asynq:{snakeq-grids-normal}:t:"+id, "state", "active")
 		f.work(t, Options{}, ledger.Done)
-		if !strings.Contains(f.Log.String(), "sending a copy") {
+		if !strings.Contains(f.Log.String(), "sending it again") {
 			t.Errorf("the log is:\n%s", f.Log)
 		}
 	})
 }
 
-func TestDamagedDataFailsItsChunkByName(t *testing.T) {
+func TestDamagedDataFailsItsTaskByName(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		f.Conn.Set(f.Ctx, "snakeq:v1:batch:{b}:gen:chunk:1", f.chunks[1].Data[:60], 0)
+		f.Conn.Set(f.Ctx, "snakeq:v1:batch:{b}:gen:input:1", f.chunks[1].Data[:60], 0)
 		b := f.work(t, Options{}, ledger.Failed)
-		if !strings.Contains(b.Problem(), "chunk 1: its task was archived after failing: cannot read the chunk: it is damaged") || b.Committed != 1 {
+		if !strings.Contains(b.Problem(), "task 1: it was archived after failing: cannot read the task's grids: it is damaged") || b.Closed != 1 {
 			t.Errorf("the batch is %+v", b)
 		}
 	})

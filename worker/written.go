@@ -5,9 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/base/timing"
-	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/outdir"
@@ -22,22 +23,25 @@ type writtenTask struct {
 }
 
 // doWritten labels a task's files into their output folder, and then commits their counts.
-func (w *worker) doWritten(ctx context.Context, c *claim, payload []byte) error {
-	written, err := task.DecodeWritten(payload)
+func (w *worker) doWritten(ctx context.Context, c *claim) error {
+	written, err := task.DecodeWritten(c.Payload)
 	if err != nil {
 		return err
 	}
-	t := &writtenTask{w.newFileTask(c, &written.Shard), &written}
+	t := &writtenTask{fileTask: w.newFileTask(c, &written.Shard), written: &written}
 	start := time.Now()
-	if isOpen, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.IsOpen(ctx, t.ref, t.Number) }); !isOpen {
-		return err
+	if err := t.begin(ctx); err != nil {
+		return t.conclude(ctx, err, false)
 	}
 	receipts, err := t.write(ctx)
-	if err != nil {
-		mayDoBetter := errors.Is(err, input.ErrRead) && !errors.Is(err, storage.ErrChanged) || errors.Is(err, storage.ErrTransient)
-		return t.conclude(ctx, err, !mayDoBetter)
+	if err == nil {
+		return t.conclude(ctx, t.commitCounts(ctx, receipts, start), false)
 	}
-	return t.conclude(ctx, t.commit(ctx, receipts, time.Since(start)), false)
+	mayDoBetter := errors.Is(err, input.ErrRead) && !errors.Is(err, storage.ErrChanged) || errors.Is(err, storage.ErrTransient)
+	if !outdir.ConcernsOneFile(err) {
+		err = fault.Mark(err, ledger.ErrMeetsEveryTask)
+	}
+	return t.conclude(ctx, err, !mayDoBetter)
 }
 
 func (t *writtenTask) write(ctx context.Context) (receipts []*outdir.Receipt, _ error) {
@@ -59,17 +63,18 @@ func (t *writtenTask) write(ctx context.Context) (receipts []*outdir.Receipt, _ 
 	return receipts, err
 }
 
-// awaitClosing returns once the batch is cancelled or gone, or a copy of the task has been committed. Files need no Redis, so an outage stops nothing.
+// awaitClosing returns once the batch is cancelled or gone, or another attempt has closed the task.
+// Files need no Redis, so an outage stops nothing.
 func (t *writtenTask) awaitClosing(ctx context.Context) error {
 	for timing.Sleep(ctx, t.conn.Timings.Beat) == nil {
-		if isOpen, err := t.ledger.IsOpen(ctx, t.ref, t.Number); err == nil && !isOpen {
+		if now, err := t.ledger.Progress(ctx, t.ref, t.Number); err == nil && !now.IsOpen() {
 			return errClosed
 		}
 	}
 	return ctx.Err()
 }
 
-func (t *writtenTask) commit(ctx context.Context, receipts []*outdir.Receipt, took time.Duration) error {
+func (t *writtenTask) commitCounts(ctx context.Context, receipts []*outdir.Receipt, began time.Time) error {
 	defer t.meter.Enter(meter.WaitingForRedis)()
 	counts := &record.Counts{Files: len(t.Files), Bytes: t.Bytes()}
 	for _, r := range receipts {
@@ -79,9 +84,8 @@ func (t *writtenTask) commit(ctx context.Context, receipts []*outdir.Receipt, to
 	if err := t.conn.Retry(ctx, func() error { return t.ledger.Note(ctx, t.ref, counts.Notes) }); err != nil {
 		return err
 	}
-	first, err := redisconn.Fetch(ctx, t.conn, func() (bool, error) { return t.ledger.CommitWritten(ctx, t.Shard, counts) })
-	if first {
-		t.report(counts, took)
-	}
+	_, err := t.commit(ctx, t.ref, began, ledger.Commit{
+		Task: t.Number, Digest: t.Digest, Counts: counts, BytesRead: counts.Bytes, Closing: new(task.Closing), Force: true,
+	})
 	return err
 }

@@ -50,9 +50,6 @@ func (a *app) wait(ctx context.Context, c *enqueue.Client, id string, timeout ti
 	if err == nil && status.Invalid+status.Mismatched > 0 {
 		err = errFaulty
 	}
-	if status.Uncompared > 0 {
-		a.log.Warn("mismatches are not counted among the grids that a worker of the first release did", "grids", status.Uncompared)
-	}
 	printErr := report.WriteStatuses(a.stdout(), status)
 	return cmp.Or(err, printErr)
 }

@@ -54,7 +54,6 @@ var StatusColumns = record.Columns[enqueue.Status]{
 	numberIf("bytes", func(b *enqueue.Status) (bool, int) { return b.Shared, int(b.Bytes) }),
 	numberIf("bytes_done", func(b *enqueue.Status) (bool, int) { return b.Shared, int(b.BytesDone) }),
 	count("mismatched", func(b *enqueue.Status) int { return b.Mismatched }),
-	count("uncompared", func(b *enqueue.Status) int { return b.Uncompared }),
 	numberIf("files", func(b *enqueue.Status) (bool, int) { return b.Output != "", b.Files }),
 	numberIf("files_done", func(b *enqueue.Status) (bool, int) { return b.Output != "", b.FilesDone }),
 	text("output", func(b *enqueue.Status) string { return b.Output }),

@@ -78,7 +78,6 @@ func remarks(b *enqueue.Status) string {
 	add(b.Output != "", fmt.Sprintf("%s of %s written to %s", Number(b.FilesDone), Count(b.Files, "file"), b.Output))
 	add(b.Invalid > 0, Number(b.Invalid)+" invalid")
 	add(b.Mismatched > 0, Number(b.Mismatched)+" mismatched")
-	add(b.Uncompared > 0, Number(b.Uncompared)+" not compared")
 	add(b.Cached > 0, Number(b.Cached)+" cached")
 	add(b.CacheFailed > 0, "the cache failed for "+Number(b.CacheFailed))
 	add(b.CacheFull > 0, "the cache had no room for "+Number(b.CacheFull))
@@ -137,7 +136,7 @@ var taskTable = record.Columns[enqueue.Task]{
 	text("progress", TaskProgress),
 	number("attempt", func(t *enqueue.Task) int { return t.Attempt }),
 	text("age", func(t *enqueue.Task) string { return Age(t.Started) }),
-	text("input", func(t *enqueue.Task) string { return cmp.Or(t.Files, fmt.Sprint("chunk ", t.Chunk)) }),
+	text("input", func(t *enqueue.Task) string { return cmp.Or(t.Files, fmt.Sprint("task ", t.Chunk)) }),
 }
 
 // TaskProgress says how much a task has read.

@@ -19,7 +19,7 @@ func runOnFreshRedis(b *testing.B, d *testenv.Dataset, through func(addr string)
 	r := testenv.StartRedis(b)
 	defer r.Kill()
 	p := run(b, "run", "--redis", through(r.Addr), d.Path).verify(b, d)
-	tasks, err := r.Client.Get(b.Context(), "asynq:{snakeq-normal}:processed").Float64()
+	tasks, err := r.Client.Get(b.Context(), "asynq:{snakeq-grids-normal}:processed").Float64()
 	testenv.Check(b, err)
 	return p, tasks
 }
@@ -130,7 +130,7 @@ func BenchmarkRecovery(b *testing.B) {
 		victim := startWorker(b, proxy.Addr)
 		run(b, "enqueue", "--redis", r.Addr, "--batch", "b", d.Path)
 		testenv.Eventually(b, "the task is claimed", func() bool {
-			return strings.Contains(fmt.Sprint(r.Client.HVals(b.Context(), "snakeq:v1:{workers}").Val()), `"b:`)
+			return strings.Contains(fmt.Sprint(r.Client.HVals(b.Context(), "snakeq:v4:{workers}").Val()), `"b:`)
 		})
 		survivor := startWorker(b, r.Addr)
 		victim.Kill()

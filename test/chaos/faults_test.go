@@ -53,8 +53,8 @@ var readerFaults = []fault{
 // deleteTask leaves a gap in a batch, unless the workers have emptied the queue.
 var deleteTask = fault{"delete a task", true, func(w *world, s step) {
 	inspector := asynq.NewInspectorFromRedisClient(w.client)
-	if tasks, _ := inspector.ListPendingTasks("snakeq-normal"); len(tasks) > 0 { // an error leaves none
-		_ = inspector.DeleteTask("snakeq-normal", tasks[int(s.share*float64(len(tasks)))].ID) // a worker may be quicker
+	if tasks, _ := inspector.ListPendingTasks("snakeq-grids-normal"); len(tasks) > 0 { // an error leaves none
+		_ = inspector.DeleteTask("snakeq-grids-normal", tasks[int(s.share*float64(len(tasks)))].ID) // a worker may be quicker
 	}
 }}
 
@@ -132,12 +132,12 @@ func (w *world) batchName() string {
 
 // key picks something that the batch depends on.
 func (w *world) key(s step) string {
-	keys := []string{w.recordKey(), "{snakeq-normal}", "{snakeq-high}", "{workers}", "snakeq:v1:unfinished"}
+	keys := []string{w.recordKey(), "{snakeq-grids-normal}", "{snakeq-grids-high}", "{workers}", "snakeq:v4:unfinished"}
 	if w.shared {
-		keys = []string{w.recordKey(), "{snakeq-shared-normal}", "{snakeq-shared-high}", "{workers}", "snakeq:v2:unfinished"}
+		keys = []string{w.recordKey(), "{snakeq-files-normal}", "{snakeq-files-high}", "{workers}", "snakeq:v4:unfinished"}
 	}
 	if w.kind == written {
-		keys = []string{w.recordKey(), "{snakeq-written-normal}", "{snakeq-written-high}", "{workers}", "snakeq:v3:unfinished"}
+		keys = []string{w.recordKey(), "{snakeq-folder-normal}", "{snakeq-folder-high}", "{workers}", "snakeq:v4:unfinished"}
 	}
 	return keys[int(s.share*float64(len(keys)))]
 }

@@ -140,7 +140,7 @@ func (w *world) freezeWriter() int {
 func (w *world) thawAfterCopy(frozen int, s step) {
 	copies := func() (n int) {
 		for _, p := range w.workers {
-			n += strings.Count(p.Err.String(), "sending a copy")
+			n += strings.Count(p.Err.String(), "sending it again")
 		}
 		return n
 	}

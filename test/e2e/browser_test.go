@@ -87,10 +87,10 @@ func TestInABrowser(t *testing.T) {
 	do, eval := b.do, b.eval
 
 	t.Log("open a task in asynqmon")
-	do(chromedp.Navigate(url+"/asynq/queues/snakeq-normal?status=pending"),
-		chromedp.Click(`//tr[contains(., "batch b, chunk 0, 2,000 grids")]/td[contains(., "snakeq:chunk")]`),
+	do(chromedp.Navigate(url+"/asynq/queues/snakeq-grids-normal?status=pending"),
+		chromedp.Click(`//tr[contains(., "batch b, task 0, 2,000 grids")]/td[contains(., "snakeq:grids")]`),
 		chromedp.WaitVisible(`//*[contains(text(), "Task Info")]`),
-		chromedp.WaitVisible(`//code[contains(., "batch b, chunk 0, 2,000 grids")]`))
+		chromedp.WaitVisible(`//code[contains(., "batch b, task 0, 2,000 grids")]`))
 	contains(t, eval("location.pathname"), "/tasks/b:")
 
 	t.Log("cancel a batch")
@@ -168,10 +168,10 @@ func (s shell) jobInABrowser(url string) {
 
 	t.Log("see its task in asynqmon")
 	b.click(`nav a[href$="/asynq/"]`)
-	b.click(`th a[href$="/queues/snakeq-normal"]`)
-	b.until(`location.pathname.endsWith("/snakeq-normal")`)
+	b.click(`th a[href$="/queues/snakeq-grids-normal"]`)
+	b.until(`location.pathname.endsWith("/snakeq-grids-normal")`)
 	b.do(chromedp.Navigate(b.eval("location.href") + "?status=pending"))
-	b.until(`document.body.innerText.includes("chunk 0, 62 grids")`)
+	b.until(`document.body.innerText.includes("task 0, 62 grids")`)
 	contains(t, b.eval("location.href"), url+"/asynq/queues/")
 
 	t.Log("see the worker's share, and the mismatch")

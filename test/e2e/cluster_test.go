@@ -44,13 +44,13 @@ func TestEveryCommandOnACluster(t *testing.T) {
 	s.run(0, "enqueue", "--batch", "unwanted", "g.jsonl")
 	_, url := s.serve("dashboard")
 	contains(t, get(t, url+"/"), "no worker is alive", "of 300.0 MB")
-	contains(t, get(t, url+"/asynq/api/queues/snakeq-shared-normal/pending_tasks"), "batch b, chunk 0, g.jsonl")
-	contains(t, get(t, url+"/asynq/api/queues"), "snakeq-normal")
+	contains(t, get(t, url+"/asynq/api/queues/snakeq-files-normal/pending_tasks"), "batch b, task 0, g.jsonl")
+	contains(t, get(t, url+"/asynq/api/queues"), "snakeq-grids-normal")
 	contains(t, get(t, url+"/asynq/api/redis_info"), `"cluster":true`, "cluster_known_nodes:6")
 	contains(t, get(t, url+"/metrics")+get(t, url+"/healthz"), `snakeq_batches{state="running"} 2`, "ok\n")
-	fetch(t, http.MethodPost, url+"/asynq/api/queues/snakeq-shared-normal:pause", http.StatusNoContent)
+	fetch(t, http.MethodPost, url+"/asynq/api/queues/snakeq-files-normal:pause", http.StatusNoContent)
 	s.until("b", "is paused", func(got status) bool { return got.Waiting == "queue paused" })
-	fetch(t, http.MethodPost, url+"/asynq/api/queues/snakeq-shared-normal:resume", http.StatusNoContent)
+	fetch(t, http.MethodPost, url+"/asynq/api/queues/snakeq-files-normal:resume", http.StatusNoContent)
 	contains(t, s.run(0, "cancel", "unwanted").Out.String(), "cancelled")
 	s.run(0, "retry", "b")
 
@@ -167,7 +167,7 @@ func TestABatchOutlivesAMaster(t *testing.T) {
 	for _, shared := range []bool{false, true} {
 		t.Run("shared="+strconv.FormatBool(shared), func(t *testing.T) {
 			s, c, d, enqueue, enqueuer, reader := underWay(t, shared, 2*time.Second)
-			queue := map[bool]string{false: "{snakeq-normal}", true: "{snakeq-shared-normal}"}[shared]
+			queue := map[bool]string{false: "{snakeq-grids-normal}", true: "{snakeq-files-normal}"}[shared]
 			for _, key := range []string{recordOfB, queue} {
 				s.mustBeUnfinished()
 				c.Replace(c.MasterOf(key))
@@ -221,7 +221,7 @@ func TestABatchNeedsNoResumeWhileSlotsMove(t *testing.T) {
 		t.Run("shared="+strconv.FormatBool(shared), func(t *testing.T) {
 			s, c, d, _, enqueuer, reader := underWay(t, shared, 0)
 			for _, key := range []string{
-				recordOfB, "{snakeq-normal}", "{snakeq-shared-normal}", "{workers}", "snakeq:v1:unfinished", "snakeq:v2:unfinished",
+				recordOfB, "{snakeq-grids-normal}", "{snakeq-files-normal}", "{workers}", "snakeq:v4:unfinished", "snakeq:v4:unfinished",
 				"snakeq:v1:grid:" + d.Hashes[0].String(), recordOfB,
 			} {
 				s.mustBeUnfinished()
@@ -240,7 +240,7 @@ func TestABatchThatIsMissingFromItsSetsIsStillSwept(t *testing.T) {
 	s, c, _ := onCluster(t, 10, testenv.ClusterOptions{})
 	s = s.quick()
 	s.run(0, "enqueue", "--batch", "b", "g.jsonl")
-	for _, key := range []string{"snakeq:v1:batches", "snakeq:v1:unfinished", "asynq:{snakeq-normal}:pending"} {
+	for _, key := range []string{"snakeq:v4:batches", "snakeq:v4:unfinished", "asynq:{snakeq-grids-normal}:pending"} {
 		testenv.Check(t, c.Client.Del(t.Context(), key).Err())
 	}
 	s.worker()

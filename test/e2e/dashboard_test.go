@@ -97,7 +97,7 @@ func TestDashboardPagesAndMetrics(t *testing.T) {
 func TestDashboardGuards(t *testing.T) {
 	s, r, _ := queued(t)
 	_, url := s.serve("dashboard", "--allow-host", "snakeq.test")
-	actions := []string{"/batches/b/cancel", "/batches/b/retry", "/batches/b/delete", "/asynq/api/queues/snakeq-normal:pause"}
+	actions := []string{"/batches/b/cancel", "/batches/b/retry", "/batches/b/delete", "/asynq/api/queues/snakeq-grids-normal:pause"}
 	fetch(t, http.MethodGet, url+"/asynq/", http.StatusForbidden, "Host", "other.test")
 	fetch(t, http.MethodGet, url+"/", http.StatusOK, "Host", "snakeq.test:80")
 	fetch(t, http.MethodPost, url+"/lookup", http.StatusRequestEntityTooLarge, "Body", "q="+strings.Repeat("0", 2<<20+1))
@@ -109,7 +109,7 @@ func TestDashboardGuards(t *testing.T) {
 	}
 	lacks(t, get(t, readOnly+"/batches/b"), "Cancel", "Delete")
 	lacks(t, get(t, readOnly+"/"), "Drop")
-	if queue, err := inspector(r).GetQueueInfo("snakeq-normal"); err != nil || queue.Paused || s.status("b").State != "running" {
+	if queue, err := inspector(r).GetQueueInfo("snakeq-grids-normal"); err != nil || queue.Paused || s.status("b").State != "running" {
 		t.Errorf("a refused action took effect: %+v, %v", queue, err)
 	}
 
@@ -136,8 +136,8 @@ func TestAsynqmonNeverLoadsGrids(t *testing.T) {
 	}
 	id := pending(t, r)[0].ID
 	before := sent()
-	for _, path := range []string{"queues/snakeq-normal/pending_tasks?size=0", "queues/snakeq-normal/active_tasks", "queues/snakeq-normal/tasks/" + id, "servers"} {
-		contains(t, get(t, url+"/asynq/api/"+path), "batch big, chunk ", ", 1 grid, 2048.0 KB")
+	for _, path := range []string{"queues/snakeq-grids-normal/pending_tasks?size=0", "queues/snakeq-grids-normal/active_tasks", "queues/snakeq-grids-normal/tasks/" + id, "servers"} {
+		contains(t, get(t, url+"/asynq/api/"+path), "batch big, task ", ", 1 grid, 2048.0 KB")
 	}
 	if n := sent() - before; n > 1<<20 {
 		t.Errorf("Redis sent %d bytes", n)
@@ -150,8 +150,8 @@ func TestRunServesTheDashboardUntilCtrlC(t *testing.T) {
 	says(t, p, "until Ctrl-C")
 	batch := regexp.MustCompile(`/batches/[\w-]+`).FindString(get(t, url+"/"))
 	contains(t, get(t, url+batch), "walled-off", "corridor.json")
-	contains(t, get(t, url+"/asynq/api/queues"), "snakeq-normal")
-	get(t, url+"/asynq/api/queues/snakeq-normal/pending_tasks")
+	contains(t, get(t, url+"/asynq/api/queues"), "snakeq-grids-normal")
+	get(t, url+"/asynq/api/queues/snakeq-grids-normal/pending_tasks")
 	p.Signal(os.Interrupt)
 	if len(rows(t, p.Expect(0))) != 6 {
 		t.Error("the rows were not printed")

@@ -27,9 +27,9 @@ func TestWorkerKilledWithATaskInHand(t *testing.T) {
 	victim.Kill()
 	rescuer := s.worker()
 	s.finish("b", d)
-	// It was a copy that ended the batch, not asynq's own recovery a minute later.
-	if n := strings.Count(rescuer.Err.String(), "sending a copy"); n != 2 {
-		t.Errorf("%d copies for 2 stalled chunks", n)
+	// It was the sweeper that ended the batch, not asynq's own recovery a minute later.
+	if n := strings.Count(rescuer.Err.String(), "sending it again"); n != 2 {
+		t.Errorf("%d tasks were sent again, and 2 have stalled", n)
 	}
 }
 
@@ -49,7 +49,7 @@ func TestWorkerFrozenAndThawed(t *testing.T) {
 	}
 }
 
-func TestSlowChunksAreNotCopiedAndSurviveSIGTERM(t *testing.T) {
+func TestSlowTasksAreNotSentAgainAndSurviveSIGTERM(t *testing.T) {
 	s, r, d := queued(t)
 	slow, proxy := heldWorker(s, r)
 	other := s.worker()
@@ -57,12 +57,12 @@ func TestSlowChunksAreNotCopiedAndSurviveSIGTERM(t *testing.T) {
 	slow.Signal(syscall.SIGTERM)
 	time.Sleep(time.Second)
 	if got := s.status("b"); got.Done != 16_000 {
-		t.Errorf("status is %+v, want two chunks left", got)
+		t.Errorf("status is %+v, want two tasks left", got)
 	}
 	proxy.Set(testenv.Faults{})
 	contains(t, slow.Expect(0).Err.String(), "worker stopped", "grids=4000")
 	s.finish("b", d)
-	lacks(t, slow.Err.String()+other.Err.String(), "copy")
+	lacks(t, slow.Err.String()+other.Err.String(), "stalled")
 }
 
 func TestRedisKilledForLongerThanAnEnqueuerMayBeSilent(t *testing.T) {

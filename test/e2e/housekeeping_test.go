@@ -65,7 +65,7 @@ func TestCancelMidRun(t *testing.T) {
 func TestNothingOfARemovedBatchComesBack(t *testing.T) {
 	s, r := withRedis(t)
 	s.run(0, "enqueue", "--batch", "b", testenv.NewDataset(t, "old.pbm", 20_000, 16, 1).Path)
-	testenv.Check(t, inspector(r).ArchiveTask("snakeq-normal", pending(t, r)[9].ID))
+	testenv.Check(t, inspector(r).ArchiveTask("snakeq-grids-normal", pending(t, r)[9].ID))
 	_, proxy := heldWorker(s, r)
 	waiting := s.start("results", "--wait", "b")
 	s.run(0, "rm", "b")
@@ -96,37 +96,37 @@ func TestArchivedAndDeletedTasksFailTheBatch(t *testing.T) {
 			testenv.Check(t, inspector(r).DeleteTask(task.Queue, task.ID))
 		}
 	}
-	r.Client.Del(t.Context(), r.Client.Keys(t.Context(), "*{b}*:chunk:4").Val()...)
+	r.Client.Del(t.Context(), r.Client.Keys(t.Context(), "*{b}*:input:4").Val()...)
 	s.worker()
 	s.fails(3, "results --wait b", "failed", "snakeq retry b")
-	s.until("b", "names the chunks", func(got status) bool {
-		return got.State == "failed" && got.Error == "chunk 1: its task was archived; chunk 3: its task was deleted or lost; chunk 4: its task was deleted or lost"
+	s.until("b", "names the tasks", func(got status) bool {
+		return got.State == "failed" && got.Error == "task 1: it was archived; task 3: it was deleted or lost; task 4: it was deleted or lost"
 	})
 	if got := rows(t, s.run(3, "results", "b")); len(got) != 4000 || got[2000].Index != 4000 {
-		t.Errorf("%d rows of the other chunks", len(got))
+		t.Errorf("%d rows of the other tasks", len(got))
 	}
-	s.fails(3, "retry b", "grids of chunk 4", "snakeq enqueue --batch b")
-	s.until("b", "has the two chunks whose grids are there", func(got status) bool { return got.Done == 8000 })
+	s.fails(3, "retry b", "input of task 4", "snakeq enqueue --batch b")
+	s.until("b", "has the two tasks whose grids are there", func(got status) bool { return got.Done == 8000 })
 	s.run(0, "enqueue", "--batch", "b", d.Path)
 	s.finish("b", d)
 	drained(t, r)
 }
 
-func TestAChunkThatKeepsFailing(t *testing.T) {
+func TestATaskThatKeepsFailing(t *testing.T) {
 	s, r := withRedis(t)
 	s = s.quick()
 	// This worker may read a batch's keys, but not write them.
-	r.Client.Do(t.Context(), "acl", "setuser", "lame", "on", "nopass", "+@all", "&*", "~asynq:*", "~snakeq:v1:{workers}*", "%R~snakeq:*")
+	r.Client.Do(t.Context(), "acl", "setuser", "lame", "on", "nopass", "+@all", "&*", "~asynq:*", "~snakeq:v4:{workers}*", "%R~snakeq:*")
 	s.write("g.json", shaft)
 	s.run(0, "enqueue", "--batch", "b", "g.json")
 	lame := s.at("redis://lame:x@" + r.Addr).worker()
 	testenv.Eventually(t, "the task is archived", func() bool {
-		archived, _ := inspector(r).ListArchivedTasks("snakeq-normal")
+		archived, _ := inspector(r).ListArchivedTasks("snakeq-grids-normal")
 		return len(archived) == 1
 	})
 	lame.Kill()
 	s.worker()
-	s.fails(3, "results --wait b", "chunk 0: its task was archived after failing", "NOPERM")
+	s.fails(3, "results --wait b", "task 0: it was archived after failing", "NOPERM")
 	s.run(0, "retry", "b")
 	contains(t, s.run(0, "results", "--wait", "b").Out.String(), `"moves":7`)
 }

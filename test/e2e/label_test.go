@@ -60,24 +60,24 @@ func TestLabelKeepsFieldsBetweenEveryPairOfFormats(t *testing.T) {
 	}
 }
 
-func TestNoRecordGetsTheAnswerOfAnotherAfterAFailedChunk(t *testing.T) {
+func TestNoRecordGetsTheAnswerOfAnotherAfterAFailedTask(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{"label", "check"} {
 		t.Run(command, func(t *testing.T) {
 			s, r := withRedis(t)
 			s = s.quick()
 			d := testenv.NewDataset(t, "g.pbm", 6000, 8, 1)
-			r.Client.Set(t.Context(), "asynq:{snakeq-normal}:paused", 1, 0)
+			r.Client.Set(t.Context(), "asynq:{snakeq-grids-normal}:paused", 1, 0)
 			p := s.start(command, d.Path, "--fields", "index,hash,outcome,moves")
-			testenv.Eventually(t, "the tasks wait", func() bool { return r.Client.LLen(t.Context(), "asynq:{snakeq-normal}:pending").Val() == 3 })
+			testenv.Eventually(t, "the tasks wait", func() bool { return r.Client.LLen(t.Context(), "asynq:{snakeq-grids-normal}:pending").Val() == 3 })
 			for _, task := range pending(t, r) {
 				if strings.HasSuffix(task.ID, ":1:0") {
 					testenv.Check(t, inspector(r).DeleteTask(task.Queue, task.ID))
 				}
 			}
-			testenv.Check(t, inspector(r).UnpauseQueue("snakeq-normal"))
+			testenv.Check(t, inspector(r).UnpauseQueue("snakeq-grids-normal"))
 			got := rows(t, p.Expect(3))
-			contains(t, p.Err.String(), "chunk 1: its task was deleted")
+			contains(t, p.Err.String(), "task 1: it was deleted")
 			if len(got) > 2000 || slices.ContainsFunc(got, func(row testenv.Row) bool { return !d.IsRight(row) }) {
 				t.Errorf("%d rows are printed, and 2,000 come before the gap", len(got))
 			}

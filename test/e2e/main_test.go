@@ -167,7 +167,7 @@ func inspector(r *testenv.Redis) *asynq.Inspector { return asynq.NewInspectorFro
 
 func pending(t *testing.T, r *testenv.Redis) []*asynq.TaskInfo {
 	t.Helper()
-	tasks, err := inspector(r).ListPendingTasks("snakeq-normal", asynq.PageSize(1000))
+	tasks, err := inspector(r).ListPendingTasks("snakeq-grids-normal", asynq.PageSize(1000))
 	testenv.Check(t, err)
 	return tasks
 }

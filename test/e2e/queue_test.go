@@ -119,7 +119,7 @@ func TestTaskDeliveredTwiceChangesNothing(t *testing.T) {
 func drained(t *testing.T, r *testenv.Redis) {
 	t.Helper()
 	testenv.Eventually(t, "no task is left", func() bool { return len(r.Client.Keys(t.Context(), "asynq:{snakeq-*}:t:*").Val()) == 0 })
-	if left := r.Client.Keys(t.Context(), "snakeq:*:chunk:*").Val(); len(left) > 0 {
+	if left := r.Client.Keys(t.Context(), "snakeq:*:input:*").Val(); len(left) > 0 {
 		t.Errorf("grids are left behind: %v", left)
 	}
 }
@@ -131,7 +131,7 @@ func TestPriority(t *testing.T) {
 	}
 	w := s.worker("--concurrency", "1", "--log-level", "debug")
 	s.run(0, "results", "--wait", "low")
-	says(t, w, "batch=low chunk=1")
+	says(t, w, "batch=low task=1")
 	log := w.Err.String()
 	if strings.LastIndex(log, "batch=high") > strings.Index(log, "batch=normal") || strings.LastIndex(log, "batch=normal") > strings.Index(log, "batch=low") {
 		t.Errorf("out of order:\n%s", log)

@@ -137,31 +137,40 @@ func TestCommandsPrintWhatTheReleasesDid(t *testing.T) {
 func TestWhatTheReleasesStoredOpensWhole(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, commit string) {
 		testenv.OnEachStore(t, func(t *testing.T, store testenv.Store) {
-			s, sample := openSample(t, commit)
-			s = s.quick().at(store.Redis.URL).with("SNAKEQ_REDIS_PASSWORD=" + store.Redis.Password)
-			for _, b := range sample.Batches {
-				store.Restore(t, string(testenv.Must(os.ReadFile(filepath.Join(sample.dir, "redis", b.Name+".txt")))))
-			}
-
-			sameLines(t, "the cache", sample.Cached.Stdout, s.replay(sample.Cached))
-			listed := s.run(0, "status").Out.String()
-			for _, b := range sample.Batches {
-				contains(t, listed, `"batch":"`+b.Name+`"`)
-				s.readsAsItDid(b, commit)
-			}
-
-			s.worker("--data-root", ".", "--output-root", ".")
-			remove := []string{"rm"}
-			for _, b := range sample.Batches {
-				s.goesOnToItsEnd(b, sample)
-				remove = append(remove, b.Name)
-			}
-			s.run(0, remove...)
-			if left := store.Keys("snakeq:v?:batch*"); len(left) > 0 {
-				t.Errorf("left behind: %v", left)
-			}
+			s, sample := restoreSample(t, commit, store)
+			s.opensWhole(sample, commit, store)
 		})
 	})
+}
+
+// restoreSample puts all the batches of a release in a store.
+func restoreSample(t *testing.T, commit string, store testenv.Store) (shell, sample) {
+	s, sample := openSample(t, commit)
+	for _, b := range sample.Batches {
+		store.Restore(t, string(testenv.Must(os.ReadFile(filepath.Join(sample.dir, "redis", b.Name+".txt")))))
+	}
+	return s.quick().at(store.Redis.URL).with("SNAKEQ_REDIS_PASSWORD=" + store.Redis.Password), sample
+}
+
+// opensWhole reads each batch of a sample, takes it to its end, and removes it.
+func (s shell) opensWhole(sample sample, commit string, store testenv.Store) {
+	sameLines(s.t, "the cache", sample.Cached.Stdout, s.replay(sample.Cached))
+	listed := s.run(0, "status").Out.String()
+	for _, b := range sample.Batches {
+		contains(s.t, listed, `"batch":"`+b.Name+`"`)
+		s.readsAsItDid(b, commit)
+	}
+
+	s.worker("--data-root", ".", "--output-root", ".")
+	remove := []string{"rm"}
+	for _, b := range sample.Batches {
+		s.goesOnToItsEnd(b, sample)
+		remove = append(remove, b.Name)
+	}
+	s.run(0, remove...)
+	if left := slices.Concat(store.Keys("snakeq:v?:batch*"), store.Keys("snakeq:v?:unfinished"), store.Keys("snakeq:v?:writing:*")); len(left) > 0 {
+		s.t.Errorf("left behind: %v", left)
+	}
 }
 
 func (s shell) readsAsItDid(b storedBatch, commit string) {
@@ -173,15 +182,25 @@ func (s shell) readsAsItDid(b storedBatch, commit string) {
 
 	was, is := testenv.Decode[status](s.t, strings.NewReader(b.Status.Stdout))[0], s.status(b.Name)
 	if commit == releases[0] {
-		was.Uncompared = was.Done // its workers count no mismatches, and the status says so
-		was.Waiting = is.Waiting  // it had no such field
+		// It had neither field. Its rows say how many differ from their expected answers.
+		was.Waiting, was.Mismatched = is.Waiting, mismatches(s.t, b.Results.Stdout)
 	}
+	was.Error = strings.ReplaceAll(was.Error, "chunk ", "task ")
 	if hasEnded := b.Stage == stageDone || b.Stage == stageCancelled; hasEnded && was.Finished == "" {
 		was.Finished = max(is.Finished, was.Created) // the release stored that time, but did not print it
 	}
 	if was != is {
 		s.t.Errorf("the status was\n%+v\nand is\n%+v", was, is)
 	}
+}
+
+func mismatches(t *testing.T, rows string) (n int) {
+	for _, row := range testenv.Decode[struct{ Moves, Expected *int }](t, strings.NewReader(rows)) {
+		if row.Moves != nil && row.Expected != nil && *row.Moves != *row.Expected {
+			n++
+		}
+	}
+	return n
 }
 
 // goesOnToItsEnd does what a user would for a batch in that stage, and checks its rows. It needs a worker.

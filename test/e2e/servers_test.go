@@ -19,7 +19,7 @@ func TestRefusalsAreNamed(t *testing.T) {
 	s, r, d := queued(t)
 	s = s.quick()
 	s.write("g.json", shaft)
-	testenv.Check(t, inspector(r).PauseQueue("snakeq-normal"))
+	testenv.Check(t, inspector(r).PauseQueue("snakeq-grids-normal"))
 	w, waiting := s.worker(), s.start("results", "--wait", "b")
 	do := func(command string) {
 		t.Helper()
@@ -58,7 +58,7 @@ func TestRefusalsAreNamed(t *testing.T) {
 	s.fails(3, "status", "client limit", "maxclients")
 	do("config set maxclients 1000")
 
-	testenv.Check(t, inspector(r).UnpauseQueue("snakeq-normal"))
+	testenv.Check(t, inspector(r).UnpauseQueue("snakeq-grids-normal"))
 	d.Verify(t, stdout(waiting.Expect(0)))
 	r.Client.Set(t.Context(), r.Client.Keys(t.Context(), "*{b}*:rows").Val()[0], "overwritten", 0)
 	s.fails(3, "results --wait b", "damaged", "snakeq rm")

@@ -37,7 +37,7 @@ func TestASharedBatchOnWorkersWithOtherMounts(t *testing.T) {
 	s = s.quick()
 	s.share("g.jsonl")
 	_, url := s.serve("dashboard")
-	contains(t, get(t, url+"/asynq/api/queues/snakeq-shared-normal/pending_tasks"), "batch b, chunk 0, g.jsonl, bytes 0 to 973334")
+	contains(t, get(t, url+"/asynq/api/queues/snakeq-files-normal/pending_tasks"), "batch b, task 0, g.jsonl, bytes 0 to 973334")
 	contains(t, get(t, url+"/batches/b"), "0.0 KB of 8.4 MB read")
 
 	elsewhere := s.with("SNAKEQ_DATA_ROOT=")
@@ -147,7 +147,7 @@ func TestAFileThatChangesFailsTheBatchByName(t *testing.T) {
 				}
 			}
 			drainedOrArchived := func() bool {
-				info := testenv.Must(inspector(r).GetQueueInfo("snakeq-shared-normal"))
+				info := testenv.Must(inspector(r).GetQueueInfo("snakeq-files-normal"))
 				return info.Size == info.Archived
 			}
 			testenv.Eventually(t, "no task runs", drainedOrArchived)
@@ -163,7 +163,7 @@ func TestATaskReadsNothingOutsideTheRoot(t *testing.T) {
 	s, r, d := sharing(t, 10)
 	s = s.quick()
 	s.share("g.jsonl")
-	queued := testenv.Must(inspector(r).ListPendingTasks("snakeq-shared-normal"))[0]
+	queued := testenv.Must(inspector(r).ListPendingTasks("snakeq-files-normal"))[0]
 	// The file outside has the right stamp, so only the root keeps it from being read.
 	outside := filepath.Join(t.TempDir(), "g.jsonl")
 	testenv.Check(t, os.Rename(d.Path, outside))
@@ -197,7 +197,7 @@ func TestAnotherWorkerGoesOnInTheMiddleOfAShard(t *testing.T) {
 			s.finish("b", d)
 			second.Signal(syscall.SIGTERM)
 			log := second.Expect(0).Err.String()
-			if before.Done == 0 || before.BytesDone == 0 || strings.Contains(log, "grids=200000") || strings.Contains(log, "a copy") != (signal == syscall.SIGKILL) {
+			if before.Done == 0 || before.BytesDone == 0 || strings.Contains(log, "grids=200000") || strings.Contains(log, "sending it again") != (signal == syscall.SIGKILL) {
 				t.Errorf("the status was %+v, and the second worker logged:\n%s", before, log)
 			}
 		})

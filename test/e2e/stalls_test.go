@@ -67,14 +67,14 @@ func TestWhatHoldsABatchUpIsSaid(t *testing.T) {
 		contains(t, get(t, url+"/metrics"), `snakeq_batches_waiting{reason="`+reason+`"} 1`)
 	}
 	heldUpBy("no worker")
-	testenv.Check(t, inspector(r).PauseQueue("snakeq-normal"))
+	testenv.Check(t, inspector(r).PauseQueue("snakeq-grids-normal"))
 	w := s.worker()
 	heldUpBy("queue paused")
 
 	r.Client.SetRange(t.Context(), "theirs", 32<<20, "x")
 	r.Client.ConfigSet(t.Context(), "maxmemory", "16mb")
 	heldUpBy("Redis full")
-	testenv.Check(t, inspector(r).UnpauseQueue("snakeq-normal"))
+	testenv.Check(t, inspector(r).UnpauseQueue("snakeq-grids-normal"))
 	says(t, w, "Redis is full")
 	s.fails(3, "health", "Redis is full")
 
@@ -90,13 +90,13 @@ func TestATornLedgerFailsAndAResumeMendsIt(t *testing.T) {
 	only := func(pattern string) string { return r.Client.Keys(t.Context(), pattern).Val()[0] }
 	// This is the first half of a commit.
 	r.Client.HDel(t.Context(), only("*{b}*:open"), "3")
-	r.Client.Del(t.Context(), only("*{b}*:chunk:3"))
+	r.Client.Del(t.Context(), only("*{b}*:input:3"))
 	s.worker()
 	s.fails(3, "results --wait b", "disagrees with itself", "snakeq enqueue --batch b")
 	if got := s.status("b"); got.State != "failed" {
 		t.Errorf("status is %+v", got)
 	}
-	s.fails(3, "retry b", "grids of chunk 3", "resume")
+	s.fails(3, "retry b", "input of task 3", "resume")
 	s.run(0, "enqueue", "--batch", "b", d.Path)
 	s.finish("b", d)
 }
@@ -108,7 +108,7 @@ func TestABatchOfAnUnknownVersionCostsNoOtherBatch(t *testing.T) {
 	r.Client.HSet(t.Context(), "snakeq:v1:batch:{later}", "version", 99)
 	victim, _ := heldWorker(s, r)
 	victim.Kill()
-	says(t, s.worker(), "sending a copy")
+	says(t, s.worker(), "sending it again")
 	s.finish("b", d)
 	contains(t, s.run(0, "status").Out.String(), `"batch":"b","state":"done"`, `"batch":"later","state":"unreadable"`, "upgrade snakeq")
 	s.fails(3, "results later", "newer format")

@@ -35,7 +35,7 @@ func TestFiltersAndStats(t *testing.T) {
 			`{"grids":5,"solved":3,"no_route":1,"start_blocked":0,"target_blocked":0,"invalid":1,"cached":0,"mismatched":1,"rotations":{"0":1,"2":2}}`+"\n")
 	}
 	for _, batch := range []string{"value", "shared"} {
-		if got := s.status(batch); got.Mismatched != 1 || got.Uncompared != 0 {
+		if got := s.status(batch); got.Mismatched != 1 {
 			t.Errorf("the status is %+v", got)
 		}
 	}

@@ -133,7 +133,7 @@ func TestAWrittenBatchIsShownAndWaitedFor(t *testing.T) {
 	api.send("POST /batches?batch=b", strings.NewReader(shaft), 409, "mismatch")
 	api.send("POST /batches?output-dir=x", strings.NewReader(shaft), 400)
 	contains(t, get(t, url+"/batches/b"), "no worker has an output root", "of 2 files", "&lt;out&gt;")
-	contains(t, get(t, url+"/asynq/api/queues/snakeq-written-low/pending_tasks"), "batch b, chunk 0, data/b.jsonl")
+	contains(t, get(t, url+"/asynq/api/queues/snakeq-folder-low/pending_tasks"), "batch b, task 0, data/b.jsonl")
 	contains(t, get(t, url+"/metrics"), `snakeq_batches_waiting{reason="no worker has an output root"} 1`)
 	fetch(t, http.MethodGet, url+"/batches/b/rows.csv", http.StatusConflict)
 
@@ -172,7 +172,7 @@ func TestWrittenBatchesKeepTheirPriorities(t *testing.T) {
 		s.fails(0, fmt.Sprintf("label a.jsonl --shared --detach --output-dir %s --batch %[1]s --priority %[1]s", priority))
 	}
 	w := s.worker("--concurrency", "1", "--log-level", "debug")
-	says(t, w, `"chunk committed" batch=low`)
+	says(t, w, `"task done" batch=low`)
 	if got := regexp.MustCompile(`batch=\w+`).FindAllString(w.Err.String(), -1); fmt.Sprint(got) != "[batch=high batch=normal batch=low]" {
 		t.Errorf("the order is %v", got)
 	}

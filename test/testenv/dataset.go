@@ -102,7 +102,7 @@ func (d *Dataset) Verify(t testing.TB, results io.Reader) (cached int) {
 // A Status is a line of snakeq's status.
 type Status struct {
 	Batch, State, Priority, Created, Error, Waiting string
-	Mismatched, Uncompared                          int
+	Mismatched                                      int
 	Total, Done, Cached, Invalid                    int
 	CacheFailed                                     int `json:"cache_failed"`
 	Bytes                                           int64

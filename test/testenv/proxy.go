@@ -26,6 +26,7 @@ type Faults struct {
 	Delay       time.Duration // added to each round trip
 	DropReplies float64       // the chance that a reply closes its connection in place of arriving
 	Hold        string        // requests that hold this text wait until it changes
+	HoldAfter   int           // so many of those pass first
 	Down        bool          // every connection is closed
 }
 
@@ -107,14 +108,23 @@ func (p *Proxy) relay(from, to net.Conn, replies bool) {
 	}
 }
 
+// hold needs the lock, and gives it up while it waits.
+func (p *Proxy) hold(text string) {
+	if p.faults.HoldAfter > 0 {
+		p.faults.HoldAfter--
+		return
+	}
+	for p.counts.Held++; p.faults.Hold == text && !p.closed; p.mu.Lock() {
+		p.mu.Unlock()
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
 func (p *Proxy) pass(data []byte, reply bool) (time.Duration, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if hold := p.faults.Hold; !reply && hold != "" && bytes.Contains(data, []byte(hold)) {
-		for p.counts.Held++; p.faults.Hold == hold && !p.closed; p.mu.Lock() {
-			p.mu.Unlock()
-			time.Sleep(10 * time.Millisecond)
-		}
+		p.hold(hold)
 	}
 	switch {
 	case p.closed || p.faults.Down:

@@ -32,7 +32,7 @@ func (c *command) endWord(text []byte) {
 }
 
 func (c *command) addKey(h *grid.Hash) {
-	c.endWord(hex.AppendEncode(append(c.text, keyPrefix...), h[:]))
+	c.endWord(hex.AppendEncode(append(c.text, task.EntryPrefix...), h[:]))
 }
 
 func (c *command) addEntry(a *task.Answer) {

@@ -14,9 +14,6 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
-// keyPrefix begins the key of every entry. The grid's hash follows it.
-const keyPrefix = "snakeq:v1:grid:"
-
 // keyOverhead is about what Redis spends on an entry beyond its key and value.
 const keyOverhead = 90
 
@@ -131,7 +128,7 @@ func (r *Redis) set(ctx context.Context, c *command) error {
 
 // Count counts the entries. The count is exact while nothing writes.
 func (r *Redis) Count(ctx context.Context) (entries int, _ error) {
-	err := r.Conn.ScanPrefix(ctx, keyPrefix, func(keys []string) error {
+	err := r.Conn.ScanPrefix(ctx, task.EntryPrefix, func(keys []string) error {
 		entries += len(keys)
 		return nil
 	})
@@ -154,9 +151,9 @@ func (r *Redis) Complete(ctx context.Context, starts []string) (map[string][]gri
 			common = common[:len(common)-1]
 		}
 	}
-	err := r.Conn.ScanPrefix(ctx, keyPrefix+common, func(keys []string) error {
+	err := r.Conn.ScanPrefix(ctx, task.EntryPrefix+common, func(keys []string) error {
 		for _, key := range keys {
-			digits := strings.TrimPrefix(key, keyPrefix)
+			digits := strings.TrimPrefix(key, task.EntryPrefix)
 			for _, start := range byFirst[digits[:min(len(digits), MinDigits)]] {
 				// A pass may show a key twice.
 				if hash, err := grid.ParseHash(digits); err == nil && strings.HasPrefix(digits, start) && !slices.Contains(whole[start], hash) {
@@ -171,7 +168,7 @@ func (r *Redis) Complete(ctx context.Context, starts []string) (map[string][]gri
 
 // Clear deletes the entries, and returns how many there were.
 func (r *Redis) Clear(ctx context.Context) (removed int, _ error) {
-	err := r.Conn.ScanPrefix(ctx, keyPrefix, func(keys []string) error {
+	err := r.Conn.ScanPrefix(ctx, task.EntryPrefix, func(keys []string) error {
 		together := len(keys)
 		if r.Conn.IsCluster() {
 			together = 1

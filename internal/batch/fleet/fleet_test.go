@@ -2,18 +2,17 @@ package fleet
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/queue"
-	"github.com/snakeq/snakeq/internal/batch/room"
+	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
-// A fixture is a sealed batch of one chunk, whose task waits. Nothing is given any grace.
+// A fixture is a sealed batch of one task, which is in its queue. Nothing is given any grace.
 type fixture struct {
 	*sweeper
 	t   *testing.T
@@ -24,21 +23,21 @@ type fixture struct {
 func withBatch(t *testing.T, test func(t *testing.T, f fixture)) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		s.Conn.Timings.Grace, s.Conn.Timings.WorkerLife = 0, time.Hour
-		tasks := queue.New(s.Conn)
-		l := ledger.New(s.Conn, tasks)
-		f := fixture{newSweeper(New(s.Conn, tasks, l, room.NewGauge(s.Conn, l))), t, s.Ctx, ledger.Ref{Name: "b", Generation: "gen"}}
-		b := testenv.Must(f.ledger.Create(f.ctx, f.ref, ledger.Params{Priority: "low"}, "me"))
-		open := testenv.Must(f.ledger.Admit(f.ctx, b, 0, testenv.Chunks("b", "gen", 1, 1)))
-		testenv.Check(t, f.ledger.Revive(f.ctx, b, open[0]))
-		testenv.Check(t, f.ledger.Seal(f.ctx, f.ref, 1))
+		f := fixture{sweeper: newSweeper(testenv.Must(Open(s.Ctx, s.Conn))), t: t, ctx: s.Ctx, ref: ledger.Ref{Name: "b", Generation: "gen"}}
+		b := testenv.Must(f.Ledger.Create(f.ctx, f.ref, ledger.Params{Kind: task.KindByValue, Priority: "low", Window: noWindow}, "me"))
+		testenv.Check(t, f.Ledger.Admit(f.ctx, b, testenv.Chunks("b", "gen", 1, 1)))
+		testenv.Must(f.Dispatch(f.ctx, b, 0))
+		testenv.Check(t, f.Ledger.Seal(f.ctx, f.ref, 1))
 		test(t, f)
 	})
 }
 
-func (f fixture) batch() *ledger.Batch { return testenv.Must(f.ledger.Reread(f.ctx, f.ref)) }
+func (f fixture) batch() *ledger.Batch { return testenv.Must(f.Ledger.Reread(f.ctx, f.ref)) }
+
+func (f fixture) open() []ledger.Task { return testenv.Must(f.Ledger.OpenTasks(f.ctx, f.ref)) }
 
 func (f fixture) task() queue.Task {
-	return f.batch().Task(testenv.Must(f.ledger.OpenChunks(f.ctx, f.ref))[0])
+	return queued(f.batch(), f.open()[0])
 }
 
 func (f fixture) markActive() {
@@ -47,17 +46,17 @@ func (f fixture) markActive() {
 
 func (f fixture) sweepTo(id, problem string) {
 	f.t.Helper()
-	testenv.Check(f.t, f.sweep(f.ctx, ledger.Formats...))
+	testenv.Check(f.t, f.sweep(f.ctx))
 	if got := f.batch().Problem(); f.task().ID != id || !strings.Contains(got, problem) || (got == "") != (problem == "") {
 		f.t.Fatalf("the task is %s and the problem %q, want %s and %q", f.task().ID, got, id, problem)
 	}
 }
 
-func TestOnlyAnUnclaimedTaskIsCopied(t *testing.T) {
+func TestOnlyAnUnclaimedTaskIsSentAgain(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
 		f.sweepTo("b:gen:0:0", "")
 		f.markActive()
-		testenv.Must(f.announce(f.ctx, Worker{ID: "slow", Tasks: []string{"b:gen:0:0"}}))
+		testenv.Must(f.announce(f.ctx, Worker{ID: "slow", InHand: []Claim{{ID: "b:gen:0:0"}}}))
 		f.sweepTo("b:gen:0:0", "")
 		testenv.Check(t, f.leave(f.ctx, "slow"))
 		f.conn.Timings.Grace = time.Hour
@@ -68,25 +67,26 @@ func TestOnlyAnUnclaimedTaskIsCopied(t *testing.T) {
 			f.sweepTo("b:gen:0:"+string(attempt), "")
 		}
 		f.markActive()
-		f.sweepTo("b:gen:0:4", "5 workers in turn")
+		f.sweepTo("b:gen:0:4", "5 workers in a row")
 	})
 }
 
-func TestATaskThatNoQueueListsIsCopied(t *testing.T) {
+func TestATaskThatNoQueueListsIsSentAgain(t *testing.T) {
 	withBatch(t, func(_ *testing.T, f fixture) {
-		f.conn.Del(f.ctx, "asynq:{snakeq-low}:pending")
+		f.conn.Del(f.ctx, "asynq:{snakeq-grids-low}:pending")
 		f.sweepTo("b:gen:0:1", "")
 	})
 }
 
-func TestATaskOrItsDataIsGone(t *testing.T) {
+func TestATaskOrItsInputIsGone(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		testenv.Check(t, f.queue.Delete(f.task()))
+		testenv.Check(t, f.Queue.Delete(f.task()))
 		f.sweepTo("b:gen:0:0", "deleted or lost")
-		testenv.Check(t, f.ledger.Revive(f.ctx, f.batch(), ledger.OpenChunk{}))
+		testenv.Must(f.Retry(f.ctx, f.batch(), f.open()))
+		f.sweepTo("b:gen:0:1", "")
 		f.markActive()
-		f.conn.Del(f.ctx, "snakeq:v1:batch:{b}:gen:chunk:0")
-		f.sweepTo("b:gen:0:0", "its data was deleted")
+		f.conn.Del(f.ctx, "snakeq:v1:batch:{b}:gen:input:0")
+		f.sweepTo("b:gen:0:2", "its input was deleted")
 	})
 }
 
@@ -94,12 +94,12 @@ func TestAnAbandonedBatchIsRemoved(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
 		for _, name := range []string{"old", "recent"} {
 			ref := ledger.Ref{Name: name, Generation: "gen"}
-			testenv.Must(f.ledger.Create(f.ctx, ref, ledger.Params{TTL: time.Second}, "me"))
-			testenv.Check(t, f.ledger.Leave(f.ctx, ref, "me", 0))
+			testenv.Must(f.Ledger.Create(f.ctx, ref, ledger.Params{TTL: time.Second}, "me"))
+			testenv.Check(t, f.Ledger.Leave(f.ctx, ref, "me"))
 		}
 		f.conn.HIncrBy(f.ctx, "snakeq:v1:batch:{old}", "touched", -(25 * time.Hour).Milliseconds())
-		testenv.Check(t, f.sweep(f.ctx, ledger.Formats...))
-		if left := testenv.Must(f.ledger.Batches(f.ctx)); len(left) != 2 || left[1].Name != "recent" {
+		testenv.Check(t, f.sweep(f.ctx))
+		if left := testenv.Must(f.Ledger.Batches(f.ctx)); len(left) != 2 || left[1].Name != "recent" {
 			t.Errorf("%d batches are left", len(left))
 		}
 	})
@@ -107,12 +107,12 @@ func TestAnAbandonedBatchIsRemoved(t *testing.T) {
 
 func TestOneWorkerIsElected(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		sweeps := func(id string) []ledger.Format { return testenv.Must(f.announce(f.ctx, Worker{ID: id})) }
-		if !slices.Equal(sweeps("a"), ledger.Formats) || len(sweeps("b")) > 0 || len(testenv.Must(f.Workers(f.ctx))) != 2 {
+		sweeps := func(id string) bool { return testenv.Must(f.announce(f.ctx, Worker{ID: id})) }
+		if !sweeps("a") || sweeps("b") || len(testenv.Must(f.Workers(f.ctx))) != 2 {
 			t.Error("the first of two workers does not sweep alone")
 		}
 		testenv.Check(t, f.leave(f.ctx, "a"))
-		if !slices.Equal(sweeps("b"), ledger.Formats) {
+		if !sweeps("b") {
 			t.Error("nobody took over")
 		}
 		f.conn.Timings.WorkerLife = 0
@@ -132,18 +132,17 @@ func TestHoldups(t *testing.T) {
 		}
 		expect(NoWorker)
 		testenv.Must(f.announce(f.ctx, Worker{ID: "a"}))
-		f.conn.Set(f.ctx, "asynq:{snakeq-high}:paused", 1, 0)
+		f.conn.Set(f.ctx, "asynq:{snakeq-grids-high}:paused", 1, 0)
 		expect("")
 		f.markActive()
 		f.sweepTo("b:gen:0:1", "")
-		expect(QueuePaused) // the copy is in the high queue
+		expect(QueuePaused) // its next attempt is in the high queue
 	})
 }
 
-func TestATaskThatABatchsOwnWorkerHasDiedWithIsCopied(t *testing.T) {
+func TestATaskThatABatchsOwnWorkerHasDiedWithIsSentAgain(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		testenv.Check(t, f.ledger.NoteOwnWorker(f.ctx, f.ref))
-		testenv.Must(f.ledger.TakeTask(f.ctx, f.batch(), testenv.Must(f.ledger.WaitingChunks(f.ctx, f.batch()))[0]))
+		testenv.Must(f.Take(f.ctx, f.batch(), 1))
 		f.sweepTo("b:gen:0:1", "")
 	})
 }

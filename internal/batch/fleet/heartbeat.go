@@ -9,7 +9,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/snakeq/snakeq/internal/base/timing"
-	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
@@ -19,7 +18,7 @@ func (f *Fleet) Join(ctx context.Context, me Worker) {
 	ctx, cancel := context.WithTimeout(ctx, f.conn.Timings.Grace)
 	defer cancel()
 	if _, err := f.announce(ctx, me); err == nil {
-		_ = newSweeper(f).sweep(ctx, ledger.Shared, ledger.Written)
+		_ = newSweeper(f).sweep(ctx)
 	}
 }
 
@@ -27,9 +26,9 @@ func (f *Fleet) Join(ctx context.Context, me Worker) {
 // it is the one to sweep. describe returns the worker as it is now.
 func (f *Fleet) Heartbeat(ctx context.Context, describe func() Worker) {
 	// Sweeps run apart, so that a long one delays no beat.
-	turns := make(chan []ledger.Format, 1)
+	beats := make(chan struct{}, 1)
 	var sweeping sync.WaitGroup
-	sweeping.Go(func() { newSweeper(f).run(ctx, turns) })
+	sweeping.Go(func() { newSweeper(f).run(ctx, beats) })
 
 	trouble := complaint{log: f.conn.Log, message: "this worker cannot do its work"}
 	for ctx.Err() == nil {
@@ -37,25 +36,25 @@ func (f *Fleet) Heartbeat(ctx context.Context, describe func() Worker) {
 		if ctx.Err() == nil && !f.conn.Observe(err) {
 			trouble.report(err)
 		}
-		if len(sweeps) > 0 && len(turns) == 0 {
-			turns <- sweeps
+		if sweeps && len(beats) == 0 {
+			beats <- struct{}{}
 		}
 		_ = timing.Sleep(ctx, f.conn.Timings.Beat) // the loop checks ctx
 	}
 
-	close(turns)
+	close(beats)
 	sweeping.Wait()
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	_ = f.leave(leaving, describe().ID) // if this fails, the entry lapses
 }
 
-func (f *Fleet) beat(ctx context.Context, me Worker) (sweeps []ledger.Format, _ error) {
+func (f *Fleet) beat(ctx context.Context, me Worker) (sweeps bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, f.conn.Timings.Grace)
 	defer cancel()
 	sweeps, err := f.announce(ctx, me)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	memory, err := f.conn.Memory(ctx) // a limit may be set at any time
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/room"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // A Holdup is something other than work that keeps a batch from going on.
@@ -38,7 +39,7 @@ type Survey struct {
 
 // Survey looks at Redis, the queues and the workers, as far as that can matter to some batches.
 func (f *Fleet) Survey(ctx context.Context, batches ...*ledger.Batch) (*Survey, error) {
-	s := &Survey{ledger: f.ledger}
+	s := &Survey{ledger: f.Ledger}
 	// Any other refusal is for a user who may only read.
 	refusal := f.conn.ProbeWrite(ctx)
 	s.full = redisconn.IsFull(refusal)
@@ -46,11 +47,11 @@ func (f *Fleet) Survey(ctx context.Context, batches ...*ledger.Batch) (*Survey, 
 		s.Refusal = refusal
 	}
 	var err error
-	if s.paused, err = f.queue.Paused(ctx, queue.AllQueues()); redisconn.IsTransient(err) {
+	if s.paused, err = f.Queue.Paused(ctx, queue.Names(task.Kinds...)); redisconn.IsTransient(err) {
 		return nil, err
 	}
 	if slices.ContainsFunc(batches, mayLackRoom) {
-		if s.reading, err = f.gauge.Read(ctx, room.Reading.StopsNothing); err != nil {
+		if s.reading, err = f.Gauge.Read(ctx, room.Reading.StopsNothing); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +60,7 @@ func (f *Fleet) Survey(ctx context.Context, batches ...*ledger.Batch) (*Survey, 
 }
 
 func mayLackRoom(b *ledger.Batch) bool {
-	return b.State == ledger.Submitting && b.Open() == 0 || b.Format == ledger.Shared && b.Runnable()
+	return b.State == ledger.Submitting && b.Open() == 0 || b.NeedsRoom() && b.Runnable()
 }
 
 // holdup returns what holds up one of the survey's batches, or "".
@@ -71,31 +72,35 @@ func (s *Survey) holdup(ctx context.Context, b *ledger.Batch) Holdup {
 		return RedisFull
 	case !b.Runnable():
 		return ""
-	case b.Format == ledger.Shared && !s.reading.FitsPage(b.PageBytes):
+	case b.NeedsRoom() && !s.reading.FitsPage(b.PageBytes):
 		return RedisFull
 	case s.isPaused(ctx, b):
 		return QueuePaused
-	case len(s.workers) == 0:
-		return NoWorker
-	case b.Format == ledger.Written && !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.HasOutputRoot }):
-		return NoOutputRoot
-	case !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.Takes(b.Format, b.Name) }):
-		return NoDataRoot
 	}
-	return ""
+	return s.lacking(b)
+}
+
+// lacking returns what the worker lacks that is nearest to taking a batch's tasks.
+func (s *Survey) lacking(b *ledger.Batch) Holdup {
+	for _, holdup := range []Holdup{"", NoDataRoot, NoOutputRoot} {
+		if slices.ContainsFunc(s.workers, func(w Worker) bool { return w.lacks(b.Kind, b.Name) == holdup }) {
+			return holdup
+		}
+	}
+	return NoWorker
 }
 
 // HasWorker reports whether any worker is alive.
 func (s *Survey) HasWorker() bool { return len(s.workers) > 0 }
 
 func (s *Survey) isPaused(ctx context.Context, b *ledger.Batch) bool {
-	if s.paused[b.Kind().Queue(b.Priority)] {
+	if s.paused[queue.Name(b.Kind, b.Priority)] {
 		return true
 	}
-	// Copies of stalled tasks are in the highest queue, whatever the batch's priority.
-	if !s.paused[b.Kind().Queue(queue.Priorities[0])] {
+	// A task that is sent again may be in the highest queue, whatever the batch's priority.
+	if !s.paused[queue.Name(b.Kind, queue.Priorities[0])] {
 		return false
 	}
-	open, _ := s.ledger.OpenChunks(ctx, b.Ref) // after an error, none is known to be held up
-	return slices.ContainsFunc(open, func(c ledger.OpenChunk) bool { return s.paused[b.Task(c).Queue] })
+	open, _ := s.ledger.OpenTasks(ctx, b.Ref) // after an error, none is known to be held up
+	return slices.ContainsFunc(open, func(t ledger.Task) bool { return s.paused[queued(b, t).Queue] })
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/base/meter"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
+	"github.com/snakeq/snakeq/internal/batch/queue"
 )
 
 // An Outlook is what the fleet knows of a batch beyond its record. Workers tell their part once a beat.
@@ -30,21 +31,20 @@ func (s *Survey) Outlook(ctx context.Context, b *ledger.Batch) Outlook {
 	unstored := map[int]int64{}
 	for _, w := range s.workers {
 		o.Pace.Add(w.Paces[b.Name], 1)
-		isServed = isServed || slices.ContainsFunc(w.Tasks, b.HasTask)
-		for _, t := range w.InHand {
-			if b.HasTask(t.ID) && t.Read > t.Stored {
-				_, c := ledger.ParseTaskID(t.ID)
-				unstored[c.Number] = t.Read - t.Stored
+		for _, claim := range w.InHand {
+			if ref, t := ledger.ParseTaskID(claim.ID); ref == b.Ref {
+				isServed = true
+				if claim.Read > claim.Stored {
+					unstored[t.Number] = claim.Read - claim.Stored
+				}
 			}
 		}
 	}
-	if len(unstored) > 0 {
-		open, _ := s.ledger.OpenAmong(ctx, b.Ref, slices.Collect(maps.Keys(unstored))) // some have ended since their worker's beat
-		for _, c := range open {
-			o.Unstored += unstored[c.Number]
-		}
+	open, _ := s.ledger.OpenAmong(ctx, b.Ref, slices.Collect(maps.Keys(unstored))) // some have ended since their worker's beat
+	for _, t := range open {
+		o.Unstored += unstored[t.Number]
 	}
-	if o.Holdup == "" && !isServed && b.Runnable() && b.Rank() > 0 {
+	if o.Holdup == "" && !isServed && b.Runnable() && queue.Rank(b.Priority) > 0 {
 		o.Behind = s.ahead(ctx, b)
 	}
 	return o
@@ -52,19 +52,19 @@ func (s *Survey) Outlook(ctx context.Context, b *ledger.Batch) Outlook {
 
 // ahead returns the batch of the highest priority that has slots which b could use, if that is higher than b's own.
 func (s *Survey) ahead(ctx context.Context, b *ledger.Batch) (name string) {
-	rank := b.Rank()
+	rank := queue.Rank(b.Priority)
 	for _, w := range s.workers {
-		if !w.Takes(b.Format, b.Name) {
+		if w.lacks(b.Kind, b.Name) != "" {
 			continue
 		}
-		for _, id := range w.Tasks {
-			other := s.batchOf(ctx, id)
-			if other == nil || !other.Runnable() || other.Rank() >= rank {
+		for _, claim := range w.InHand {
+			other := s.batchOf(ctx, claim.ID)
+			if other == nil || !other.Runnable() || queue.Rank(other.Priority) >= rank {
 				continue
 			}
 			// Tasks that name files leave slots for the others, unless the worker's concurrency was set.
-			if b.Format.NamesFiles() || !other.Format.NamesFiles() || len(w.Tasks) >= w.Concurrency {
-				name, rank = other.Name, other.Rank()
+			if b.Kind.NamesFiles() || !other.Kind.NamesFiles() || len(w.InHand) >= w.Concurrency {
+				name, rank = other.Name, queue.Rank(other.Priority)
 			}
 		}
 	}
@@ -76,8 +76,8 @@ func (s *Survey) batchOf(ctx context.Context, taskID string) *ledger.Batch {
 	if s.served == nil {
 		s.served = map[ledger.Ref]*ledger.Batch{}
 		for _, w := range s.workers {
-			for _, id := range w.Tasks {
-				ref, _ := ledger.ParseTaskID(id)
+			for _, claim := range w.InHand {
+				ref, _ := ledger.ParseTaskID(claim.ID)
 				s.served[ref] = nil
 			}
 		}

@@ -3,30 +3,24 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
-	"github.com/snakeq/snakeq/internal/batch/room"
 )
 
-// maxStalls bounds the copies of a chunk that kills its workers.
+// maxStalls bounds the attempts at a task that kills its workers.
 const maxStalls = 4
 
-const lostData = "its data was deleted or damaged"
-
-// A sweeper finds open chunks that nothing is going to commit. asynq alone would
-// leave a dead worker's task for a minute or two, and a deleted one for ever.
+// A sweeper finds open tasks that nothing is going to commit, and fits each batch's window to the fleet.
+// asynq alone would leave a dead worker's task for a minute or two, and a deleted one for ever.
 type sweeper struct {
 	*Fleet
 	// suspects holds when each task was first seen in trouble, without a break since.
 	suspects, previous map[suspect]time.Time
 	lastSweep          time.Time
-	reading            *room.Reading       // of this sweep, with the tasks that it has sent; nil until it is needed
 	named              map[ledger.Ref]bool // the batches that it has said it cannot sweep
 }
 
@@ -37,26 +31,24 @@ type suspect struct {
 
 func newSweeper(f *Fleet) *sweeper { return &sweeper{Fleet: f, named: map[ledger.Ref]bool{}} }
 
-func (s *sweeper) run(ctx context.Context, turns <-chan []ledger.Format) {
-	trouble := complaint{log: s.conn.Log, message: "cannot sweep for stalled chunks"}
-	for formats := range turns {
+func (s *sweeper) run(ctx context.Context, beats <-chan struct{}) {
+	trouble := complaint{log: s.conn.Log, message: "cannot sweep for stalled tasks"}
+	for range beats {
 		// The heartbeat reports an outage, and a full Redis.
-		if err := s.sweep(ctx, formats...); ctx.Err() == nil && !redisconn.IsTransient(err) && !redisconn.IsFull(err) {
+		if err := s.sweep(ctx); ctx.Err() == nil && !redisconn.IsTransient(err) && !redisconn.IsFull(err) {
 			trouble.report(err)
 		}
 	}
 }
 
-func (s *sweeper) sweep(ctx context.Context, formats ...ledger.Format) error {
+func (s *sweeper) sweep(ctx context.Context) error {
 	s.previous, s.suspects = s.suspects, map[suspect]time.Time{}
 	if time.Since(s.lastSweep) > s.conn.Timings.Grace {
 		s.previous = nil // after a gap, the workers deserve time to make their claims again
 	}
 	defer func() { s.lastSweep = time.Now() }()
 
-	s.reading = nil
-	batches, err := s.gauge.Unfinished(ctx)
-	batches = slices.DeleteFunc(batches, func(b *ledger.Batch) bool { return !slices.Contains(formats, cmp.Or(b.Format, formats[0])) })
+	batches, err := s.Gauge.Unfinished(ctx)
 	if err != nil || len(batches) == 0 {
 		return err
 	}
@@ -66,16 +58,13 @@ func (s *sweeper) sweep(ctx context.Context, formats ...ledger.Format) error {
 	}
 	claimed := map[string]bool{}
 	for _, w := range workers {
-		for _, id := range w.Tasks {
-			claimed[id] = true
+		for _, t := range w.InHand {
+			claimed[t.ID] = true
 		}
 	}
-	var first error // the other batches still get their turn
+	var first error // the other batches are still swept
 	for _, b := range batches {
-		err := s.sweepBatch(ctx, b, workers, claimed)
-		if first == nil && !errors.Is(err, ledger.ErrUnknown) {
-			first = err
-		}
+		first = cmp.Or(first, unlessOver(s.sweepBatch(ctx, b, workers, claimed)))
 	}
 	return first
 }
@@ -90,53 +79,65 @@ func (s *sweeper) sweepBatch(ctx context.Context, b *ledger.Batch, workers []Wor
 		return nil
 	case b.Abandoned():
 		s.conn.Log.Info("removing an interrupted batch that was never resumed", "batch", b.Name)
-		return s.ledger.Remove(ctx, b)
+		return s.Remove(ctx, b)
 	case b.Open() == 0:
 		return nil
 	}
-	if slots := Slots(workers, b.Format, b.Name); b.Format.NamesFiles() && slots != b.Slots {
-		b.Slots = slots
-		if err := s.ledger.SetSlots(ctx, b.Ref, slots); err != nil {
+	if window := Window(workers, b.Kind, b.Name); window != b.Window {
+		b.Window = window
+		if err := s.Ledger.SetWindow(ctx, b.Ref, window); err != nil {
 			return err
 		}
 	}
-	open, err := s.ledger.OpenChunks(ctx, b.Ref)
-	if err != nil {
+	hasReleased, err := s.checkTasks(ctx, b, claimed)
+	if err != nil || !hasReleased && b.Waiting == 0 {
 		return err
 	}
-	var parked, unclaimed []ledger.OpenChunk
-	for _, c := range open {
-		switch _, failed := b.Failures[c.Number]; {
-		case failed || !b.IsDue(c):
-		case c.IsParked():
-			parked = append(parked, c)
-		case !claimed[b.Task(c).ID]:
-			unclaimed = append(unclaimed, c)
-		}
+	sent, err := s.Dispatch(ctx, b, 0)
+	if sent > 0 {
+		s.Queue.Ring(ctx)
 	}
-	states, err := s.ledger.TaskStates(ctx, b, unclaimed)
-	if err != nil {
-		return err
-	}
-	for i, c := range unclaimed {
-		if !s.isStalled(suspect{b.Task(c).ID, states[i]}, c.Number < b.Sent) {
-			continue
-		}
-		if err := s.recover(ctx, b, c, states[i]); err != nil {
-			return err
-		}
-	}
-	return s.unpark(ctx, b, parked)
+	return err
 }
 
-// isStalled judges a task that no worker claims. sent tells whether its enqueuer has got to it.
-func (s *sweeper) isStalled(task suspect, sent bool) bool {
-	switch {
-	case task.state == queue.Archived:
-		return true
-	case task.state == queue.Waiting, task.state == queue.Missing && !sent:
-		return false
+// checkTasks looks at the tasks that should be in a queue or with a worker, and reports whether some may wait again.
+func (s *sweeper) checkTasks(ctx context.Context, b *ledger.Batch, claimed map[string]bool) (hasReleased bool, _ error) {
+	open, err := s.Ledger.OpenTasks(ctx, b.Ref)
+	if err != nil {
+		return false, err
 	}
+	places := b.Window
+	var unclaimed []ledger.Task
+	for _, t := range open {
+		switch {
+		case t.State == ledger.TaskWaiting || t.State == ledger.TaskFailed:
+		case !claimed[b.TaskID(t)]:
+			unclaimed = append(unclaimed, t)
+		case t.State == ledger.TaskSent:
+			places--
+		}
+	}
+	states, err := s.queueStates(ctx, b, unclaimed)
+	for i := 0; err == nil && i < len(unclaimed); i++ {
+		t, state := unclaimed[i], states[i]
+		if t.State == ledger.TaskTaken {
+			state = queue.Active // what a queue may have of it is out of date
+		}
+		switch {
+		case state == queue.Pending:
+			places--
+			if places < 0 && !b.Needs(ledger.PageID{Task: t.Number, Page: t.Pages}) {
+				_, err = s.Ledger.Release(ctx, b.Ref, t, ledger.Surplus)
+			}
+		case state == queue.Archived || state != queue.Retrying && s.hasLasted(suspect{b.TaskID(t), state}):
+			hasReleased, err = true, s.recover(ctx, b, t, state)
+		}
+	}
+	return hasReleased, err
+}
+
+// hasLasted reports whether a task has been in trouble for longer than a claim takes to be heard.
+func (s *sweeper) hasLasted(task suspect) bool {
 	since, known := s.previous[task]
 	if !known {
 		since = time.Now()
@@ -145,34 +146,22 @@ func (s *sweeper) isStalled(task suspect, sent bool) bool {
 	return time.Since(since) >= s.conn.Timings.Grace
 }
 
-func (s *sweeper) recover(ctx context.Context, b *ledger.Batch, c ledger.OpenChunk, state queue.State) error {
+func (s *sweeper) recover(ctx context.Context, b *ledger.Batch, t ledger.Task, state queue.State) error {
 	switch {
-	case state == queue.Missing && !b.HasOwnWorker:
-		return s.fail(ctx, b, c, "its task was deleted or lost")
+	case state == queue.Missing:
+		return s.fail(ctx, b, t, "it was deleted or lost")
 	case state == queue.Archived:
-		cause := "its task was archived"
-		if last := s.queue.LastError(b.Task(c)); last != "" {
+		cause := "it was archived"
+		if last := s.Queue.LastError(queued(b, t)); last != "" {
 			cause += fmt.Sprintf(" after failing: %.600s", last)
 		}
-		return s.fail(ctx, b, c, cause)
-	case c.Stalls >= maxStalls:
-		return s.fail(ctx, b, c, fmt.Sprintf("%d workers in turn stopped while they held it", c.Stalls+1))
+		return s.fail(ctx, b, t, cause)
+	case t.Stalls >= maxStalls:
+		return s.fail(ctx, b, t, fmt.Sprintf("%d workers in a row stopped while they held it", t.Stalls+1))
 	}
-	sent, err := s.ledger.Copy(ctx, b, c)
-	switch {
-	case err != nil:
-		return err
-	case !sent:
-		return s.fail(ctx, b, c, lostData)
-	}
-	s.conn.Log.Warn("a chunk has stalled; sending a copy", "batch", b.Name, "chunk", c.Number)
-	return nil
-}
-
-func (s *sweeper) fail(ctx context.Context, b *ledger.Batch, c ledger.OpenChunk, cause string) error {
-	failed, err := s.ledger.Fail(ctx, b.Ref, c, errors.New(cause))
-	if failed {
-		s.conn.Log.Error("a chunk has failed", "batch", b.Name, "chunk", c.Number, "cause", cause)
+	released, err := s.Ledger.Release(ctx, b.Ref, t, ledger.Stalled)
+	if released {
+		s.conn.Log.Warn("a task has stalled; sending it again", "batch", b.Name, "task", t.Number)
 	}
 	return err
 }

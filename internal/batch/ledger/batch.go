@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,11 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
-	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
-	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/solver"
 )
 
@@ -31,74 +27,6 @@ const (
 	Unreadable  State = "unreadable" // only in lists
 )
 
-// Params are given when a batch is created.
-type Params struct {
-	Format         Format
-	Priority       string
-	Paths, NoCache bool
-	Input          string        // the options that the grids were read with
-	TTL            time.Duration // 0 for ever
-
-	ChunkBytes, ChunkGrids int // by value
-
-	// These are for a batch that names files.
-	Bytes    int64  // of all its files
-	Unlisted int    // files that the enqueuer skipped
-	DataRoot string // the enqueuer's, if it has told
-	Slots    int    // how many of its tasks the fleet can hold; the sweeper keeps it up to date
-
-	// These are a shared batch's.
-	ShardBytes int64
-	KeepWhole  bool // no file is cut
-	PageBytes  int
-	HasTimes   bool // the stamps in its shards have modification times
-
-	// These are a written batch's.
-	Files  int
-	Output Output
-	// Before counts the files that were done before, and so have no task. It is only for Create: a Batch's counters include it.
-	Before *record.Counts
-}
-
-// An Output is the folder of a written batch.
-type Output struct {
-	Path string // under the output root
-	Dir  string // where the enqueuer has it
-	ID   string // in its mark
-}
-
-func (p Params) fields() []any {
-	fields := []any{"version", int(cmp.Or(p.Format, ByValue)), "ttl", p.TTL.Milliseconds(), "priority", p.Priority, "paths", p.Paths, "no_cache", p.NoCache, "input", p.Input}
-	if !p.Format.NamesFiles() {
-		return append(fields, "chunk_bytes", p.ChunkBytes, "chunk_grids", p.ChunkGrids)
-	}
-	fields = append(fields, "bytes", p.Bytes, "unlisted", p.Unlisted, "data_root", p.DataRoot, "slots", p.Slots)
-	if p.Format == Shared {
-		return append(fields, "shard_bytes", p.ShardBytes, "keep_whole", p.KeepWhole, "page_bytes", p.PageBytes, "times", p.HasTimes)
-	}
-	return append(fields,
-		"files", p.Files, "output", p.Output.Path, "output_dir", p.Output.Dir, "output_id", p.Output.ID,
-		"before", countersOfFiles(p.Before).String(),
-	)
-}
-
-func parseParams(meta map[string]string) Params {
-	return Params{
-		Format: Format(number(meta["version"])), Priority: meta["priority"], Input: meta["input"],
-		Paths: meta["paths"] == "1", NoCache: meta["no_cache"] == "1",
-		TTL:        time.Duration(redisconn.Number(meta["ttl"])) * time.Millisecond,
-		ChunkBytes: number(meta["chunk_bytes"]), ChunkGrids: number(meta["chunk_grids"]),
-		ShardBytes: redisconn.Number(meta["shard_bytes"]), KeepWhole: meta["keep_whole"] == "1", HasTimes: meta["times"] == "1",
-		PageBytes: number(meta["page_bytes"]), Bytes: redisconn.Number(meta["bytes"]), Unlisted: number(meta["unlisted"]),
-		DataRoot: meta["data_root"], Slots: number(meta["slots"]), Files: number(meta["files"]), Output: Output{meta["output"], meta["output_dir"], meta["output_id"]},
-	}
-}
-
-// isKnown reports whether the parameters are those of a format of this release.
-func (p Params) isKnown() bool {
-	return p.Format == ByValue || p.Format == Shared && p.ShardBytes > 0 || p.Format == Written && p.Output.ID != ""
-}
-
 // A Batch is a snapshot of a batch's record.
 type Batch struct {
 	Ref
@@ -107,37 +35,35 @@ type Batch struct {
 	Now               time.Time // Redis's clock at the snapshot
 	Created, Finished time.Time
 	Sealed            bool
-	Drained           bool // a reader frees its rows
 
-	Chunks    int   // admitted
-	Sent      int   // every chunk below this has had a task
-	Committed int   // chunks
-	Backlog   int64 // bytes of the chunks that are not committed
-	Owed      int64 // bytes of the rows that they will become
+	Tasks, Closed int   // admitted so far, and those of them that are done
+	Waiting, Sent int   // tasks in those states
+	Backlog       int64 // bytes in Redis of the open tasks' input
+	Owed          int64 // bytes of the rows that it will become, where that is known
+	Commits       int   // it only grows
+	Pages         int   // that have been stored
+
+	Drained   bool   // a reader frees its rows
+	DrainedTo PageID // the page that this reader needs next
 
 	Total, Done, Cached, Invalid int // grids
 	Narrow                       int // grids without a free 2x2 block
 	CacheFailed, CacheFull       int // grids for which the cache failed, or had no room
-	Mismatched, Compared         int // grids whose answer differs from the expected one, and those that a worker has looked at for that
+	Mismatched                   int // grids whose answer differs from the expected one
 	Outcomes                     map[solver.Outcome]int
-	Rotations                    map[int]int    // solved grids, by the least rotations of their bucket
-	Failures                     map[int]string // by chunk
-	// Damage says how the record disagrees with itself, or why it cannot be read.
-	Damage string
+	Rotations                    map[int]int // solved grids, by the least rotations of their bucket
 
-	// These are for a batch that names files.
-	BytesDone int64
-	FilesDone int // only of a written one
-	Skipped   int // files
-	Notes     input.Notes
+	BytesDone          int64
+	FilesDone, Skipped int
+	Notes              input.Notes
+
+	Failures map[int]string // by task
+	// Halted means that a failure would meet every task, so no more are sent.
+	Halted bool
 	// RootsDiffer means that this is the cause of the latest failure, which a retry would meet again.
 	RootsDiffer bool
-
-	// These are a shared batch's.
-	// HasOwnWorker means that a worker takes its tasks out of their queues, to do them itself.
-	HasOwnWorker bool
-	Commits      int    // of pages; it only grows
-	DrainedTo    PageID // the page that its reader needs next, if it is Drained
+	// Damage says how the record disagrees with itself, or why it cannot be read.
+	Damage string
 
 	lastBeat, touched time.Time
 }
@@ -145,14 +71,19 @@ type Batch struct {
 // Ended reports whether the batch will never change again.
 func (b *Batch) Ended() bool { return b.State == Done || b.State == Cancelled }
 
-// Open returns how many chunks are admitted but not committed.
-func (b *Batch) Open() int { return b.Chunks - b.Committed }
+// Open returns how many tasks are admitted but not closed.
+func (b *Batch) Open() int { return b.Tasks - b.Closed }
 
 // Runnable reports whether the batch has work for a worker.
-func (b *Batch) Runnable() bool { return !b.Ended() && b.Open() > len(b.Failures) }
+func (b *Batch) Runnable() bool {
+	if b.Halted && b.Sent == 0 {
+		return false
+	}
+	return !b.Ended() && b.Open() > len(b.Failures)
+}
 
-// Rank is lower for a higher priority.
-func (b *Batch) Rank() int { return slices.Index(queue.Priorities, b.Priority) }
+// NeedsRoom reports whether each page of the batch has to find its room in Redis, since none was reserved for it.
+func (b *Batch) NeedsRoom() bool { return b.PageBytes > 0 }
 
 // minResumeTime is how long an interrupted batch is kept at least.
 const minResumeTime = 24 * time.Hour
@@ -174,12 +105,12 @@ func (b *Batch) Problem() string {
 	if b.Damage != "" {
 		parts = append(parts, b.Damage)
 	}
-	for i, chunk := range slices.Sorted(maps.Keys(b.Failures)) {
-		if i == maxNamedFailures || i == 1 && b.RootsDiffer {
+	for i, task := range slices.Sorted(maps.Keys(b.Failures)) {
+		if i == maxNamedFailures || i == 1 && b.Halted {
 			parts = append(parts, fmt.Sprintf("and %d more", len(b.Failures)-i))
 			break
 		}
-		parts = append(parts, fmt.Sprintf("chunk %d: %s", chunk, b.Failures[chunk]))
+		parts = append(parts, fmt.Sprintf("task %d: %s", task, b.Failures[task]))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -190,21 +121,20 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 		meta[field] = strconv.Itoa(count(field) + n)
 	}
 	b := &Batch{
-		Ref:    Ref{name, meta["generation"]},
+		Ref:    Ref{name, meta["gen"]},
 		Params: parseParams(meta),
 		Now:    now, Created: millis(meta["created"]), Finished: millis(meta["finished"]), touched: millis(meta["touched"]),
-		Sealed: meta["sealed"] != "", Drained: meta["drained"] != "", HasOwnWorker: meta["own_worker"] != "",
-		Chunks: count("chunks"), Sent: count("sent"), Committed: count("committed"),
-		Total: count("total"), Done: count("done"), Cached: count("cached"), Invalid: count("invalid"),
-		CacheFailed: count("cache_failed"), CacheFull: count("cache_full"), Mismatched: count("mismatched"), Compared: count("compared"),
-		DrainedTo: parsePageID(meta["drained"], " "), Commits: count("commits"),
-		BytesDone: redisconn.Number(meta["bytes_done"]), Skipped: count("unlisted") + count("skipped"),
-		Narrow: count("narrow"), FilesDone: count("files_done"), RootsDiffer: meta["roots_differ"] == "1",
+		Sealed: meta["sealed"] != "", Tasks: count("tasks"), Closed: count("closed"), Commits: count("commits"), Pages: count("pages"),
+		Drained: meta["drained"] != "", DrainedTo: parsePageID(meta["drained"], " "),
+		Total: count("total"), Done: count("done"), Cached: count("cached"), Invalid: count("invalid"), Narrow: count("narrow"),
+		CacheFailed: count("cache_failed"), CacheFull: count("cache_full"), Mismatched: count("mismatched"),
+		BytesDone: redisconn.Number(meta["bytes_done"]), FilesDone: count("files_done"), Skipped: count("unlisted") + count("skipped"),
+		Halted: meta["halted"] != "", RootsDiffer: meta["roots_differ"] == "1",
 		Outcomes: map[solver.Outcome]int{}, Rotations: map[int]int{}, Failures: map[int]string{},
 	}
-	notes := notesByKind(&b.Notes)
+	notes := notesBySort(&b.Notes)
 	for field, value := range meta {
-		switch kind, which, _ := strings.Cut(field, ":"); kind {
+		switch sort, which, _ := strings.Cut(field, ":"); sort {
 		case "outcome":
 			b.Outcomes[solver.Outcome(which)] = number(value)
 		case "rotations":
@@ -218,7 +148,7 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 				b.lastBeat = beat
 			}
 		default:
-			if names := notes[kind]; names != nil {
+			if names := notes[sort]; names != nil {
 				input.AddName(names, which)
 			}
 		}
@@ -238,9 +168,7 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 		b.State = Interrupted
 	}
 	if b.Open() > 0 && !b.Ended() {
-		b.Backlog = redisconn.Number(meta["backlog"])
-		// An enqueuer of the first release does not count what its chunks are owed.
-		b.Owed = max(redisconn.Number(meta["owed"]), int64(b.Total-b.Done)*task.AnswerSize)
+		b.Backlog, b.Owed = redisconn.Number(meta["backlog"]), redisconn.Number(meta["owed"])
 	}
 	return b
 }

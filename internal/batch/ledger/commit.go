@@ -2,54 +2,119 @@ package ledger
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"slices"
-	"strings"
+	"strconv"
+	"time"
 
-	"github.com/redis/go-redis/v9"
-
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/output/record"
 )
 
-var errOversize = errors.New("the stored chunk is damaged: it is larger than its task says")
+// A Commit is the next step of a task: a page of rows, its closing, or both.
+type Commit struct {
+	Task   int
+	Digest string
+	Last   int // the last task of its file, if it is a range of one
 
-// Data reads the chunk that a task names into buf. It returns nil if the chunk is
-// committed, or its batch cancelled or gone.
-func (l *Ledger) Data(ctx context.Context, h task.Header, buf *[]byte) ([]byte, error) {
-	*buf = slices.Grow((*buf)[:0], h.Size+task.MaxHeader)
-	cmd := l.conn.GetToBuffer(ctx, Ref{h.Batch, h.Generation}.data(h.Number), (*buf)[:cap(*buf)])
-	switch err := cmd.Err(); {
-	case errors.Is(err, redis.Nil):
-		return nil, nil
-	case err != nil && strings.Contains(err.Error(), "too small"):
-		return nil, errOversize
+	Page      int    // how many it has stored before
+	Rows      []byte // nil if it has no page
+	Counts    *record.Counts
+	BytesRead int64 // of its files so far
+	// TakesRest means that the task reads the rest of its file, whose later ranges are void.
+	TakesRest bool
+	Closing   *task.Closing // in the last commit
+	// Force makes even a full Redis take it. That is for one whose room was reserved, or that a draining reader needs.
+	Force bool
+}
+
+// A CommitResult is what became of a commit.
+type CommitResult string
+
+// The results of a commit.
+const (
+	Stored      CommitResult = "first"
+	PageKnown   CommitResult = "known"   // another try has stored it
+	TaskClosed  CommitResult = "closed"  // or void, or its batch is cancelled or gone
+	PagesLost   CommitResult = "gap"     // Redis has lost the pages before it
+	FileChanged CommitResult = "changed" // see MarkChanged
+)
+
+// Commit stores a task's next step and moves the counters, exactly once.
+func (l *Ledger) Commit(ctx context.Context, ref Ref, c Commit) (CommitResult, error) {
+	args := redisconn.Args{
+		"task": c.Task, "digest": c.Digest, "last": max(c.Last, c.Task), "page": c.Page, "has_invalid": c.Counts.Invalid > 0,
+		"counts": Tally(c.Counts), "bytes_read": c.BytesRead, "takes_rest": c.TakesRest, "closing": "", "force": c.Force,
 	}
-	return cmd.Bytes(), cmd.Err()
-}
-
-// Commit stores a chunk's rows and moves the counters, exactly once. It reports
-// whether this call did. A batch that is gone or cancelled takes nothing.
-func (l *Ledger) Commit(ctx context.Context, h task.Header, rows []byte, t *record.Counts) (bool, error) {
-	return l.commit(ctx, Ref{h.Batch, h.Generation}, h.Number, h.Digest, rows, t.Invalid > 0, countersOf(t).String())
-}
-
-// CommitWritten is Commit for a task whose files are done. Their counts take the place of the rows, for a repair.
-func (l *Ledger) CommitWritten(ctx context.Context, s *task.Shard, t *record.Counts) (bool, error) {
-	counts := countersOfFiles(t).String()
-	return l.commit(ctx, Ref{s.Batch, s.Generation}, s.Number, s.Digest, counts, false, counts)
-}
-
-func (l *Ledger) commit(ctx context.Context, ref Ref, args ...any) (bool, error) {
-	reply, err := l.run(ctx, commitScript, ref, args...)
-	if errors.Is(err, ErrUnknown) || errors.Is(err, ErrCancelled) {
-		return false, nil
+	if c.Closing != nil {
+		args["closing"] = c.Closing.String()
 	}
-	return len(reply) > 0, err
+	var reply []string
+	var err error
+	if c.Rows == nil {
+		reply, err = l.run(ctx, commitScript, ref, args)
+	} else {
+		reply, err = l.commitWithRows(ctx, ref, args, c.Rows)
+	}
+	switch {
+	case IsOver(err):
+		return TaskClosed, nil
+	case err != nil:
+		return "", err
+	}
+	return CommitResult(reply[0]), nil
 }
 
-// IsOpen is false for a chunk that is committed, or whose batch is cancelled or gone.
-func (l *Ledger) IsOpen(ctx context.Context, ref Ref, chunk int) (bool, error) {
-	n, err := l.conn.Exists(ctx, ref.data(chunk)).Result()
-	return n > 0, err
+// commitWithRows puts the rows beside the script, which only renames them. Through Lua they would
+// cost Redis more than all else of a batch without a cache. Their key lapses if this process dies.
+func (l *Ledger) commitWithRows(ctx context.Context, ref Ref, args redisconn.Args, rows []byte) ([]string, error) {
+	key, beside := ref.Key("newpage:"+rand.Text()), ref.withGeneration(args)
+	beside["rows_key"] = key
+	pipe := l.conn.Pipeline()
+	pipe.Set(ctx, key, rows, time.Minute)
+	commit := commitScript().EvalSha(ctx, pipe, ref.ScriptKeys(), beside)
+	pipe.Unlink(ctx, key)
+	if _, err := pipe.Exec(ctx); redisconn.IsTransient(err) {
+		return nil, err
+	}
+	if reply, err := results(commit); commit.Err() == nil && !slices.Contains(reply, "nokey") {
+		return reply, err
+	}
+	// Redis may not know the script yet, or be too full for the key. Any other error comes again.
+	args["rows"] = rows
+	return l.run(ctx, commitScript, ref, args)
 }
+
+// MarkChanged refuses further pages from every range of a file, until a failed task is retried. last is the
+// file's last task. A range that opens the file after an edit in its middle cannot see that edit for itself.
+func (l *Ledger) MarkChanged(ctx context.Context, ref Ref, last int) error {
+	return l.do(ctx, changedScript, ref, redisconn.Args{"last": last})
+}
+
+// Progress is what the ledger has of a task.
+type Progress struct {
+	// Task has no state if it is closed, or its batch is cancelled or gone.
+	Task
+	counters counters // of its pages
+}
+
+// Progress reads how far a task has come.
+func (l *Ledger) Progress(ctx context.Context, ref Ref, n int) (Progress, error) {
+	field := strconv.Itoa(n)
+	pipe := l.conn.Pipeline()
+	tally, words := askFields(ctx, pipe, ref.Key("rows"), []string{field + ":tally"}), askFields(ctx, pipe, ref.Key("open"), []string{field})
+	hasInput := pipe.Exists(ctx, ref.input(n))
+	if _, err := pipe.Exec(ctx); err != nil {
+		return Progress{}, err
+	}
+	p := Progress{counters: parseCounters(tally.Val()[0])}
+	if hasInput.Val() > 0 {
+		p.Task = parseTask(n, words.Val()[0])
+	}
+	p.Pages = p.counters["pages"]
+	return p, nil
+}
+
+// IsOpen reports whether the task takes more commits.
+func (p Progress) IsOpen() bool { return p.State != "" }

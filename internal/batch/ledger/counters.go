@@ -14,15 +14,6 @@ import (
 // NewCounts returns counts that also count rotations, as those of a batch must.
 func NewCounts() *record.Counts { return &record.Counts{Rotations: map[int]int{}} }
 
-func countStored(rows []byte) (*record.Counts, error) {
-	counts := NewCounts()
-	err := task.EachRow(rows, func(r *task.Row) error {
-		counts.AddRow(new(record.NewRow(&r.Label, &r.Answer)))
-		return nil
-	})
-	return counts, err
-}
-
 // RotationBucket returns the range that n is counted in. Rotations come in pairs:
 // below 16 each even number has a bucket, and then each power of two.
 func RotationBucket(n int) (least, most int) {
@@ -40,8 +31,7 @@ func countersOf(t *record.Counts) counters {
 	c := counters{
 		"done": t.Grids, "cached": t.Cached, "invalid": t.Invalid, "skipped": t.Skipped, "narrow": t.Narrow,
 		"cache_failed": t.CacheFailed, "cache_full": t.CacheFull,
-		// Workers of 840f6ce do not count mismatches, so "compared" says how many rows that count covers.
-		"mismatched": t.Mismatched, "compared": t.Grids,
+		"mismatched": t.Mismatched, "files_done": t.Files,
 	}
 	for _, outcome := range task.Outcomes {
 		c["outcome:"+string(outcome)] = t.Of(outcome)
@@ -53,12 +43,8 @@ func countersOf(t *record.Counts) counters {
 	return c
 }
 
-// countersOfFiles returns the counters of a written batch, whose total grows with each file that is done.
-func countersOfFiles(t *record.Counts) counters {
-	c := countersOf(t)
-	c["total"], c["files_done"], c["bytes_done"] = t.Grids, t.Files, int(t.Bytes)
-	return c
-}
+// Tally returns counts as the ledger stores them.
+func Tally(t *record.Counts) string { return countersOf(t).String() }
 
 func (c counters) add(other counters) {
 	for field, n := range other {
@@ -86,7 +72,7 @@ func parseCounters(text string) counters {
 	return c
 }
 
-// A Recount adds up the pages of a shard that a worker has read, to compare them with those stored.
+// A Recount adds up the pages of a task that a worker has read, to compare them with those stored.
 type Recount struct{ sum counters }
 
 // Add counts a page.
@@ -98,12 +84,12 @@ func (r *Recount) Add(t *record.Counts) {
 }
 
 // Matches compares the counters that depend only on the input.
-func (r *Recount) Matches(stored ShardProgress) bool {
+func (r *Recount) Matches(stored Progress) bool {
 	ofInput := func(c counters) string {
 		c = maps.Clone(c)
 		maps.DeleteFunc(c, func(field string, _ int) bool {
-			kind, _, _ := strings.Cut(field, ":")
-			return !slices.Contains([]string{"done", "invalid", "mismatched", "outcome", "rotations"}, kind)
+			sort, _, _ := strings.Cut(field, ":")
+			return !slices.Contains([]string{"done", "invalid", "mismatched", "outcome", "rotations"}, sort)
 		})
 		return c.String()
 	}

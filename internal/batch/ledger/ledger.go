@@ -1,8 +1,9 @@
-// Package ledger keeps the record of each batch: which chunks it has, which of them
-// are committed, and their rows. docs/architecture.md describes its keys.
+// Package ledger keeps the record of each batch: which tasks it has, the state of each, and their rows.
+// It treats every kind of batch alike, and knows nothing of the queues. docs/architecture.md describes its keys.
 package ledger
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"regexp"
@@ -10,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 )
 
@@ -23,40 +23,21 @@ var (
 	ErrUnreadable = errors.New("cannot read the batch")
 )
 
+// IsOver reports whether err says that a batch is gone or cancelled.
+func IsOver(err error) bool { return errors.Is(err, ErrUnknown) || errors.Is(err, ErrCancelled) }
+
+// format is the version of the records.
+const format = "4"
+
 // A Ledger is safe for concurrent use.
 type Ledger struct {
-	conn  *redisconn.Conn
-	queue *queue.Client
+	conn *redisconn.Conn
+	// OnUnreadable, if set, may make a batch readable that has been asked for by its name.
+	OnUnreadable func(ctx context.Context, name string) error
 }
 
 // New returns the ledger in conn's Redis.
-func New(conn *redisconn.Conn, tasks *queue.Client) *Ledger { return &Ledger{conn, tasks} }
-
-// A Format is the version of a batch's record.
-type Format int
-
-// The formats.
-const (
-	ByValue Format = 1 // its chunks hold grids
-	Shared  Format = 2 // its chunks are shards, which name files
-	Written Format = 3 // its chunks name files too, and workers write the rows to an output folder
-)
-
-// Formats lists the formats.
-var Formats = []Format{ByValue, Shared, Written}
-
-// NamesFiles reports whether workers read the files of such a batch. The data of each of its chunks is then the payload of its task.
-func (f Format) NamesFiles() bool { return f == Shared || f == Written }
-
-// Each format has two sets of "<name> <generation>", since a release cannot sweep or
-// list sets that hold a later format. A generation that has left a set never returns, so
-// pruning cannot race with a new batch of the same name.
-const (
-	allBatches        = "batches"
-	unfinishedBatches = "unfinished"
-)
-
-func (f Format) set(name string) string { return "snakeq:v" + strconv.Itoa(int(f)) + ":" + name }
+func New(conn *redisconn.Conn) *Ledger { return &Ledger{conn: conn} }
 
 var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
@@ -71,20 +52,23 @@ func NewName() string {
 // A Ref names one life of a batch.
 type Ref struct{ Name, Generation string }
 
-func (r Ref) member() string { return r.Name + " " + r.Generation }
+// ParseRef reads what Member writes.
+func ParseRef(text string) Ref {
+	name, generation, _ := strings.Cut(text, " ")
+	return Ref{name, generation}
+}
 
-// meta is the same key in every format, which keeps a name from being used twice.
-func (r Ref) meta() string { return "snakeq:v1:batch:{" + r.Name + "}" }
+// Member returns the batch as a set of batches lists it.
+func (r Ref) Member() string { return r.Name + " " + r.Generation }
 
-func (r Ref) key(part string) string { return r.meta() + ":" + r.Generation + ":" + part }
+// Record returns the key of the batch's record. It is the same in every format, which keeps a name from being used twice.
+func (r Ref) Record() string { return "snakeq:v1:batch:{" + r.Name + "}" }
 
-func (r Ref) data(chunk int) string { return r.key("chunk:" + strconv.Itoa(chunk)) }
+// Key returns another of the batch's keys.
+func (r Ref) Key(part string) string { return r.Record() + ":" + r.Generation + ":" + part }
 
-func (r Ref) page(id PageID) string { return r.key("page:" + id.field()) }
+func (r Ref) input(task int) string { return r.Key("input:" + strconv.Itoa(task)) }
 
-func (r Ref) taskPrefix() string { return r.Name + ":" + r.Generation + ":" }
-
-// HasTask reports whether a task ID is one of the batch's.
-func (r Ref) HasTask(id string) bool { return strings.HasPrefix(id, r.taskPrefix()) }
+func (r Ref) page(id PageID) string { return r.Key("page:" + id.field()) }
 
 func number(s string) int { return int(redisconn.Number(s)) }

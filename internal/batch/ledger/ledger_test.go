@@ -3,25 +3,25 @@ package ledger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
-// A fixture is a batch "b" that has admitted three of its four chunks.
+// A fixture is a batch "b" that has admitted three of its four tasks.
 type fixture struct {
 	*Ledger
-	t      *testing.T
-	ctx    context.Context
-	ref    Ref
-	chunks []task.Packed
+	t     *testing.T
+	ctx   context.Context
+	ref   Ref
+	tasks []task.Packed
 }
 
 const testTTL = 125 * 24 * time.Hour
@@ -29,43 +29,47 @@ const testTTL = 125 * 24 * time.Hour
 func withBatch(t *testing.T, test func(t *testing.T, f fixture)) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		s.Conn.Timings.Silence = time.Hour
-		f := fixture{New(s.Conn, queue.New(s.Conn)), t, s.Ctx, Ref{"b", "gen"}, testenv.Chunks("b", "gen", 4, 1)}
-		testenv.Must(f.Create(f.ctx, f.ref, Params{Priority: "normal", TTL: testTTL}, "me"))
-		testenv.Must(f.admitFirst(3))
+		f := fixture{Ledger: New(s.Conn), t: t, ctx: s.Ctx, ref: Ref{"b", "gen"}, tasks: testenv.Chunks("b", "gen", 4, 1)}
+		testenv.Must(f.Create(f.ctx, f.ref, Params{Priority: "normal", TTL: testTTL, Window: 2}, "me"))
+		f.admitFirst(3)
 		test(t, f)
 	})
 }
 
 func (f fixture) now() *Batch { return testenv.Must(f.Reread(f.ctx, f.ref)) }
 
-func (f fixture) admitFirst(count int) ([]OpenChunk, error) {
-	return f.Admit(f.ctx, f.now(), 0, f.chunks[:count])
-}
+func (f fixture) open() []Task { return testenv.Must(f.OpenTasks(f.ctx, f.ref)) }
 
+func (f fixture) admitFirst(count int) { testenv.Check(f.t, f.Admit(f.ctx, f.now(), f.tasks[:count])) }
+
+// commit reports whether it has stored the task's rows.
 func (f fixture) commit(c task.Packed) bool {
 	answers, rows := testenv.Solve(c)
 	counts := NewCounts()
 	for i := range answers {
 		counts.AddRow(new(record.NewRow(&task.Label{}, &answers[i])))
 	}
-	return testenv.Must(f.Commit(f.ctx, c.Header, rows, counts))
+	commit := Commit{Task: c.Number, Digest: c.Digest, Rows: rows, Counts: counts, Closing: &task.Closing{Pages: 1, Rows: c.Count}}
+	return testenv.Must(f.Commit(f.ctx, Ref{c.Batch, c.Generation}, commit)) == Stored
 }
 
 func (f fixture) finish() *Batch {
-	testenv.Must(f.admitFirst(4))
+	f.admitFirst(4)
 	testenv.Check(f.t, f.Seal(f.ctx, f.ref, 4))
-	for _, c := range f.chunks {
+	for _, c := range f.tasks {
 		f.commit(c)
 	}
 	return f.now()
 }
 
-func (f fixture) expect(state State, chunks, committed int) {
+func (f fixture) expect(state State, tasks, closed int) {
 	f.t.Helper()
 	b := f.now()
-	if b.State != state || b.Chunks != chunks || b.Committed != committed ||
-		b.Total != chunks*testenv.GridsPerChunk || b.Done != committed*testenv.GridsPerChunk {
-		f.t.Fatalf("the batch is %+v, want %s with %d of %d chunks", b, state, committed, chunks)
+	if b.State != state || b.Tasks != tasks || b.Closed != closed {
+		f.t.Fatalf("the batch is %s with %d of %d tasks (%s), want %s with %d of %d", b.State, b.Closed, b.Tasks, b.Problem(), state, closed, tasks)
+	}
+	if b.Total != tasks*testenv.GridsPerChunk || b.Done != closed*testenv.GridsPerChunk {
+		f.t.Fatalf("%d of %d grids are done", b.Done, b.Total)
 	}
 }
 
@@ -81,15 +85,15 @@ func (f fixture) expiring() (keys []string) {
 func TestTheLifeOfABatch(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
 		f.expect(Submitting, 3, 0)
-		if b := f.now(); b.Backlog != int64(3*len(f.chunks[0].Data)) || b.Owed != int64(3*f.chunks[0].RowsSize) {
+		if b := f.now(); b.Backlog != int64(3*len(f.tasks[0].Data)) || b.Owed != int64(3*f.tasks[0].RowsSize) {
 			t.Errorf("the backlog is %d, and %d are owed", b.Backlog, b.Owed)
 		}
-		for _, c := range f.chunks[:3] {
+		for _, c := range f.tasks[:3] {
 			if !f.commit(c) || f.commit(c) {
-				t.Errorf("chunk %d was not committed exactly once", c.Number)
+				t.Errorf("task %d was not committed exactly once", c.Number)
 			}
 		}
-		testenv.Check(t, f.Leave(f.ctx, f.ref, "me", 3))
+		testenv.Check(t, f.Leave(f.ctx, f.ref, "me"))
 		f.expect(Interrupted, 3, 3)
 		if keys := f.expiring(); len(keys) > 0 || f.now().Abandoned() {
 			t.Errorf("an unfinished batch could be lost: %v", keys)
@@ -102,7 +106,7 @@ func TestTheLifeOfABatch(t *testing.T) {
 
 		b := f.finish()
 		f.expect(Done, 4, 4)
-		if ttl := f.conn.TTL(f.ctx, f.ref.key("rows")).Val(); ttl.Round(time.Hour) != testTTL || b.Finished.IsZero() || b.Backlog+b.Owed != 0 {
+		if ttl := f.conn.TTL(f.ctx, f.ref.Key("rows")).Val(); ttl.Round(time.Hour) != testTTL || b.Finished.IsZero() || b.Backlog+b.Owed != 0 {
 			t.Errorf("the batch is %+v, and its rows expire in %v", b, ttl)
 		}
 		if left := testenv.Must(f.Unfinished(f.ctx)); len(left) > 0 {
@@ -119,8 +123,7 @@ func TestRefusals(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
 		other := testenv.Chunks("b", "gen", 6, 2)
 		admit := func(chunks []task.Packed) error {
-			_, err := f.Admit(f.ctx, f.now(), 0, chunks)
-			return err
+			return f.Admit(f.ctx, f.now(), chunks)
 		}
 		for name, c := range map[string]struct{ got, want error }{
 			"other grids":        {admit(other[:4]), ErrMismatch},
@@ -138,64 +141,45 @@ func TestRefusals(t *testing.T) {
 		}
 		f.expect(Submitting, 3, 0)
 
-		testenv.Check(t, f.Cancel(f.ctx, f.now()))
-		if err := admit(f.chunks); !errors.Is(err, ErrCancelled) || f.commit(f.chunks[0]) || len(f.conn.Keys(f.ctx, "*:chunk:*").Val()) > 0 {
+		testenv.Check(t, f.Cancel(f.ctx, f.ref))
+		if err := admit(f.tasks); !errors.Is(err, ErrCancelled) || f.commit(f.tasks[0]) || len(f.conn.Keys(f.ctx, "*:input:*").Val()) > 0 {
 			t.Errorf("a cancelled batch took more, or kept its grids: %v", err)
 		}
 	})
 }
 
-func TestFailCopyAndRevive(t *testing.T) {
+func TestAResumeRestoresInputThatIsGone(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		chunk := func() OpenChunk { return testenv.Must(f.OpenChunks(f.ctx, f.ref))[1] }
-		stale := chunk()
-		testenv.Must(f.Copy(f.ctx, f.now(), stale))
-		if got := f.now().Task(chunk()); got != (queue.Task{Queue: "snakeq-high", ID: "b:gen:1:1"}) || chunk().Stalls != 1 {
-			t.Errorf("the copy is %+v of %+v", got, chunk())
-		}
-		if testenv.Must(f.Fail(f.ctx, f.ref, stale, errors.New("old news"))) || !testenv.Must(f.Fail(f.ctx, f.ref, chunk(), errors.New("bad luck"))) {
-			t.Error("only the current task of a chunk may fail it")
-		}
-		if b := f.now(); b.State != Failed || b.Problem() != "chunk 1: bad luck" {
-			t.Errorf("the batch is %+v", b)
-		}
-		testenv.Check(t, f.Revive(f.ctx, f.now(), chunk()))
-		f.expect(Submitting, 3, 0)
-	})
-}
-
-func TestAResumeRestoresDataThatIsGone(t *testing.T) {
-	withBatch(t, func(t *testing.T, f fixture) {
-		f.conn.Del(f.ctx, f.ref.data(1))
-		f.commit(f.chunks[0])
-		open := testenv.Must(f.admitFirst(3))
-		if data := testenv.Must(f.Data(f.ctx, f.chunks[1].Header, new([]byte))); len(open) != 2 || !slices.Equal(data, f.chunks[1].Data) {
-			t.Errorf("%d chunks are open, and the data is %q", len(open), data)
+		f.conn.Del(f.ctx, f.ref.input(1))
+		f.commit(f.tasks[0])
+		f.admitFirst(3)
+		f.expect(Submitting, 3, 1)
+		if got := testenv.Must(f.Input(f.ctx, f.ref, 1, 1000, new([]byte))); !slices.Equal(got, f.tasks[1].Data) {
+			t.Errorf("the input is %q", got)
 		}
 	})
 }
 
 func TestEveryTearIsSeenAndMended(t *testing.T) {
 	for name, tear := range map[string]func(f fixture){
-		"neither open nor committed": func(f fixture) { f.conn.HDel(f.ctx, f.ref.key("open"), "2") },
+		"neither open nor closed": func(f fixture) { f.conn.HDel(f.ctx, f.ref.Key("open"), "2") },
 		"rows but no counters": func(f fixture) {
-			_, rows := testenv.Solve(f.chunks[2])
-			f.conn.HDel(f.ctx, f.ref.key("open"), "2")
-			f.conn.HSet(f.ctx, f.ref.key("rows"), "2", rows)
+			before := f.conn.HGetAll(f.ctx, f.ref.Record()).Val()
+			f.commit(f.tasks[2])
+			f.conn.HSet(f.ctx, f.ref.Record(), before)
 		},
-		"counted twice":     func(f fixture) { f.conn.HIncrBy(f.ctx, f.ref.meta(), "committed", 1) },
-		"half counted":      func(f fixture) { f.conn.HIncrBy(f.ctx, f.ref.meta(), "done", 3) },
-		"admitted twice":    func(f fixture) { f.conn.HIncrBy(f.ctx, f.ref.meta(), "chunks", 1) },
-		"half admitted":     func(f fixture) { f.conn.HSet(f.ctx, f.ref.key("digests"), "3", f.chunks[3].Digest+" 9") },
-		"a digest is gone":  func(f fixture) { f.conn.HDel(f.ctx, f.ref.key("digests"), "1") },
-		"all open are gone": func(f fixture) { f.conn.Del(f.ctx, f.ref.key("open")) },
+		"counted twice":     func(f fixture) { f.conn.HIncrBy(f.ctx, f.ref.Record(), "closed", 1) },
+		"half counted":      func(f fixture) { f.conn.HIncrBy(f.ctx, f.ref.Record(), "done", 3) },
+		"admitted twice":    func(f fixture) { f.conn.HIncrBy(f.ctx, f.ref.Record(), "tasks", 1) },
+		"half admitted":     func(f fixture) { f.conn.HSet(f.ctx, f.ref.Key("digests"), "3", f.tasks[3].Digest) },
+		"a digest is gone":  func(f fixture) { f.conn.HDel(f.ctx, f.ref.Key("digests"), "1") },
+		"all open are gone": func(f fixture) { f.conn.Del(f.ctx, f.ref.Key("open")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			withBatch(t, func(t *testing.T, f fixture) {
-				f.commit(f.chunks[0])
-				f.commit(f.chunks[1])
-				_, rows := testenv.Solve(f.chunks[0])
-				testenv.Check(t, f.Drain(f.ctx, f.ref, 0, testenv.Must(countStored(rows))))
+				f.commit(f.tasks[0])
+				f.commit(f.tasks[1])
+				testenv.Check(t, f.Drain(f.ctx, f.ref, []PageID{{}}, PageID{Task: 1}))
 				tear(f)
 				if b := f.now(); b.State != Failed || !strings.Contains(b.Problem(), "disagrees with itself") {
 					t.Fatalf("the batch is %+v", b)
@@ -207,7 +191,7 @@ func TestEveryTearIsSeenAndMended(t *testing.T) {
 				b := f.finish()
 				f.expect(Done, 4, 4)
 				want := map[string]int{}
-				for _, c := range f.chunks {
+				for _, c := range f.tasks {
 					answers, _ := testenv.Solve(c)
 					for _, a := range answers {
 						want[string(a.Outcome)]++
@@ -232,8 +216,8 @@ func TestUnreadableBatchesAreListedAndRemovable(t *testing.T) {
 		for _, name := range []string{"later", "overwritten"} {
 			testenv.Must(f.Create(f.ctx, Ref{name, "gen"}, Params{}, "me"))
 		}
-		f.conn.HSet(f.ctx, Ref{Name: "later"}.meta(), "version", 99)
-		f.conn.Set(f.ctx, Ref{Name: "overwritten"}.meta(), "x", 0)
+		f.conn.HSet(f.ctx, Ref{Name: "later"}.Record(), "version", 99)
+		f.conn.Set(f.ctx, Ref{Name: "overwritten"}.Record(), "x", 0)
 		states := map[string]State{}
 		for _, b := range testenv.Must(f.Unfinished(f.ctx)) {
 			states[b.Name] = b.State
@@ -253,12 +237,36 @@ func TestUnreadableBatchesAreListedAndRemovable(t *testing.T) {
 	})
 }
 
-func TestLocate(t *testing.T) {
+func TestExpiredBatchesLeaveTheSetWithoutAListing(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		for row, want := range map[int]int{0: 0, 2: 0, 3: 1, 8: 2, 99: 2} {
-			if chunk, first, err := f.Locate(f.ctx, f.now(), row); err != nil || chunk != want || first != want*testenv.GridsPerChunk {
-				t.Errorf("row %d is in chunk %d, which begins at %d (%v)", row, chunk, first, err)
-			}
+		const rounds = 100
+		for i := range rounds {
+			ref := Ref{fmt.Sprint("short", i), "gen"}
+			testenv.Must(f.Create(f.ctx, ref, Params{}, "me"))
+			testenv.Check(t, f.Seal(f.ctx, ref, 0))
+			testenv.Must(f.Unfinished(f.ctx)) // as a sweep does
+			f.conn.Del(f.ctx, ref.Record())
+		}
+		if n := f.conn.SCard(f.ctx, allBatches).Val(); n > 10 {
+			t.Errorf("%d batches are listed, and one exists", n)
+		}
+		if left := testenv.Must(f.Batches(f.ctx)); len(left) != 1 {
+			t.Errorf("%d batches are left", len(left))
+		}
+	})
+}
+
+func TestTheBatchesOfOneFolderAreListedApart(t *testing.T) {
+	withBatch(t, func(t *testing.T, f fixture) {
+		ref, output := Ref{"writer", "gen"}, Output{ID: "id"}
+		testenv.Must(f.Create(f.ctx, ref, Params{Output: output}, "me"))
+		if got := testenv.Must(f.WritingTo(f.ctx, output)); len(got) != 1 || got[0].Ref != ref {
+			t.Errorf("%d batches write there", len(got))
+		}
+		testenv.Check(t, f.Seal(f.ctx, ref, 0))
+		testenv.Must(f.Unfinished(f.ctx))
+		if f.conn.Exists(f.ctx, writingPrefix+"id").Val() > 0 {
+			t.Error("the folder's set outlives its batch")
 		}
 	})
 }

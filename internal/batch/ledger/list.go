@@ -4,15 +4,27 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// Batches reads every batch, oldest first. One that cannot be read is listed as Unreadable.
-func (l *Ledger) Batches(ctx context.Context) ([]*Batch, error) {
-	return l.list(ctx, allBatches, nil)
+// The sets of batches. A generation that has left a set never returns, so pruning cannot race with a new batch of the same name.
+const (
+	allBatches        = "snakeq:v4:batches"
+	unfinishedBatches = "snakeq:v4:unfinished"
+	writingPrefix     = "snakeq:v4:writing:" // and an output folder's id: the unfinished batches that write there
+)
+
+// Sets returns the keys of those that list the batch while it is unfinished. Only the first lists it afterwards.
+func (b *Batch) Sets() []string {
+	if b.Output.ID == "" {
+		return []string{allBatches, unfinishedBatches}
+	}
+	return []string{allBatches, unfinishedBatches, writingPrefix + b.Output.ID}
 }
+
+// Batches reads every batch, oldest first. One that cannot be read is listed as Unreadable.
+func (l *Ledger) Batches(ctx context.Context) ([]*Batch, error) { return l.list(ctx, allBatches, nil) }
 
 // BatchesExcept is Batches without those that the caller knows. isKnown is asked once about each that is listed.
 func (l *Ledger) BatchesExcept(ctx context.Context, isKnown func(Ref) bool) ([]*Batch, error) {
@@ -24,76 +36,99 @@ func (l *Ledger) Unfinished(ctx context.Context) ([]*Batch, error) {
 	return l.list(ctx, unfinishedBatches, nil)
 }
 
-// A listing is a batch's entry in a set.
-type listing struct {
-	Ref
-	key string
+// WritingTo is Unfinished for the batches of one output folder.
+func (l *Ledger) WritingTo(ctx context.Context, output Output) ([]*Batch, error) {
+	return l.list(ctx, writingPrefix+output.ID, nil)
 }
 
 // perRead is how many batches are read with one request, which Redis answers within milliseconds.
 const perRead = 500
 
+// list also prunes the sets. A reader who may not write leaves that to others.
 func (l *Ledger) list(ctx context.Context, set string, isKnown func(Ref) bool) ([]*Batch, error) {
-	listings, err := l.members(ctx, set)
+	refs, err := l.members(ctx, set)
 	if err != nil {
 		return nil, err
 	}
 	if isKnown != nil {
-		listings = slices.DeleteFunc(listings, func(entry listing) bool { return isKnown(entry.Ref) })
+		refs = slices.DeleteFunc(refs, isKnown)
 	}
 	var batches []*Batch
-	pruning := l.conn.Pipeline()
-	for some := range slices.Chunk(listings, perRead) {
-		refs := make([]Ref, len(some))
-		for i, entry := range some {
-			refs[i] = entry.Ref
-		}
-		read, err := l.Read(ctx, refs)
+	pruning, ended := l.conn.Pipeline(), 0
+	for some := range slices.Chunk(refs, perRead) {
+		read, err := l.Read(ctx, some)
 		if err != nil {
 			return nil, err
 		}
 		for i, b := range read {
-			if b == nil || set == unfinishedBatches && b.Ended() {
-				pruning.SRem(ctx, some[i].key, some[i].member())
-			} else {
+			switch {
+			case b == nil:
+				pruning.SRem(ctx, set, some[i].Member())
+			case set != allBatches && b.Ended():
+				ended++
+				for _, key := range b.Sets()[1:] {
+					pruning.SRem(ctx, key, b.Member())
+				}
+			default:
 				batches = append(batches, b)
 			}
 		}
 	}
-	_, _ = pruning.Exec(ctx) // a reader who may not write leaves this to others
+	_, _ = pruning.Exec(ctx)
+	l.pruneExpired(ctx, min(checksPerEnded*ended, perRead))
 	slices.SortFunc(batches, func(a, b *Batch) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) })
 	return batches, nil
 }
 
-// members returns the batches in a set of each format.
-func (l *Ledger) members(ctx context.Context, set string) ([]listing, error) {
-	pipe := l.conn.Pipeline()
-	cmds := make([]*redis.StringSliceCmd, len(Formats))
-	for i, format := range Formats {
-		cmds[i] = pipe.SMembers(ctx, format.set(set))
+// checksPerEnded is how many of all batches are checked for each one that ends. Expired ones then stay about a quarter
+// of the set, even if nobody lists it.
+const checksPerEnded = 4
+
+// pruneExpired checks so many batches at random, as Redis does for its own expiries. What fails is left to the next call.
+func (l *Ledger) pruneExpired(ctx context.Context, count int) {
+	if count == 0 {
+		return
 	}
-	_, err := pipe.Exec(ctx)
-	var listings []listing
-	for i, format := range Formats {
-		key := format.set(set)
-		listings = slices.Grow(listings, len(cmds[i].Val()))
-		for _, member := range cmds[i].Val() {
-			name, generation, _ := strings.Cut(member, " ")
-			listings = append(listings, listing{Ref{name, generation}, key})
+	members := l.conn.SRandMemberN(ctx, allBatches, int64(count)).Val()
+	pipe := l.conn.Pipeline()
+	exist := make([]*redis.IntCmd, len(members))
+	for i, member := range members {
+		exist[i] = pipe.Exists(ctx, ParseRef(member).Record())
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return
+	}
+	for i, member := range members {
+		if exist[i].Val() == 0 {
+			pipe.SRem(ctx, allBatches, member)
 		}
 	}
-	return listings, err
+	_, _ = pipe.Exec(ctx)
 }
 
-// enlist puts a batch in its format's sets.
-func enlist(ctx context.Context, pipe redis.Pipeliner, b *Batch) {
-	pipe.SAdd(ctx, b.Format.set(allBatches), b.member())
-	pipe.SAdd(ctx, b.Format.set(unfinishedBatches), b.member())
+func (l *Ledger) members(ctx context.Context, set string) ([]Ref, error) {
+	members, err := l.conn.SMembers(ctx, set).Result()
+	refs := make([]Ref, len(members))
+	for i, member := range members {
+		refs[i] = ParseRef(member)
+	}
+	return refs, err
 }
 
 func (l *Ledger) enlist(ctx context.Context, b *Batch) error {
 	pipe := l.conn.Pipeline()
-	enlist(ctx, pipe, b)
+	for _, key := range b.Sets() {
+		pipe.SAdd(ctx, key, b.Member())
+	}
+	_, err := pipe.Exec(ctx)
+	return err
+}
+
+func (l *Ledger) unlist(ctx context.Context, b *Batch) error {
+	pipe := l.conn.Pipeline()
+	for _, key := range b.Sets() {
+		pipe.SRem(ctx, key, b.Member())
+	}
 	_, err := pipe.Exec(ctx)
 	return err
 }

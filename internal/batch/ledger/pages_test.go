@@ -5,7 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
 	"github.com/snakeq/snakeq/internal/output/record"
@@ -16,67 +15,67 @@ import (
 // withShards gives a shared batch of four ranges of one file, of which three are admitted.
 func withShards(t *testing.T, test func(t *testing.T, f fixture)) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
-		f := fixture{Ledger: New(s.Conn, queue.New(s.Conn)), t: t, ctx: s.Ctx, ref: Ref{"b", "gen"}}
+		f := fixture{Ledger: New(s.Conn), t: t, ctx: s.Ctx, ref: Ref{"b", "gen"}}
 		for i := range 4 {
 			part := input.Part{Stamp: storage.Stamp{Size: 400}, Layout: "lines", Start: int64(100 * i), End: int64(100*i + 100)}
-			f.chunks = append(f.chunks, task.Shard{Batch: "b", Generation: "gen", Number: i, Last: 3, Files: []task.File{{Part: part}}}.Pack())
+			f.tasks = append(f.tasks, task.Shard{Batch: "b", Generation: "gen", Number: i, Last: 3, Files: []task.File{{Part: part}}}.Pack())
 		}
-		testenv.Must(f.Create(f.ctx, f.ref, Params{Format: Shared, Priority: "low", ShardBytes: 100, Bytes: 400}, "me"))
-		testenv.Must(f.admitFirst(3))
+		testenv.Must(f.Create(f.ctx, f.ref, Params{Priority: "low", ShardBytes: 100, Bytes: 400}, "me"))
+		f.admitFirst(3)
 		test(t, f)
 	})
 }
 
 // page commits a page of two invalid rows.
-func (f fixture) page(shard int, p Page, want PageResult) {
+func (f fixture) page(shard int, p Commit, want CommitResult) {
 	f.t.Helper()
-	s := testenv.Must(task.DecodeShard(f.chunks[shard].Payload))
+	p.Task, p.Digest, p.Last = shard, f.tasks[shard].Digest, f.tasks[shard].Last
 	p.Rows, p.Counts, p.BytesRead = []byte("rows"), &record.Counts{Grids: 2, Invalid: 2}, 50
 	if p.Closing != nil {
 		p.BytesRead = 100
 	}
-	if got := testenv.Must(f.CommitPage(f.ctx, &s, p)); got != want {
-		f.t.Fatalf("page %d of shard %d is %s, want %s", p.Number, shard, got, want)
+	if got := testenv.Must(f.Commit(f.ctx, f.ref, p)); got != want {
+		f.t.Fatalf("page %d of shard %d is %s, want %s", p.Page, shard, got, want)
 	}
 }
 
 func (f fixture) expectShared(committed, rows int, bytes int64) {
 	f.t.Helper()
-	if b := f.now(); b.Damage != "" || b.Committed != committed || b.Total != rows || b.Done != rows || b.BytesDone != bytes {
+	if b := f.now(); b.Damage != "" || b.Closed != committed || b.Total != rows || b.Done != rows || b.BytesDone != bytes {
 		f.t.Fatalf("the batch is %+v, want %d shards, %d rows and %d bytes", b, committed, rows, bytes)
 	}
 }
 
 func TestEachPageIsCommittedOnce(t *testing.T) {
 	withShards(t, func(t *testing.T, f fixture) {
-		f.page(0, Page{Number: 1}, PagesLost)
-		f.page(0, Page{}, PageStored)
-		f.page(0, Page{}, PageKnown)
+		f.page(0, Commit{Page: 1}, PagesLost)
+		f.page(0, Commit{}, Stored)
+		f.page(0, Commit{}, PageKnown)
 		f.expectShared(0, 2, 50)
 		closing := task.Closing{Pages: 2, Rows: 4, Lines: 9, Continues: true}
-		f.page(0, Page{Number: 1, Closing: &closing}, PageStored)
-		f.page(0, Page{Number: 2}, ShardClosed)
+		f.page(0, Commit{Page: 1, Closing: &closing}, Stored)
+		f.page(0, Commit{Page: 2}, TaskClosed)
 		f.expectShared(1, 4, 100)
-		if got := testenv.Must(f.Closings(f.ctx, f.ref, 0, 3)); !slices.Equal(got, []task.Closing{closing}) {
-			t.Errorf("the closings are %v", got)
-		}
-		if listed := f.conn.Exists(f.ctx, "snakeq:v1:batches", "snakeq:v1:unfinished").Val(); listed > 0 {
-			t.Error("a shared batch is in the first release's sets")
+		f.page(1, Commit{}, Stored)
+		want := []Extent{{Closing: closing}, {Closing: task.Closing{Pages: 1}, IsOpen: true}}
+		if got := testenv.Must(f.Extents(f.ctx, f.ref, 0, 3, true)); !slices.Equal(got, want) {
+			t.Errorf("the extents are %v, want %v", got, want)
 		}
 	})
 }
 
 func TestARangeThatTakesTheRestMakesTheLaterOnesVoid(t *testing.T) {
 	withShards(t, func(t *testing.T, f fixture) {
-		f.page(1, Page{Closing: &task.Closing{Pages: 1, Rows: 2}}, PageStored)
-		f.page(2, Page{}, PageStored)
-		f.page(0, Page{TakesRest: true}, PageStored)
+		f.page(1, Commit{Closing: &task.Closing{Pages: 1, Rows: 2}}, Stored)
+		f.page(2, Commit{}, Stored)
+		f.page(0, Commit{TakesRest: true}, Stored)
 		f.expectShared(2, 2, 250)
-		f.page(2, Page{Number: 1}, ShardClosed)
-		if open := testenv.Must(f.admitFirst(4)); len(open) != 1 {
+		f.page(2, Commit{Page: 1}, TaskClosed)
+		f.admitFirst(4)
+		if open := f.open(); len(open) != 1 {
 			t.Errorf("%d shards are open, after the last was admitted late", len(open))
 		}
-		f.page(0, Page{Number: 1, TakesRest: true, Closing: &task.Closing{Pages: 2, Rows: 4}}, PageStored)
+		f.page(0, Commit{Page: 1, TakesRest: true, Closing: &task.Closing{Pages: 2, Rows: 4}}, Stored)
 		f.expectShared(4, 4, 400)
 		if got := testenv.Must(f.InvalidPages(f.ctx, f.ref, 9)); !slices.Equal(got, []PageID{{0, 0}, {0, 1}}) {
 			t.Errorf("the pages with invalid rows are %v", got)
@@ -86,28 +85,27 @@ func TestARangeThatTakesTheRestMakesTheLaterOnesVoid(t *testing.T) {
 
 func TestNoRangeOfAChangedFileCommitsUntilARetry(t *testing.T) {
 	withShards(t, func(t *testing.T, f fixture) {
-		testenv.Check(t, f.MarkChanged(f.ctx, &task.Shard{Batch: "b", Generation: "gen", Last: 33}))
-		f.page(0, Page{}, PageStored)
+		testenv.Check(t, f.MarkChanged(f.ctx, f.ref, 33))
+		f.page(0, Commit{}, Stored)
 
-		witness := testenv.Must(task.DecodeShard(f.chunks[1].Payload))
-		testenv.Check(t, f.MarkChanged(f.ctx, &witness))
-		testenv.Must(f.Fail(f.ctx, f.ref, OpenChunk{Number: 1}, errors.New("it changed")))
-		f.page(0, Page{Number: 1}, FileChanged)
-		f.page(2, Page{}, FileChanged)
+		testenv.Check(t, f.MarkChanged(f.ctx, f.ref, 3))
+		f.fail(Task{Number: 1}, errors.New("it changed"))
+		f.page(0, Commit{Page: 1}, FileChanged)
+		f.page(2, Commit{}, FileChanged)
 		f.expectShared(0, 2, 50)
 
-		testenv.Check(t, f.Revive(f.ctx, f.now(), OpenChunk{Number: 1}))
-		f.page(0, Page{Number: 1}, PageStored)
+		f.release(Task{Number: 1}, Retried)
+		f.page(0, Commit{Page: 1}, Stored)
 	})
 }
 
 func TestATornPageIsSeenAndMended(t *testing.T) {
 	withShards(t, func(t *testing.T, f fixture) {
-		f.page(0, Page{}, PageStored)
-		before := f.conn.HGetAll(f.ctx, f.ref.meta()).Val()
-		f.page(0, Page{Number: 1}, PageStored)
-		f.conn.HSet(f.ctx, f.ref.meta(), before)
-		f.page(1, Page{}, PageStored)
+		f.page(0, Commit{}, Stored)
+		before := f.conn.HGetAll(f.ctx, f.ref.Record()).Val()
+		f.page(0, Commit{Page: 1}, Stored)
+		f.conn.HSet(f.ctx, f.ref.Record(), before)
+		f.page(1, Commit{}, Stored)
 		if b := f.now(); b.State != Failed {
 			t.Fatalf("the batch is %+v", b)
 		}
@@ -116,18 +114,35 @@ func TestATornPageIsSeenAndMended(t *testing.T) {
 	})
 }
 
-func TestATaskMayParkBeforeTheLedgerHasNotedIt(t *testing.T) {
+func TestOnlyATaskWithoutPagesTakesAnotherSpellingOfItsFiles(t *testing.T) {
 	withShards(t, func(t *testing.T, f fixture) {
-		first := func() OpenChunk { return testenv.Must(f.OpenChunks(f.ctx, f.ref))[0] }
-		stale := first()
-		testenv.Check(t, f.Park(f.ctx, f.ref, OpenChunk{Attempt: 1}))
-		testenv.Must(f.Move(f.ctx, f.now(), stale, OwnQueue))
-		if got := first(); got.Place != Parked || got.Attempt != 1 {
-			t.Errorf("the shard is %+v", got)
+		f.page(0, Commit{}, Stored)
+		for _, open := range f.open()[:2] {
+			f.fail(open, errors.New("bad luck"))
 		}
-		testenv.Check(t, f.HandBack(f.ctx, f.ref, first()))
-		if got := f.now().Task(first()); got != (queue.Task{Queue: "snakeq-shared-low", ID: "b:gen:0:2"}) {
-			t.Errorf("its task is %+v", got)
+		for i := range f.tasks {
+			s := testenv.Must(task.DecodeShard(f.tasks[i].Payload))
+			s.Files[0].Source = "./other"
+			f.tasks[i] = s.Pack()
+		}
+		f.admitFirst(3)
+		var sources []string
+		for _, open := range f.open() {
+			sources = append(sources, testenv.Must(task.DecodeShard(testenv.Must(f.Payload(f.ctx, f.ref, open)))).Files[0].Source)
+		}
+		if want := []string{"", "./other", ""}; !slices.Equal(sources, want) {
+			t.Errorf("the sources are %q, want %q", sources, want)
+		}
+	})
+}
+
+func TestTheDrainedPlaceNeverMovesBack(t *testing.T) {
+	withShards(t, func(t *testing.T, f fixture) {
+		for _, next := range []PageID{{1, 2}, {1, 1}, {0, 9}} {
+			testenv.Check(t, f.Drain(f.ctx, f.ref, nil, next))
+		}
+		if got := f.now().DrainedTo; got != (PageID{1, 2}) {
+			t.Errorf("the reader needs %v", got)
 		}
 	})
 }

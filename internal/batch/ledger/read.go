@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,13 +20,22 @@ func (l *Ledger) Batch(ctx context.Context, name string) (*Batch, error) {
 	if !ValidName(name) {
 		return nil, ErrUnknown
 	}
-	ref := Ref{Name: name}
-	generation, err := l.conn.HGet(ctx, ref.meta(), "generation").Result()
-	if err != nil && !errors.Is(err, redis.Nil) && !isWrongType(err) {
+	b, err := l.readNamed(ctx, name)
+	if !errors.Is(err, ErrUnreadable) || l.OnUnreadable == nil {
+		return b, err
+	}
+	if err := l.OnUnreadable(ctx, name); err != nil {
 		return nil, err
 	}
-	ref.Generation = generation
-	return l.Reread(ctx, ref)
+	return l.readNamed(ctx, name)
+}
+
+func (l *Ledger) readNamed(ctx context.Context, name string) (*Batch, error) {
+	generation, err := l.conn.HGet(ctx, Ref{Name: name}.Record(), "gen").Result()
+	if err != nil && !errors.Is(err, redis.Nil) && !redisconn.IsWrongType(err) {
+		return nil, err
+	}
+	return l.Reread(ctx, Ref{name, generation})
 }
 
 // Reread reads a batch, which is unknown if it is of another generation.
@@ -47,13 +55,13 @@ func (l *Ledger) Reread(ctx context.Context, ref Ref) (*Batch, error) {
 // A snapshot is the commands that read one batch. They are no transaction, which a full
 // Redis would refuse; the sizes count only if the counters are the same before and after.
 type snapshot struct {
-	meta           *redis.MapStringStringCmd
-	open, digests  *redis.IntCmd
-	commits, after *redis.SliceCmd
-	clock          redisconn.Clock
+	meta                         *redis.MapStringStringCmd
+	open, waiting, sent, digests *redis.IntCmd
+	commits, after               *redis.StringSliceCmd
+	clock                        redisconn.Clock
 }
 
-var changingFields = []string{"generation", "chunks", "committed", "commits"}
+var changingFields = []string{"gen", "tasks", "closed", "commits"}
 
 // Read reads some batches with one request. It returns nil in place of an unknown one.
 func (l *Ledger) Read(ctx context.Context, refs []Ref) ([]*Batch, error) {
@@ -70,15 +78,16 @@ func (l *Ledger) readOnce(ctx context.Context, refs []Ref) ([]*Batch, error) {
 	snapshots := make([]snapshot, len(refs))
 	for i, ref := range refs {
 		snapshots[i] = snapshot{
-			meta: pipe.HGetAll(ctx, ref.meta()), open: pipe.HLen(ctx, ref.key("open")),
-			digests: pipe.HLen(ctx, ref.key("digests")), commits: pipe.HMGet(ctx, ref.key("rows"), "commits"),
-			after: pipe.HMGet(ctx, ref.meta(), changingFields...), clock: l.conn.AskTime(ctx, pipe, ref.meta()),
+			meta: pipe.HGetAll(ctx, ref.Record()),
+			open: pipe.HLen(ctx, ref.Key("open")), waiting: pipe.ZCard(ctx, ref.Key("waiting")), sent: pipe.SCard(ctx, ref.Key("sent")),
+			digests: pipe.HLen(ctx, ref.Key("digests")), commits: askFields(ctx, pipe, ref.Key("rows"), []string{"commits"}),
+			after: askFields(ctx, pipe, ref.Record(), changingFields), clock: l.conn.AskTime(ctx, pipe, ref.Record()),
 		}
 	}
 	cmds, err := pipe.Exec(ctx)
 	// A key of the wrong type spoils only its own batch.
-	if i := slices.IndexFunc(cmds, func(c redis.Cmder) bool { return c.Err() != nil && !isWrongType(c.Err()) }); i >= 0 {
-		if isWrongType(err) {
+	if i := slices.IndexFunc(cmds, func(c redis.Cmder) bool { return c.Err() != nil && !redisconn.IsWrongType(c.Err()) }); i >= 0 {
+		if redisconn.IsWrongType(err) {
 			err = cmds[i].Err()
 		}
 		return nil, err
@@ -107,37 +116,29 @@ func (s snapshot) batch(ref Ref, now time.Time, silence time.Duration) *Batch {
 		return &Batch{Ref: ref, State: Unreadable, Now: now, Created: millis(meta["created"]), Damage: why}
 	}
 	const damaged = "its record is damaged, so it can only be removed"
-	switch generation := meta["generation"]; {
-	case errors.Join(s.meta.Err(), s.open.Err(), s.digests.Err()) != nil:
+	switch generation := meta["gen"]; {
+	case errors.Join(s.meta.Err(), s.open.Err(), s.waiting.Err(), s.sent.Err(), s.digests.Err(), s.commits.Err()) != nil:
 		return unreadable(damaged)
 	case len(meta) == 0, generation != "" && generation != ref.Generation:
 		return nil
-	case meta["version"] != "" && !parseParams(meta).isKnown():
+	case number(meta["version"]) > number(format):
 		return unreadable(fmt.Sprintf("%v (version %.20s)", task.ErrNewer, meta["version"]))
-	case meta["version"] == "" || generation == "":
+	case meta["version"] != format || generation == "":
 		return unreadable(damaged)
 	}
 	b := parseBatch(ref.Name, meta, now, silence)
+	b.Waiting, b.Sent = int(s.waiting.Val()), int(s.sent.Val())
 	if b.State != Cancelled && s.isSteady() {
-		b.checkAgainst(int(s.open.Val()), int(s.digests.Val()), number(firstText(s.commits)))
+		b.checkAgainst(int(s.open.Val()), int(s.digests.Val()), number(s.commits.Val()[0]))
 	}
 	return b
 }
 
-func firstText(cmd *redis.SliceCmd) (text string) {
-	if values := cmd.Val(); len(values) > 0 {
-		text, _ = values[0].(string)
-	}
-	return text
-}
-
 func (s snapshot) isSteady() bool {
 	for i, value := range s.after.Val() {
-		if text, _ := value.(string); text != s.meta.Val()[changingFields[i]] {
+		if value != s.meta.Val()[changingFields[i]] {
 			return false
 		}
 	}
 	return s.after.Err() == nil
 }
-
-func isWrongType(err error) bool { return strings.Contains(err.Error(), "WRONGTYPE ") }

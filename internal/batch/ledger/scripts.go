@@ -3,7 +3,7 @@ package ledger
 import (
 	"context"
 	"embed"
-	"sync"
+	"maps"
 
 	"github.com/redis/go-redis/v9"
 
@@ -14,57 +14,49 @@ import (
 var sources embed.FS
 
 var (
-	createScript     = lazily("create")
-	heartbeatScript  = batchScript("heartbeat")
-	admitScript      = batchScript("shards", "admit")
-	sealScript       = batchScript("seal")
-	commitScript     = batchScript("commit")
-	drainScript      = batchScript("drain")
-	pageScript       = batchScript("shards", "page")
-	drainPagesScript = batchScript("shards", "drainpages")
-	changedScript    = batchScript("shards", "changed")
-	fenceScript      = batchScript("fence")
-	setScript        = batchScript("set")
-	noteScript       = batchScript("note")
-	parkScript       = batchScript("park")
-	requeueScript    = batchScript("requeue")
-	failScript       = batchScript("fail")
-	repairScript     = batchScript("repair")
-	cancelScript     = batchScript("cancel")
-	removeScript     = batchScript("remove")
+	createScript    = redisconn.NewScript(sources, "create")
+	heartbeatScript = batchScript("heartbeat")
+	sealScript      = batchScript("seal")
+	windowScript    = batchScript("window")
+	noteScript      = batchScript("note")
+	drainScript     = batchScript("drain")
+	cancelScript    = batchScript("cancel")
+	removeScript    = batchScript("remove")
+
+	admitScript   = batchScript("tasks", "admit")
+	dueScript     = batchScript("tasks", "due")
+	sentScript    = batchScript("tasks", "sent")
+	takeScript    = batchScript("tasks", "take")
+	releaseScript = batchScript("tasks", "release")
+	failScript    = batchScript("tasks", "fail")
+	commitScript  = batchScript("tasks", "commit")
+	changedScript = batchScript("tasks", "changed")
+	repairScript  = batchScript("tasks", "repair")
 )
 
-// A script is put together when it is first used, which spares every other command the time.
-type script func() *redis.Script
-
-func lazily(names ...string) script {
-	return sync.OnceValue(func() *redis.Script {
-		var parts []string
-		for _, name := range names {
-			text, err := sources.ReadFile("lua/" + name + ".lua")
-			if err != nil {
-				panic(err) // the files are built in
-			}
-			parts = append(parts, string(text))
-		}
-		return redisconn.NewScript(parts...)
-	})
-}
-
 // batchScript makes a script that runs on one generation of one batch, as lua/batch.lua describes.
-func batchScript(names ...string) script { return lazily(append([]string{"batch"}, names...)...) }
+func batchScript(names ...string) redisconn.Script {
+	return redisconn.NewScript(sources, append([]string{"batch"}, names...)...)
+}
 
 var refusals = map[string]error{"unknown": ErrUnknown, "cancelled": ErrCancelled, "mismatch": ErrMismatch, "lost": ErrLostWrite}
 
-// scriptKeys end with one that never exists. A Cluster then refuses the whole script while it moves
-// the batch's slot, and does not stop it halfway, at the first key that has already gone.
-func (r Ref) scriptKeys() []string {
-	return []string{r.meta(), r.key("open"), r.key("digests"), r.key("rows"), r.key("invalid"), r.key("none")}
+// ScriptKeys are those of a script on the batch. They end with one that never exists. A Cluster then refuses the
+// whole script while it moves the batch's slot, and does not stop it halfway, at the first key that has already gone.
+func (r Ref) ScriptKeys() []string {
+	return []string{r.Record(), r.Key("open"), r.Key("waiting"), r.Key("sent"), r.Key("digests"), r.Key("rows"), r.Key("invalid"), r.Key("none")}
+}
+
+// withGeneration returns a copy of args, with the argument that every batchScript takes.
+func (r Ref) withGeneration(args redisconn.Args) redisconn.Args {
+	all := redisconn.Args{"generation": r.Generation}
+	maps.Copy(all, args)
+	return all
 }
 
 // run returns the results of a batchScript, or its refusal.
-func (l *Ledger) run(ctx context.Context, s script, ref Ref, args ...any) ([]string, error) {
-	return results(s().Run(ctx, l.conn, ref.scriptKeys(), append([]any{ref.Generation}, args...)...))
+func (l *Ledger) run(ctx context.Context, script redisconn.Script, ref Ref, args redisconn.Args) ([]string, error) {
+	return results(script().Run(ctx, l.conn, ref.ScriptKeys(), ref.withGeneration(args)))
 }
 
 func results(cmd *redis.Cmd) ([]string, error) {
@@ -76,7 +68,22 @@ func results(cmd *redis.Cmd) ([]string, error) {
 }
 
 // do is run for a script without results.
-func (l *Ledger) do(ctx context.Context, s script, ref Ref, args ...any) error {
-	_, err := l.run(ctx, s, ref, args...)
+func (l *Ledger) do(ctx context.Context, script redisconn.Script, ref Ref, args redisconn.Args) error {
+	_, err := l.run(ctx, script, ref, args)
 	return err
+}
+
+// askFields adds an HMGET to a pipeline. A field that is absent is empty.
+func askFields(ctx context.Context, pipe redis.Pipeliner, key string, fields []string) *redis.StringSliceCmd {
+	cmd := stringsCmd(ctx, []any{"hmget", key}, fields)
+	_ = pipe.Process(ctx, cmd) // this only queues it
+	return cmd
+}
+
+// stringsCmd makes a command whose reply is strings. go-redis's own HMGET and MGET give them as interfaces.
+func stringsCmd(ctx context.Context, words []any, more []string) *redis.StringSliceCmd {
+	for _, word := range more {
+		words = append(words, word)
+	}
+	return redis.NewStringSliceCmd(ctx, words...)
 }

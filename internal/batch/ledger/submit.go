@@ -3,87 +3,79 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // Create makes a batch unless one has that name, and returns the one that does.
 func (l *Ledger) Create(ctx context.Context, ref Ref, p Params, enqueuer string) (*Batch, error) {
-	args := append([]any{enqueuer, "generation", ref.Generation}, p.fields()...)
-	generation, err := createScript().Run(ctx, l.conn, []string{ref.meta()}, args...).Text()
-	if err != nil && !isWrongType(err) {
+	args := p.fields()
+	args["gen"], args["enqueuer"] = ref.Generation, enqueuer
+	generation, err := createScript().Run(ctx, l.conn, []string{ref.Record()}, args).Text()
+	if err != nil && !redisconn.IsWrongType(err) {
 		return nil, err
 	}
 	b, err := l.Reread(ctx, Ref{ref.Name, generation})
+	if errors.Is(err, ErrUnreadable) {
+		b, err = l.Batch(ctx, ref.Name)
+	}
 	if err != nil {
 		return nil, err
 	}
-	l.queue.Reregister()
 	return b, l.enlist(ctx, b)
 }
 
-// Heartbeat tells that an enqueuer is alive, and how many chunks it has sent.
-func (l *Ledger) Heartbeat(ctx context.Context, ref Ref, enqueuer string, sent int) error {
-	return l.do(ctx, heartbeatScript, ref, enqueuer, sent, "alive")
+// Heartbeat tells that an enqueuer is alive.
+func (l *Ledger) Heartbeat(ctx context.Context, ref Ref, enqueuer string) error {
+	return l.do(ctx, heartbeatScript, ref, redisconn.Args{"enqueuer": enqueuer, "is_alive": true})
 }
 
 // Leave tells that an enqueuer has stopped.
-func (l *Ledger) Leave(ctx context.Context, ref Ref, enqueuer string, sent int) error {
-	return l.do(ctx, heartbeatScript, ref, enqueuer, sent, "left")
+func (l *Ledger) Leave(ctx context.Context, ref Ref, enqueuer string) error {
+	return l.do(ctx, heartbeatScript, ref, redisconn.Args{"enqueuer": enqueuer, "is_alive": false})
 }
 
-// Admit records consecutive chunks and stores their data, or checks them against
-// those on record. firstRow is how many rows come before them. It returns the chunks
-// that are not committed.
-func (l *Ledger) Admit(ctx context.Context, b *Batch, firstRow int, chunks []task.Packed) ([]OpenChunk, error) {
-	wanted := make([]bool, len(chunks))
-	for i, c := range chunks {
-		_, failed := b.Failures[c.Number]
-		wanted[i] = failed || c.Number >= b.Chunks
-	}
+// Admit records consecutive tasks as waiting and stores their input, or checks them against those on record.
+func (l *Ledger) Admit(ctx context.Context, b *Batch, tasks []task.Packed) error {
+	sendsInput := func(n int) bool { return n >= b.Tasks || b.Failures[n] != "" }
 	for {
-		entries, err := l.admit(ctx, b, firstRow, chunks, wanted)
-		if err != nil {
-			return nil, err
+		missing, err := l.admit(ctx, b, tasks, sendsInput)
+		if err != nil || len(missing) == 0 {
+			return err
 		}
-		if slices.Contains(entries, "nodata") {
-			for i, entry := range entries {
-				wanted[i] = entry == "nodata"
-			}
-			continue
-		}
-		var open []OpenChunk
-		for i, entry := range entries {
-			if entry != "" {
-				open = append(open, parseOpen(chunks[i].Number, entry))
-			}
-		}
-		return open, nil
+		sendsInput = func(n int) bool { return slices.Contains(missing, strconv.Itoa(n)) }
 	}
 }
 
-// admit sends the wanted data beside the script, in one transaction, and never through
-// it or through asynq's: Lua costs Redis several times what SET and GET do.
-func (l *Ledger) admit(ctx context.Context, b *Batch, firstRow int, chunks []task.Packed, wanted []bool) ([]string, error) {
-	// A failover may have lost the entry, and then nobody would sweep the batch. It lies in
+// admit sends input beside the script, in one transaction, and never through it or through
+// asynq's: Lua costs Redis several times what SET and GET do. It returns the tasks that lack theirs.
+func (l *Ledger) admit(ctx context.Context, b *Batch, tasks []task.Packed, sendsInput func(n int) bool) ([]string, error) {
+	// A failover may have lost the listing, and then nobody would sweep the batch. It lies in
 	// another slot, so it goes beside the transaction: a sharded server may look like a single one.
 	enlisted := make(chan error, 1)
 	go func() { enlisted <- l.enlist(ctx, b) }()
 	tx := l.conn.TxPipeline()
-	args := []any{b.Generation, chunks[0].Number, firstRow}
-	var waiting []string
-	for i, c := range chunks {
-		args = append(args, c.Digest, c.Count, len(c.Data), c.RowsSize, c.InputBytes, c.Last)
-		if wanted[i] {
-			key := b.data(c.Number) + ":new"
-			tx.Set(ctx, key, c.Data, 0)
-			waiting = append(waiting, key)
+	var lines strings.Builder
+	var offered []string
+	for _, t := range tasks {
+		words := counters{"grids": t.Count, "bytes": len(t.Data), "payload": len(t.Payload), "owed": t.RowsSize, "input": int(t.InputBytes)}
+		fmt.Fprintln(&lines, t.Digest, max(t.Last, t.Number), words)
+		if sendsInput(t.Number) {
+			key := b.input(t.Number) + ":new"
+			tx.Set(ctx, key, t.Data, 0)
+			offered = append(offered, key)
 		}
 	}
-	admit := admitScript().Eval(ctx, tx, b.scriptKeys(), args...) // by its text, since NOSCRIPT could not be retried here
-	if len(waiting) > 0 {
-		tx.Unlink(ctx, waiting...)
+	args := b.withGeneration(redisconn.Args{"first": tasks[0].Number, "tasks": lines.String()})
+	admit := admitScript().Eval(ctx, tx, b.ScriptKeys(), args) // by its text, since NOSCRIPT could not be retried here
+	if len(offered) > 0 {
+		tx.Unlink(ctx, offered...)
 	}
 	_, err := tx.Exec(ctx)
 	if err := cmp.Or(err, <-enlisted); err != nil {
@@ -92,7 +84,7 @@ func (l *Ledger) admit(ctx context.Context, b *Batch, firstRow int, chunks []tas
 	return results(admit)
 }
 
-// Seal ends a batch's input, once all its chunks have been sent.
-func (l *Ledger) Seal(ctx context.Context, ref Ref, chunks int) error {
-	return l.do(ctx, sealScript, ref, chunks)
+// Seal ends a batch's input, once all its tasks have been admitted.
+func (l *Ledger) Seal(ctx context.Context, ref Ref, tasks int) error {
+	return l.do(ctx, sealScript, ref, redisconn.Args{"tasks": tasks})
 }

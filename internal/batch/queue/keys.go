@@ -8,7 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// This file reads the keys of asynq v0.26, and never writes them. Its Inspector
+// This file reads the keys of asynq v0.26, and never writes those of a queue in use. Its Inspector
 // takes two round trips for each task, and a sweep reads thousands.
 
 func key(queue, name string) string { return "asynq:{" + queue + "}:" + name }
@@ -32,8 +32,9 @@ type State string
 // The states of a task.
 const (
 	Missing  State = "missing"
-	Waiting  State = "waiting"  // asynq is going to run it
-	Unlisted State = "unlisted" // it says that it waits, but its queue is empty, as after a torn write
+	Pending  State = "pending"  // it waits for a worker
+	Retrying State = "retry"    // it has failed, and will be pending again
+	Unlisted State = "unlisted" // it says that it is pending, but its queue is empty, as after a torn write
 	Active   State = "active"
 	Archived State = "archived"
 )
@@ -62,8 +63,10 @@ func (c *Client) States(ctx context.Context, tasks []Task) ([]State, error) {
 			states[i] = state
 		case lists[t.Queue].Val() == 0:
 			states[i] = Unlisted
+		case state == Retrying:
+			states[i] = Retrying
 		default:
-			states[i] = Waiting
+			states[i] = Pending
 		}
 	}
 	return states, nil
@@ -101,10 +104,38 @@ func (c *Client) areEmpty(ctx context.Context, queues []string) bool {
 	return n == 0 && err == nil
 }
 
-func (c *Client) archivedIDs(ctx context.Context, queue string) ([]string, error) {
-	return c.conn.ZRange(ctx, key(queue, "archived"), 0, -1).Result()
+// list returns the tasks of some queues that are Pending, Retrying or Archived, as far as states has those.
+func (c *Client) list(ctx context.Context, queues []string, states []State) (tasks []Task, _ error) {
+	pipe := c.conn.Pipeline()
+	lists := map[*redis.StringSliceCmd]string{}
+	for _, queue := range queues {
+		for _, state := range states {
+			if state == Pending {
+				lists[pipe.LRange(ctx, key(queue, string(state)), 0, -1)] = queue
+			} else {
+				lists[pipe.ZRange(ctx, key(queue, string(state)), 0, -1)] = queue
+			}
+		}
+	}
+	_, err := pipe.Exec(ctx)
+	for ids, queue := range lists {
+		for _, id := range ids.Val() {
+			tasks = append(tasks, Task{queue, id})
+		}
+	}
+	return tasks, err
 }
 
-func (c *Client) pendingIDs(ctx context.Context, queue string) ([]string, error) {
-	return c.conn.LRange(ctx, key(queue, "pending"), 0, -1).Result()
+// deleteActive deletes the tasks that dead workers have left in a queue. Only a worker of that queue could make
+// asynq give them up, and it does not delete a queue that has any.
+func (c *Client) deleteActive(ctx context.Context, queue string) error {
+	ids, err := c.conn.LRange(ctx, key(queue, "active"), 0, -1).Result()
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	keys := []string{key(queue, "active")}
+	for _, id := range ids {
+		keys = append(keys, key(queue, "t:"+id))
+	}
+	return c.conn.Del(ctx, keys...).Err()
 }

@@ -20,18 +20,15 @@ type pacer struct {
 	stopping context.Context
 	begun    chan struct{} // the handler of the task that was taken has its slot
 
-	chosen  *servedQueue // of this pass; nil if the server is stopping
+	chosen  *servedQueue // whose script is let through next; nil if there is none
 	replies []*redis.Cmd // with tasks of that queue, for the next passes
 	took    bool         // in the last pass
-	turns   int          // how many tasks it has taken
+	taken   int          // how many tasks it has taken
 
 	// These are of the last look into the queues.
 	pending  map[string]bool
 	looked   time.Time
 	nextRing <-chan struct{}
-	wasPoll  bool
-	// lastUnrung is when it last took a task that had come without a ring.
-	lastUnrung time.Time
 }
 
 func (p *pacer) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
@@ -41,8 +38,14 @@ func (p *pacer) EvalSha(ctx context.Context, sha string, keys []string, args ...
 	}
 	if queue == p.pool.queues[0].name {
 		p.pool.recognised.Store(true)
-		if p.awaitHandler(); len(p.replies) == 0 {
+		p.awaitHandler()
+		if p.chosen == nil {
+			start := time.Now()
 			p.chosen = p.choose(ctx)
+			// asynq has worked out the end of this call's lease before the wait. The next call has a fresh one.
+			if time.Since(start) > p.pool.client.conn.Timings.Beat {
+				return redis.NewCmdResult(nil, redis.Nil)
+			}
 		}
 	}
 	if p.chosen == nil || queue != p.chosen.name {
@@ -56,7 +59,7 @@ func (p *pacer) EvalSha(ctx context.Context, sha string, keys []string, args ...
 	return p.after(queue, reply)
 }
 
-// dequeue runs asynq's script. Chunks are short, so over a slow link it takes one for each free slot in one round trip.
+// dequeue runs asynq's script. Tasks by value are short, so over a slow link it takes one for each free slot in one round trip.
 func (p *pacer) dequeue(ctx context.Context, sha string, keys []string, args []any) []*redis.Cmd {
 	free := p.pool.slots.free()
 	if p.chosen.namesFiles || free < 2 || !p.pool.client.conn.IsFar(ctx) {
@@ -95,7 +98,7 @@ func (p *pacer) choose(ctx context.Context) *servedQueue {
 		}
 		var best *servedQueue
 		for _, q := range open {
-			if p.pending[q.name] && (best == nil || q.rank == best.rank && q.lastTurn < best.lastTurn) {
+			if p.pending[q.name] && (best == nil || q.rank == best.rank && q.lastTaken < best.lastTaken) {
 				best = q
 			}
 		}
@@ -118,7 +121,7 @@ func (p *pacer) isStale() bool {
 
 // look asks which queues have tasks. A poll that finds none in the open ones costs Redis one command.
 func (p *pacer) look(ctx context.Context, open []*servedQueue, isPoll bool) {
-	p.pending, p.looked, p.nextRing, p.wasPoll = nil, time.Now(), p.pool.bell.nextRing(), isPoll
+	p.pending, p.looked, p.nextRing = nil, time.Now(), p.pool.bell.nextRing()
 	if len(open) == 0 || isPoll && p.pool.client.areEmpty(ctx, names(open)) {
 		p.looked = time.Time{} // it knows nothing of the other queues
 		return
@@ -130,7 +133,7 @@ func (p *pacer) look(ctx context.Context, open []*servedQueue, isPoll bool) {
 }
 
 // sleep returns after a ring, when a slot is free, or when it is time to poll for the tasks that come without
-// a ring: retries, those of an older enqueuer, and those of a queue that was paused.
+// a ring: retries, and those of a queue that was paused.
 func (p *pacer) sleep() (isPoll bool) {
 	timer := time.NewTimer(p.pollInterval())
 	defer timer.Stop()
@@ -145,31 +148,27 @@ func (p *pacer) sleep() (isPoll bool) {
 }
 
 func (p *pacer) pollInterval() time.Duration {
-	const whileUnrung, whileDeaf = 5 * time.Millisecond, 25 * time.Millisecond
-	beat := p.pool.client.conn.Timings.Beat
-	switch {
-	case time.Since(p.lastUnrung) < beat/2:
-		return whileUnrung
-	case p.pool.bell.deaf.Load():
-		return whileDeaf
+	if p.pool.bell.deaf.Load() {
+		return 25 * time.Millisecond
 	}
-	return beat / 4
+	return p.pool.client.conn.Timings.Beat / 4
 }
 
 func (p *pacer) after(queue string, cmd *redis.Cmd) *redis.Cmd {
 	switch err := cmd.Err(); {
 	case queue == "" || redis.HasErrorPrefix(err, "NOSCRIPT"):
+		return cmd
 	case err == nil:
-		p.turns++
-		p.took, p.chosen.lastTurn = true, p.turns
-		if p.wasPoll {
-			p.lastUnrung = time.Now()
-		}
+		p.taken++
+		p.took, p.chosen.lastTaken = true, p.taken
 	case errors.Is(err, redis.Nil): // it is empty, or paused
 		p.pending[queue] = false
 	default:
 		p.looked = time.Time{}
 		_ = timing.Sleep(p.stopping, p.pool.client.conn.Timings.Beat/2) // asynq sees to the stop
+	}
+	if len(p.replies) == 0 {
+		p.chosen = nil
 	}
 	return cmd
 }

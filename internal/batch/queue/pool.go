@@ -10,19 +10,33 @@ import (
 
 	"github.com/hibiken/asynq"
 
+	"github.com/snakeq/snakeq/internal/base/fault"
 	"github.com/snakeq/snakeq/internal/base/timing"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
+// A Delivery is a task as a worker gets it.
+type Delivery struct {
+	ID      string
+	Payload []byte
+	Retries int // how often it has failed before, under this ID
+	// LendSlot lets other tasks use this one's slot while it only waits, until takeBack is called.
+	LendSlot func() (takeBack func())
+}
+
 // A Handler does one task. If it returns an error, the task is tried again, four times in all.
-type Handler func(ctx context.Context, id string, payload []byte) error
+type Handler func(context.Context, Delivery) error
+
+// Final marks the error of a task that is not to be tried again. The task is archived, so asynqmon shows it.
+func Final(err error) error { return fault.Mark(err, asynq.SkipRetry) }
 
 // PoolOptions configure a Pool.
 type PoolOptions struct {
-	// These do the kinds of task. Shard and Written may be nil, and then the pool takes none of that kind.
-	Chunk, Shard, Written Handler
-	// Slots is how many tasks are held at once, and ShardSlots how many of them may name files.
+	// Handlers has one for each kind of task that the pool is to take.
+	Handlers map[task.Kind]Handler
+	// Slots is how many tasks are held at once, and FileSlots how many of them may name files.
 	// Beyond either, a task is still taken if its priority is higher than that of all those.
-	Slots, ShardSlots int
+	Slots, FileSlots int
 }
 
 // ShutdownTimeout is how long tasks get to finish. After it asynq puts them back.
@@ -44,7 +58,7 @@ type servedQueue struct {
 	rank       int // of its priority; 0 is the highest
 	namesFiles bool
 	handle     Handler
-	lastTurn   int // when the pacer last took a task from it
+	lastTaken  int // how many tasks the pacer had taken, when it last took one from here
 }
 
 func names(queues []*servedQueue) []string {
@@ -59,17 +73,14 @@ func names(queues []*servedQueue) []string {
 func (c *Client) NewPool(opts PoolOptions) *Pool {
 	p := &Pool{
 		client: c, dequeuedFrom: dequeuedFrom, bell: bell{conn: c.conn, next: make(chan struct{})},
-		slots: slots{all: tier{limit: opts.Slots}, files: tier{limit: opts.ShardSlots}, freed: make(chan struct{}, 1)},
+		slots: slots{all: tier{limit: opts.Slots}, files: tier{limit: opts.FileSlots}, freed: make(chan struct{}, 1)},
 	}
 	for rank, priority := range Priorities {
-		add := func(kind Kind, handle Handler) {
-			if handle != nil {
-				p.queues = append(p.queues, &servedQueue{name: kind.Queue(priority), rank: rank, namesFiles: kind != Chunks, handle: handle})
+		for _, kind := range task.Kinds {
+			if handle := opts.Handlers[kind]; handle != nil {
+				p.queues = append(p.queues, &servedQueue{name: Name(kind, priority), rank: rank, namesFiles: kind.NamesFiles(), handle: handle})
 			}
 		}
-		add(Chunks, opts.Chunk)
-		add(Shards, opts.Shard)
-		add(Written, opts.Written)
 	}
 	return p
 }
@@ -95,16 +106,11 @@ func (p *Pool) Run(ctx, working context.Context) {
 		default:
 		}
 		id, _ := asynq.GetTaskID(ctx)
-		return q.handle(ctx, id, t.Payload())
+		retries, _ := asynq.GetRetryCount(ctx)
+		return q.handle(ctx, Delivery{ID: id, Payload: t.Payload(), Retries: retries, LendSlot: func() func() { return p.slots.lend(q) }})
 	}))
 	<-ctx.Done()
 	server.Shutdown()
-}
-
-// Retries returns how often the task of a Handler's context has failed before.
-func Retries(ctx context.Context) int {
-	n, _ := asynq.GetRetryCount(ctx)
-	return n
 }
 
 // warnIfUnpaced is for a program that is built with a later asynq. A server tries its first dequeue at once.
@@ -128,8 +134,8 @@ func (p *Pool) config(working context.Context) asynq.Config {
 	}
 	timings := p.client.conn.Timings
 	return asynq.Config{
-		// The slots are the real bound. With more than those, the server always comes back to its pacer.
-		Concurrency:              2*(p.slots.all.limit+len(Priorities)) + 1,
+		// The slots are the real bound, and each may be lent once. With more than those, the server always comes back to its pacer.
+		Concurrency:              3*(p.slots.all.limit+len(Priorities)) + 1,
 		BaseContext:              func() context.Context { return working },
 		Queues:                   weights,
 		StrictPriority:           true,

@@ -14,44 +14,29 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
+	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
 // Priorities lists the priorities, highest first.
 var Priorities = []string{"high", "normal", "low"}
 
-// A Kind is a type of task, with a queue of its own for each priority.
-type Kind struct {
-	taskType string
-	prefix   string
-	timeout  time.Duration
-}
+// Rank is lower for a higher priority.
+func Rank(priority string) int { return slices.Index(Priorities, priority) }
 
-var (
-	// Chunks are tasks whose grids lie in Redis.
-	Chunks = Kind{taskType: "snakeq:chunk", prefix: "snakeq-", timeout: 10 * time.Minute}
-	// Shards are tasks that name files. The first release does not know their queues. One may
-	// take any time, so its worker watches that it makes progress.
-	Shards = Kind{taskType: "snakeq:shard", prefix: "snakeq-shared-", timeout: 365 * 24 * time.Hour}
-	// Written are like Shards, but their worker also writes files. The first two releases do not know their queues.
-	Written = Kind{taskType: "snakeq:written", prefix: "snakeq-written-", timeout: Shards.timeout}
-)
+// Name returns the queue of a kind of task, for a priority.
+func Name(kind task.Kind, priority string) string { return "snakeq-" + string(kind) + "-" + priority }
 
-// AllQueues returns those of every kind.
-func AllQueues() []string { return slices.Concat(Chunks.Queues(), Shards.Queues(), Written.Queues()) }
-
-// Queue returns the name of a priority's queue.
-func (k Kind) Queue(priority string) string { return k.prefix + priority }
-
-// Queues returns the names of the kind's queues, highest priority first.
-func (k Kind) Queues() []string {
-	names := make([]string, len(Priorities))
-	for i, priority := range Priorities {
-		names[i] = k.Queue(priority)
+// Names returns the queues of some kinds.
+func Names(kinds ...task.Kind) (names []string) {
+	for _, kind := range kinds {
+		for _, priority := range Priorities {
+			names = append(names, Name(kind, priority))
+		}
 	}
 	return names
 }
 
-// A Task names one task.
+// A Task names one in its queue.
 type Task struct{ Queue, ID string }
 
 const maxRetries = 3
@@ -77,9 +62,13 @@ func (c *Client) Reregister() {
 }
 
 // Send enqueues a task, unless it exists. Idle workers take it sooner after a Ring.
-func (c *Client) Send(ctx context.Context, kind Kind, t Task, payload []byte) error {
-	_, err := c.sender.Load().EnqueueContext(ctx, asynq.NewTask(kind.taskType, payload),
-		asynq.Queue(t.Queue), asynq.TaskID(t.ID), asynq.MaxRetry(maxRetries), asynq.Timeout(kind.timeout))
+func (c *Client) Send(ctx context.Context, kind task.Kind, t Task, payload []byte) error {
+	timeout := 10 * time.Minute
+	if kind.NamesFiles() {
+		timeout = 365 * 24 * time.Hour // its worker watches that it makes progress
+	}
+	_, err := c.sender.Load().EnqueueContext(ctx, asynq.NewTask("snakeq:"+string(kind), payload),
+		asynq.Queue(t.Queue), asynq.TaskID(t.ID), asynq.MaxRetry(maxRetries), asynq.Timeout(timeout))
 	if errors.Is(err, asynq.ErrTaskIDConflict) {
 		return nil
 	}
@@ -97,47 +86,35 @@ func (c *Client) LastError(t Task) string {
 
 // Delete deletes a task, unless it is active: asynq refuses that, and such a task finds nothing to do.
 func (c *Client) Delete(t Task) error {
-	_, err := c.Take(t)
-	return err
-}
-
-// Take is Delete, and reports whether the task is now out of every worker's reach.
-func (c *Client) Take(t Task) (bool, error) {
 	err := c.inspector.DeleteTask(t.Queue, t.ID)
 	if err == nil || errors.Is(err, asynq.ErrTaskNotFound) || errors.Is(err, asynq.ErrQueueNotFound) {
-		return true, nil
+		return nil
 	}
 	// asynq has no types for these. A write that Redis lost can leave a task outside the list that its state names.
 	if text := err.Error(); strings.Contains(text, "active state") || strings.Contains(text, "task is not found in") {
-		return false, nil
+		return nil
 	}
-	return false, redisconn.Retype(err)
+	return redisconn.Retype(err)
 }
 
-// DeleteArchived deletes the archived tasks whose IDs begin with prefix.
-func (c *Client) DeleteArchived(ctx context.Context, kind Kind, prefix string) error {
-	return c.deleteListed(ctx, kind, prefix, c.archivedIDs)
-}
-
-// DeletePending deletes the tasks whose IDs begin with prefix, and that wait for a worker.
-func (c *Client) DeletePending(ctx context.Context, kind Kind, prefix string) error {
-	return c.deleteListed(ctx, kind, prefix, c.pendingIDs)
-}
-
-func (c *Client) deleteListed(ctx context.Context, kind Kind, prefix string, list func(context.Context, string) ([]string, error)) error {
-	for _, queue := range kind.Queues() {
-		ids, err := list(ctx, queue)
-		if err != nil {
-			return err
+// DeleteAll deletes the tasks of a kind whose IDs begin with prefix, and that are in one of some states.
+func (c *Client) DeleteAll(ctx context.Context, kind task.Kind, prefix string, states ...State) error {
+	tasks, err := c.list(ctx, Names(kind), states)
+	for _, t := range tasks {
+		if err == nil && strings.HasPrefix(t.ID, prefix) {
+			err = c.Delete(t)
 		}
-		for _, id := range ids {
-			if !strings.HasPrefix(id, prefix) {
-				continue
-			}
-			if err := c.Delete(Task{queue, id}); err != nil {
-				return err
-			}
-		}
+	}
+	return err
+}
+
+// DeleteQueue deletes a queue that no worker serves any more, with all its tasks.
+func (c *Client) DeleteQueue(ctx context.Context, name string) error {
+	if err := c.deleteActive(ctx, name); err != nil {
+		return err
+	}
+	if err := c.inspector.DeleteQueue(name, true); !errors.Is(err, asynq.ErrQueueNotFound) {
+		return redisconn.Retype(err)
 	}
 	return nil
 }

@@ -59,3 +59,9 @@ func (s *slots) release(q *servedQueue) {
 	default:
 	}
 }
+
+// lend frees a task's slot for a while. Taking it back may put a tier above its limit, until another task ends.
+func (s *slots) lend(q *servedQueue) (takeBack func()) {
+	s.release(q)
+	return func() { s.take(q) }
+}

@@ -56,6 +56,8 @@ const (
 	fullWord        = "OOM command not allowed"
 	clientLimitWord = "max number of clients"
 	readOnlyWord    = "READONLY "
+	wrongTypeWord   = "WRONGTYPE "
+	deniedWord      = "NOPERM "
 	passwordAdvice  = "check the user and password in the URL, or in SNAKEQ_REDIS_PASSWORD"
 	movingName      = "the Cluster is moving a slot"
 	movingAdvice    = `if that does not end, run "redis-cli --cluster fix"`
@@ -67,11 +69,11 @@ var causes = []cause{
 	{readOnlyWord, true, "Redis is a read-only replica", "name its master with --redis"},
 	{"NOREPLICAS ", true, "Redis has too few replicas to accept writes", "bring a replica back, or lower its min-replicas-to-write"},
 	{fullWord, false, "Redis is full", `free memory with "snakeq rm BATCH" or "snakeq cache clear", or raise its maxmemory`},
-	{"WRONGTYPE ", false, "the data in Redis is damaged",
+	{wrongTypeWord, false, "the data in Redis is damaged",
 		`another program has overwritten a key of snakeq's; if it is a batch's, "snakeq rm BATCH" removes it`},
 	{"NOAUTH ", false, "Redis wants a password", passwordAdvice},
 	{"WRONGPASS ", false, "Redis refuses the password", passwordAdvice},
-	{"NOPERM ", false, "Redis denies this user a command or a key", passwordAdvice + ", and the user's ACL rule"},
+	{deniedWord, false, "Redis denies this user a command or a key", passwordAdvice + ", and the user's ACL rule"},
 	{"CLUSTERDOWN ", true, "the Cluster is down", `if no replica takes over, start the master again; "redis-cli --cluster check" says which`},
 	{"TRYAGAIN ", true, movingName, movingAdvice},
 	{"access a non local key", true, movingName, movingAdvice},
@@ -129,6 +131,12 @@ func IsAway(err error) bool {
 
 // IsFull reports whether Redis refused a command for lack of memory.
 func IsFull(err error) bool { return replies(err, fullWord) }
+
+// IsWrongType reports whether a command has met a key that another program has overwritten.
+func IsWrongType(err error) bool { return replies(err, wrongTypeWord) }
+
+// IsDenied reports whether the user's ACL rule forbids a command or a key.
+func IsDenied(err error) bool { return replies(err, deniedWord) }
 
 // IsTransient reports whether waiting may cure err. An error that is not listed here is permanent.
 func IsTransient(err error) bool {

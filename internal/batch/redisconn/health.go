@@ -28,7 +28,7 @@ func (c *Conn) CheckUsable(ctx context.Context) (Memory, error) {
 		return m, err
 	}
 	// A user may be denied this key, and still be allowed those that it needs.
-	if refused != nil && !IsFull(refused) && !replies(refused, "NOPERM ") {
+	if refused != nil && !IsFull(refused) && !IsDenied(refused) {
 		return m, fmt.Errorf("cannot use Redis at %s: %w", c.Addr, refused)
 	}
 	if m.evictsBatches() {

@@ -80,7 +80,7 @@ func (c *Conn) greet(ctx context.Context, host string) greeting {
 	pipe := c.Pipeline()
 	ping, hello := pipe.Ping(ctx), redis.NewMapStringInterfaceCmd(ctx, "hello")
 	_ = pipe.Process(ctx, hello) // this only queues it
-	err := within(ctx, func() error {
+	err := Within(ctx, func() error {
 		_, _ = pipe.Exec(ctx) // a server without HELLO is no Cluster
 		return explain(ping.Err())
 	})
@@ -110,8 +110,8 @@ func firstAnswer(greetings chan greeting) (greeting, error) {
 	return greeting{}, errors.Join(errs...)
 }
 
-// within ends with ctx. A context alone does not bound a handshake, or the search for a Sentinel's master.
-func within(ctx context.Context, ask func() error) error {
+// Within ends with ctx. A context alone does not bound a handshake, or the search for a Sentinel's master.
+func Within(ctx context.Context, ask func() error) error {
 	answer := make(chan error, 1)
 	go func() { answer <- ask() }()
 	select {
@@ -127,7 +127,7 @@ func (c *Conn) Answers(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
 	defer cancel()
 	ping := func(_ int, m *master) error { return m.Ping(ctx).Err() }
-	return within(ctx, func() error { return onEach(c.masters(), ping) }) == nil
+	return Within(ctx, func() error { return onEach(c.masters(), ping) }) == nil
 }
 
 // unreachable says what to do about a first contact that failed.

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -134,7 +135,7 @@ func TestALinkIsJudgedAgain(t *testing.T) {
 // Redis 7.2.0 to 7.2.4 write a large number in exponent form, so no script may hand one to Redis.
 func TestScriptsPassOnlyStringsToRedis(t *testing.T) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
-		got, err := redisconn.NewScript(`return call('ECHO', 125 * 86400000 * 100000)`).Run(s.Ctx, s.Conn, nil).Text()
+		got, err := redisconn.NewScript(fstest.MapFS{"lua/echo.lua": {Data: []byte(`return call('ECHO', 125 * 86400000 * 100000)`)}}, "echo")().Run(s.Ctx, s.Conn, nil).Text()
 		if err != nil || got != "1080000000000000" {
 			t.Errorf("got %q, %v", got, err)
 		}

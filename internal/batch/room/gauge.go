@@ -3,6 +3,7 @@ package room
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,7 +18,7 @@ const KeySize = 180
 
 // The sum of these two keys is an upper bound on Reserved.Growth, which spares most readings a look at
 // every unfinished batch. Each admission raises the first, and each exact count sets the second.
-// That one lapses, since enqueuers of 614aaa1 and before raise nothing.
+// That one lapses, since an enqueuer may die between an admission and its raise.
 const addedKey, baseKey = "snakeq:v1:{reserved}:added", "snakeq:v1:{reserved}:base"
 
 // shortWhile is how old the figures of a worker's reading may be.
@@ -27,6 +28,8 @@ const shortWhile = 50 * time.Millisecond
 type Gauge struct {
 	conn   *redisconn.Conn
 	ledger *ledger.Ledger
+
+	refused atomic.Bool // see NoteFull
 
 	mu    sync.Mutex
 	bound bound
@@ -61,19 +64,37 @@ func (g *Gauge) Read(ctx context.Context, hasRoom func(Reading) bool) (Reading, 
 	return g.read(ctx, 0, hasRoom)
 }
 
-// Fits is for every task of a worker. Its figures may be a moment old, and it asks
+// recent is Read for every task of a worker. Its figures may be a moment old, and it asks
 // Redis nothing unless that had a limit when it was last asked.
-func (g *Gauge) Fits(ctx context.Context, hasRoom func(Reading) bool) (bool, error) {
-	if !g.conn.HasLimit() {
-		return true, nil
+func (g *Gauge) recent(ctx context.Context, hasRoom func(Reading) bool) (Reading, error) {
+	if g.refused.Load() {
+		if redisconn.IsFull(g.conn.ProbeWrite(ctx)) {
+			return full, nil
+		}
+		g.refused.Store(false)
 	}
-	r, err := g.read(ctx, shortWhile, func(r Reading) bool { return hasRoom(r) || !hasRoom(Reading{Memory: r.Memory}) })
-	return hasRoom(r), err
+	if !g.conn.HasLimit() {
+		return Reading{}, nil
+	}
+	return g.read(ctx, shortWhile, func(r Reading) bool { return hasRoom(r) || !hasRoom(Reading{Memory: r.Memory}) })
 }
 
-// FitsCache is Fits for so many more bytes of the cache.
+// full is a reading in which nothing fits.
+var full = Reading{Memory: redisconn.Memory{Used: 1, Limit: 1}}
+
+// NoteFull is for a Redis that has refused a write although it seemed to have room, as one does that hides its limit.
+// A worker then finds no room until it takes writes again.
+func (g *Gauge) NoteFull() { g.refused.Store(true) }
+
+// ForPage takes a recent reading for a page of so many bytes.
+func (g *Gauge) ForPage(ctx context.Context, bytes int) (Reading, error) {
+	return g.recent(ctx, func(r Reading) bool { return r.FitsPage(bytes) })
+}
+
+// FitsCache reports whether the cache may grow by so many bytes, by a recent reading.
 func (g *Gauge) FitsCache(ctx context.Context, bytes int64) (bool, error) {
-	return g.Fits(ctx, func(r Reading) bool { return r.FitsCache(bytes) })
+	r, err := g.recent(ctx, func(r Reading) bool { return r.FitsCache(bytes) })
+	return r.FitsCache(bytes), err
 }
 
 // read looks at the memory last, so that rows that are committed in between are counted twice rather than not at all.
@@ -171,11 +192,11 @@ func (g *Gauge) recount(ctx context.Context, before bound) ([]*ledger.Batch, err
 // growth is how much more memory is in use once grids have become rows.
 func growth(grids, rows int64) int64 { return max(allocated(rows)-grids, 0) }
 
-// Reserve raises the bound, after chunks have or may have been admitted, and before their enqueuer's turn ends.
-func (g *Gauge) Reserve(ctx context.Context, chunks []task.Packed) {
+// Reserve raises the bound, after tasks have or may have been admitted, and before their enqueuer unlocks.
+func (g *Gauge) Reserve(ctx context.Context, tasks []task.Packed) {
 	var bytes int64
-	for _, c := range chunks {
-		bytes += growth(int64(len(c.Data)), int64(c.RowsSize))
+	for _, t := range tasks {
+		bytes += growth(int64(len(t.Data)), int64(t.RowsSize))
 	}
 	if bytes > 0 && g.conn.HasLimit() && g.conn.IncrBy(ctx, addedKey, bytes).Err() != nil {
 		g.conn.Del(ctx, baseKey) // if this fails too, the next sweep mends the bound
@@ -189,7 +210,7 @@ func (g *Gauge) estimateUsed(ctx context.Context) (int64, error) {
 	batches, err := g.ledger.Batches(ctx)
 	for _, b := range batches {
 		used += allocated(b.Backlog)
-		if !b.Drained && b.Format != ledger.Written {
+		if !b.Drained && b.Pages > 0 {
 			used += allocated(int64(b.Done) * task.AnswerSize)
 		}
 	}

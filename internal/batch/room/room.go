@@ -11,9 +11,12 @@ import (
 // The shares of the limit, in percent, at which each kind of write stops.
 const (
 	cacheShare = 50
-	bulkShare  = 70 // chunks, many at a time, and the pages of shards
-	lastShare  = 90 // one chunk of a batch that has no other waiting
+	bulkShare  = 70 // tasks, many at a time, and pages
+	lastShare  = 90 // one task of a batch that has no other open, or those of a small one
 )
+
+// smallShare is the most, in percent, that the open tasks of a small batch take.
+const smallShare = 1
 
 // Reserved is the memory that unfinished batches use or will need. All are bytes of Redis's memory.
 type Reserved struct {
@@ -46,7 +49,7 @@ func (r Reading) FitsPage(bytes int) bool { return r.fits(2*allocated(int64(byte
 
 const minPageBytes, maxPageBytes = 16 << 10, 256 << 10
 
-// PageBytes returns how large a batch's pages should be. Workers commit without taking turns,
+// PageBytes returns how large a batch's pages should be. Workers commit without a lock,
 // so many pages must fit between where they stop and the limit.
 func PageBytes(limit int64) int {
 	if limit == 0 {
@@ -56,33 +59,35 @@ func PageBytes(limit int64) int {
 }
 
 // WithTask returns the reading after a task of so many bytes has been enqueued.
-func (r Reading) WithTask(payload int64) Reading {
+func (r Reading) WithTask(payload int) Reading {
 	const overhead = 1 << 10
-	r.Used += 2*allocated(payload) + overhead // while it runs, its worker's heartbeat has the payload too
+	r.Used += 2*allocated(int64(payload)) + overhead // while it runs, its worker's heartbeat has the payload too
 	return r
 }
 
-// FitChunks returns how many of the chunks may be sent now.
-func (r Reading) FitChunks(chunks []task.Packed) int {
+// FitTasks returns how many of the tasks may be admitted now, to a batch whose open tasks take backlog bytes.
+// A batch that needs next to nothing is not held to one task at a time by those that have filled the bulk share.
+func (r Reading) FitTasks(tasks []task.Packed, backlog int64) int {
 	var need int64
-	for n, c := range chunks {
+	for n, c := range tasks {
 		data, rows := allocated(int64(len(c.Data))), allocated(int64(c.RowsSize))
-		need += data + max(data, rows) // on its way in, a chunk is in a buffer too
-		if !r.fits(need, bulkShare) {
+		need += data + max(data, rows) // on its way in, its input is in a buffer too
+		isSmall := backlog+need <= r.Limit/100*smallShare
+		if !r.fits(need, bulkShare) && (!isSmall || !r.fits(need+r.Backlog/4, lastShare)) {
 			return n
 		}
 	}
-	return len(chunks)
+	return len(tasks)
 }
 
-// needAlone allows for the chunk, its copies in the buffers of two connections, and its rows.
+// needAlone allows for the input, its copies in the buffers of two connections, and its rows.
 func needAlone(c task.Packed) int64 { return int64(3*len(c.Data) + c.RowsSize) }
 
-// FitsAlone reports whether a batch that has no chunk waiting may send one. It leaves
+// FitsAlone reports whether a batch that has no open task may admit one. It leaves
 // room for the buffers through which workers read the others.
 func (r Reading) FitsAlone(c task.Packed) bool { return r.fits(needAlone(c)+r.Backlog/4, lastShare) }
 
-// StopsEnqueuers reports whether even a modest chunk has to wait.
+// StopsEnqueuers reports whether even a modest task has to wait.
 func (r Reading) StopsEnqueuers() bool {
 	const modestNeed = 1 << 20
 	return !r.fits(modestNeed+r.Backlog/4, lastShare)
@@ -91,12 +96,12 @@ func (r Reading) StopsEnqueuers() bool {
 // StopsNothing reports whether neither an enqueuer nor a page has to wait.
 func (r Reading) StopsNothing() bool { return !r.StopsEnqueuers() && r.FitsPage(maxPageBytes) }
 
-// CouldEverFit reports whether an empty Redis would take the chunk.
+// CouldEverFit reports whether an empty Redis would take the task.
 func (r Reading) CouldEverFit(c task.Packed) bool {
 	return Reading{Memory: redisconn.Memory{Limit: r.Limit}}.FitsAlone(c)
 }
 
-// WillFit reports whether the chunk fits once workers have done all that waits.
+// WillFit reports whether the task fits once workers have done all that waits.
 func (r Reading) WillFit(c task.Packed) bool {
 	freed := r.Freed
 	if r.Backlog > 0 {

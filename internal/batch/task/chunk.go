@@ -133,7 +133,7 @@ func (c *Chunk) Decode(data []byte) error {
 		d.Fail(wire.ErrDamaged)
 	}
 	if err := d.End(); err != nil {
-		return fmt.Errorf("cannot read the chunk: %w", err)
+		return fmt.Errorf("cannot read the task's grids: %w", err)
 	}
 	return nil
 }

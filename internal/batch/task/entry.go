@@ -8,6 +8,9 @@ import (
 	"github.com/snakeq/snakeq/solver"
 )
 
+// EntryPrefix begins the key of every cache entry. The grid's hash follows it.
+const EntryPrefix = "snakeq:v1:grid:"
+
 // AppendEntry appends the answer as a cache entry: "<outcome> <moves> <rows> <cols> [<path>]".
 func (a *Answer) AppendEntry(b []byte) []byte {
 	b = append(b, a.Outcome...)

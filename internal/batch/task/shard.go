@@ -223,7 +223,7 @@ func (c Closing) String() string {
 func ParseClosing(text string) (Closing, error) {
 	var c Closing
 	if _, err := fmt.Sscan(text, &c.Pages, &c.Rows, &c.Lines, &c.Continues); err != nil {
-		return c, fmt.Errorf("cannot read the end of a shard: %w", wire.ErrDamaged)
+		return c, fmt.Errorf("cannot read the end of a task: %w", wire.ErrDamaged)
 	}
 	return c, nil
 }

@@ -66,7 +66,7 @@ type failures struct {
 // add returns the error if it is of another kind, such as a full disk.
 func (f *failures) add(err error) error {
 	switch {
-	case !concernsOneFile(err):
+	case !ConcernsOneFile(err):
 		return err
 	case len(f.first) < record.MaxNamed:
 		f.first = append(f.first, err)
@@ -76,7 +76,8 @@ func (f *failures) add(err error) error {
 	return nil
 }
 
-func concernsOneFile(err error) bool {
+// ConcernsOneFile is false for an error that the other files would meet too.
+func ConcernsOneFile(err error) bool {
 	kinds := []error{input.ErrRead, field.ErrUnfit, errTaken, storage.ErrBadName}
 	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }

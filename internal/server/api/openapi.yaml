@@ -135,7 +135,7 @@ paths:
     parameters: [$ref: '#/components/parameters/id']
     post:
       operationId: retryBatch
-      summary: Mend a batch, and rerun its failed chunks
+      summary: Mend a batch, and rerun its failed tasks
       responses:
         '200': {$ref: '#/components/responses/Status'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -423,7 +423,6 @@ components:
         bytes: {type: integer, description: The size of a shared or written batch's files.}
         bytes_done: {type: integer}
         mismatched: {type: integer, description: Answers that differ from the expected ones.}
-        uncompared: {type: integer, description: 'Grids that this count leaves out, because a worker of the first release did them.'}
         files: {type: integer, description: The input files of a written batch.}
         files_done: {type: integer, description: Those that were done before count too.}
         output: {type: string, description: 'The folder of a written batch, by its path under the output root.'}
@@ -454,7 +453,7 @@ components:
       required: [batch, chunk, attempt]
       properties:
         batch: {type: string}
-        chunk: {type: integer}
+        chunk: {type: integer, description: 'The number of the task in its batch.'}
         attempt: {type: integer, minimum: 1}
         started: {type: string, format: date-time}
         phase: {type: string, enum: [reading, solving, writing, waiting for Redis]}

@@ -22,7 +22,7 @@ const maxTasksAPage = 100
 
 func describe(_ string, payload []byte) string {
 	files := func(s *task.Shard) string {
-		return fmt.Sprintf("batch %.64s, chunk %d, %.300s, %s", s.Batch, s.Number, record.Clean(s.Describe()), report.Size(s.Bytes()))
+		return fmt.Sprintf("batch %.64s, task %d, %.300s, %s", s.Batch, s.Number, record.Clean(s.Describe()), report.Size(s.Bytes()))
 	}
 	if s, err := task.DecodeShard(payload); err == nil {
 		return files(&s)
@@ -34,7 +34,7 @@ func describe(_ string, payload []byte) string {
 	if err != nil {
 		return fmt.Sprintf("%s bytes that this snakeq cannot read", report.Number(len(payload)))
 	}
-	return fmt.Sprintf("batch %.64s, chunk %d, %s, %.1f KB", h.Batch, h.Number, report.Count(h.Count, "grid"), float64(h.Size)/1024)
+	return fmt.Sprintf("batch %.64s, task %d, %s, %.1f KB", h.Batch, h.Number, report.Count(h.Count, "grid"), float64(h.Size)/1024)
 }
 
 func asynqmonHandler(client redis.UniversalClient, root string, readOnly bool) http.Handler {

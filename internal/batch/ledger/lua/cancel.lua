@@ -1,10 +1,9 @@
--- Stops a batch that has not ended, and deletes the data of its open chunks.
-if get('cancelled') then return {'ok'} end
-if get('sealed') and count('chunks') == count('committed') and call('HLEN', open) == 0 then return {'ok'} end
+-- Stops a batch that has not ended, and deletes the input of its open tasks.
+if get('cancelled') or (get('sealed') and isIdle()) then return {'ok'} end
 
--- After a delete, Redis lets a script write even when it is full.
+writeEvenIfFull(meta)
 call('HDEL', meta, 'finished')
-for _, chunk in ipairs(call('HKEYS', open)) do call('UNLINK', data(chunk)) end
+for _, number in ipairs(call('HKEYS', open)) do call('UNLINK', inputKey(number)) end
 set('cancelled', 1)
 save()
 return {'ok'}

@@ -1,11 +1,7 @@
--- Notes that a shared file has changed, or forgets all such notes. Fences stay.
--- ARGV  the last shard of the file, or '' to forget
-if ARGV[2] == '' then
-	local fences = ' '
-	for fence in string.gmatch(get('changed') or '', 'fence %d+ ') do fences = fences .. fence end
-	call('HDEL', meta, 'changed')
-	if fences ~= ' ' then call('HSET', meta, 'changed', fences) end
-elseif not hasChanged(ARGV[2]) then
-	call('HSET', meta, 'changed', (get('changed') or ' ') .. ARGV[2] .. ' ')
+-- Notes that a file has changed.
+-- Args  last: the last task of the file
+if not hasChanged(args.last) then
+	writeEvenIfFull(meta)
+	call('HSET', meta, 'changed', (get('changed') or ' ') .. args.last .. ' ')
 end
 return {'ok'}

@@ -1,8 +1,15 @@
 -- Makes a batch, unless one has that name.
--- KEYS     meta
--- ARGV     the enqueuer, then fields and their values
+-- Keys     meta
+-- Args     enqueuer; all the others become fields of the record
 -- Returns  the generation of the batch that has the name
-if call('EXISTS', KEYS[1]) == 0 then
-	call('HSET', KEYS[1], 'created', now(), 'beat:' .. ARGV[1], now(), unpack(ARGV, 2))
+local meta = KEYS[1]
+if call('EXISTS', meta) == 0 then
+	local fields = {'created', now(), 'beat:' .. args.enqueuer, now()}
+	args.enqueuer = nil
+	for name, value in pairs(args) do
+		table.insert(fields, name)
+		table.insert(fields, value)
+	end
+	call('HSET', meta, unpack(fields))
 end
-return call('HGET', KEYS[1], 'generation') or ''
+return call('HGET', meta, 'gen') or ''

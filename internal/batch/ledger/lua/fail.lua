@@ -1,12 +1,13 @@
--- Marks a chunk as failed, unless it has been committed or copied since it was read.
--- ARGV     the chunk, its attempt as last read, the cause, whether that is that the roots differ
+-- Marks a task as failed.
+-- Args     task, and its attempt and state as they were read
+--          cause; roots_differ; halts: no other task is to be sent while this one is failed
 -- Returns  'failed' if it did
-local entry = openEntry(ARGV[2])
-if not entry or entry.attempt > tonumber(ARGV[3]) then return {'ok'} end
--- A task can run before the ledger has noted it. That note must not clear this failure.
-if entry.attempt < tonumber(ARGV[3]) then
-	entry.attempt, entry.place = ARGV[3], 'own'
-	call('HSET', open, ARGV[2], entryText(entry))
-end
-call('HSET', meta, 'failed:' .. ARGV[2], ARGV[4], 'roots_differ', ARGV[5])
+local task = readUnmovedTask()
+if not task then return {'ok'} end
+writeEvenIfFull(meta)
+-- The cause goes first, so that a torn script leaves no failed task that the batch does not know of.
+call('HSET', meta, 'failed:' .. args.task, args.cause, 'roots_differ', args.roots_differ)
+if args.halts == '1' then call('HSET', meta, 'halted', args.task) end
+task.state = 'failed'
+writeTask(args.task, task)
 return {'ok', 'failed'}

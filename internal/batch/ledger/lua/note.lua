@@ -1,17 +1,16 @@
--- Notes the names of files, while their kind has few.
--- ARGV  how many names a kind may have; then for each name, its kind and itself
-local counts = {}
-for _, field in ipairs(call('HKEYS', meta)) do
-	local kind = string.match(field, '^(%a+):') or ''
-	counts[kind] = (counts[kind] or 0) + 1
-end
+-- Notes the names of files, while their sort has few.
+-- Args  most: how many names a sort may have; and note1, note2 and so on, each as '<sort>:<name>'
+local function sortOf(field) return string.match(field, '^(%a+):') or '' end
 
--- After a delete, Redis lets a script write even when it is full.
-call('HDEL', meta, 'none')
-for i = 3, #ARGV, 2 do
-	local kind = ARGV[i]
-	if (counts[kind] or 0) < tonumber(ARGV[2]) then
-		counts[kind] = (counts[kind] or 0) + call('HSET', meta, kind .. ':' .. ARGV[i + 1], 1)
-	end
+local counts = parseWords('')
+for _, field in ipairs(call('HKEYS', meta)) do counts[sortOf(field)] = counts[sortOf(field)] + 1 end
+
+writeEvenIfFull(meta)
+local i = 1
+while args['note' .. i] do
+	local field = args['note' .. i]
+	local sort = sortOf(field)
+	if counts[sort] < tonumber(args.most) then counts[sort] = counts[sort] + call('HSET', meta, field, 1) end
+	i = i + 1
 end
 return {'ok'}
