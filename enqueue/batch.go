@@ -153,7 +153,7 @@ func otherOptions(first, now ledger.Params) error {
 	what := "how it is read"
 	if first.Paths != now.Paths {
 		what = "whether it asks for paths"
-	} else if first.Kind != now.Kind {
+	} else if first.Input == now.Input {
 		what = "whether it is shared"
 	}
 	return fault.Advise(fmt.Errorf("%w, in %s", ErrMismatch, what), fmt.Sprintf("it began with %s, and this has %s", describe(first), describe(now)))

@@ -71,10 +71,27 @@ func TestASubmissionWaitsAtItsBacklog(t *testing.T) {
 		go func() { sent <- batch.Submit(f.Ctx, slices.Values(f.records)) }()
 		testenv.Eventually(t, "it says why it waits", func() bool { return strings.Contains(f.Log.String(), "no worker is alive") })
 		if got := f.status(); got.Total != 2000 {
-			t.Errorf("more than one chunk waits: %+v", got)
+			t.Errorf("more than one task waits: %+v", got)
 		}
 		f.startWorker(worker.Options{})
 		testenv.Check(t, <-sent)
 		f.finish(enqueue.ResultsOptions{})
 	})
+}
+
+func TestAnswerDoesNotWaitForASilentRedis(t *testing.T) {
+	f, r := withLimit(t, "0")
+	silent := testenv.StartProxy(t, r.Addr, testenv.Faults{})
+	f = newFixture(t, testenv.Connect(t, enqueue.Redis{URL: silent.Addr}))
+	silent.Set(testenv.Faults{Hold: "\r\n"})
+	ctx, cancel := context.WithTimeout(f.Ctx, 15*time.Second) // less than one read may take
+	defer cancel()
+	answered := 0
+	uncached, err := f.Answer(ctx, slices.Values(f.records[:3]), enqueue.AnswerOptions{}, func(rows []enqueue.Row) error {
+		answered += len(rows)
+		return nil
+	})
+	if err != nil || answered != 3 || uncached != 3 {
+		t.Errorf("%d grids are answered and %d not cached: %v", answered, uncached, err)
+	}
 }

@@ -38,6 +38,7 @@ func TestTheMigrationOfEachRelease(t *testing.T) {
 }
 
 func migrateNearlyFull(s shell, r *testenv.Redis) {
+	testenv.Check(s.t, r.Client.SetRange(s.t.Context(), "filler", 16<<20, "x").Err())
 	used := testenv.Must(strconv.Atoi(r.Info(s.t, "used_memory")))
 	testenv.Check(s.t, r.Client.ConfigSet(s.t.Context(), "maxmemory", fmt.Sprint(used*100/85)).Err())
 	s.run(0, "status")

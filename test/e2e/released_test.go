@@ -195,7 +195,7 @@ func (s shell) readsAsItDid(b storedBatch, commit string) {
 }
 
 func mismatches(t *testing.T, rows string) (n int) {
-	for _, row := range testenv.Decode[struct{ Moves, Expected *int }](t, strings.NewReader(rows)) {
+	for _, row := range testenv.Decode[testenv.Row](t, strings.NewReader(rows)) {
 		if row.Moves != nil && row.Expected != nil && *row.Moves != *row.Expected {
 			n++
 		}

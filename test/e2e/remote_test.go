@@ -138,7 +138,7 @@ func TestAnObjectThatIsReplacedFailsTheBatchByName(t *testing.T) {
 				}
 			}
 			s.fails(2, "enqueue --shared --batch b "+root+"/g.jsonl", "differs")
-			testenv.Eventually(t, "no task runs", func() bool { return testenv.Must(inspector(r).GetQueueInfo("snakeq-files-normal")).Size == 0 })
+			untilNoSharedTaskRuns(t, r)
 			store(original, 1)
 			s.run(0, "retry", "b")
 			s.finish("b", d)

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -120,6 +121,13 @@ func heldAtKey(s shell, r *testenv.Redis, part string) (*testenv.Process, *teste
 	return w, proxy
 }
 
+func untilNoSharedTaskRuns(t *testing.T, r *testenv.Redis) {
+	testenv.Eventually(t, "no task runs", func() bool {
+		info := testenv.Must(inspector(r).GetQueueInfo("snakeq-files-normal"))
+		return info.Size == info.Archived
+	})
+}
+
 func TestAFileThatChangesFailsTheBatchByName(t *testing.T) {
 	for name, change := range map[string]func(path string, other []byte) error{
 		"rewritten": func(path string, other []byte) error { return os.WriteFile(path, other, 0o600) },
@@ -146,11 +154,7 @@ func TestAFileThatChangesFailsTheBatchByName(t *testing.T) {
 					t.Fatalf("row %d is %+v", i, row)
 				}
 			}
-			drainedOrArchived := func() bool {
-				info := testenv.Must(inspector(r).GetQueueInfo("snakeq-files-normal"))
-				return info.Size == info.Archived
-			}
-			testenv.Eventually(t, "no task runs", drainedOrArchived)
+			untilNoSharedTaskRuns(t, r)
 			s.write("g.jsonl", string(original))
 			testenv.Check(t, os.Chtimes(d.Path, time.Time{}, modified))
 			s.run(0, "retry", "b")
@@ -168,10 +172,11 @@ func TestATaskReadsNothingOutsideTheRoot(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "g.jsonl")
 	testenv.Check(t, os.Rename(d.Path, outside))
 	testenv.Check(t, os.Symlink(outside, d.Path))
-	for _, path := range []string{outside, testenv.Must(filepath.Rel(s.dir, outside))} {
+	for i, path := range []string{outside, testenv.Must(filepath.Rel(s.dir, outside))} {
 		shard := testenv.Must(task.DecodeShard(queued.Payload))
 		shard.Files[0].Path, shard.Files[0].Layout = path, input.Whole
-		testenv.Must(asynq.NewClientFromRedisClient(r.Client).Enqueue(asynq.NewTask(queued.Type, shard.Pack().Payload), asynq.Queue(queued.Queue), asynq.MaxRetry(0)))
+		forged := asynq.NewTask(queued.Type, shard.Pack().Payload, asynq.TaskID(fmt.Sprint(queued.ID, i+1)), asynq.Queue(queued.Queue), asynq.MaxRetry(0))
+		testenv.Must(asynq.NewClientFromRedisClient(r.Client).Enqueue(forged))
 	}
 	w := s.worker()
 	s.fails(3, "results --wait b", "g.jsonl", "choose a higher one")
@@ -204,6 +209,22 @@ func TestAnotherWorkerGoesOnInTheMiddleOfAShard(t *testing.T) {
 	}
 }
 
+func TestAResumeMaySpellAHalfStoredFileOtherwise(t *testing.T) {
+	s, r, d := sharing(t, 60_000)
+	s = s.quick()
+	s.share("--split", "0", "g.jsonl")
+	victim, _ := heldAt(s, r, d, 30_000)
+	s.until("b", "is half stored", func(got status) bool { return got.Done > 0 })
+	victim.Kill()
+	blind := s.worker("--data-root", t.TempDir())
+	s.fails(3, "wait b", "no such file")
+	blind.Signal(syscall.SIGTERM)
+	blind.Expect(0)
+	s.share("--split", "0", "./g.jsonl")
+	s.worker()
+	s.finish("b", d)
+}
+
 func TestRowsThatDoNotFitWaitForRoom(t *testing.T) {
 	s, r, d := sharing(t, 400_000, "--maxmemory", "16mb")
 	s = s.quick()
@@ -213,7 +234,7 @@ func TestRowsThatDoNotFitWaitForRoom(t *testing.T) {
 	says(t, waiting, "Redis full")
 	contains(t, waiting.Err.String(), "--drain")
 	s.until("b", "says why it waits", func(got status) bool { return got.Waiting == "Redis full" })
-	// The shards that wait leave a slot for other work.
+	// The tasks that wait leave their slots to other work.
 	s.run(0, "enqueue", "--batch", "small", s.write("g.json", shaft))
 	s.run(0, "results", "--wait", "small")
 	r.Client.ConfigSet(t.Context(), "maxmemory", "64mb")

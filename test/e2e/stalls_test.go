@@ -5,8 +5,10 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/snakeq/snakeq/test/testenv"
 )
@@ -146,5 +148,45 @@ func TestAFileThatVanishesInterruptsTheBatch(t *testing.T) {
 	s.run(0, "enqueue", "--batch", "b", first.Path, s.write("last.json", shaft))
 	if got := rows(t, s.run(0, "results", "--wait", "b")); len(got) != 200_001 || *got[200_000].Moves != 7 {
 		t.Errorf("%d rows", len(got))
+	}
+}
+
+func TestASecondReaderDrainsABatchThatIsStillBeingSent(t *testing.T) {
+	s, r := withRedis(t, "--maxmemory", "12mb")
+	d := testenv.NewDataset(t, "g.pbm", 300_000, 6, 1) // their rows would fill Redis
+	enqueuer := s.start("enqueue", "--batch", "b", "--no-cache", d.Path)
+	says(t, enqueuer, "no worker")
+	first := s.start("results", "--wait", "--drain", "b")
+	w := s.at(testenv.StartProxy(t, r.Addr, testenv.Faults{Delay: 20 * time.Millisecond}).Addr).worker("--concurrency", "1")
+	testenv.Eventually(t, "rows are drained", func() bool { return strings.Count(first.Out.String(), "\n") > 4000 })
+	first.Signal(os.Interrupt)
+	first.Expect(130)
+	second := s.start("results", "--wait", "--drain", "b")
+	s.worker()
+	enqueuer.Expect(0)
+	contains(t, second.Expect(3).Err.String(), "an earlier reader has drained some")
+	w.Kill()
+
+	// Rows that the first has printed but not freed come again.
+	rest := rows(t, second)
+	if printed := strings.Count(first.Out.String(), "\n"); rest[0].Index > printed || rest[0].Index+len(rest) != 300_000 {
+		t.Errorf("the first has printed %d rows, and the second %d from %d", printed, len(rest), rest[0].Index)
+	}
+}
+
+func TestRowsInAGapOutliveAReaderThatDrainsPastIt(t *testing.T) {
+	s, r, d := queued(t)
+	s = s.quick()
+	testenv.Check(t, inspector(r).ArchiveTask("snakeq-grids-normal", pending(t, r)[3].ID))
+	s.worker()
+	s.until("b", "has all but one task", func(got status) bool { return got.State == "failed" && got.Done == 18_000 })
+	got := rows(t, s.run(3, "results", "--drain", "b"))
+	s.run(0, "retry", "b")
+	got = append(got, rows(t, s.run(3, "results", "--wait", "--drain", "b"))...)
+	slices.SortFunc(got, func(a, b testenv.Row) int { return a.Index - b.Index })
+	for i := range 20_000 {
+		if len(got) != 20_000 || got[i].Index != i || !d.IsRight(got[i]) {
+			t.Fatalf("of %d rows, number %d is missing or wrong", len(got), i)
+		}
 	}
 }

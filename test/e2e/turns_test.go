@@ -27,8 +27,8 @@ type turnstile struct {
 }
 
 // withTurnstile returns a shell whose data root is a turnstile. Each slow file is large enough for a task of its own.
-func withTurnstile(t *testing.T) (shell, *turnstile) {
-	s, _ := withRedis(t)
+func withTurnstile(t *testing.T, redisArgs ...string) (shell, *turnstile) {
+	s, _ := withRedis(t, redisArgs...)
 	s.put("small.jsonl", shaft)
 	ts := &turnstile{t: t}
 	for i := range slowFiles {
@@ -184,4 +184,15 @@ func TestAllMissingFilesAreNamed(t *testing.T) {
 	contains(t, page, "Failed tasks", "the first 20 of 30", "<td class=\"text\">data/19.json</td>")
 	// Workers cannot help a batch that has failed.
 	contains(t, get(t, url+"/metrics"), "snakeq_tasks_unfinished 0\n", "snakeq_backlog_grids 0\n", "snakeq_unread_bytes 0\n", `snakeq_batches{state="failed"} 1`)
+}
+
+func TestABatchThatWaitsForRoomHoldsNoSlot(t *testing.T) {
+	s, ts := withTurnstile(t, "--maxmemory", "12mb")
+	s = s.quick()
+	s.put("many.jsonl", strings.Repeat("[[0,0],[0,0]]\n", 400_000))
+	s.worker("--concurrency", "4")
+	s.submit("shared", "unread", "--priority low --no-cache --split 700KB "+ts.url+"/many.jsonl")
+	s.until("unread", "waits for room", func(got status) bool { return got.Waiting == "Redis full" })
+	s.submit("written", "b", ts.slow())
+	ts.hasBegun(4)
 }

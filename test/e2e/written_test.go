@@ -233,3 +233,36 @@ func TestRootsThatDiffer(t *testing.T) {
 	s.holds("linked", "")
 	s.fails(2, "worker --output-root missing", "cannot use the output root missing: no such file")
 }
+
+func TestAFullDiskHaltsAWrittenBatch(t *testing.T) {
+	s, r := withFleet(t)
+	for i := range 12 {
+		s.put(fmt.Sprintf("data/%02d.jsonl", i), strings.Repeat(shaft+"\n", 2000)+strings.Repeat(" ", 3<<19)) // each has a task
+	}
+	small := s.withLittleDisk().worker("--concurrency", "1")
+	s.fails(3, "label data --output-dir out --shared --batch b", "00.jsonl", "file too large")
+	testenv.Eventually(t, "asynqmon has the failure", func() bool {
+		archived := testenv.Must(inspector(r).ListArchivedTasks("snakeq-folder-normal"))
+		return len(archived) == 1 && strings.Contains(archived[0].LastErr, "file too large")
+	})
+	small.Signal(os.Interrupt)
+	if n := strings.Count(small.Expect(0).Err.String(), "task failed"); n != 1 {
+		t.Errorf("%d tasks have met the full disk", n)
+	}
+	s.worker()
+	s.run(0, "retry", "b")
+	contains(t, s.run(0, "wait", "b").Out.String(), `"files_done":12`)
+}
+
+func TestASubmissionReadsOnlyTheBatchesOfItsFolder(t *testing.T) {
+	s, r := withFleet(t)
+	s.put("a.jsonl", shaft)
+	for i := range 15 {
+		s.fails(0, fmt.Sprint("label a.jsonl --shared --detach --output-dir out", i))
+	}
+	r.Client.ConfigResetStat(t.Context())
+	s.fails(0, "label a.jsonl --shared --detach --output-dir out0", "another batch is still writing")
+	if calls := r.Calls(t, "hgetall"); calls > 10 {
+		t.Errorf("%d batches were read", calls)
+	}
+}

@@ -103,7 +103,7 @@ type Progress struct {
 func (l *Ledger) Progress(ctx context.Context, ref Ref, n int) (Progress, error) {
 	field := strconv.Itoa(n)
 	pipe := l.conn.Pipeline()
-	tally, words := askFields(ctx, pipe, ref.Key("rows"), []string{field + ":tally"}), askFields(ctx, pipe, ref.Key("open"), []string{field})
+	tally, words := askFields(ctx, pipe, ref.Key("rows"), field+":tally"), askFields(ctx, pipe, ref.Key("open"), field)
 	hasInput := pipe.Exists(ctx, ref.input(n))
 	if _, err := pipe.Exec(ctx); err != nil {
 		return Progress{}, err

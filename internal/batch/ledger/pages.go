@@ -2,10 +2,13 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sort"
 	"strconv"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
@@ -58,7 +61,7 @@ func (l *Ledger) Extents(ctx context.Context, ref Ref, first, count int, pastGap
 	}
 	// In this order, a task that is closed meanwhile is in one of them.
 	pipe := l.conn.Pipeline()
-	open, closings := askFields(ctx, pipe, ref.Key("open"), fields), askFields(ctx, pipe, ref.Key("rows"), fields)
+	open, closings := askFields(ctx, pipe, ref.Key("open"), fields...), askFields(ctx, pipe, ref.Key("rows"), fields...)
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err
 	}
@@ -82,28 +85,27 @@ func (l *Ledger) Extents(ctx context.Context, ref Ref, first, count int, pastGap
 
 // Pages reads some pages. It has nil for one that is not there.
 func (l *Ledger) Pages(ctx context.Context, ref Ref, ids []PageID) ([][]byte, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	keys := make([]string, len(ids))
+	pipe := l.conn.Pipeline()
+	cmds := make([]*redis.StringCmd, len(ids))
 	for i, id := range ids {
-		keys[i] = ref.page(id)
+		cmds[i] = pipe.Get(ctx, ref.page(id))
 	}
-	cmd := stringsCmd(ctx, []any{"mget"}, keys)
-	err := l.conn.Process(ctx, cmd)
+	if _, err := pipe.Exec(ctx); err != nil && !errors.Is(err, redis.Nil) {
+		return nil, err
+	}
 	pages := make([][]byte, len(ids))
-	for i, page := range cmd.Val() {
-		if page != "" {
-			pages[i] = []byte(page)
+	for i, cmd := range cmds {
+		if page, err := cmd.Bytes(); err == nil {
+			pages[i] = page
 		}
 	}
-	return pages, err
+	return pages, nil
 }
 
 // IsGone reports whether a page has been drained or evicted. One that a failover has lost is not gone: it will come again.
 func (l *Ledger) IsGone(ctx context.Context, ref Ref, id PageID) (bool, error) {
 	pipe := l.conn.Pipeline()
-	tally, exists := askFields(ctx, pipe, ref.Key("rows"), []string{strconv.Itoa(id.Task) + ":tally"}), pipe.Exists(ctx, ref.page(id))
+	tally, exists := askFields(ctx, pipe, ref.Key("rows"), strconv.Itoa(id.Task)+":tally"), pipe.Exists(ctx, ref.page(id))
 	if _, err := pipe.Exec(ctx); err != nil {
 		return false, err
 	}
@@ -125,7 +127,7 @@ func (l *Ledger) LocatePage(ctx context.Context, ref Ref, task, pages, row int) 
 		if err != nil {
 			return true
 		}
-		cmd := stringsCmd(ctx, []any{"hmget", ref.Key("rows")}, []string{PageID{task, candidate}.field()})
+		cmd := hmget(ctx, ref.Key("rows"), PageID{task, candidate}.field())
 		if err = l.conn.Process(ctx, cmd); err != nil || number(cmd.Val()[0]) > row {
 			return true
 		}

@@ -80,8 +80,8 @@ func (l *Ledger) readOnce(ctx context.Context, refs []Ref) ([]*Batch, error) {
 		snapshots[i] = snapshot{
 			meta: pipe.HGetAll(ctx, ref.Record()),
 			open: pipe.HLen(ctx, ref.Key("open")), waiting: pipe.ZCard(ctx, ref.Key("waiting")), sent: pipe.SCard(ctx, ref.Key("sent")),
-			digests: pipe.HLen(ctx, ref.Key("digests")), commits: askFields(ctx, pipe, ref.Key("rows"), []string{"commits"}),
-			after: askFields(ctx, pipe, ref.Record(), changingFields), clock: l.conn.AskTime(ctx, pipe, ref.Record()),
+			digests: pipe.HLen(ctx, ref.Key("digests")), commits: askFields(ctx, pipe, ref.Key("rows"), "commits"),
+			after: askFields(ctx, pipe, ref.Record(), changingFields...), clock: l.conn.AskTime(ctx, pipe, ref.Record()),
 		}
 	}
 	cmds, err := pipe.Exec(ctx)

@@ -73,17 +73,18 @@ func (l *Ledger) do(ctx context.Context, script redisconn.Script, ref Ref, args 
 	return err
 }
 
-// askFields adds an HMGET to a pipeline. A field that is absent is empty.
-func askFields(ctx context.Context, pipe redis.Pipeliner, key string, fields []string) *redis.StringSliceCmd {
-	cmd := stringsCmd(ctx, []any{"hmget", key}, fields)
-	_ = pipe.Process(ctx, cmd) // this only queues it
-	return cmd
-}
-
-// stringsCmd makes a command whose reply is strings. go-redis's own HMGET and MGET give them as interfaces.
-func stringsCmd(ctx context.Context, words []any, more []string) *redis.StringSliceCmd {
-	for _, word := range more {
-		words = append(words, word)
+// hmget makes that command with a reply of strings, where a field that is absent is empty. go-redis's own gives interfaces.
+func hmget(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
+	words := []any{"hmget", key}
+	for _, field := range fields {
+		words = append(words, field)
 	}
 	return redis.NewStringSliceCmd(ctx, words...)
+}
+
+// askFields adds an hmget to a pipeline.
+func askFields(ctx context.Context, pipe redis.Pipeliner, key string, fields ...string) *redis.StringSliceCmd {
+	cmd := hmget(ctx, key, fields...)
+	_ = pipe.Process(ctx, cmd) // this only queues it
+	return cmd
 }

@@ -101,7 +101,11 @@ func (l *Ledger) OpenAmong(ctx context.Context, ref Ref, numbers []int) (open []
 	if len(numbers) == 0 {
 		return nil, nil
 	}
-	cmd := stringsCmd(ctx, []any{"hmget", ref.Key("open")}, taskFields(numbers))
+	fields := make([]string, len(numbers))
+	for i, n := range numbers {
+		fields[i] = strconv.Itoa(n)
+	}
+	cmd := hmget(ctx, ref.Key("open"), fields...)
 	err := l.conn.Process(ctx, cmd)
 	for i, words := range cmd.Val() {
 		if words != "" {
@@ -109,14 +113,6 @@ func (l *Ledger) OpenAmong(ctx context.Context, ref Ref, numbers []int) (open []
 		}
 	}
 	return open, err
-}
-
-func taskFields(numbers []int) []string {
-	fields := make([]string, len(numbers))
-	for i, n := range numbers {
-		fields[i] = strconv.Itoa(n)
-	}
-	return fields
 }
 
 // WaitingAndSent lists, in order, up to so many of the lowest waiting tasks, and all that are sent.

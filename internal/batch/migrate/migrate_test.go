@@ -85,12 +85,12 @@ func (f fixture) restore(batch string) {
 	f.Restore(f.t, f.dumps[batch])
 }
 
-var lastDigitsOfExpiry = regexp.MustCompile(`(?m)^("EXPIRE" .*)\d\d"$`)
+var expiry = regexp.MustCompile(`(?m)^("EXPIRE" .*) "\d+"$`)
 
 // migrated finishes the migration, and returns all that Redis then holds.
 func (f fixture) migrated() string {
 	testenv.Check(f.t, New(f.Conn).All(f.Ctx))
-	lines := strings.Split(lastDigitsOfExpiry.ReplaceAllString(f.redis.Dump(f.t), "$1"), "\n")
+	lines := strings.Split(expiry.ReplaceAllString(f.redis.Dump(f.t), "$1"), "\n")
 	slices.Sort(lines)
 	return strings.Join(lines, "\n")
 }
