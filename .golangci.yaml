@@ -61,11 +61,15 @@ linters:
             - {pkg: github.com/snakeq/snakeq/embedded, desc: it is on a line above}
             - {pkg: github.com/snakeq/snakeq/grid/gridfile, desc: it is on a line above}
         below-ledger:
-          files: ["**/internal/**", "!**/internal/batch/{fleet,room,ledger}/*", "!$test"]
+          files: ["**/internal/**", "!**/internal/batch/{fleet,migrate,room,ledger}/*", "!$test"]
           deny:
             - {pkg: github.com/snakeq/snakeq/internal/batch/fleet, desc: it is on a line above}
             - {pkg: github.com/snakeq/snakeq/internal/batch/room, desc: it is on a line above}
             - {pkg: github.com/snakeq/snakeq/internal/batch/ledger, desc: it is on a line above}
+        migration:
+          files: ["!**/internal/batch/fleet/*", "!$test"]
+          deny:
+            - {pkg: github.com/snakeq/snakeq/internal/batch/migrate, desc: only fleet.Open deals with the past}
         below-outdir:
           files: ["**/internal/{pipeline,output/export,output/record,batch/queue,batch/cache,batch/redisconn,batch/task}/*", "!$test"]
           deny:

@@ -14,7 +14,7 @@ DIST ?= dist
 DIST_BUILD ?= CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 RACED ?= Worker|Written|SameBytes|Draining|Upload|Dashboard|Embedded|OnRedis
 
-.PHONY: help build dist versitygw compose-v2 test test-full race compose-test chaos sample lint cross generate fuzz bench
+.PHONY: help build dist versitygw compose-v2 test test-full race compose-test chaos sample upgrade-test lint cross generate fuzz bench
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -61,6 +61,9 @@ chaos: ## Run the fault schedules of SEEDS, for each of KINDS; SEEDS=17 replays 
 
 sample: ## Record what the commit RELEASE stores and prints, for the tests of compatibility
 	RELEASE=$(RELEASE) go test -tags full,record -count 1 -timeout 30m -run '^TestRecord$$' ./test/e2e
+
+upgrade-test: ## Run this tree beside live processes of the last release
+	go test -tags full,record -count 1 -run '^TestProcessesOfTheLastRelease' ./test/e2e
 
 lint: ## Run go vet, golangci-lint and actionlint
 	go vet -tags full,compose,record ./...

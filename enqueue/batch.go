@@ -92,7 +92,8 @@ func (opts BatchOptions) params() (id string, _ ledger.Params, _ error) {
 	id = cmp.Or(opts.ID, ledger.NewName())
 	params := ledger.Params{
 		Priority: string(cmp.Or(opts.Priority, Normal)), Kind: task.KindByValue, Paths: opts.Paths, NoCache: opts.NoCache, Input: opts.Input,
-		Window: fleet.Window(nil, task.KindByValue, id), ChunkBytes: chunkBytes, ChunkGrids: chunkGrids, TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
+		Window: fleet.Window(nil, task.KindByValue, id), ChunkBytes: chunkBytes, ChunkGrids: chunkGrids,
+		TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
 	}
 	switch {
 	case !ledger.ValidName(id):

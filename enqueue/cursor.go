@@ -155,7 +155,7 @@ func (c *cursor) drain(ctx context.Context, b *ledger.Batch, ids []ledger.PageID
 		return err
 	}
 	// Tasks may have waited for this room, or for the reader to come near. If this fails, the sweeper sends them.
-	if b.Waiting > 0 && c.conn.HasLimit() {
+	if c.conn.HasLimit() && b.Waiting > 0 && b.Sent < max(b.Window, 1) {
 		now := *b
 		now.Drained, now.DrainedTo = true, c.needed()
 		_ = c.fleet.DispatchAndRing(ctx, &now)

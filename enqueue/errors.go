@@ -65,7 +65,11 @@ type wording struct{ done, resume, retry string }
 
 func wordingOf(b *ledger.Batch) wording {
 	if b.Kind == task.KindWritten {
-		return wording{done: fmt.Sprintf("%d of %d files done", b.FilesDone, b.Files), resume: labelAgain, retry: "once the cause is gone, " + labelAgain}
+		return wording{
+			done:   fmt.Sprintf("%d of %d files done", b.FilesDone, b.Files),
+			resume: labelAgain,
+			retry:  "once the cause is gone, " + labelAgain,
+		}
 	}
 	return wording{
 		done:   fmt.Sprintf("%d of %d grids done", b.Done, b.Total),

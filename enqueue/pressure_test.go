@@ -80,9 +80,9 @@ func TestASubmissionWaitsAtItsBacklog(t *testing.T) {
 }
 
 func TestAnswerDoesNotWaitForASilentRedis(t *testing.T) {
-	f, r := withLimit(t, "0")
-	silent := testenv.StartProxy(t, r.Addr, testenv.Faults{})
-	f = newFixture(t, testenv.Connect(t, enqueue.Redis{URL: silent.Addr}))
+	t.Parallel()
+	silent := testenv.StartProxy(t, testenv.StartRedis(t).Addr, testenv.Faults{})
+	f := newFixture(t, testenv.Connect(t, enqueue.Redis{URL: silent.Addr}))
 	silent.Set(testenv.Faults{Hold: "\r\n"})
 	ctx, cancel := context.WithTimeout(f.Ctx, 15*time.Second) // less than one read may take
 	defer cancel()

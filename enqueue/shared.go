@@ -138,7 +138,7 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 			PageBytes: r.PageBytes, Options: b.shared.input.Options(),
 		},
 	}
-	return b.submit(ctx, func(ctx context.Context, c *chunker) error {
+	return b.submit(ctx, func(ctx context.Context, p *producer) error {
 		if err := b.note(ctx, b.shared.input.Notes()); err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
-			c.put(ctx, s.Pack())
+			p.put(ctx, s.Pack())
 		}
 		return ctx.Err()
 	})

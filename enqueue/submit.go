@@ -32,7 +32,7 @@ func (b *Batch) submitRecords(ctx context.Context, records iter.Seq[gridfile.Rec
 	if b.shared != nil {
 		return fmt.Errorf("%w: the batch was opened with shared input, so it takes SubmitShared", ErrOptions)
 	}
-	return b.submit(ctx, func(ctx context.Context, c *chunker) error { return c.cutRecords(ctx, b, records, kept) })
+	return b.submit(ctx, func(ctx context.Context, p *producer) error { return p.cutRecords(ctx, b, records, kept) })
 }
 
 // A submission is one pass over a batch's input.
@@ -43,7 +43,7 @@ type submission struct {
 	admitted int // tasks
 }
 
-func (b *Batch) submit(ctx context.Context, produce func(context.Context, *chunker) error) error {
+func (b *Batch) submit(ctx context.Context, produce func(context.Context, *producer) error) error {
 	s := &submission{Client: b.client, Batch: b, waiter: waiter{client: b.client}}
 	working, stop := context.WithCancel(ctx)
 	var beating sync.WaitGroup
@@ -54,7 +54,7 @@ func (b *Batch) submit(ctx context.Context, produce func(context.Context, *chunk
 	})
 	err := s.prepare(working)
 	if err == nil {
-		err = s.send(working, startChunker(working, s.conn.IsFar(ctx), produce))
+		err = s.send(working, startProducer(working, s.conn.IsFar(ctx), produce))
 	}
 	stop()
 	beating.Wait()
@@ -89,7 +89,7 @@ func (s *submission) prepare(ctx context.Context) error {
 }
 
 // send admits the tasks while another goroutine dispatches them, and then seals the batch.
-func (s *submission) send(ctx context.Context, tasks *chunker) error {
+func (s *submission) send(ctx context.Context, tasks *producer) error {
 	group, working := errgroup.WithContext(ctx)
 	admitted := make(chan *ledger.Batch, 1)
 	group.Go(func() error {
@@ -113,7 +113,7 @@ func (s *submission) send(ctx context.Context, tasks *chunker) error {
 
 // admitAll works in rounds. All tasks that are ready are admitted in one call, so a slow link
 // costs round trips per round, not per task. After each round, admitted has a value.
-func (s *submission) admitAll(ctx context.Context, tasks *chunker, admitted chan<- *ledger.Batch) error {
+func (s *submission) admitAll(ctx context.Context, tasks *producer, admitted chan<- *ledger.Batch) error {
 	var ready []task.Packed
 	for {
 		var err error

@@ -161,13 +161,13 @@ func (j *LabelJob) tasks(ctx context.Context, root storage.Location, slots int) 
 
 func (b *Batch) submitWritten(ctx context.Context, tasks []task.Written, notes Notes) error {
 	r := b.record
-	return b.submit(ctx, func(ctx context.Context, c *chunker) error {
+	return b.submit(ctx, func(ctx context.Context, p *producer) error {
 		if err := b.note(ctx, notes); err != nil {
 			return err
 		}
 		for _, t := range tasks {
 			t.Batch, t.Generation, t.NoCache, t.Dir, t.DirID = r.Name, r.Generation, r.NoCache, r.Output.Path, r.Output.ID
-			c.put(ctx, t.Pack())
+			p.put(ctx, t.Pack())
 		}
 		return ctx.Err()
 	})

@@ -95,8 +95,8 @@ type worker struct {
 }
 
 // Run works until ctx ends, then finishes the tasks that it holds and returns nil.
-// It returns an error if Redis is unreachable, unsafe or takes no writes at the start, or has batches that an older release is still working on.
-// Later outages are waited out.
+// It returns an error if Redis is unreachable, unsafe or takes no writes at the start, or has batches
+// that an earlier release is still working on. Later outages are waited out.
 func Run(ctx context.Context, opts Options) error {
 	if opts.Concurrency < 0 || opts.CacheTTL < 0 {
 		return errors.New("worker: Concurrency and CacheTTL must not be negative")

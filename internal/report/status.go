@@ -111,7 +111,7 @@ var taskColumns = record.Columns[enqueue.Task]{
 	number("attempt", func(t *enqueue.Task) int { return t.Attempt }),
 	text("started", func(t *enqueue.Task) string { return timeText(t.Started) }),
 	text("phase", func(t *enqueue.Task) string { return string(t.Phase) }),
-	numberIf("grids", func(t *enqueue.Task) (bool, int) { return t.Phase != "", t.Grids }),
+	number("grids", func(t *enqueue.Task) int { return t.Grids }),
 	text("files", func(t *enqueue.Task) string { return t.Files }),
 	numberIf("bytes", func(t *enqueue.Task) (bool, int) { return t.Files != "", int(t.Bytes) }),
 	numberIf("bytes_read", func(t *enqueue.Task) (bool, int) { return t.Files != "", int(t.BytesRead) }),

@@ -26,7 +26,7 @@ func (l *BatchList) IsLagging() bool { return len(l.Unfinished) > maxFresh }
 // A Census keeps a list of all batches that a server can look at for every request. It is safe for concurrent use.
 type Census struct {
 	client *enqueue.Client
-	turn   chan struct{} // one list is taken at a time
+	lock   chan struct{} // one list is taken at a time
 
 	mu     sync.Mutex
 	latest *BatchList
@@ -35,7 +35,7 @@ type Census struct {
 
 // NewCensus returns a census that has no list yet.
 func NewCensus(client *enqueue.Client) *Census {
-	return &Census{client: client, turn: make(chan struct{}, 1), latest: &BatchList{}}
+	return &Census{client: client, lock: make(chan struct{}, 1), latest: &BatchList{}}
 }
 
 func (c *Census) last() (*BatchList, error) {
@@ -54,8 +54,8 @@ func (c *Census) List(ctx context.Context) (*BatchList, error) {
 
 func (c *Census) take(ctx context.Context) (*BatchList, error) {
 	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
+	case c.lock <- struct{}{}:
+		defer func() { <-c.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -22,8 +22,8 @@ const (
 	SoftMemoryLimit = 300 << 20
 	// scanTime is how long a request may scan the cache for a short hash.
 	scanTime = 25 * time.Second
-	// turnTime is how long a small request waits for its turn.
-	turnTime = 3 * time.Second
+	// maxWait is how long a small request waits for its turn.
+	maxWait = 3 * time.Second
 )
 
 // A Limit bounds how much of something the requests have at once.
@@ -54,7 +54,7 @@ func (l *Limit) Await(ctx context.Context) error {
 	if l.used.TryAcquire(1) {
 		return nil
 	}
-	waiting, cancel := context.WithTimeout(ctx, turnTime)
+	waiting, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	if l.used.Acquire(waiting, 1) != nil {
 		return cmp.Or(ctx.Err(), l.busy())

@@ -21,7 +21,7 @@ type Impatient struct {
 
 const patience = time.Second
 
-var errSilent = errors.New("Redis does not answer in time") //nolint:staticcheck // Redis is a name
+var errSilent = errors.New("Redis does not answer in time")
 
 // Lookup implements Cache.
 func (c Impatient) Lookup(ctx context.Context, answers []task.Answer, paths bool) error {

@@ -13,11 +13,11 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/room"
 )
 
-// queued names a task in its queue. Without a window that queue may be long, and the rows after
+// queued names a task in its queue. By value that queue may be long, and the rows after
 // a task that is sent again are waiting. So such a task goes into the highest queue.
 func queued(b *ledger.Batch, t ledger.Task) queue.Task {
 	priority := b.Priority
-	if b.Window == noWindow && t.Attempt > 0 {
+	if !b.Kind.NamesFiles() && t.Attempt > 0 {
 		priority = queue.Priorities[0]
 	}
 	return queue.Task{Queue: queue.Name(b.Kind, priority), ID: b.TaskID(t)}
@@ -124,7 +124,11 @@ func (f *Fleet) Take(ctx context.Context, b *ledger.Batch, most int) (taken []le
 			continue
 		}
 		var t *ledger.Parcel
-		if t, err = f.Ledger.Take(ctx, b.Ref, tasks[i]); t != nil {
+		switch t, err = f.Ledger.Take(ctx, b.Ref, tasks[i]); {
+		case t == nil:
+		case len(t.Payload) == 0:
+			err = f.fail(ctx, b, t.Task, lostInput)
+		default:
 			taken = append(taken, *t)
 		}
 	}

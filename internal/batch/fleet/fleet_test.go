@@ -24,7 +24,7 @@ func withBatch(t *testing.T, test func(t *testing.T, f fixture)) {
 	testenv.OnEachStore(t, func(t *testing.T, s testenv.Store) {
 		s.Conn.Timings.Grace, s.Conn.Timings.WorkerLife = 0, time.Hour
 		f := fixture{sweeper: newSweeper(testenv.Must(Open(s.Ctx, s.Conn))), t: t, ctx: s.Ctx, ref: ledger.Ref{Name: "b", Generation: "gen"}}
-		b := testenv.Must(f.Ledger.Create(f.ctx, f.ref, ledger.Params{Kind: task.KindByValue, Priority: "low", Window: noWindow}, "me"))
+		b := testenv.Must(f.Ledger.Create(f.ctx, f.ref, ledger.Params{Kind: task.KindByValue, Priority: "low", Window: ledger.MaxOpen}, "me"))
 		testenv.Check(t, f.Ledger.Admit(f.ctx, b, testenv.Chunks("b", "gen", 1, 1)))
 		testenv.Must(f.Dispatch(f.ctx, b, 0))
 		testenv.Check(t, f.Ledger.Seal(f.ctx, f.ref, 1))

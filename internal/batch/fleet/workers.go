@@ -83,14 +83,11 @@ func FileSlots(workers []Worker, kind task.Kind, batch string) (slots int) {
 	return slots
 }
 
-// noWindow is the window of a batch whose tasks are short, and all sent at once.
-const noWindow = ledger.MaxOpen
-
 // Window returns how many tasks of a batch may be sent at a time. Queues are first in, first out, so a batch of long
 // tasks gets only as many as the workers of its queue can hold. Its next task then goes behind those of a batch that has come since.
 func Window(workers []Worker, kind task.Kind, batch string) int {
 	if !kind.NamesFiles() {
-		return noWindow
+		return ledger.MaxOpen // its tasks are short
 	}
 	others := slices.DeleteFunc(slices.Clone(workers), func(w Worker) bool { return w.Batch == batch })
 	if len(others) < len(workers) {

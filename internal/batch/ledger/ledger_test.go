@@ -241,7 +241,7 @@ func TestExpiredBatchesLeaveTheSetWithoutAListing(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
 		const rounds = 100
 		for i := range rounds {
-			ref := Ref{fmt.Sprint("short", i), "gen"}
+			ref := Ref{"nightly", fmt.Sprint("gen", i)}
 			testenv.Must(f.Create(f.ctx, ref, Params{}, "me"))
 			testenv.Check(t, f.Seal(f.ctx, ref, 0))
 			testenv.Must(f.Unfinished(f.ctx)) // as a sweep does

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-
-	"github.com/redis/go-redis/v9"
 )
 
 // The sets of batches. A generation that has left a set never returns, so pruning cannot race with a new batch of the same name.
@@ -89,30 +87,28 @@ func (l *Ledger) pruneExpired(ctx context.Context, count int) {
 	if count == 0 {
 		return
 	}
-	members := l.conn.SRandMemberN(ctx, allBatches, int64(count)).Val()
-	pipe := l.conn.Pipeline()
-	exist := make([]*redis.IntCmd, len(members))
-	for i, member := range members {
-		exist[i] = pipe.Exists(ctx, ParseRef(member).Record())
-	}
-	if _, err := pipe.Exec(ctx); err != nil {
-		return
-	}
-	for i, member := range members {
-		if exist[i].Val() == 0 {
-			pipe.SRem(ctx, allBatches, member)
+	refs := parseRefs(l.conn.SRandMemberN(ctx, allBatches, int64(count)).Val())
+	batches, _ := l.Read(ctx, refs)
+	pruning := l.conn.Pipeline()
+	for i, b := range batches {
+		if b == nil {
+			pruning.SRem(ctx, allBatches, refs[i].Member())
 		}
 	}
-	_, _ = pipe.Exec(ctx)
+	_, _ = pruning.Exec(ctx)
 }
 
 func (l *Ledger) members(ctx context.Context, set string) ([]Ref, error) {
 	members, err := l.conn.SMembers(ctx, set).Result()
+	return parseRefs(members), err
+}
+
+func parseRefs(members []string) []Ref {
 	refs := make([]Ref, len(members))
 	for i, member := range members {
 		refs[i] = ParseRef(member)
 	}
-	return refs, err
+	return refs
 }
 
 func (l *Ledger) enlist(ctx context.Context, b *Batch) error {

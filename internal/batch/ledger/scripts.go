@@ -44,7 +44,11 @@ var refusals = map[string]error{"unknown": ErrUnknown, "cancelled": ErrCancelled
 // ScriptKeys are those of a script on the batch. They end with one that never exists. A Cluster then refuses the
 // whole script while it moves the batch's slot, and does not stop it halfway, at the first key that has already gone.
 func (r Ref) ScriptKeys() []string {
-	return []string{r.Record(), r.Key("open"), r.Key("waiting"), r.Key("sent"), r.Key("digests"), r.Key("rows"), r.Key("invalid"), r.Key("none")}
+	keys := []string{r.Record()}
+	for _, part := range []string{"open", "waiting", "sent", "digests", "rows", "invalid", "none"} {
+		keys = append(keys, r.Key(part))
+	}
+	return keys
 }
 
 // withGeneration returns a copy of args, with the argument that every batchScript takes.

@@ -121,7 +121,7 @@ func (m *Migration) explain(ctx context.Context, err error) error {
 	if redisconn.IsAway(err) || refusal == nil || redisconn.IsFull(refusal) {
 		return fmt.Errorf("cannot upgrade the batches of an earlier release: %w", err)
 	}
-	err = fmt.Errorf("Redis at %s has batches of an earlier release, and upgrading them needs a write: %s", m.conn.Addr, refusal.Error())
+	err = fmt.Errorf("cannot upgrade the batches of an earlier release, since Redis takes no write: %s", refusal.Error())
 	return fault.Advise(fault.Mark(err, redisconn.ErrRefused), `run "snakeq status" once on the master, as a user who may write`)
 }
 

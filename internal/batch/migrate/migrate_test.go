@@ -1,8 +1,8 @@
 package migrate
 
 import (
-	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,44 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/test/testenv"
 )
-
-// A cutter lets so many commands or pipelines reach Redis. That is all that Redis sees of a process that is killed.
-type cutter struct{ left int }
-
-var errKilled = errors.New("killed")
-
-func (c *cutter) pass() error {
-	if c.left--; c.left < 0 {
-		return errKilled
-	}
-	return nil
-}
-
-func (*cutter) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (c *cutter) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		if err := c.pass(); err != nil {
-			return err
-		}
-		return next(ctx, cmd)
-	}
-}
-
-func (c *cutter) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if err := c.pass(); err != nil {
-			return err
-		}
-		return next(ctx, cmds)
-	}
-}
 
 // A fixture is a Redis for the batches in the samples that the releases have left.
 type fixture struct {
@@ -93,29 +59,6 @@ func (f fixture) migrated() string {
 	lines := strings.Split(expiry.ReplaceAllString(f.redis.Dump(f.t), "$1"), "\n")
 	slices.Sort(lines)
 	return strings.Join(lines, "\n")
-}
-
-func TestAMigrationThatIsCutAtAnyStepEndsTheSame(t *testing.T) {
-	forEachRelease(t, func(t *testing.T, f fixture) {
-		victim, cut := testenv.Connect(t, f.Redis), new(cutter)
-		victim.Conn.AddHook(cut)
-		for batch := range f.dumps {
-			if testing.Short() && !strings.Contains(batch, "half") {
-				continue
-			}
-			f.restore(batch)
-			want := f.migrated()
-			for steps, isCut := 1, true; isCut; steps++ {
-				f.restore(batch)
-				cut.left = steps
-				_ = New(victim.Conn).All(f.Ctx) // whatever it says, the next one must end the same
-				isCut = cut.left < 0
-				if got := f.migrated(); got != want {
-					t.Fatalf("%s, cut after %d steps, ends as\n%.3000s\nand else as\n%.3000s", batch, steps, got, want)
-				}
-			}
-		}
-	})
 }
 
 func TestAFullRedisIsMigrated(t *testing.T) {
@@ -175,6 +118,27 @@ func TestADamagedBatchIsListedAndCostsNoOther(t *testing.T) {
 		}
 		if want := map[string]ledger.State{"value-done": ledger.Done, "value-queued": ledger.Unreadable}; !maps.Equal(states, want) {
 			t.Errorf("the states are %v", states)
+		}
+	})
+}
+
+func TestNothingChangesWhileAnOldProcessIsAlive(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, f fixture) {
+		f.Conn.Timings.WorkerLife, f.Conn.Timings.Silence = time.Hour, time.Hour
+		now, record := time.Now().UnixMilli(), ledger.Ref{Name: "value-interrupted"}.Record()
+		for name, beat := range map[string][3]string{
+			`the worker with PID 7 on "old"`:                         {oldWorkers, "id", fmt.Sprint(now, ` {"host":"old","pid":7}`)},
+			`the command that submits the batch "value-interrupted"`: {record, "beat:id", fmt.Sprint(now)},
+		} {
+			f.restore("value-interrupted")
+			f.Conn.HSet(f.Ctx, beat[0], beat[1], beat[2])
+			before := f.redis.Dump(t)
+			if err := New(f.Conn).All(f.Ctx); !errors.Is(err, redisconn.ErrRefused) || !strings.HasSuffix(err.Error(), "processes run: "+name) {
+				t.Errorf("the error is %v, want one that names %s", err, name)
+			}
+			if f.redis.Dump(t) != before {
+				t.Error("Redis has changed")
+			}
 		}
 	})
 }

@@ -40,8 +40,7 @@ func (m *Migration) refuseOldProcesses(ctx context.Context, members []string) er
 	if len(alive) > maxNamed {
 		alive = append(alive[:maxNamed], fmt.Sprintf("and %d more", len(alive)-maxNamed))
 	}
-	err = fmt.Errorf("Redis at %s has batches of an earlier release, which cannot be upgraded while its processes run: %s",
-		m.conn.Addr, strings.Join(alive, ", "))
+	err = fmt.Errorf("cannot upgrade the batches of an earlier release while its processes run: %s", strings.Join(alive, ", "))
 	return fault.Advise(fault.Mark(err, redisconn.ErrRefused),
 		fmt.Sprintf("stop them, and try again; one that is killed counts as running for up to %v", m.conn.Timings.Silence))
 }

@@ -66,8 +66,8 @@ func (l sizeLimit) exceeded() *problem {
 // smallBody is the most that a request may state and still wait for its turn. Those before a larger one are not likely to end soon.
 const smallBody = 16 << 20
 
-// takeTurn takes one of a limit for a request with a body.
-func (r request) takeTurn(limit *server.Limit) error {
+// await takes one of a limit for a request with a body.
+func (r request) await(limit *server.Limit) error {
 	if r.ContentLength > smallBody {
 		return limit.Take(1)
 	}

@@ -59,7 +59,7 @@ type answerer func(r request, content io.Reader, settings *config.Settings, out 
 
 // answerBody answers only once it has read the whole body. Most clients read nothing
 // before they have sent all, so a reply that began earlier could wait for ever.
-func (s *service) answerBody(w http.ResponseWriter, r request, size sizeLimit, turns *server.Limit, answer answerer) error {
+func (s *service) answerBody(w http.ResponseWriter, r request, size sizeLimit, limit *server.Limit, answer answerer) error {
 	settings, err := r.settings(s.settings)
 	if err != nil {
 		return err
@@ -68,10 +68,10 @@ func (s *service) answerBody(w http.ResponseWriter, r request, size sizeLimit, t
 	if err != nil {
 		return err
 	}
-	if err := r.takeTurn(turns); err != nil {
+	if err := r.await(limit); err != nil {
 		return err
 	}
-	defer turns.Release(1)
+	defer limit.Release(1)
 
 	var reply spool
 	defer reply.remove()

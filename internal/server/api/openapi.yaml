@@ -450,7 +450,7 @@ components:
     Task:
       type: object
       description: One that a worker has in hand.
-      required: [batch, chunk, attempt]
+      required: [batch, chunk, attempt, started, phase, grids]
       properties:
         batch: {type: string}
         chunk: {type: integer, description: 'The number of the task in its batch.'}

@@ -32,7 +32,7 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	if err := r.takeTurn(s.uploads); err != nil {
+	if err := r.await(s.uploads); err != nil {
 		return err
 	}
 	defer s.uploads.Release(1)

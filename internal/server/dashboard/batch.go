@@ -16,7 +16,7 @@ const maxInvalid, maxFailures, maxTasks = 20, 20, 200
 
 type batchPage struct {
 	progress
-	ByOutcome, ByTurns     []bar
+	ByOutcome, ByRotations []bar
 	InHand                 []enqueue.Task
 	Failures               []enqueue.Failure
 	AllInHand, AllFailures int
@@ -116,7 +116,8 @@ func (p *batchPage) addCharts() {
 		if bucket.Most > bucket.Least {
 			label += "–" + strconv.Itoa(bucket.Most)
 		}
-		p.ByTurns = append(p.ByTurns, bar{label, bucket.Count, tallest, p.rowsLink(fmt.Sprintf("rotations=%d:%d", bucket.Least, bucket.Most))})
+		link := p.rowsLink(fmt.Sprintf("rotations=%d:%d", bucket.Least, bucket.Most))
+		p.ByRotations = append(p.ByRotations, bar{label, bucket.Count, tallest, link})
 	}
 }
 

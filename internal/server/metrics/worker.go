@@ -36,7 +36,7 @@ func NewWorker() *Worker {
 	return m
 }
 
-// Observe counts one chunk.
+// Observe counts one commit.
 func (m *Worker) Observe(c worker.Chunk) {
 	for outcome, n := range c.Outcomes {
 		m.grids.WithLabelValues(string(outcome)).Add(float64(n))

@@ -95,6 +95,5 @@ local function save()
 	end
 end
 
--- Releases before format 4 look for the field 'generation', and so cannot write to this record.
 if get('gen') ~= args.generation then return {'unknown'} end
 

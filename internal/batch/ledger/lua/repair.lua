@@ -22,8 +22,11 @@ for _, field in ipairs(call('HKEYS', meta)) do
 	if sort == 'outcome' or sort == 'rotations' then set(field, 0) end
 	if sort == 'failed' and tonumber(which) >= tasks then clearFailure(which) end
 end
-local counters = 'closed backlog owed total done cached invalid mismatched narrow pages bytes_done files_done skipped cache_failed cache_full'
-for field in string.gmatch(counters, '%S+') do set(field, 0) end
+local counters = {
+	'closed', 'backlog', 'owed', 'pages', 'total', 'done', 'cached', 'invalid', 'mismatched', 'narrow',
+	'bytes_done', 'files_done', 'skipped', 'cache_failed', 'cache_full',
+}
+for _, field in ipairs(counters) do set(field, 0) end
 set('commits', call('HGET', rows, 'commits') or 0)
 set('tasks', tasks)
 

@@ -22,8 +22,8 @@ const (
 	nearAhead, farAhead = 6 << 20, 24 << 20
 )
 
-// A chunker makes a batch's chunks on a goroutine of its own, ahead of their sending.
-type chunker struct {
+// A producer makes a batch's tasks on a goroutine of its own, ahead of their sending.
+type producer struct {
 	ready  chan task.Packed
 	err    error // why ready was closed early
 	spare  chan []byte
@@ -31,22 +31,22 @@ type chunker struct {
 	memory *semaphore.Weighted // of ahead
 }
 
-func startChunker(ctx context.Context, far bool, produce func(context.Context, *chunker) error) *chunker {
-	c := &chunker{ready: make(chan task.Packed, maxReady), spare: make(chan []byte, 2*maxReady), ahead: nearAhead}
+func startProducer(ctx context.Context, far bool, produce func(context.Context, *producer) error) *producer {
+	p := &producer{ready: make(chan task.Packed, maxReady), spare: make(chan []byte, 2*maxReady), ahead: nearAhead}
 	if far {
-		c.ahead = farAhead
+		p.ahead = farAhead
 	}
-	c.memory = semaphore.NewWeighted(int64(c.ahead))
+	p.memory = semaphore.NewWeighted(int64(p.ahead))
 	go func() {
-		defer close(c.ready)
-		c.err = fault.Catch(func() error { return produce(ctx, c) })
+		defer close(p.ready)
+		p.err = fault.Catch(func() error { return produce(ctx, p) })
 	}()
-	return c
+	return p
 }
 
 // cutRecords cuts records into chunks. Unless the batch is eager, the cuts depend only on
 // the records and the batch's parameters, so a resume makes the same ones. kept is nil unless it is to have each chunk's records.
-func (c *chunker) cutRecords(ctx context.Context, batch *Batch, records iter.Seq[gridfile.Record], kept *keptRecords) error {
+func (p *producer) cutRecords(ctx context.Context, batch *Batch, records iter.Seq[gridfile.Record], kept *keptRecords) error {
 	b := batch.record
 	builder := task.Builder{Paths: b.Paths}
 	header := task.Header{Batch: b.Name, Generation: b.Generation, Paths: b.Paths, NoCache: b.NoCache}
@@ -60,8 +60,8 @@ func (c *chunker) cutRecords(ctx context.Context, batch *Batch, records iter.Seq
 			kept.endChunk(ctx, header.Number)
 		}
 		header.Number++
-		c.put(ctx, chunk)
-		builder.Start(c.buffer(min(cap(chunk.Buffer), 2*chunkBytes)))
+		p.put(ctx, chunk)
+		builder.Start(p.buffer(min(cap(chunk.Buffer), 2*chunkBytes)))
 	}
 	var flusher timing.Flusher
 	if batch.eager {
@@ -89,38 +89,38 @@ func (c *chunker) cutRecords(ctx context.Context, batch *Batch, records iter.Seq
 	return ctx.Err()
 }
 
-// put waits until the chunk is within how far reading may run ahead, or ctx ends.
-func (c *chunker) put(ctx context.Context, chunk task.Packed) {
-	if c.memory.Acquire(ctx, c.weight(chunk)) != nil {
+// put waits until the task is within how far reading may run ahead, or ctx ends.
+func (p *producer) put(ctx context.Context, t task.Packed) {
+	if p.memory.Acquire(ctx, p.weight(t)) != nil {
 		return
 	}
 	select {
-	case c.ready <- chunk:
+	case p.ready <- t:
 	case <-ctx.Done():
 	}
 }
 
-func (c *chunker) buffer(size int) []byte {
+func (p *producer) buffer(size int) []byte {
 	select {
-	case buf := <-c.spare:
+	case buf := <-p.spare:
 		return buf
 	default:
 		return make([]byte, 0, size)
 	}
 }
 
-func (c *chunker) weight(chunk task.Packed) int64 { return int64(min(len(chunk.Data), c.ahead)) }
+func (p *producer) weight(t task.Packed) int64 { return int64(min(len(t.Data), p.ahead)) }
 
-// take adds the chunks that are ready to list. It waits for one if list is
+// take adds the tasks that are ready to list. It waits for one if list is
 // empty, and returns an empty list at the end of the input.
-func (c *chunker) take(ctx context.Context, list []task.Packed) ([]task.Packed, error) {
-	for len(list) == 0 || len(list) < maxReady && len(c.ready) > 0 {
+func (p *producer) take(ctx context.Context, list []task.Packed) ([]task.Packed, error) {
+	for len(list) == 0 || len(list) < maxReady && len(p.ready) > 0 {
 		select {
-		case chunk, ok := <-c.ready:
+		case t, ok := <-p.ready:
 			if !ok {
-				return nil, c.err
+				return nil, p.err
 			}
-			list = append(list, chunk)
+			list = append(list, t)
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -128,12 +128,12 @@ func (c *chunker) take(ctx context.Context, list []task.Packed) ([]task.Packed, 
 	return list, ctx.Err()
 }
 
-// release takes the first n chunks off list, and reuses their memory.
-func (c *chunker) release(list []task.Packed, n int) []task.Packed {
-	for _, chunk := range list[:n] {
-		c.memory.Release(c.weight(chunk))
-		if len(c.spare) < cap(c.spare) && chunk.Buffer != nil && cap(chunk.Buffer) <= 2*chunkBytes {
-			c.spare <- chunk.Buffer
+// release takes the first n tasks off list, and reuses their memory.
+func (p *producer) release(list []task.Packed, n int) []task.Packed {
+	for _, t := range list[:n] {
+		p.memory.Release(p.weight(t))
+		if len(p.spare) < cap(p.spare) && t.Buffer != nil && cap(t.Buffer) <= 2*chunkBytes {
+			p.spare <- t.Buffer
 		}
 	}
 	return slices.Delete(list, 0, n)
