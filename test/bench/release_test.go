@@ -56,6 +56,24 @@ func BenchmarkRelease(b *testing.B) {
 	}
 }
 
+// BenchmarkReleaseWritten does the same for a written batch, with one worker.
+func BenchmarkReleaseWritten(b *testing.B) {
+	const files, grids = 40, 100_000
+	shards, d := parquetShards(b, files, grids)
+	root := filepath.Dir(shards)
+	seconds := func(binary string) float64 {
+		r, out := testenv.StartRedis(b), filepath.Join(root, "labelled")
+		defer r.Kill()
+		flags := []string{"--redis", r.Addr, "--data-root", root, "--output-root", root}
+		defer startBinary(b, binary, append([]string{"worker"}, flags...)...).stop()
+		label := startBinary(b, binary, append([]string{"label", shards, "--output-dir", out, "--shared"}, flags...)...).wait()
+		verifyShards(b, out, files, d)
+		return label.took.Seconds()
+	}
+	old, current := binaries.Released(b, testenv.LastRelease), binaries.Current(b)
+	medians(b, 5, func(record func(string, float64)) { record("x-written", seconds(old)/seconds(current)) })
+}
+
 // redisCPU returns seconds.
 func redisCPU(b *testing.B, r *testenv.Redis) float64 {
 	return testenv.Must(strconv.ParseFloat(r.Info(b, "used_cpu_sys"), 64)) + testenv.Must(strconv.ParseFloat(r.Info(b, "used_cpu_user"), 64))
