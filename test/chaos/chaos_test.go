@@ -248,6 +248,7 @@ func (w *world) dump() string {
 	for _, server := range w.servers {
 		ctx, client := w.t.Context(), server.Client
 		fmt.Fprintln(&text, server.Addr, server.Info(w.t, "role"), server.Info(w.t, "used_memory_human"))
+		fmt.Fprintln(&text, "swept:", client.SMembers(ctx, "snakeq:v4:unfinished").Val(), "workers:", client.HVals(ctx, "snakeq:v4:{workers}").Val())
 		for _, pattern := range []string{"*{" + w.currentBatch() + "}", "*:open", "asynq:*:t:*"} {
 			for _, key := range client.Keys(ctx, pattern).Val() {
 				fields := client.HGetAll(ctx, key).Val()

@@ -234,16 +234,3 @@ func TestABatchNeedsNoResumeWhileSlotsMove(t *testing.T) {
 		})
 	}
 }
-
-// A failover of another master than the batch's can lose its place in the list that is swept.
-func TestABatchThatIsMissingFromItsSetsIsStillSwept(t *testing.T) {
-	s, c, _ := onCluster(t, 10, testenv.ClusterOptions{})
-	s = s.quick()
-	s.run(0, "enqueue", "--batch", "b", "g.jsonl")
-	for _, key := range []string{"snakeq:v4:batches", "snakeq:v4:unfinished", "asynq:{snakeq-grids-normal}:pending"} {
-		testenv.Check(t, c.Client.Del(t.Context(), key).Err())
-	}
-	s.worker()
-	s.run(0, "results", "--wait", "b")
-	contains(t, s.run(0, "status").Out.String(), `"batch":"b"`)
-}

@@ -132,6 +132,16 @@ func TestLostWritesAreNeverASilentHole(t *testing.T) {
 	s.finish("b", d)
 }
 
+// A Redis that loses writes can take a batch off the list that is swept, although the batch has not ended.
+func TestABatchThatIsMissingFromItsSetsIsStillSwept(t *testing.T) {
+	s, r, d := queued(t)
+	s = s.quick()
+	testenv.Check(t, r.Client.Del(t.Context(), "snakeq:v4:batches", "snakeq:v4:unfinished", "asynq:{snakeq-grids-normal}:pending").Err())
+	s.worker()
+	d.Verify(t, stdout(s.run(0, "results", "--wait", "b")))
+	contains(t, s.run(0, "status").Out.String(), `"batch":"b"`)
+}
+
 func neverFull(t *testing.T, r *testenv.Redis) {
 	t.Helper()
 	if refused := r.Info(t, "errorstat_OOM"); refused != "" {

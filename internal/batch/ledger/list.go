@@ -129,10 +129,10 @@ func (l *Ledger) unlist(ctx context.Context, b *Batch) error {
 	return err
 }
 
-// KeepListed makes sure that an unfinished batch is swept. In a Cluster its record and the sets
-// lie on different masters, and a failover can set one back without the other.
+// KeepListed makes sure that an unfinished batch is swept. Redis can lose the writes that ended it, and
+// still take the pruning that follows them. In a Cluster, a failover can also set the sets back alone.
 func (l *Ledger) KeepListed(ctx context.Context, b *Batch) {
-	if l.conn.IsCluster() && !b.Ended() {
+	if !b.Ended() {
 		_ = l.enlist(ctx, b) // a reader who may not write leaves this to others
 	}
 }
