@@ -7,7 +7,7 @@ UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 FUZZTIME ?= 3m
 SEEDS ?= 1-300
 REDIS ?= single
-KINDS ?= value shared drained label written
+KINDS ?= value shared chosen drained label written
 BENCH ?= .
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 DIST ?= dist

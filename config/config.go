@@ -34,7 +34,9 @@ type Settings struct {
 	Backlog  int64
 	BatchTTL time.Duration // 0 for never
 
-	Shared     bool
+	// Shared and ByValue are the two values of the key "shared". Without either, a command chooses.
+	Shared, ByValue bool
+
 	DataRoot   string
 	OutputRoot string
 	Split      int64 // 0 for the default; below 0 never cuts a file
@@ -46,6 +48,7 @@ type Settings struct {
 	LogFormat   string
 	LogLevel    slog.Level
 
+	RedisListen  string
 	Listen       string
 	Password     string
 	NoPassword   bool
@@ -70,7 +73,7 @@ func AddFlags(flags *pflag.FlagSet, names ...string) {
 	for _, name := range names {
 		k := all[slices.IndexFunc(all, func(k key) bool { return k.name == name })]
 		switch {
-		case k.fallback == "false":
+		case k.fallback == "false", name == "shared":
 			flags.Bool(name, false, k.usage)
 		case k.fallback == "" && isListKey(name):
 			flags.Var(new(list), name, k.usage)

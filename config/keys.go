@@ -44,13 +44,14 @@ func (s *Settings) keys() []key {
 		{"batch-ttl", "7d", duration(&s.BatchTTL), "keep a finished batch for this `TIME`; 0 is for ever"},
 		{"no-cache", "false", boolean(&s.NoCache), "neither read nor write the cache for this batch"},
 
-		{"shared", "false", boolean(&s.Shared), "have the workers read the files from their data roots, so that no grid goes through Redis"},
+		{"shared", "", optional(s.setShared),
+			"have the workers read the files; =false sends the grids through Redis (default: they read a large input that they can see)"},
 		{"data-root", "", text(&s.DataRoot),
 			"the `FOLDER`, or s3://, hf:// or https:// prefix, that holds the files of shared batches " +
-				"(default: the current folder; for a worker, none)"},
+				"(default: the workers', or the current folder; for a worker, none)"},
 		{"output-root", "", text(&s.OutputRoot),
 			"the `FOLDER`, or s3:// prefix, that holds the output folders of written batches " +
-				"(default: the current folder, or the bucket; for a worker, none)"},
+				"(default: the workers', or the current folder or the bucket; for a worker, none)"},
 		{"split", "", optional(s.setSplit), "cut files into ranges of this `SIZE`; 0 never cuts one (default: by the input and the workers)"},
 
 		{"concurrency", "0", number(&s.Concurrency, 0, 4096), "hold `N` tasks at once; 0 picks by the cores"},
@@ -59,6 +60,7 @@ func (s *Settings) keys() []key {
 		{"log-format", "text", oneOf(&s.LogFormat, "text", "json"), "log `FORMAT`: text or json"},
 		{"log-level", "info", s.setLogLevel, "log `LEVEL`: debug, info, warn or error"},
 
+		{"redis-listen", "127.0.0.1:6379", address(&s.RedisListen), "let other commands and workers reach the store at `ADDR`, on loopback"},
 		{"listen", "127.0.0.1:8080", address(&s.Listen), "serve the dashboard on `ADDR`"},
 		{"password", "", text(&s.Password), ""},
 		{"no-password", "false", boolean(&s.NoPassword), "serve beyond loopback without SNAKEQ_PASSWORD"},
@@ -82,6 +84,12 @@ func (s *Settings) setSplit(value string) error {
 		return nil
 	}
 	return size(&s.Split)(value)
+}
+
+func (s *Settings) setShared(value string) error {
+	err := boolean(&s.Shared)(value)
+	s.ByValue = !s.Shared
+	return err
 }
 
 func (s *Settings) setLogLevel(value string) error {

@@ -38,3 +38,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Redis does not answer the dashboard.
+
+      # Every rule above is silent while the dashboard is.
+      - alert: SnakeqDashboardDown
+        expr: absent(snakeq_redis_up)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The dashboard cannot be scraped, so nothing is known of the fleet.

@@ -7,8 +7,10 @@
 package embedded
 
 import (
+	"cmp"
 	"crypto/rand"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/alicebob/miniredis/v2"
@@ -17,23 +19,37 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
-const (
-	// maxCache bounds the cache, since miniredis has no memory limit.
-	maxCache    = 8 << 20
-	entryMemory = 320 // beyond its key and value
-)
+// entryMemory is what a cache entry takes beyond its key and value.
+const entryMemory = 320
 
 // Redis is the same type as [github.com/snakeq/snakeq/enqueue.Redis], which describes its fields.
 type Redis = struct{ URL, Password, CA, Cert, Key string }
 
+// Options configure [Listen]. The zero value is the default.
+type Options struct {
+	// Addr is where the store listens. Default: a free port on loopback.
+	Addr string
+	// Password is what clients must give. Default: none.
+	Password string
+	// CacheBytes bounds the cache, since the store has no memory limit. Default: 8 MB.
+	CacheBytes int64
+	// OnCacheFull is called when the cache first drops what it is given.
+	OnCacheFull func()
+}
+
 // Start starts a store on loopback, behind a random password.
-func Start() (settings Redis, stop func(), _ error) {
+func Start() (settings Redis, stop func(), _ error) { return Listen(Options{Password: rand.Text()}) }
+
+// Listen starts a store that other processes can be told of.
+func Listen(opts Options) (settings Redis, stop func(), _ error) {
 	m := miniredis.NewMiniRedis()
-	password := rand.Text()
-	m.RequireAuth(password)
-	if err := m.Start(); err != nil {
+	if opts.Password != "" {
+		m.RequireAuth(opts.Password)
+	}
+	if err := m.StartAddr(cmp.Or(opts.Addr, "127.0.0.1:0")); err != nil {
 		return Redis{}, nil, err
 	}
+	var full sync.Once
 	var used atomic.Int64
 	m.Server().SetPreHook(func(peer *server.Peer, command string, args ...string) bool {
 		// Entries are deleted only when the whole cache is cleared.
@@ -44,7 +60,10 @@ func Start() (settings Redis, stop func(), _ error) {
 		if command != "MSET" && command != "MSETNX" {
 			return false
 		}
-		if used.Load() > maxCache {
+		if used.Load() > cmp.Or(opts.CacheBytes, 8<<20) {
+			if opts.OnCacheFull != nil {
+				full.Do(opts.OnCacheFull)
+			}
 			peer.WriteInt(0) // to MSETNX this is a refusal, and nobody reads the reply to MSET
 			return true
 		}
@@ -53,5 +72,5 @@ func Start() (settings Redis, stop func(), _ error) {
 		}
 		return false
 	})
-	return Redis{URL: m.Addr(), Password: password}, m.Close, nil
+	return Redis{URL: m.Addr(), Password: opts.Password}, m.Close, nil
 }

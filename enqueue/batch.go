@@ -5,8 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os"
+	"os/user"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -51,6 +55,8 @@ type BatchOptions struct {
 	// Eager sends a record within a moment, even if no more follow for a while. Tasks are then
 	// cut by time, so a resume may be refused. Default: a record waits until its task is full.
 	Eager bool
+	// Submitter says whose batch it is, in any words. It is kept by a resume. Default: user@host.
+	Submitter string
 }
 
 // A task costs hundreds of microseconds and a small grid one or two, so a task holds many.
@@ -93,7 +99,7 @@ func (opts BatchOptions) params() (id string, _ ledger.Params, _ error) {
 	params := ledger.Params{
 		Priority: string(cmp.Or(opts.Priority, Normal)), Kind: task.KindByValue, Paths: opts.Paths, NoCache: opts.NoCache, Input: opts.Input,
 		Window: fleet.Window(nil, task.KindByValue, id), ChunkBytes: chunkBytes, ChunkGrids: chunkGrids,
-		TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0),
+		TTL: max(cmp.Or(opts.TTL, 7*24*time.Hour), 0), Submitter: cmp.Or(opts.Submitter, thisUser()),
 	}
 	switch {
 	case !ledger.ValidName(id):
@@ -170,5 +176,15 @@ func describe(p ledger.Params) string {
 	}
 	return cmp.Or(strings.TrimSpace(p.Input), "no options")
 }
+
+// thisUser has the user's number where it has no name, as in a container.
+var thisUser = sync.OnceValue(func() string {
+	name := strconv.Itoa(os.Getuid())
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	host, _ := os.Hostname() // it is only shown
+	return name + "@" + host
+})
 
 func randomText(n int) string { return strings.ToLower(rand.Text()[:n]) }

@@ -98,6 +98,8 @@ func incomplete(b *ledger.Batch) error {
 		return needsResume(because(fmt.Sprintf("it was interrupted after %d grids", b.Total)), "", b)
 	case b.Damage != "":
 		return needsResume(because("it failed ("+b.Problem()+")"), "to mend it, ", b)
+	case b.State == ledger.Failed && b.Attended:
+		return needsResume(because("it failed ("+b.Problem()+")"), "once the cause is gone, ", b)
 	case b.State == ledger.Failed:
 		advice := wordingOf(b).retry
 		if b.RootsDiffer {

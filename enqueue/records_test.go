@@ -79,7 +79,7 @@ func TestABatchsOwnWorkerTakesNoOtherShards(t *testing.T) {
 			return stopWorker
 		}
 		stopOurs := finish("own", ours)
-		if got := f.status(); got.Waiting != enqueue.NoDataRoot || got.State != enqueue.Running || got.Done > 0 {
+		if got := f.status(); got.Waiting != enqueue.NoWorker || got.State != enqueue.Running || got.Done > 0 {
 			t.Errorf("the other batch is %+v", got)
 		}
 		stopOurs()

@@ -45,13 +45,17 @@ func (s *submission) admit(ctx context.Context, tasks []task.Packed) (admission,
 		case lastHope.IsZero() || memory.WillFit(tasks[0]) || readerMayMakeRoom(b):
 			lastHope = time.Now()
 		case time.Since(lastHope) > s.conn.Timings.Grace: // Redis has had time to shrink its buffers
-			return a, fault.Advise(fmt.Errorf("%w: %s of %s are in use or owed to rows",
-				ErrFull, megabytes(memory.Used+memory.Growth), megabytes(memory.Limit)), freeAdvice)
+			return a, noRoom(*memory)
 		}
 		if err := s.waiter.pause(ctx, b, memory != nil && b.Open() == 0); err != nil {
 			return a, err
 		}
 	}
+}
+
+func noRoom(memory room.Reading) error {
+	return fault.Advise(fmt.Errorf("%w: %s of %s are in use or owed to rows",
+		ErrFull, megabytes(memory.Used+memory.Growth), megabytes(memory.Limit)), freeAdvice)
 }
 
 // tryAdmit admits as many tasks as fit now. If none does for lack of memory, it returns the reading.
@@ -113,9 +117,10 @@ func withinBacklog(b *ledger.Batch, maxBacklog int64, tasks []task.Packed) []tas
 }
 
 // readerMayMakeRoom reports whether the batch has rows that a reader is going to free. One whose
-// rows have no room reserved always waits, since a reader that drains it may yet come.
+// rows have no room reserved always waits, since a reader that drains it may yet come, unless it is attended.
 func readerMayMakeRoom(b *ledger.Batch) bool {
-	return b.Tasks > 0 && b.NeedsRoom() || b.Drained && b.DrainedTo.Task < b.Tasks
+	mayGetReader := b.Tasks > 0 && b.NeedsRoom() && !b.Attended
+	return mayGetReader || b.Drained && b.DrainedTo.Task < b.Tasks
 }
 
 func megabytes(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/(1<<20)) }

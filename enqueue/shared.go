@@ -27,6 +27,8 @@ type ShareOptions struct {
 	// Split is the size in bytes to cut files into; below 0 never cuts one. It is kept by
 	// a resume. Default: a size that gives every worker several tasks.
 	Split int64
+	// OnStatus is called with each status that [Batch.SubmitShared] reads, if it stays with its batch. See [Way].
+	OnStatus func(Status)
 }
 
 // A Shared is input that workers read for themselves, so that more of them make a batch faster.
@@ -35,6 +37,9 @@ type Shared struct {
 	root  storage.Location
 	files []task.File
 	split int64
+
+	isAttended bool
+	onStatus   func(Status)
 }
 
 // Share finds the files of a reader under a data root. Give the result to [Client.Open] in
@@ -45,7 +50,7 @@ func Share(files *gridfile.Reader, opts ShareOptions) (*Shared, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shared{input: reader, root: root, split: opts.Split}
+	s := &Shared{input: reader, root: root, split: opts.Split, onStatus: opts.OnStatus}
 	for _, part := range reader.Files() {
 		if errors.Is(part.Err, gridfile.ErrRead) {
 			return nil, part.Err
@@ -98,6 +103,7 @@ const (
 // setParams makes p the parameters of a new shared batch.
 func (s *Shared) setParams(ctx context.Context, c *Client, id string, memory redisconn.Memory, p *ledger.Params) {
 	p.Kind, p.PageBytes, p.Unlisted = task.KindShared, room.PageBytes(memory.Limit), s.input.Skipped()
+	p.Attended = s.isAttended
 	p.ShardBytes, p.KeepWhole, p.DataRoot, p.HasTimes = s.split, s.split < 0, s.root.String(), true
 	for i := range s.files {
 		p.Bytes += s.files[i].Bytes()
@@ -134,7 +140,7 @@ func (b *Batch) SubmitShared(ctx context.Context) error {
 	plan := pipeline.Plan{
 		Mode: pipeline.OnFleet, Files: b.shared.files, Size: r.ShardBytes, KeepWhole: r.KeepWhole, WithoutTimes: !r.HasTimes,
 		Template: task.Shard{
-			Batch: r.Name, Generation: r.Generation, Paths: r.Paths, NoCache: r.NoCache,
+			Batch: r.Name, Generation: r.Generation, Paths: r.Paths, NoCache: r.NoCache, Attended: r.Attended,
 			PageBytes: r.PageBytes, Options: b.shared.input.Options(),
 		},
 	}

@@ -74,6 +74,9 @@ type Status struct {
 
 	// Finished is zero until the batch ends.
 	Finished time.Time
+	// Submitter is as in [BatchOptions]. It is empty for a batch of an earlier release.
+	Submitter string
+
 	// The rest is what the workers tell, once a second.
 
 	// Behind names the batch of higher priority that has the workers, while this one has none.
@@ -85,6 +88,8 @@ type Status struct {
 	TimeLeft time.Duration
 	// SlowedBy is what the batch's tasks spend nearly all their time on. It is empty if that is solving.
 	SlowedBy Phase
+	// LastFile names the one file that is left, if one worker has long been reading it because it cannot be cut.
+	LastFile string
 }
 
 func statusOf(b *ledger.Batch, o fleet.Outlook) Status {
@@ -94,6 +99,7 @@ func statusOf(b *ledger.Batch, o fleet.Outlook) Status {
 		CacheFailed: b.CacheFailed, CacheFull: b.CacheFull, Mismatched: b.Mismatched,
 		Shared: b.Kind.NamesFiles(), Bytes: b.Bytes, BytesDone: min(b.BytesDone, b.Bytes), Skipped: b.Skipped, Notes: b.Notes,
 		Output: b.Output.Path, Files: b.Files, FilesDone: b.FilesDone, Finished: b.Finished, Narrow: b.Narrow,
+		Submitter: b.Submitter,
 	}
 	if b.State == ledger.Done {
 		s.BytesDone = s.Bytes
@@ -106,6 +112,7 @@ func statusOf(b *ledger.Batch, o fleet.Outlook) Status {
 	if phase := o.Pace.Bottleneck(); phase != meter.Solving && s.Waiting == "" {
 		s.SlowedBy = Phase(phase.String())
 	}
+	s.LastFile = o.LastFile
 	s.TimeLeft = timeLeft(&s, o.Pace)
 	return s
 }

@@ -89,9 +89,10 @@ func (s *submission) prepare(ctx context.Context) error {
 }
 
 // send admits the tasks while another goroutine dispatches them, and then seals the batch.
+// An attended one is sealed only when they are closed, so it is interrupted if its enqueuer goes before.
 func (s *submission) send(ctx context.Context, tasks *producer) error {
 	group, working := errgroup.WithContext(ctx)
-	admitted := make(chan *ledger.Batch, 1)
+	admitted, allAdmitted := make(chan *ledger.Batch, 1), make(chan struct{})
 	group.Go(func() error {
 		for b := range admitted {
 			// After an error in the input, what has been admitted is still sent.
@@ -103,8 +104,15 @@ func (s *submission) send(ctx context.Context, tasks *producer) error {
 	})
 	group.Go(func() error {
 		defer close(admitted)
-		return s.admitAll(working, tasks, admitted)
+		err := s.admitAll(working, tasks, admitted)
+		if err == nil {
+			close(allAdmitted)
+		}
+		return err
 	})
+	if s.record.Attended {
+		group.Go(func() error { return s.attend(working, allAdmitted) })
+	}
 	if err := group.Wait(); err != nil {
 		return err
 	}

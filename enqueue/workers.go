@@ -22,7 +22,7 @@ type Worker struct {
 	HasDataRoot bool // it takes shared work
 	// Seen is when it last told of itself, by Redis's clock.
 	Seen time.Time
-	// Batch is the only shared batch that it takes, if it is set.
+	// Batch is the only batch that it works on, if it is set.
 	Batch string
 	// HasOutputRoot means that it takes written work, if it has a data root too.
 	HasOutputRoot bool
@@ -30,6 +30,8 @@ type Worker struct {
 	GridsRead int
 	// FileSlots is how many of its tasks may be those of shared or written batches.
 	FileSlots int
+	// Version names its build, if it has told.
+	Version string
 }
 
 // Workers lists the live workers, oldest first.
@@ -39,7 +41,8 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 	for i, w := range live {
 		workers[i] = Worker{
 			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.InHand), Grids: w.Grids, GridsRead: w.GridsRead,
-			Started: w.Started, HasDataRoot: w.FileSlots > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.HasOutputRoot, FileSlots: w.FileSlots,
+			Started: w.Started, HasDataRoot: w.FileSlots > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.OutputRoot != nil, FileSlots: w.FileSlots,
+			Version: w.Version,
 		}
 	}
 	return workers, err

@@ -28,10 +28,10 @@ type WrittenOptions struct {
 	TTL      time.Duration
 	// Cache makes workers use the cache. Default: they do not, since one Redis would set the pace.
 	Cache bool
-	// DataRoot is as in [ShareOptions].
+	// DataRoot is as in [WayOptions].
 	DataRoot string
 	// OutputRoot is the folder, or the s3:// prefix, that holds the output folder here. Each worker has its
-	// own, which must be the same place. Default: the current folder, or the bucket of an output folder in S3.
+	// own, which must be the same place. Default: the workers' if that holds the output folder, or else the current folder or the bucket.
 	OutputRoot string
 }
 
@@ -47,6 +47,7 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 		return "", err
 	}
 	params.Kind, params.Output = task.KindWritten, ledger.Output{Dir: j.job.Dir().String(), ID: j.job.ID()}
+	opts.DataRoot, opts.OutputRoot = j.roots(ctx, c, opts)
 	if params.Output.Path, err = j.outputPath(opts.OutputRoot); err != nil {
 		return "", err
 	}
@@ -83,6 +84,17 @@ func (j *LabelJob) Submit(ctx context.Context, c *Client, opts WrittenOptions) (
 	opts.ID = id
 	j.client, j.written = c, opts
 	return id, b.submitWritten(ctx, tasks, notes)
+}
+
+// roots returns those of the options, or else the workers' where they hold the job's files.
+func (j *LabelJob) roots(ctx context.Context, c *Client, opts WrittenOptions) (data, output string) {
+	workers, _ := c.fleet.Workers(ctx) // opening the batch meets any error
+	var parts []input.Part
+	for _, in := range j.job.Pending() {
+		parts = append(parts, in.Part)
+	}
+	data = cmp.Or(opts.DataRoot, findRoot(workers, dataRootOf, j.job.Stores(), firstFile(parts)))
+	return data, cmp.Or(opts.OutputRoot, findRoot(workers, outputRootOf, j.job.Stores(), j.job.Dir()))
 }
 
 // outputPath returns the path of the job's folder under an output root.

@@ -74,7 +74,7 @@ func (t *shardTask) waitForRoom(ctx context.Context, page, pagesRead int) (neede
 		if mayCommit, needed, err = t.checkRoom(ctx, page); err != nil || mayCommit {
 			return needed, err
 		}
-		if time.Since(start) > beat {
+		if time.Since(start) > beat && !t.Attended { // an attended batch has an enqueuer to say so
 			t.blocked.warning.Do(func() { t.conn.Log.Warn(redisFullMessage, "batch", t.Batch) })
 		}
 	}
@@ -84,8 +84,9 @@ func (t *shardTask) waitForRoom(ctx context.Context, page, pagesRead int) (neede
 const redisFullMessage = `waiting: Redis full; read the rows with "snakeq results --drain", free memory, or raise its maxmemory`
 
 func (t *shardTask) checkRoom(ctx context.Context, page int) (mayCommit, needed bool, _ error) {
-	memory, err := redisconn.Fetch(ctx, t.conn, func() (room.Reading, error) { return t.fleet.Gauge.ForPage(ctx, t.PageBytes) })
-	if err != nil || memory.FitsPage(t.PageBytes) {
+	rows := room.Page{Bytes: t.PageBytes, IsFromEnqueuer: t.Attended && t.isOwn()}
+	memory, err := redisconn.Fetch(ctx, t.conn, func() (room.Reading, error) { return t.fleet.Gauge.ForPage(ctx, rows) })
+	if err != nil || memory.FitsPage(rows) {
 		return err == nil, false, err
 	}
 	b, err := redisconn.Fetch(ctx, t.conn, func() (*ledger.Batch, error) { return t.ledger.Reread(ctx, t.ref) })

@@ -10,6 +10,8 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/queue"
+	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/input"
 )
 
 // claims are what a worker's heartbeat tells of its work. The zero value has none.
@@ -31,8 +33,9 @@ type claim struct {
 	meter  *meter.Meter
 
 	// These need the lock of claims.
-	told    fleet.Claim
-	counted meter.Work // in the paces
+	told      fleet.Claim
+	counted   meter.Work // in the paces
+	isOneFile bool
 }
 
 // claim lists a task until it is released.
@@ -57,10 +60,11 @@ func (t *claim) release() {
 }
 
 // setFiles tells what a task is going to read.
-func (t *claim) setFiles(names string, bytes int64) {
+func (t *claim) setFiles(s *task.Shard) {
 	t.claims.mu.Lock()
 	defer t.claims.mu.Unlock()
-	t.told.Files, t.told.Bytes = fmt.Sprintf("%.400s", names), bytes
+	t.told.Files, t.told.Bytes = fmt.Sprintf("%.400s", s.Describe()), s.Bytes()
+	t.isOneFile = len(s.Files) == 1 && s.Files[0].Layout == input.Whole
 }
 
 // setStored tells how many of its bytes the batch counts.
@@ -87,12 +91,16 @@ func (c *claims) addGrids(n int) {
 	c.grids += n
 }
 
+// A task is long after longBeats.
+const longBeats = 2
+
 // describe returns a worker with its work as it is now.
 func (c *claims) describe(w fleet.Worker, beat time.Duration) fleet.Worker {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, t := range c.inHand {
 		t.update()
+		t.told.IsLongFile = t.isOneFile && time.Since(t.told.Started) > longBeats*beat
 		w.InHand = append(w.InHand, t.told)
 	}
 	w.Grids, w.GridsRead, w.Paces = c.grids, c.gridsRead, c.paces.current(time.Now(), beat)

@@ -31,7 +31,7 @@ type fileTask struct {
 }
 
 func (w *worker) newFileTask(c *claim, s *task.Shard) fileTask {
-	c.setFiles(s.Describe(), s.Bytes())
+	c.setFiles(s)
 	s.Confine(*w.root)
 	return fileTask{worker: w, Shard: s, claim: c}
 }
@@ -39,12 +39,16 @@ func (w *worker) newFileTask(c *claim, s *task.Shard) fileTask {
 // isOwn reports whether the task has come from the ledger to its batch's own worker, and not through a queue.
 func (t *fileTask) isOwn() bool { return t.opts.Batch != "" }
 
+// mayDecline reports whether the batch has an own worker that can do the task if this one cannot.
+func (t *fileTask) mayDecline() bool { return t.Attended && !t.isOwn() }
+
 // begin returns errClosed for a task that has been released or taken since it was sent.
 func (t *fileTask) begin(ctx context.Context) error {
 	if err := t.readProgress(ctx); err != nil {
 		return err
 	}
-	if t.stored.Attempt > t.task.Attempt || t.stored.State == ledger.TaskTaken && !t.isOwn() {
+	isForOwnWorker := t.stored.State == ledger.TaskTaken || t.stored.State == ledger.TaskDeclined
+	if t.stored.Attempt > t.task.Attempt || isForOwnWorker && !t.isOwn() {
 		return errClosed
 	}
 	return nil
@@ -72,14 +76,19 @@ func (t *fileTask) conclude(ctx context.Context, err error, isFinal bool) error 
 		return t.giveBack(ctx, ledger.Stopping)
 	case errors.Is(err, errNoRoom):
 		return t.giveBack(ctx, ledger.NoRoom)
-	case errors.Is(err, input.ErrRead):
+	case t.mayDecline() && ctx.Err() == nil:
+		return t.decline(ctx, err)
+	case errors.Is(err, input.ErrRead) && !t.isOwn():
 		if differs := t.checkDataRoot(ctx); differs != nil {
 			err, isFinal = differs, true
 		}
 	}
 	err = fmt.Errorf("on %s: %w", t.host, err)
 	if isFinal && ctx.Err() == nil {
-		if failed, _ := t.ledger.Fail(ctx, t.ref, t.task, err); failed {
+		switch failed, _ := t.ledger.Fail(ctx, t.ref, t.task, err); {
+		case failed && t.isOwn():
+			return nil // its command reports the failure
+		case failed:
 			return queue.Final(err)
 		}
 	}
@@ -94,6 +103,12 @@ func (t *fileTask) giveBack(ctx context.Context, reason ledger.Reason) error {
 		_, err := t.ledger.Release(ctx, t.ref, t.task, reason)
 		return err
 	})
+}
+
+func (t *fileTask) decline(ctx context.Context, cause error) error {
+	t.conn.Log.Warn("leaving a task to the command that has submitted it", "batch", t.Batch, "error", cause)
+	defer t.fleet.Queue.Ring(ctx)
+	return t.change(ctx, func() error { return t.ledger.Decline(ctx, t.ref, t.task, fmt.Errorf("on %s: %w", t.host, cause)) })
 }
 
 // sendNext fills the batch's window. That is done before this task frees its slot, which would
@@ -137,6 +152,9 @@ func (t *fileTask) watched(ctx context.Context, work func(context.Context) error
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() { stop(t.watch(working)) }()
+	if t.isOwn() { // its batch is over, or its command has been stopped
+		defer context.AfterFunc(t.running, func() { stop(errStopping) })()
+	}
 	err := work(working)
 	if err != nil && working.Err() != nil {
 		return context.Cause(working)

@@ -2,41 +2,41 @@ package worker
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/task"
 )
 
-// serveBatch does the tasks of Options.Batch until ctx ends. asynq cannot hand out
-// those of one batch, so they come from the ledger. Other workers take theirs from the queue.
+// An ownWorker does the tasks of Options.Batch. asynq cannot hand out those of one
+// batch, so they come from the ledger. Other workers take theirs from the queue.
+type ownWorker struct {
+	*worker
+	tasks     sync.WaitGroup
+	idleSince time.Time // since when a slot has found no task; zero unless it has
+	declined  sync.Once
+
+	mu        sync.Mutex
+	inHand    map[int]bool
+	busySlots int
+	// These are of the tasks that it has ended.
+	bytesRead float64
+	took      time.Duration
+}
+
+// serveBatch works until ctx ends. The tasks' contexts come from working.
 func (w *worker) serveBatch(ctx, working context.Context) {
 	working, giveUp := context.WithCancel(working)
 	defer giveUp()
-	var running sync.WaitGroup
-	var busySlots atomic.Int64
-	freeSlot := func() {
-		busySlots.Add(-1)
-		w.pool.Wake()
-	}
-	lendSlot := func() (takeBack func()) {
-		freeSlot()
-		return func() { busySlots.Add(1) }
-	}
+	o := &ownWorker{worker: w, inHand: map[int]bool{}}
 	for ctx.Err() == nil {
 		ring, pause := w.pool.NextRing(), w.conn.Timings.Beat/4
-		taken, err := w.takeOwn(ctx, w.fileSlots-int(busySlots.Load()))
-		for _, d := range taken {
-			d.LendSlot = lendSlot
-			busySlots.Add(1)
-			running.Go(func() {
-				defer freeSlot()
-				_ = w.claiming(w.doShard)(working, d) // it is logged, and the sweeper releases the task
-			})
-		}
+		err := o.fillSlots(ctx, working)
 		if err != nil && ctx.Err() == nil && !ledger.IsOver(err) && !w.conn.Observe(err) {
 			w.conn.Log.Warn("cannot take the batch's tasks", "batch", w.opts.Batch, "error", err)
 			pause = w.conn.Timings.Silence
@@ -48,21 +48,75 @@ func (w *worker) serveBatch(ctx, working context.Context) {
 		}
 	}
 	defer time.AfterFunc(queue.ShutdownTimeout, giveUp).Stop()
-	running.Wait()
+	o.tasks.Wait()
 }
 
-// takeOwn may return tasks with an error.
-func (w *worker) takeOwn(ctx context.Context, most int) (taken []queue.Delivery, _ error) {
-	if most <= 0 {
-		return nil, nil
+func (o *ownWorker) fillSlots(ctx, working context.Context) error {
+	want := o.wanted()
+	if want.Most <= 0 {
+		return nil
 	}
-	b, err := w.ledger.Batch(ctx, w.opts.Batch)
+	b, err := o.ledger.Batch(ctx, o.opts.Batch)
 	if err != nil || b.Kind != task.KindShared || !b.Runnable() || b.Halted {
-		return nil, err
+		return err
 	}
-	parcels, err := w.fleet.Take(ctx, b, most)
-	for _, t := range parcels {
-		taken = append(taken, queue.Delivery{ID: b.TaskID(t.Task), Payload: t.Payload})
+	if len(b.Declined) > 0 {
+		first := slices.Min(slices.Collect(maps.Keys(b.Declined)))
+		o.declined.Do(func() {
+			o.conn.Log.Warn("this command reads the files that a worker cannot", "cause", b.Declined[first])
+		})
 	}
-	return taken, err
+	if !b.Attended {
+		want.OverdueBytes = 0
+	}
+	taken, err := o.fleet.Take(ctx, b, want)
+	if len(taken) == want.Most {
+		o.idleSince = time.Time{}
+	} else if o.idleSince.IsZero() {
+		o.idleSince = time.Now()
+	}
+	for _, t := range taken {
+		o.start(working, b, t)
+	}
+	return err
+}
+
+func (o *ownWorker) wanted() fleet.Wanted {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	want := fleet.Wanted{Most: o.fileSlots - o.busySlots, InHand: maps.Clone(o.inHand)}
+	if idle := time.Since(o.idleSince); !o.idleSince.IsZero() && idle > o.conn.Timings.Beat && o.took > 0 {
+		want.OverdueBytes = int64(o.bytesRead * idle.Seconds() / o.took.Seconds())
+	}
+	return want
+}
+
+func (o *ownWorker) start(ctx context.Context, b *ledger.Batch, t ledger.Parcel) {
+	o.update(func() {
+		o.inHand[t.Number] = true
+		o.busySlots++
+	})
+	o.tasks.Go(func() {
+		began := time.Now()
+		delivery := queue.Delivery{ID: b.TaskID(t.Task), Payload: t.Payload, LendSlot: o.lendSlot}
+		_ = o.claiming(o.doShard)(ctx, delivery) // it is logged, and the sweeper releases the task
+		o.update(func() {
+			delete(o.inHand, t.Number)
+			o.busySlots--
+			o.bytesRead, o.took = o.bytesRead+float64(t.InputBytes), o.took+time.Since(began)
+		})
+		o.pool.Wake()
+	})
+}
+
+func (o *ownWorker) lendSlot() (takeBack func()) {
+	o.update(func() { o.busySlots-- })
+	o.pool.Wake()
+	return func() { o.update(func() { o.busySlots++ }) }
+}
+
+func (o *ownWorker) update(change func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	change()
 }

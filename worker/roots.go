@@ -7,13 +7,18 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 
 	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/base/timing"
+	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/output/outdir"
 	"github.com/snakeq/snakeq/internal/storage"
+	"github.com/snakeq/snakeq/internal/storage/disk"
 	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
@@ -37,6 +42,27 @@ func findRoot(name string, locate func(string) (storage.Location, error)) (*stor
 		return nil, fault.Mark(err, storage.ErrUnusable)
 	}
 	return &root, root.Store.Prepare(root)
+}
+
+// watchRoots returns a function that has the IDs of the roots. They are taken apart from the
+// heartbeat, which a mount that hangs must not stop. For the same reason nobody waits for the goroutine.
+func (w *worker) watchRoots(ctx context.Context) func() fleet.Roots {
+	var latest atomic.Pointer[fleet.Roots]
+	look := func() { latest.Store(&fleet.Roots{DataRoot: identify(w.root), OutputRoot: identify(w.outputRoot)}) }
+	look()
+	go func() {
+		for timing.Sleep(ctx, w.conn.Timings.Beat) == nil {
+			look()
+		}
+	}()
+	return func() fleet.Roots { return *latest.Load() }
+}
+
+func identify(root *storage.Location) *storage.FolderID {
+	if root == nil {
+		return nil
+	}
+	return new(root.Store.Identify(*root))
 }
 
 // A worker that does not find what its task names looks whether the enqueuer's root is a folder
@@ -104,4 +130,18 @@ func (t *writtenTask) explainOtherFolder(ctx context.Context, cause error) error
 	}
 	return fmt.Errorf("%w, unless the output folder has been removed: %w; the submitter's --output-root and this worker's, %s, must be one place",
 		ledger.ErrRootsDiffer, cause, t.outputRoot)
+}
+
+// explainReadOnly speaks of the folders by the submitter's names for them, since a worker in a container has others.
+func (t *writtenTask) explainReadOnly(ctx context.Context, cause error) error {
+	b, _ := t.ledger.Reread(ctx, t.ref) // without it, the error that has led here stands
+	if b == nil {
+		return cause
+	}
+	err := fmt.Errorf("cannot write to %s: %w", b.Output.Dir, syscall.EROFS)
+	if writable := disk.FindWritable(t.outputRoot.String()); writable != "" {
+		root := strings.TrimSuffix(b.Output.Dir, b.Output.Path)
+		err = fmt.Errorf("%w; the workers can write under %s, so choose an --output-dir there", err, filepath.Join(root, writable))
+	}
+	return err
 }

@@ -32,7 +32,7 @@ func (w *worker) doShard(ctx context.Context, c *claim) error {
 		err = t.try(ctx)
 	}
 	hasChanged := errors.Is(err, storage.ErrChanged)
-	if hasChanged {
+	if hasChanged && !t.mayDecline() {
 		// Another try could find the same ends, and would then add rows of the new content.
 		if err := t.change(ctx, func() error { return t.ledger.MarkChanged(ctx, t.ref, t.Last) }); err != nil {
 			return err

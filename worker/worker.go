@@ -54,13 +54,16 @@ type Options struct {
 	// OutputRoot is the folder, or the s3:// prefix, in which this worker finds the output folders of written batches. It
 	// writes nothing outside it, and needs a DataRoot too. Default: none, and then it takes no written work.
 	OutputRoot string
-	// Batch is the only shared batch that DataRoot is for. It need not exist yet. Default: any.
+	// Batch makes it the own worker of that shared batch, which need not exist yet. It then
+	// takes no other work, and needs a DataRoot. Default: it works on any batch.
 	Batch string
 	// InstanceRole lets S3 keys come from the cloud's metadata service, if the AWS variables
 	// and files have none. Default: access is then anonymous.
 	InstanceRole bool
 	// CacheTTL is how long new cache entries are kept. Default: for ever.
 	CacheTTL time.Duration
+	// Version names the program's build, for the list of workers. Default: none.
+	Version string
 	// Logger gets the worker's log. Default: none.
 	Logger *slog.Logger
 	// OnChunk is called, from any goroutine, for each commit of this worker.
@@ -91,7 +94,7 @@ type worker struct {
 	pool             *queue.Pool
 	slots, fileSlots int
 	blocked          blockedTasks
-	stopping         <-chan struct{}
+	running          context.Context // it ends when the worker is to stop
 }
 
 // Run works until ctx ends, then finishes the tasks that it holds and returns nil.
@@ -101,7 +104,10 @@ func Run(ctx context.Context, opts Options) error {
 	if opts.Concurrency < 0 || opts.CacheTTL < 0 {
 		return errors.New("worker: Concurrency and CacheTTL must not be negative")
 	}
-	w := &worker{opts: opts, stopping: ctx.Done()}
+	if opts.Batch != "" && opts.DataRoot == "" {
+		return errors.New("worker: Batch needs a DataRoot")
+	}
+	w := &worker{opts: opts, running: ctx}
 	w.blocked.warning.Interval = time.Minute
 	w.host, _ = os.Hostname() // it is only shown
 	if err := w.findRoots(); err != nil {
@@ -128,6 +134,9 @@ func Run(ctx context.Context, opts Options) error {
 		// A task that names files is long, and one that waits here for a core could be running on another worker.
 		w.slots, w.fileSlots = 2*cores+4, max(cores, 2)
 	}
+	if opts.Batch != "" {
+		w.slots = w.fileSlots
+	}
 	w.pool = w.fleet.Queue.NewPool(queue.PoolOptions{Handlers: w.handlers(), Slots: w.slots, FileSlots: w.fileSlots})
 	w.serve(ctx)
 	return nil
@@ -135,8 +144,11 @@ func Run(ctx context.Context, opts Options) error {
 
 // handlers has the kinds of task that the worker takes from the queues.
 func (w *worker) handlers() map[task.Kind]queue.Handler {
+	if w.opts.Batch != "" {
+		return nil
+	}
 	handlers := map[task.Kind]queue.Handler{task.KindByValue: w.claiming(w.doChunk)}
-	if w.root != nil && w.opts.Batch == "" {
+	if w.root != nil {
 		handlers[task.KindShared] = w.claiming(w.doShard)
 		if w.outputRoot != nil {
 			handlers[task.KindWritten] = w.claiming(w.doWritten)
@@ -148,14 +160,19 @@ func (w *worker) handlers() map[task.Kind]queue.Handler {
 func (w *worker) serve(ctx context.Context) {
 	me := fleet.Worker{
 		ID: strings.ToLower(rand.Text()[:8]), Host: w.host, PID: os.Getpid(), Started: time.Now(),
-		Concurrency: w.slots, Batch: w.opts.Batch, HasOutputRoot: w.outputRoot != nil,
+		Version: w.opts.Version, Concurrency: w.slots, Batch: w.opts.Batch, CacheTTL: w.opts.CacheTTL,
 	}
 	if w.root != nil {
 		me.FileSlots = w.fileSlots
 	}
-	describe := func() fleet.Worker { return w.claims.describe(me, w.conn.Timings.Beat) }
+	roots := w.watchRoots(ctx)
+	describe := func() fleet.Worker {
+		now := w.claims.describe(me, w.conn.Timings.Beat)
+		now.Roots = roots()
+		return now
+	}
 	if w.root != nil && w.opts.Batch == "" {
-		w.fleet.Join(ctx, me)
+		w.fleet.Join(ctx, describe())
 	}
 
 	// The work outlives ctx, so that tasks in hand are finished and stay claimed.
@@ -175,7 +192,7 @@ func (w *worker) serve(ctx context.Context) {
 		w.conn.Log.Warn("this worker has an output root but no data root, so it takes no written work")
 	}
 	var own sync.WaitGroup
-	if w.root != nil && w.opts.Batch != "" {
+	if w.opts.Batch != "" {
 		own.Go(func() { w.serveBatch(ctx, working) })
 	}
 	w.pool.Run(ctx, working)
@@ -199,14 +216,7 @@ func (w *worker) claiming(do func(context.Context, *claim) error) queue.Handler 
 	}
 }
 
-func (w *worker) isStopping() bool {
-	select {
-	case <-w.stopping:
-		return true
-	default:
-		return false
-	}
-}
+func (w *worker) isStopping() bool { return w.running.Err() != nil }
 
 func (w *worker) pipeline(sink pipeline.Sink, noCache bool, m *meter.Meter) pipeline.Pipeline {
 	return pipeline.Pipeline{Engine: w.engine, Cache: w.cacheUnless(noCache), Meter: m, Sink: sink, PagesAhead: pagesAhead}

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"syscall"
 	"time"
 
 	"github.com/snakeq/snakeq/internal/base/fault"
@@ -36,6 +37,9 @@ func (w *worker) doWritten(ctx context.Context, c *claim) error {
 	receipts, err := t.write(ctx)
 	if err == nil {
 		return t.conclude(ctx, t.commitCounts(ctx, receipts, start), false)
+	}
+	if errors.Is(err, syscall.EROFS) {
+		err = t.explainReadOnly(ctx, err)
 	}
 	mayDoBetter := errors.Is(err, input.ErrRead) && !errors.Is(err, storage.ErrChanged) || errors.Is(err, storage.ErrTransient)
 	if !outdir.ConcernsOneFile(err) {

@@ -96,7 +96,7 @@ s3://bucket/key or a prefix, hf://datasets/OWNER/REPO, or an http(s):// URL.
 A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 		Example: `  snakeq run examples                       # all in one process
   snakeq label data/ --output-dir out/      # a dataset, with its answers
-  snakeq worker &                           # or on a fleet, with Redis
+  snakeq dev &                              # or the queue, without Redis
   snakeq results --wait "$(snakeq enqueue examples)"`,
 		Version:       unknownVersion, // this adds the flag; its template finds the version, which may take a call of Git
 		SilenceUsage:  true,
@@ -143,8 +143,8 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 	root.SetVersionTemplate("snakeq version {{version}}\n")
 	useHelp(root)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.runCommand(), a.labelCommand(), a.checkCommand(), a.enqueueCommand(), a.workerCommand(), a.resultsCommand(), a.statusCommand(),
-		a.waitCommand(), a.workersCommand(), a.getCommand(), a.showCommand(), a.genCommand(), a.dashboardCommand())
+	root.AddCommand(a.runCommand(), a.labelCommand(), a.checkCommand(), a.devCommand(), a.enqueueCommand(), a.workerCommand(), a.resultsCommand(),
+		a.statusCommand(), a.waitCommand(), a.workersCommand(), a.getCommand(), a.showCommand(), a.genCommand(), a.dashboardCommand())
 	root.AddCommand(a.manageCommands()...)
 	root.AddCommand(a.rmCommand(), a.cacheCommand(), a.healthCommand())
 	return root

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/snakeq/snakeq/internal/server"
 	"github.com/snakeq/snakeq/internal/server/dashboard"
+	"github.com/snakeq/snakeq/worker"
 )
 
 func (a *app) dashboardCommand() *cobra.Command {
@@ -27,32 +29,37 @@ func (a *app) dashboardCommand() *cobra.Command {
 			if os.Getenv("GOMEMLIMIT") == "" {
 				debug.SetMemoryLimit(server.SoftMemoryLimit)
 			}
-			wait, err := a.startDashboard(cmd.Context())
-			if err == nil {
-				err = wait()
-			}
+			err := a.serveDashboard(cmd.Context(), func(context.Context, string) error { return nil })
 			return unlessStopped(cmd.Context(), err)
 		},
 	}, serveKeys, []string{"backlog", "batch-ttl", "cache-ttl"}, logKeys)
 }
 
-// startDashboard serves until ctx ends. wait returns when it has.
-func (a *app) startDashboard(ctx context.Context) (wait func() error, _ error) {
+// serveDashboard calls job once it serves, and goes on until ctx ends. A job that fails ends it at once, unless only some grids are faulty.
+func (a *app) serveDashboard(ctx context.Context, job func(ctx context.Context, url string) error) error {
 	if err := dashboard.CheckExposure(a.settings); err != nil {
-		return nil, usageError{err}
+		return usageError{err}
 	}
-	site, err := dashboard.New(ctx, a.settings, a.log)
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	site, err := dashboard.New(serving, a.settings, a.log)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	url, served, err := server.Serve(ctx, a.settings.Listen, site)
+	defer site.Close()
+	url, wait, err := server.Serve(serving, a.settings.Listen, site)
 	if err != nil {
-		site.Close()
-		return nil, usagef("--listen: %w", err)
+		return usagef("--listen: %w", err)
 	}
-	a.log.Info("serving the dashboard", "url", strings.TrimSuffix(url, "/")+a.settings.BasePath+"/")
-	return func() error {
-		defer site.Close()
-		return served()
-	}, nil
+	url = strings.TrimSuffix(url, "/") + a.settings.BasePath + "/"
+	a.log.Info("serving the dashboard", "url", url)
+	if err = job(ctx, url); err != nil && !errors.Is(err, errFaulty) {
+		stop()
+	}
+	return errors.Join(wait(), err)
+}
+
+// withDashboard is serveDashboard with a worker, which solves what is submitted there.
+func (a *app) withDashboard(ctx context.Context, opts worker.Options, job func(ctx context.Context, url string) error) error {
+	return a.withWorker(ctx, opts, func(ctx context.Context) error { return a.serveDashboard(ctx, job) })
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,8 +28,9 @@ func (a *app) enqueueCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "enqueue PATH...",
 		Short: "Submit a batch, and print its id",
-		Long: `Enqueue submits a batch and prints its id on stdout. It returns when all is sent,
-not when all is solved. With --batch, the same command again resumes the batch.`,
+		Long: `Enqueue submits a batch and prints its id on stdout. If the input is large and the workers see it, they read
+it themselves, and this command helps. Otherwise it sends them the grids. Either way, the files are no longer needed
+when it returns. With --batch, the same command again resumes the batch.`,
 		Example: `  snakeq enqueue --batch maps datasets/
   snakeq enqueue --shared --data-root /mnt/datasets /mnt/datasets/mazes
   snakeq results --wait "$(snakeq enqueue --priority high grid.json)"`,
@@ -39,8 +41,8 @@ not when all is solved. With --batch, the same command again resumes the batch.`
 				return err
 			}
 			for _, flag := range []string{"data-root", "split"} {
-				if cmd.Flags().Changed(flag) && !a.settings.Shared {
-					a.log.Warn("--" + flag + " does nothing without --shared")
+				if cmd.Flags().Changed(flag) && a.settings.ByValue {
+					a.log.Warn("--" + flag + " does nothing with --shared=false")
 				}
 			}
 			if !cmd.Flags().Changed("priority") && a.settings.Priority == string(enqueue.Normal) {
@@ -71,44 +73,87 @@ func (a *app) printID(batch string) {
 	}
 }
 
-func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *inputFiles, id string) error {
-	opts := a.settings.BatchOptions()
-	opts.ID, opts.Shared = id, in.shared
-	batch, err := c.Open(ctx, opts)
-	if err != nil {
+// A sent is what a summary tells of a batch that has been submitted.
+type sent struct {
+	batch          *enqueue.Batch
+	status         enqueue.Status // the last of an attended batch
+	grids, invalid int
+}
+
+func (a *app) enqueue(ctx context.Context, c *enqueue.Client, in *inputFiles, named string) error {
+	var s sent
+	show := func(enqueue.Status) {}
+	way := enqueue.WayOptions{Batch: named}
+	way.OnStatus = func(now enqueue.Status) {
+		s.status = now
+		show(now)
+	}
+	if err := a.chooseWay(ctx, c, in, way); err != nil {
 		return err
 	}
-	if !batch.IsResumed() {
-		a.printID(batch.ID())
+	opts := a.settings.BatchOptions()
+	opts.ID, opts.Shared = cmp.Or(named, ledger.NewName()), in.way.Shared
+	send := func(ctx context.Context) error { return a.send(ctx, c, in, opts, &s) }
+	var err error
+	if in.way.IsAttended {
+		show = a.console.followStatus("solving")
+		err = a.withOwnWorker(ctx, c, in.way, opts.ID, send)
+	} else {
+		err = send(ctx)
 	}
-	if in.shared == nil {
+	a.console.endProgress()
+	if err != nil {
+		if ctx.Err() != nil && s.batch != nil {
+			a.console.say("interrupted; to resume:", "  "+resumeCommand(os.Args, named, opts.ID))
+		}
+		return err
+	}
+	if s.batch.IsResumed() { // only now is it known to be of this input
+		a.printID(opts.ID)
+	}
+	return a.concludeSending(ctx, c, in, &s)
+}
+
+func (a *app) send(ctx context.Context, c *enqueue.Client, in *inputFiles, opts enqueue.BatchOptions, s *sent) (err error) {
+	if s.batch, err = c.Open(ctx, opts); err != nil {
+		return err
+	}
+	if !s.batch.IsResumed() {
+		a.printID(opts.ID)
+	}
+	if in.way.Shared == nil {
 		a.console.showProgress("sending", func() (int, int) { return int(in.read.Load()), in.estimate() })
 	}
 	var invalid atomic.Int64
-	err = in.submit(ctx, batch, func(rec *gridfile.Record) {
+	err = in.submit(ctx, s.batch, func(rec *gridfile.Record) {
 		if rec.Err != nil && !errors.Is(rec.Err, gridfile.ErrRead) && invalid.Add(1) <= record.MaxNamed {
-			a.console.say(fmt.Sprintf("invalid: %s: %v", record.Place(rec.Source, rec.Member, rec.Index, rec.ID), rec.Err))
+			a.sayInvalid(record.Place(rec.Source, rec.Member, rec.Index, rec.ID), rec.Err.Error())
 		}
 	})
-	a.console.endProgress()
-	if err != nil {
-		if ctx.Err() != nil {
-			a.console.say("interrupted; to resume:", "  "+resumeCommand(os.Args, id, batch.ID()))
-		}
-		return err
-	}
-	if batch.IsResumed() { // only now is it known to be of this input
-		a.printID(batch.ID())
-	}
+	s.grids, s.invalid = int(in.read.Load()), int(invalid.Load())
+	return err
+}
 
-	what := fmt.Sprintf("sent %s, %s invalid", report.Count(int(in.read.Load()), "grid"), report.Number(int(invalid.Load())))
-	if in.shared != nil {
+func (a *app) sayInvalid(place, cause string) { a.console.say("invalid: " + place + ": " + cause) }
+
+// concludeSending prints the summary, and returns the command's error.
+func (a *app) concludeSending(ctx context.Context, c *enqueue.Client, in *inputFiles, s *sent) error {
+	verb, files := "sent", record.CountsOf(in.Reader)
+	if in.way.IsAttended {
+		verb, files = "solved", report.InputCounts(s.status)
+		s.grids, s.invalid = s.status.Total, s.status.Invalid
+		rows, _ := c.InvalidRows(ctx, s.batch.ID(), min(s.invalid, record.MaxNamed)) // the summary has their number
+		for _, row := range rows {
+			a.sayInvalid(record.Place(row.Source, row.Member, row.Index, row.ID), row.Error)
+		}
+	}
+	what := fmt.Sprintf("%s %s, %s invalid", verb, report.Count(s.grids, "grid"), report.Number(s.invalid))
+	isUnread := in.way.Shared != nil && !in.way.IsAttended
+	if isUnread {
 		what = fmt.Sprintf("shared %s, %s", report.Count(len(in.Files()), "file"), report.Size(in.bytes()))
 	}
-	files := record.CountsOf(in.Reader)
-	a.summarize(report.SummaryLines("batch "+batch.ID()+": "+what, &files, time.Since(a.began)))
-	a.suggestSharing(ctx, c, in)
-	if invalid.Load() > 0 || in.shared == nil && in.read.Load() == 0 && files.Skipped > 0 {
+	a.summarize(append(report.SummaryLines("batch "+s.batch.ID()+": "+what, &files, time.Since(a.began)), in.wayLines()...))
+	if s.invalid > 0 || !isUnread && s.grids == 0 && files.Skipped > 0 {
 		return errFaulty
 	}
 	return nil

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
@@ -18,8 +17,8 @@ import (
 // inputFiles are those of enqueue or of a job.
 type inputFiles struct {
 	*input.Reader
-	shared *enqueue.Shared // nil unless workers are to read them
-	read   atomic.Int64    // records that have been sent by value
+	way  enqueue.Way
+	read atomic.Int64 // records that have been sent by value
 	// others are the files that the command reads beside these.
 	others []string
 }
@@ -29,11 +28,7 @@ func (a *app) openInput(ctx context.Context, paths []string) (*inputFiles, error
 	if err != nil {
 		return nil, err
 	}
-	in := &inputFiles{Reader: reader}
-	if s := a.settings; s.Shared {
-		in.shared, err = enqueue.Share(public(reader), enqueue.ShareOptions{DataRoot: s.DataRoot, Split: s.Split})
-	}
-	return in, err
+	return &inputFiles{Reader: reader}, nil
 }
 
 // public returns a reader as the client takes it.
@@ -65,7 +60,7 @@ func (in *inputFiles) estimate() int { return estimate(in.read.Load(), in.Progre
 
 // submit sends the input. If that is by value, see is shown each record first.
 func (in *inputFiles) submit(ctx context.Context, batch *enqueue.Batch, see func(*gridfile.Record)) error {
-	if in.shared != nil {
+	if in.way.Shared != nil {
 		return batch.SubmitShared(ctx)
 	}
 	return batch.Submit(ctx, in.records(see))
@@ -84,20 +79,6 @@ func (in *inputFiles) records(see func(*gridfile.Record)) iter.Seq[gridfile.Reco
 				return
 			}
 		}
-	}
-}
-
-// An inputFiles is large from either of these.
-const largeBytes, largeGrids = 32 << 20, 100_000
-
-// suggestSharing says when the one enqueuer is what has held several workers back.
-func (a *app) suggestSharing(ctx context.Context, c *enqueue.Client, in *inputFiles) {
-	if in.shared != nil || in.bytes() < largeBytes && in.read.Load() < largeGrids {
-		return
-	}
-	if workers, _ := c.Workers(ctx); len(workers) > 1 { // a hint is not worth an error
-		a.console.say(fmt.Sprintf("hint: %d workers are alive, but every grid went through this process and Redis; "+
-			"with --shared, they read the files themselves", len(workers)))
 	}
 }
 

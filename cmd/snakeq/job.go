@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -13,10 +11,8 @@ import (
 	"github.com/snakeq/snakeq/enqueue"
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/base/fault"
-	"github.com/snakeq/snakeq/internal/base/timing"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
-	"github.com/snakeq/snakeq/worker"
 )
 
 // A job is what run, label and check share: from files to rows, in this process or through a Redis.
@@ -26,6 +22,8 @@ type job struct {
 	// needsRecords gives the printer each row's record, and keptFields says which fields those have.
 	needsRecords bool
 	keptFields   string
+	// hasWorker means that the process runs one apart from the job.
+	hasWorker bool
 }
 
 func (a *app) openJob(ctx context.Context, j *job, paths []string) (*inputFiles, error) {
@@ -34,7 +32,6 @@ func (a *app) openJob(ctx context.Context, j *job, paths []string) (*inputFiles,
 	s.Paths = s.Paths || slices.Contains(j.fields, "path")
 	if j.needsRecords && s.Shared {
 		a.log.Warn("the setting shared is ignored, since this command needs every grid itself")
-		s.Shared = false
 	}
 	s.Input.KeepFields = j.keptFields
 	j.drain = j.drain && s.Redis.URL != ""
@@ -82,43 +79,45 @@ func (a *app) solveAlone(ctx context.Context, j *job, in *inputFiles, out *print
 	return out.finish(enqueue.Solve(ctx, public(in.Reader), opts, emit))
 }
 
+// solveAsBatch works on the batch too.
 func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *inputFiles, out *printer) error {
+	if !j.needsRecords {
+		if err := a.chooseWay(ctx, c, in, enqueue.WayOptions{IsWorker: true}); err != nil {
+			return err
+		}
+		out.remarks = append(out.remarks, func() remark { return remark{lines: in.wayLines()} })
+	}
 	batchOpts := a.settings.BatchOptions()
-	batchOpts.ID, batchOpts.Shared, batchOpts.Eager = ledger.NewName(), in.shared, in.hasStream()
-	workerOpts := a.workerOptions()
-	workerOpts.Logger = slog.New(warnings{a.console})
-	if in.shared != nil {
-		workerOpts.DataRoot, workerOpts.Batch = cmp.Or(a.settings.DataRoot, "."), batchOpts.ID
-		a.console.showProgress("solving", out.progress)
-	} else {
-		a.console.showProgress("solving", func() (int, int) { return int(out.printed.Load()), in.estimate() })
+	batchOpts.ID, batchOpts.Shared, batchOpts.Eager = ledger.NewName(), in.way.Shared, in.hasStream()
+	var batch *enqueue.Batch
+	solve := func(ctx context.Context) (err error) {
+		if batch, err = c.Open(ctx, batchOpts); err != nil {
+			return err
+		}
+		if j.needsRecords {
+			return batch.Solve(ctx, in.records(nil), out.resultsOptions(true), out.printRecords)
+		}
+		group, working := errgroup.WithContext(ctx)
+		group.Go(func() error { return in.submit(working, batch, nil) })
+		group.Go(func() error { return c.Results(working, batch.ID(), out.resultsOptions(true), out.print) })
+		return group.Wait()
 	}
 
-	group, working := errgroup.WithContext(ctx)
-	solving, solved := context.WithCancel(working)
-	defer solved()
-	// Other workers may finish the job while this one is starting.
-	group.Go(func() error { return unlessStopped(solving, worker.Run(solving, workerOpts)) })
-	if in.shared != nil {
-		awaitWorker(working, c, batchOpts.ID) // the size of the shards depends on the workers
-	}
-	batch, err := c.Open(working, batchOpts)
-	if err != nil {
-		solved()
-		return cmp.Or(group.Wait(), err)
-	}
-	opts := out.resultsOptions(true)
-	if !j.needsRecords {
-		group.Go(func() error { return in.submit(working, batch, nil) })
-	}
-	group.Go(func() error {
-		defer solved()
-		if j.needsRecords {
-			return batch.Solve(working, in.records(nil), opts, out.printRecords)
+	var err error
+	if in.way.Shared != nil {
+		a.console.showProgress("solving", out.progress)
+		err = a.withOwnWorker(ctx, c, in.way, batchOpts.ID, solve)
+	} else {
+		a.console.showProgress("solving", func() (int, int) { return int(out.printed.Load()), in.estimate() })
+		if j.hasWorker {
+			err = solve(ctx)
+		} else {
+			err = a.withWorker(ctx, a.workerOptions(), solve)
 		}
-		return c.Results(working, batch.ID(), opts, out.print)
-	})
-	err = group.Wait()
+	}
+	if batch == nil {
+		return err
+	}
 	canBeResumed := errors.Is(err, enqueue.ErrIncomplete) || errors.Is(err, enqueue.ErrFull) || errors.Is(err, gridfile.ErrRead)
 	if j.needsRecords {
 		a.removeUnnamed(ctx, c, batch.ID())
@@ -126,15 +125,10 @@ func (a *app) solveAsBatch(ctx context.Context, c *enqueue.Client, j *job, in *i
 	} else if err != nil && !canBeResumed {
 		abandon(ctx, c, batch.ID())
 	}
-	if in.shared != nil {
-		err = out.finish(err)
-	} else {
-		err = out.finish(err, in.Reader)
+	if in.way.Shared != nil {
+		return out.finish(err)
 	}
-	if !j.needsRecords && (err == nil || errors.Is(err, errFaulty)) {
-		a.suggestSharing(ctx, c, in)
-	}
-	return err
+	return out.finish(err, in.Reader)
 }
 
 // abandon cancels a batch that nobody waits for any more, so that its tasks do not stay in a shared Redis.
@@ -159,14 +153,4 @@ func withoutAdviceOnBatch(err error) error {
 		return err
 	}
 	return fault.Advise(fault.Mark(errors.New(err.Error()), enqueue.ErrIncomplete), "once the cause is gone, run the command again")
-}
-
-// awaitWorker waits a moment for a batch's own worker to be listed.
-func awaitWorker(ctx context.Context, c *enqueue.Client, batch string) {
-	for start := time.Now(); time.Since(start) < time.Second && timing.Sleep(ctx, time.Millisecond) == nil; {
-		workers, _ := c.Workers(ctx) // opening the batch meets any error
-		if slices.ContainsFunc(workers, func(w enqueue.Worker) bool { return w.Batch == batch }) {
-			return
-		}
-	}
 }

@@ -29,7 +29,7 @@ If a Redis is configured, it submits the grids there as a batch, so that the cac
 			return a.run(cmd.Context(), j, paths, serve)
 		},
 	}
-	cmd.Flags().BoolVar(&serve, "dashboard", false, "also serve the dashboard, until Ctrl-C")
+	cmd.Flags().BoolVar(&serve, "dashboard", false, "also run the dashboard and a worker, until Ctrl-C")
 	j.addFlags(cmd)
 	j.testSet.addFlags(cmd.Flags())
 	return withKeys(cmd, formatKeys, inputKeys, valueKeys, sharedKeys, solveKeys, serveKeys)
@@ -55,15 +55,12 @@ func (a *app) run(ctx context.Context, j *job, paths []string, serve bool) error
 	if !serve {
 		return a.solve(ctx, j, in, out)
 	}
-	serving, stop := context.WithCancel(ctx)
-	defer stop()
-	wait, err := a.startDashboard(serving)
-	if err != nil {
+	j.hasWorker = true
+	return a.withDashboard(ctx, a.workerOptions(), func(ctx context.Context, _ string) error {
+		err := a.solve(ctx, j, in, out)
+		if err == nil || errors.Is(err, errFaulty) {
+			a.console.say("the dashboard and a worker stay up until Ctrl-C")
+		}
 		return err
-	}
-	if err = a.solve(ctx, j, in, out); err != nil && !errors.Is(err, errFaulty) {
-		return err
-	}
-	a.console.say("the dashboard stays up until Ctrl-C")
-	return errors.Join(wait(), err)
+	})
 }

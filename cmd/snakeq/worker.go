@@ -32,7 +32,10 @@ func (a *app) workerCommand() *cobra.Command {
 
 func (a *app) workerOptions() worker.Options {
 	s := a.settings
-	return worker.Options{Redis: s.Redis, Concurrency: s.Concurrency, CacheTTL: s.CacheTTL, InstanceRole: s.Input.InstanceRole, Logger: a.log}
+	return worker.Options{
+		Redis: s.Redis, Concurrency: s.Concurrency, CacheTTL: s.CacheTTL, InstanceRole: s.Input.InstanceRole,
+		Version: version(), Logger: a.log,
+	}
 }
 
 func (a *app) work(ctx context.Context) error {

@@ -84,10 +84,16 @@ func (c *cutter) add(ctx context.Context, f task.File) bool {
 	return !alone || c.endGroup()
 }
 
+// CanCut reports whether the plan makes ranges of a file.
+func (p Plan) CanCut(ctx context.Context, f task.File) (bool, error) {
+	err := p.inspect(ctx, &f)
+	return f.Layout != input.Whole, err
+}
+
 // inspect completes a file's stamp if it is going to be opened more than once, and sets its layout if it is to be cut.
-func (c *cutter) inspect(ctx context.Context, f *task.File) error {
-	tooLarge := !c.KeepWhole && f.MayNeedCutting(c.Size)
-	needsStamp := !c.HasStamps && (c.Mode == OnFleet || tooLarge)
+func (p Plan) inspect(ctx context.Context, f *task.File) error {
+	tooLarge := !p.KeepWhole && f.MayNeedCutting(p.Size)
+	needsStamp := !p.HasStamps && (p.Mode == OnFleet || tooLarge)
 	if f.Err != nil || !needsStamp && !tooLarge {
 		return nil
 	}
@@ -102,7 +108,7 @@ func (c *cutter) inspect(ctx context.Context, f *task.File) error {
 		}
 	}
 	if tooLarge {
-		f.Layout, err = input.LayoutOf(ctx, f.Part, file, c.Template.Options)
+		f.Layout, err = input.LayoutOf(ctx, f.Part, file, p.Template.Options)
 	}
 	return err
 }

@@ -177,7 +177,7 @@ func (r *ShardSource) add(ctx context.Context, rec *input.Record) error {
 	if r.err == nil && !r.hasRoomFor(rec.Grid) {
 		r.err = r.send(ctx)
 	}
-	if rec.Err != nil && r.Mode == OnFleet && r.input.Ending().GaveUp {
+	if rec.Err != nil && !r.givesUpFile() && r.input.Ending().GaveUp {
 		rec.Err = ofThisRange(rec.Err)
 	}
 	p := r.page
@@ -214,6 +214,9 @@ func (r *ShardSource) tellMeter() {
 	r.unmetered, r.metered = 0, now
 }
 
+// givesUpFile reports whether a limit ends the whole file, as it does for one reader, and not only this range.
+func (r *ShardSource) givesUpFile() bool { return r.Mode == InProcess || r.Shard.Attended }
+
 // ofThisRange makes the error of a limit say that other workers still read the later ranges.
 func ofThisRange(err error) error {
 	if limit, _ := errors.AsType[fault.Content](err); limit.GivenUp != "" {
@@ -225,7 +228,7 @@ func ofThisRange(err error) error {
 
 func (r *ShardSource) takesRest() bool {
 	ending := r.input.Ending()
-	return ending.Overran || ending.GaveUp && r.Mode == InProcess
+	return ending.Overran || ending.GaveUp && r.givesUpFile()
 }
 
 func (r *ShardSource) checkUnchanged() error {

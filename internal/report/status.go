@@ -60,6 +60,7 @@ var StatusColumns = record.Columns[enqueue.Status]{
 	text("behind", func(b *enqueue.Status) string { return b.Behind }),
 	text("finished", func(b *enqueue.Status) string { return timeText(b.Finished) }),
 	count("seconds_left", func(b *enqueue.Status) int { return int(b.TimeLeft.Seconds()) }),
+	text("submitter", func(b *enqueue.Status) string { return b.Submitter }),
 }
 
 // A Worker is one with its tasks in hand.
@@ -103,6 +104,7 @@ var WorkerColumns = record.Columns[Worker]{
 			v.SetField(taskList(w.Tasks))
 		}
 	}},
+	text("version", func(w *Worker) string { return w.Version }),
 }
 
 var taskColumns = record.Columns[enqueue.Task]{

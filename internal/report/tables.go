@@ -29,6 +29,7 @@ var statusTable = record.Columns[enqueue.Status]{
 	text("grids", func(b *enqueue.Status) string { return Number(b.Done) }),
 	text("age", func(b *enqueue.Status) string { return Age(b.Created) }),
 	text("time", Time),
+	text("submitter", func(b *enqueue.Status) string { return b.Submitter }),
 	text("note", remarks),
 	text("error", func(b *enqueue.Status) string { return b.Error }),
 }
@@ -74,6 +75,7 @@ func remarks(b *enqueue.Status) string {
 	add(b.Waiting != "", "waiting: "+string(b.Waiting))
 	add(b.Behind != "", "behind "+b.Behind)
 	add(b.SlowedBy != "", string(b.SlowedBy)+" sets the pace")
+	add(b.LastFile != "", "held up by one file that cannot be cut: "+b.LastFile)
 	add(b.Priority != enqueue.Normal && b.Priority != "", string(b.Priority)+" priority")
 	add(b.Output != "", fmt.Sprintf("%s of %s written to %s", Number(b.FilesDone), Count(b.Files, "file"), b.Output))
 	add(b.Invalid > 0, Number(b.Invalid)+" invalid")
@@ -107,6 +109,7 @@ var workerTable = record.Columns[Worker]{
 	text("tasks", (*Worker).Load),
 	text("grids", func(w *Worker) string { return Number(w.Grids) }),
 	text("age", func(w *Worker) string { return Age(w.Started) }),
+	text("version", (*Worker).ShortVersion),
 	text("roots", func(w *Worker) string {
 		switch {
 		case w.HasDataRoot && w.HasOutputRoot:
@@ -120,14 +123,18 @@ var workerTable = record.Columns[Worker]{
 	}),
 }
 
-// Load says how many tasks a worker holds, and of how many of their kind.
+// Load says how many tasks a worker holds. It is busy with fewer than it can hold if they name files, since each of those takes a core.
 func (w Worker) Load() string {
-	limit := w.Concurrency
-	if len(w.Tasks) > 0 && !slices.ContainsFunc(w.Tasks, func(t enqueue.Task) bool { return t.Files == "" }) {
-		limit = w.FileSlots
+	load := fmt.Sprint(w.Active, " of ", w.Concurrency)
+	withFiles := slices.DeleteFunc(slices.Clone(w.Tasks), func(t enqueue.Task) bool { return t.Files == "" })
+	if w.Active >= w.Concurrency || w.FileSlots > 0 && len(withFiles) >= w.FileSlots {
+		return load + ", busy"
 	}
-	return fmt.Sprint(w.Active, " of ", limit)
+	return load
 }
+
+// ShortVersion has as much of a commit as people use.
+func (w Worker) ShortVersion() string { return fmt.Sprintf("%.12s", w.Version) }
 
 var taskTable = record.Columns[enqueue.Task]{
 	text("batch", func(t *enqueue.Task) string { return t.Batch }),

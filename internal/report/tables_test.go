@@ -35,7 +35,7 @@ func TestTablesFitEightyColumnsWithTheNameFirst(t *testing.T) {
 small                   running  0% of 100        0       3h
   note: behind urgent
 WORKER    HOST  PID  TASKS   GRIDS      AGE  ROOTS
-abcdefgh  w1    7    1 of 2  1,200,000  3d   data
+abcdefgh  w1    7    1 of 8  1,200,000  3d   data
 
 BATCH                   WORKER    PROGRESS        ATTEMPT  AGE
 20261229-120000-k3x9qa  abcdefgh  25% of 40.0 MB  2        5m

@@ -5,6 +5,8 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
@@ -39,6 +41,15 @@ func Serve(ctx context.Context, addr string, h http.Handler) (url string, wait f
 		}
 		return nil
 	}, nil
+}
+
+// Hostname returns the host of an address, in lower case.
+func Hostname(address string) string { return strings.ToLower((&url.URL{Host: address}).Hostname()) }
+
+// IsLoopback reports whether only this machine can reach an address.
+func IsLoopback(address string) bool {
+	host := Hostname(address)
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 // Health answers 200 while Redis does, and else 503.

@@ -37,6 +37,8 @@ type Namer interface {
 	ResolveRoot(Location) (Location, error)
 	// PathInRoot returns the path by which a worker finds a listed file under its own data root.
 	PathInRoot(root, file Location) (string, error)
+	// Identify returns the ID of a resolved folder. It has only the name if no more can be learnt.
+	Identify(folder Location) FolderID
 }
 
 // A Reader finds and opens files. Its errors have only the cause, and the caller adds the name.

@@ -34,14 +34,14 @@ func BenchmarkWorkers(b *testing.B) {
 	}{
 		{"gzip", "64 gzip files, shared", shards, "--shared", 1},
 		{"plain", "one plain file, shared, no cache", large, "--shared --no-cache", times},
-		{"value", "one plain file, by value", d.Path, "", 1},
+		{"value", "one plain file, by value", d.Path, "--shared=false", 1},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			settle(b, c.path)
 			figures := medians(b, 3, func(record func(string, float64)) {
 				var one float64
 				for _, workers := range workerCounts {
-					rate := float64(c.times*len(d.Moves)) / h.timeBatch(b, workers, c.path, c.flags, d, c.times)
+					rate := float64(c.times*len(d.Moves)) / h.startFleet(b, workers, filepath.Dir(c.path)).timeBatch(c.path, c.flags, d, c.times)
 					if workers == 1 {
 						one = rate
 					}
@@ -114,6 +114,10 @@ type fleet struct {
 }
 
 func (h hosts) startFleet(b *testing.B, workers int, dir string) *fleet {
+	return h.startFleetAt(b, workers, dir, ".")
+}
+
+func (h hosts) startFleetAt(b *testing.B, workers int, dir, dataRoot string) *fleet {
 	f := &fleet{hosts: h, b: b, dir: dir, out: b.TempDir(), redis: testenv.FreeAddr(b)}
 	b.Cleanup(f.stop)
 	f.snakeq = binaries.Current(b) + " --redis " + f.redis
@@ -121,7 +125,7 @@ func (h hosts) startFleet(b *testing.B, workers int, dir string) *fleet {
 	f.add("exec " + testenv.Need(b, "redis-server") + " --bind 127.0.0.1 --save '' --port " + port)
 	testenv.Eventually(b, "Redis is ready", func() bool { return start(b, "health", "--redis", f.redis).Status() == 0 })
 	for range workers {
-		f.add("exec " + f.snakeq + " worker --data-root . --output-root /out")
+		f.add("exec " + f.snakeq + " worker --data-root " + dataRoot + " --output-root /out")
 	}
 	testenv.Eventually(b, "the workers are alive", func() bool {
 		listed, _ := testenv.Command(binaries.Current(b), "workers", "--redis", f.redis).Output() // an error lists none
@@ -150,9 +154,9 @@ func (f *fleet) stop() {
 	f.containers = nil
 }
 
-// timeBatch returns seconds.
-func (h hosts) timeBatch(b *testing.B, workers int, path, flags string, d *testenv.Dataset, times int) float64 {
-	f := h.startFleet(b, workers, filepath.Dir(path))
+// timeBatch returns seconds, and stops the fleet.
+func (f *fleet) timeBatch(path, flags string, d *testenv.Dataset, times int) float64 {
+	b := f.b
 	defer f.stop()
 	f.runClient(fmt.Sprintf("date +%%s.%%N >/out/times && %s enqueue --batch b %s %s && "+
 		"%[1]s results --wait b >/out/rows && date +%%s.%%N >>/out/times", f.snakeq, flags, filepath.Base(path)))

@@ -37,7 +37,7 @@ func BenchmarkTurns(b *testing.B) {
 					round++
 					name := fmt.Sprint("b", round)
 					command := map[string][]string{
-						"value": {"enqueue", "--no-cache"}, "shared": {"enqueue", "--no-cache", "--shared"},
+						"value": {"enqueue", "--no-cache", "--shared=false"}, "shared": {"enqueue", "--no-cache", "--shared"},
 						"written": {"label", "--shared", "--detach", "--output-root", out, "--output-dir", filepath.Join(out, name)},
 					}[kind]
 					jobs[i] = start(b, slices.Concat(command, flags, []string{"--batch", name, files})...)

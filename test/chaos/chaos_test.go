@@ -149,6 +149,9 @@ func (w *world) startWorker() *testenv.Process {
 }
 
 func (w *world) enqueue() *testenv.Process {
+	if w.kind == chosen {
+		return w.start("enqueue", "--batch", batch, "--split", "256KB", w.data.Path)
+	}
 	if w.shared {
 		// A shard has two or three pages, and the small backlog keeps the enqueuer at work.
 		return w.start("enqueue", "--batch", batch, "--shared", "--split", "1MB", "--backlog", "300B", w.data.Path)
@@ -189,6 +192,9 @@ func (w *world) strikeAll() {
 func (w *world) playBatch() {
 	w.enqueuer = w.enqueue()
 	testenv.Eventually(w.t, "the batch exists", func() bool { return w.enqueuer.Out.String() != "" })
+	if w.kind == chosen && w.client.HGet(w.t.Context(), w.recordKey(), "attended").Val() != "1" {
+		w.t.Fatal("enqueue has not chosen to share")
+	}
 	reader := w.start("results", "--wait", fmt.Sprint("--drain=", w.drain), batch)
 	testenv.Eventually(w.t, "rows are printed", func() bool { return reader.Out.String() != "" })
 	w.strikeAll()

@@ -58,6 +58,11 @@ var deleteTask = fault{"delete a task", true, func(w *world, s step) {
 	}
 }}
 
+// otherFiles adds a worker whose data root lacks the input, for the rest of the schedule.
+var otherFiles = fault{"start a worker that has other files", false, func(w *world, _ step) {
+	w.start("worker", "--data-root", w.t.TempDir(), "--concurrency", "1")
+}}
+
 // singleFaults strike one Redis, which has an append-only file.
 var singleFaults = []fault{
 	{"kill Redis", false, func(w *world, s step) {

@@ -34,12 +34,13 @@ type kind string
 const (
 	byValue  kind = "value"   // enqueue, and results
 	shared   kind = "shared"  // the same, with --shared
+	chosen   kind = "chosen"  // the same, where enqueue chooses to share and stays with its batch
 	drained  kind = "drained" // either, with readers that drain into files and are interrupted
 	labelled kind = "label"   // label, through Redis
 	written  kind = "written" // label --output-dir --shared
 )
 
-var kinds = []kind{byValue, shared, drained, labelled, written}
+var kinds = []kind{byValue, shared, chosen, drained, labelled, written}
 
 // A step is one fault, after a pause.
 type step struct {
@@ -58,6 +59,8 @@ func newSchedule(seed uint64, kind kind, onCluster bool) schedule {
 	case drained: // rows that a reader has freed cannot be read again after a resume
 		faults = slices.DeleteFunc(faults, func(f fault) bool { return f.needsResume })
 		faults = slices.Concat(faults, readerFaults, readerFaults)
+	case chosen:
+		faults = append(faults, otherFiles, otherFiles)
 	case labelled:
 		faults = append(faults, deleteTask, deleteTask)
 	case written:
@@ -77,7 +80,7 @@ func newSchedule(seed uint64, kind kind, onCluster bool) schedule {
 			lasts: within(10 * testenv.QuickBeat), share: rng.Float64(),
 		})
 	}
-	s.kind, s.shared, s.onCluster = kind, kind == shared, onCluster
+	s.kind, s.shared, s.onCluster = kind, kind == shared || kind == chosen, onCluster
 	s.drain = s.shared && !s.mayNeedResume() && rng.IntN(2) == 0
 	if kind == drained {
 		s.shared, s.drain, s.output = rng.IntN(2) == 0, true, "rows"+[]string{".jsonl", ".jsonl.gz", ".jsonl.zst", ".parquet"}[rng.IntN(4)]

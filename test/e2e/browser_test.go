@@ -213,6 +213,37 @@ func (s shell) jobInABrowser(url string) {
 	}
 }
 
+func TestDevInABrowser(t *testing.T) {
+	s, url, _ := newShell(t).dev()
+	b := newBrowser(t)
+	file := s.path(s.write("a_rather_long_name_of_a_file.json", shaft))
+	b.do(chromedp.EmulateViewport(390, 800))
+
+	for _, fromTheCache := range []string{"0%", "100%"} {
+		b.do(chromedp.Navigate(url + "/"))
+		b.drop(file)
+		b.until(`document.querySelector("#state.done")`)
+		contains(t, b.eval("document.body.innerText"), "From the cache\n"+fromTheCache, "Submitter: upload@127.0.0.1")
+	}
+	const isOnTheScreen = `((box) => box.left >= 0 && box.right <= 390)(document.querySelector("#results .answer").getBoundingClientRect())`
+	b.until(isOnTheScreen)
+
+	t.Log("see the batches and the worker")
+	b.click("header .brand")
+	b.until(`document.querySelector("#workers .colour1")`)
+	contains(t, b.eval("states.innerText + batches.innerText + workers.innerText"), "2 done", "upload@127.0.0.1", "0 of ")
+	capacity := regexp.MustCompile(`0 of (\d+)`).FindStringSubmatch(b.eval("workers.innerText"))[1]
+	b.until(`document.documentElement.scrollWidth <= 390 && batches.parentNode.scrollWidth <= 390`)
+
+	t.Log("see the same worker in asynqmon, and come back")
+	b.click(`nav a[href$="/asynq/"]`)
+	b.until(`document.body.innerText.includes("snakeq-grids-normal")`)
+	b.do(chromedp.Navigate(url + "/asynq/servers"))
+	b.until(fmt.Sprintf(`document.body.innerText.includes("0/%s")`, capacity))
+	b.click("#back")
+	b.until(`location.pathname == "/" && document.querySelector("#batches")`)
+}
+
 func TestTheReportInABrowser(t *testing.T) {
 	s, b := newShell(t), newBrowser(t)
 	const markup = `</code></svg><img src=x onerror=document.title=1><script>document.title=2</script>`

@@ -188,6 +188,6 @@ func TestAHintCanBePastedIntoAShell(t *testing.T) {
 	s.put("it's $(here)/sub/g.jsonl", shaft)
 	s.worker("--data-root", root)
 	s.dir = filepath.Join(root, "sub")
-	s.fails(0, "enqueue --shared --batch b g.jsonl")
+	s.fails(0, "enqueue --shared --data-root . --batch b g.jsonl")
 	s.fails(3, "wait b", "--data-root '"+strings.ReplaceAll(root, "'", `'\''`)+"'")
 }

@@ -56,7 +56,8 @@ func TestASharedBatchOnWorkersWithOtherMounts(t *testing.T) {
 	s.finish("b", d)
 	contains(t, get(t, url+"/batches/b?page=201"), d.Hashes[10_000].String(), d.Hashes[10_049].String(), "60,000")
 	s.share("g.jsonl")
-	s.fails(2, "enqueue --batch b g.jsonl", "it began with --shared")
+	s.fails(0, "enqueue --batch b g.jsonl", "shared 1 file")
+	s.fails(2, "enqueue --batch b --shared=false g.jsonl", "it began with --shared")
 
 	if cached := d.Verify(t, stdout(s.run(0, "run", "--shared", "g.jsonl"))); cached != 60_000 {
 		t.Errorf("%d were cached", cached)

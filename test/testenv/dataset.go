@@ -110,6 +110,6 @@ type Status struct {
 	CacheFull                                       int   `json:"cache_full"`
 	Files                                           int
 	FilesDone                                       int `json:"files_done"`
-	Output, Behind, Finished                        string
+	Output, Behind, Finished, Submitter             string
 	SecondsLeft                                     int `json:"seconds_left"`
 }

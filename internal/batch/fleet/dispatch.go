@@ -28,9 +28,10 @@ func queued(b *ledger.Batch, t ledger.Task) queue.Task {
 //
 // A task is enqueued before the ledger notes it. So a crash in between leaves it waiting, and whoever sends it again uses the same ID.
 func (f *Fleet) Dispatch(ctx context.Context, b *ledger.Batch, atLeast int) (total int, _ error) {
+	page := room.PageOf(b, false)
 	for {
-		memory, err := f.roomFor(ctx, b)
-		if err != nil || !memory.FitsPage(b.PageBytes) && !b.Drained {
+		memory, err := f.roomFor(ctx, b, page)
+		if err != nil || !memory.FitsPage(page) && !b.Drained {
 			return total, err
 		}
 		due, err := f.Ledger.Due(ctx, b.Ref, max(atLeast-total, 0))
@@ -41,7 +42,7 @@ func (f *Fleet) Dispatch(ctx context.Context, b *ledger.Batch, atLeast int) (tot
 		for _, t := range due {
 			if len(t.Payload) == 0 {
 				err = cmp.Or(err, f.fail(ctx, b, t.Task, lostInput))
-			} else if mayRun(b, t.Task, memory) {
+			} else if memory.FitsPage(page) || isNeeded(b, t.Task) {
 				sendable, memory = append(sendable, t), memory.WithTask(len(t.Payload))
 			}
 		}
@@ -72,16 +73,16 @@ func unlessOver(err error) error {
 }
 
 // roomFor returns a reading without a limit for a batch that needs no room.
-func (f *Fleet) roomFor(ctx context.Context, b *ledger.Batch) (room.Reading, error) {
+func (f *Fleet) roomFor(ctx context.Context, b *ledger.Batch, page room.Page) (room.Reading, error) {
 	if !b.NeedsRoom() {
 		return room.Reading{}, nil
 	}
-	return f.Gauge.ForPage(ctx, b.PageBytes)
+	return f.Gauge.ForPage(ctx, page)
 }
 
-// mayRun reports whether a task's next page would find room.
-func mayRun(b *ledger.Batch, t ledger.Task, memory room.Reading) bool {
-	return memory.FitsPage(b.PageBytes) || b.Needs(ledger.PageID{Task: t.Number, Page: t.Pages})
+// isNeeded reports whether a draining reader needs a task's next page, which then always has room.
+func isNeeded(b *ledger.Batch, t ledger.Task) bool {
+	return b.Needs(ledger.PageID{Task: t.Number, Page: t.Pages})
 }
 
 // send keeps the tasks in order, unless the link is so slow that they had better go at once.
@@ -100,39 +101,6 @@ func (f *Fleet) send(ctx context.Context, b *ledger.Batch, tasks []ledger.Parcel
 		return err
 	}
 	return f.Ledger.NoteSent(ctx, b.Ref, tasks)
-}
-
-// Take gives a batch's own worker up to so many of its lowest tasks that no worker has. One that
-// is in a queue stays there, and later finds nothing to do. Tasks may come with an error.
-func (f *Fleet) Take(ctx context.Context, b *ledger.Batch, most int) (taken []ledger.Parcel, _ error) {
-	own := queue.Name(b.Kind, b.Priority)
-	paused, err := f.Queue.Paused(ctx, []string{own})
-	if err != nil || paused[own] {
-		return nil, err
-	}
-	memory, err := f.roomFor(ctx, b)
-	if err != nil {
-		return nil, err
-	}
-	tasks, err := f.Ledger.WaitingAndSent(ctx, b.Ref, most)
-	if err != nil {
-		return nil, err
-	}
-	states, err := f.queueStates(ctx, b, tasks)
-	for i := 0; err == nil && i < len(tasks) && len(taken) < most; i++ {
-		if states[i] == queue.Active || states[i] == queue.Archived || !mayRun(b, tasks[i], memory) {
-			continue
-		}
-		var t *ledger.Parcel
-		switch t, err = f.Ledger.Take(ctx, b.Ref, tasks[i]); {
-		case t == nil:
-		case len(t.Payload) == 0:
-			err = f.fail(ctx, b, t.Task, lostInput)
-		default:
-			taken = append(taken, *t)
-		}
-	}
-	return taken, unlessOver(err)
 }
 
 // queueStates returns the state of each task in its queue.

@@ -104,7 +104,7 @@ func TestABatchsOwnWorkerTakesTheLowestTasksThatNoWorkerHas(t *testing.T) {
 		f.dispatch(0)
 		f.markActive()
 		var got []int
-		for _, taken := range testenv.Must(f.Take(f.ctx, f.batch(), 3)) {
+		for _, taken := range testenv.Must(f.Take(f.ctx, f.batch(), Wanted{Most: 3})) {
 			got = append(got, taken.Number)
 		}
 		if !slices.Equal(got, []int{1, 2, 3}) {

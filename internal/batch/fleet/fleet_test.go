@@ -142,7 +142,7 @@ func TestHoldups(t *testing.T) {
 
 func TestATaskThatABatchsOwnWorkerHasDiedWithIsSentAgain(t *testing.T) {
 	withBatch(t, func(t *testing.T, f fixture) {
-		testenv.Must(f.Take(f.ctx, f.batch(), 1))
+		testenv.Must(f.Take(f.ctx, f.batch(), Wanted{Most: 1}))
 		f.sweepTo("b:gen:0:1", "")
 	})
 }

@@ -72,7 +72,7 @@ func (s *Survey) holdup(ctx context.Context, b *ledger.Batch) Holdup {
 		return RedisFull
 	case !b.Runnable():
 		return ""
-	case b.NeedsRoom() && !s.reading.FitsPage(b.PageBytes):
+	case b.NeedsRoom() && !s.reading.FitsPage(room.PageOf(b, b.State == ledger.Submitting)):
 		return RedisFull
 	case s.isPaused(ctx, b):
 		return QueuePaused
@@ -90,8 +90,10 @@ func (s *Survey) lacking(b *ledger.Batch) Holdup {
 	return NoWorker
 }
 
-// HasWorker reports whether any worker is alive.
-func (s *Survey) HasWorker() bool { return len(s.workers) > 0 }
+// HasWorker reports whether any worker is alive that takes tasks from the queues.
+func (s *Survey) HasWorker() bool {
+	return slices.ContainsFunc(s.workers, func(w Worker) bool { return w.Batch == "" })
+}
 
 func (s *Survey) isPaused(ctx context.Context, b *ledger.Batch) bool {
 	if s.paused[queue.Name(b.Kind, b.Priority)] {

@@ -19,6 +19,8 @@ type Outlook struct {
 	Pace meter.Work
 	// Unstored is the input that tasks in hand have read, and that the record does not count yet.
 	Unstored int64
+	// LastFile is the file of the only open task, if that has long been reading it whole.
+	LastFile string
 }
 
 // Outlook is for one of the survey's batches. What cannot be read is left out.
@@ -28,14 +30,17 @@ func (s *Survey) Outlook(ctx context.Context, b *ledger.Batch) Outlook {
 		return o
 	}
 	isServed := false
-	unstored := map[int]int64{}
+	unstored, longFiles := map[int]int64{}, map[int]string{}
 	for _, w := range s.workers {
 		o.Pace.Add(w.Paces[b.Name], 1)
 		for _, claim := range w.InHand {
 			if ref, t := ledger.ParseTaskID(claim.ID); ref == b.Ref {
 				isServed = true
-				if claim.Read > claim.Stored {
-					unstored[t.Number] = claim.Read - claim.Stored
+				if claim.IsLongFile {
+					longFiles[t.Number] = claim.Files
+				}
+				if claim.Read > claim.Stored || claim.IsLongFile {
+					unstored[t.Number] = max(claim.Read-claim.Stored, 0)
 				}
 			}
 		}
@@ -43,6 +48,9 @@ func (s *Survey) Outlook(ctx context.Context, b *ledger.Batch) Outlook {
 	open, _ := s.ledger.OpenAmong(ctx, b.Ref, slices.Collect(maps.Keys(unstored))) // some have ended since their worker's beat
 	for _, t := range open {
 		o.Unstored += unstored[t.Number]
+		if b.Open() == 1 && !b.KeepWhole {
+			o.LastFile = longFiles[t.Number]
+		}
 	}
 	if o.Holdup == "" && !isServed && b.Runnable() && queue.Rank(b.Priority) > 0 {
 		o.Behind = s.ahead(ctx, b)

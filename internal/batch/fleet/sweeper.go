@@ -110,7 +110,7 @@ func (s *sweeper) checkTasks(ctx context.Context, b *ledger.Batch, claimed map[s
 	var unclaimed []ledger.Task
 	for _, t := range open {
 		switch {
-		case t.State == ledger.TaskWaiting || t.State == ledger.TaskFailed:
+		case t.State != ledger.TaskSent && t.State != ledger.TaskTaken:
 		case !claimed[b.TaskID(t)]:
 			unclaimed = append(unclaimed, t)
 		case t.State == ledger.TaskSent:
@@ -126,7 +126,7 @@ func (s *sweeper) checkTasks(ctx context.Context, b *ledger.Batch, claimed map[s
 		switch {
 		case state == queue.Pending:
 			places--
-			if places < 0 && !b.Needs(ledger.PageID{Task: t.Number, Page: t.Pages}) {
+			if places < 0 && !isNeeded(b, t) {
 				_, err = s.Ledger.Release(ctx, b.Ref, t, ledger.Surplus)
 			}
 		case state == queue.Archived || state != queue.Retrying && s.hasLasted(suspect{b.TaskID(t), state}):

@@ -13,6 +13,7 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
+	"github.com/snakeq/snakeq/internal/storage"
 )
 
 const workersKey = "snakeq:v4:{workers}"
@@ -31,21 +32,29 @@ var (
 // A Worker is what a worker process tells of itself. asynq's own list of servers
 // is slower to notice a death, and lists a task only seconds after it began.
 type Worker struct {
-	ID            string    `json:"id"`
-	Host          string    `json:"host"`
-	PID           int       `json:"pid"`
-	Concurrency   int       `json:"concurrency"`
-	FileSlots     int       `json:"file_slots"`     // for tasks that name files; 0 without a data root
-	Batch         string    `json:"batch,omitzero"` // if it is set, this is that batch's own worker, and reads no other's files
-	HasOutputRoot bool      `json:"has_output_root,omitzero"`
-	Started       time.Time `json:"started"`
-	Grids         int       `json:"grids"`
-	GridsRead     int       `json:"grids_read"` // with those of the tasks in hand
-	InHand        []Claim   `json:"in_hand,omitzero"`
+	ID          string `json:"id"`
+	Host        string `json:"host"`
+	PID         int    `json:"pid"`
+	Version     string `json:"version,omitzero"`
+	Concurrency int    `json:"concurrency"`
+	FileSlots   int    `json:"file_slots"`     // for tasks that name files; 0 without a data root
+	Batch       string `json:"batch,omitzero"` // if it is set, this is that batch's own worker, and takes nothing else
+	Roots
+	CacheTTL  time.Duration `json:"cache_ttl,omitzero"`
+	Started   time.Time     `json:"started"`
+	Grids     int           `json:"grids"`
+	GridsRead int           `json:"grids_read"` // with those of the tasks in hand
+	InHand    []Claim       `json:"in_hand,omitzero"`
 	// Paces has its work in each second, lately, by the name of the batch.
 	Paces map[string]meter.Work `json:"paces,omitzero"`
 
 	Seen time.Time `json:"-"` // when it told this, by Redis's clock
+}
+
+// Roots are those of a worker. Each is nil if it has none.
+type Roots struct {
+	DataRoot   *storage.FolderID `json:"data_root,omitzero"`
+	OutputRoot *storage.FolderID `json:"output_root,omitzero"`
 }
 
 // A Claim is a task that a worker has in hand.
@@ -60,14 +69,18 @@ type Claim struct {
 	Bytes  int64  `json:"bytes,omitzero"`
 	Read   int64  `json:"read,omitzero"`
 	Stored int64  `json:"stored,omitzero"`
+	// IsLongFile means that the task is one whole file, and has taken some seconds.
+	IsLongFile bool `json:"is_long_file,omitzero"`
 }
 
 // lacks says why the worker takes no task of a batch, or returns "".
 func (w Worker) lacks(kind task.Kind, batch string) Holdup {
 	switch {
-	case kind == task.KindWritten && !w.HasOutputRoot:
+	case w.Batch != "" && w.Batch != batch:
+		return NoWorker
+	case kind == task.KindWritten && w.OutputRoot == nil:
 		return NoOutputRoot
-	case kind.NamesFiles() && (w.FileSlots == 0 || w.Batch != "" && w.Batch != batch):
+	case kind.NamesFiles() && w.FileSlots == 0:
 		return NoDataRoot
 	}
 	return ""

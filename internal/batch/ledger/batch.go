@@ -58,6 +58,7 @@ type Batch struct {
 	Notes              input.Notes
 
 	Failures map[int]string // by task
+	Declined map[int]string // why workers have left some tasks to the batch's own
 	// Halted means that a failure would meet every task, so no more are sent.
 	Halted bool
 	// RootsDiffer means that this is the cause of the latest failure, which a retry would meet again.
@@ -79,6 +80,9 @@ func (b *Batch) Runnable() bool {
 	if b.Halted && b.Sent == 0 {
 		return false
 	}
+	if b.State == Interrupted && b.Open() <= len(b.Declined) {
+		return false
+	}
 	return !b.Ended() && b.Open() > len(b.Failures)
 }
 
@@ -88,9 +92,9 @@ func (b *Batch) NeedsRoom() bool { return b.PageBytes > 0 }
 // minResumeTime is how long an interrupted batch is kept at least.
 const minResumeTime = 24 * time.Hour
 
-// Abandoned reports whether an interrupted batch without tasks has waited long enough for its resume.
+// Abandoned reports whether an interrupted batch without tasks for a worker has waited long enough for its resume.
 func (b *Batch) Abandoned() bool {
-	return b.State == Interrupted && b.Open() == 0 && b.TTL > 0 && !b.touched.IsZero() &&
+	return b.State == Interrupted && b.Open() <= len(b.Declined) && b.TTL > 0 && !b.touched.IsZero() &&
 		b.Now.Sub(b.touched) > max(b.TTL, minResumeTime)
 }
 
@@ -130,7 +134,7 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 		CacheFailed: count("cache_failed"), CacheFull: count("cache_full"), Mismatched: count("mismatched"),
 		BytesDone: redisconn.Number(meta["bytes_done"]), FilesDone: count("files_done"), Skipped: count("unlisted") + count("skipped"),
 		Halted: meta["halted"] != "", RootsDiffer: meta["roots_differ"] == "1",
-		Outcomes: map[solver.Outcome]int{}, Rotations: map[int]int{}, Failures: map[int]string{},
+		Outcomes: map[solver.Outcome]int{}, Rotations: map[int]int{}, Failures: map[int]string{}, Declined: map[int]string{},
 	}
 	notes := notesBySort(&b.Notes)
 	for field, value := range meta {
@@ -143,6 +147,8 @@ func parseBatch(name string, meta map[string]string, now time.Time, silence time
 			}
 		case "failed":
 			b.Failures[number(which)] = value
+		case "declined":
+			b.Declined[number(which)] = value
 		case "beat":
 			if beat := millis(value); beat.After(b.lastBeat) {
 				b.lastBeat = beat

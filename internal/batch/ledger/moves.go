@@ -79,6 +79,15 @@ func (l *Ledger) Release(ctx context.Context, ref Ref, t Task, reason Reason) (b
 	return len(reply) > 0, err
 }
 
+// Decline leaves a task to its batch's own worker.
+func (l *Ledger) Decline(ctx context.Context, ref Ref, t Task, cause error) error {
+	args := t.args()
+	args["cause"] = oneLine(cause)
+	return l.do(ctx, declineScript, ref, args)
+}
+
+func oneLine(cause error) string { return strings.ReplaceAll(cause.Error(), "\n", "; ") }
+
 // These may be in the cause of a failure. Either halts the batch.
 var (
 	// ErrRootsDiffer means that a worker's root is another place than the enqueuer's.
@@ -90,7 +99,7 @@ var (
 // Fail marks a task as failed, and reports whether it did. A later commit clears the mark.
 func (l *Ledger) Fail(ctx context.Context, ref Ref, t Task, cause error) (bool, error) {
 	args, rootsDiffer := t.args(), errors.Is(cause, ErrRootsDiffer)
-	args["cause"] = strings.ReplaceAll(cause.Error(), "\n", "; ")
+	args["cause"] = oneLine(cause)
 	args["roots_differ"], args["halts"] = rootsDiffer, rootsDiffer || errors.Is(cause, ErrMeetsEveryTask)
 	reply, err := l.run(ctx, failScript, ref, args)
 	return len(reply) > 0, err

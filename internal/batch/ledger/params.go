@@ -19,6 +19,9 @@ type Params struct {
 	TTL            time.Duration // 0 for ever
 	// Window is how many tasks may be sent at a time. The sweeper keeps it up to date.
 	Window int
+	// Attended means that its enqueuer works on it, and seals it only once every task is closed. Other workers then fail no task.
+	Attended  bool
+	Submitter string
 
 	// These say how grids are cut into tasks.
 	ChunkBytes, ChunkGrids int
@@ -49,6 +52,7 @@ type Output struct {
 func (p Params) fields() redisconn.Args {
 	fields := redisconn.Args{
 		"version": format, "kind": string(p.Kind), "priority": p.Priority, "paths": p.Paths, "no_cache": p.NoCache, "input": p.Input,
+		"attended": p.Attended, "submitter": p.Submitter,
 		"ttl": p.TTL.Milliseconds(), "window": p.Window, "chunk_bytes": p.ChunkBytes, "chunk_grids": p.ChunkGrids,
 		"shard_bytes": p.ShardBytes, "keep_whole": p.KeepWhole, "page_bytes": p.PageBytes, "times": p.HasTimes,
 		"bytes": p.Bytes, "unlisted": p.Unlisted, "data_root": p.DataRoot,
@@ -66,7 +70,7 @@ func (p Params) fields() redisconn.Args {
 func parseParams(meta map[string]string) Params {
 	return Params{
 		Kind: task.Kind(meta["kind"]), Priority: meta["priority"], Input: meta["input"],
-		Paths: meta["paths"] == "1", NoCache: meta["no_cache"] == "1",
+		Paths: meta["paths"] == "1", NoCache: meta["no_cache"] == "1", Attended: meta["attended"] == "1", Submitter: meta["submitter"],
 		TTL: time.Duration(redisconn.Number(meta["ttl"])) * time.Millisecond, Window: number(meta["window"]),
 		ChunkBytes: number(meta["chunk_bytes"]), ChunkGrids: number(meta["chunk_grids"]),
 		ShardBytes: redisconn.Number(meta["shard_bytes"]), KeepWhole: meta["keep_whole"] == "1",

@@ -28,6 +28,7 @@ var (
 	sentScript    = batchScript("tasks", "sent")
 	takeScript    = batchScript("tasks", "take")
 	releaseScript = batchScript("tasks", "release")
+	declineScript = batchScript("tasks", "decline")
 	failScript    = batchScript("tasks", "fail")
 	commitScript  = batchScript("tasks", "commit")
 	changedScript = batchScript("tasks", "changed")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,10 +23,11 @@ type TaskState string
 
 // The states of an open task.
 const (
-	TaskWaiting TaskState = "waiting" // it is in no queue
-	TaskSent    TaskState = "sent"    // it is in its queue, or with a worker that has taken it from there
-	TaskTaken   TaskState = "taken"   // the batch's own worker has it
-	TaskFailed  TaskState = "failed"
+	TaskWaiting  TaskState = "waiting"  // it is in no queue
+	TaskSent     TaskState = "sent"     // it is in its queue, or with a worker that has taken it from there
+	TaskTaken    TaskState = "taken"    // the batch's own worker has it
+	TaskDeclined TaskState = "declined" // it waits for the batch's own worker
+	TaskFailed   TaskState = "failed"
 )
 
 // A Task is one that is admitted but not closed.
@@ -34,11 +36,12 @@ type Task struct {
 	// Attempt counts its releases, and is part of its ID. asynq cannot run an active task again.
 	Attempt int
 	// State is empty if it is not known, as in a task that was parsed from its ID.
-	State    TaskState
-	Stalls   int // releases because it stalled, since it last made progress or a user stepped in
-	Grids    int // if they were counted when it was admitted
-	Pages    int // that it has stored
-	Admitted time.Time
+	State      TaskState
+	Stalls     int   // releases because it stalled, since it last made progress or a user stepped in
+	Grids      int   // if they were counted when it was admitted
+	Pages      int   // that it has stored
+	InputBytes int64 // of its files
+	Admitted   time.Time
 
 	payloadBytes int // at the start of its input
 }
@@ -57,6 +60,8 @@ func parseTask(n int, words string) Task {
 			t.Grids = number(value)
 		case "pages":
 			t.Pages = number(value)
+		case "input":
+			t.InputBytes = redisconn.Number(value)
 		case "payload":
 			t.payloadBytes = number(value)
 		case "admitted":
@@ -115,20 +120,20 @@ func (l *Ledger) OpenAmong(ctx context.Context, ref Ref, numbers []int) (open []
 	return open, err
 }
 
-// WaitingAndSent lists, in order, up to so many of the lowest waiting tasks, and all that are sent.
-func (l *Ledger) WaitingAndSent(ctx context.Context, ref Ref, waiting int) ([]Task, error) {
+// Untaken lists, in order, up to so many of the lowest waiting tasks, and all that are sent or declined.
+func (l *Ledger) Untaken(ctx context.Context, b *Batch, waiting int) ([]Task, error) {
 	pipe := l.conn.Pipeline()
-	lowest, sent := pipe.ZRange(ctx, ref.Key("waiting"), 0, int64(waiting-1)), pipe.SMembers(ctx, ref.Key("sent"))
+	lowest, sent := pipe.ZRange(ctx, b.Key("waiting"), 0, int64(waiting-1)), pipe.SMembers(ctx, b.Key("sent"))
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err
 	}
-	var numbers []int
+	numbers := slices.Collect(maps.Keys(b.Declined))
 	for _, field := range append(lowest.Val(), sent.Val()...) {
 		numbers = append(numbers, number(field))
 	}
 	slices.Sort(numbers)
-	open, err := l.OpenAmong(ctx, ref, slices.Compact(numbers))
-	return slices.DeleteFunc(open, func(t Task) bool { return t.State != TaskWaiting && t.State != TaskSent }), err
+	open, err := l.OpenAmong(ctx, b.Ref, slices.Compact(numbers))
+	return slices.DeleteFunc(open, func(t Task) bool { return t.State == TaskTaken || t.State == TaskFailed }), err
 }
 
 // WaitingSince returns when the first open task of each batch was admitted, or the zero time if it has none that has not failed.

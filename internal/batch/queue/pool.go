@@ -32,7 +32,7 @@ func Final(err error) error { return fault.Mark(err, asynq.SkipRetry) }
 
 // PoolOptions configure a Pool.
 type PoolOptions struct {
-	// Handlers has one for each kind of task that the pool is to take.
+	// Handlers has one for each kind of task that the pool is to take. A pool without any only listens for rings.
 	Handlers map[task.Kind]Handler
 	// Slots is how many tasks are held at once, and FileSlots how many of them may name files.
 	// Beyond either, a task is still taken if its priority is higher than that of all those.
@@ -91,6 +91,9 @@ func (p *Pool) Run(ctx, working context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { p.bell.listen(ctx) })
+	if len(p.queues) == 0 {
+		return
+	}
 	running.Go(func() { p.warnIfUnpaced(ctx) })
 
 	pacer := &pacer{UniversalClient: p.client.conn.UniversalClient, pool: p, stopping: ctx, begun: make(chan struct{}, 1)}

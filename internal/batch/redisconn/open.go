@@ -133,13 +133,15 @@ func (c *Conn) Answers(ctx context.Context) bool {
 // unreachable says what to do about a first contact that failed.
 func (c *Conn) unreachable(err error) error {
 	kind := ErrUnavailable
-	advice := `start one with "docker compose up -d", name another with --redis, or use "snakeq run", which needs none`
+	advice := `start one with "snakeq dev" or "docker compose up -d --scale worker=N", name another with --redis, or use "snakeq run", which needs none`
 	var syscall *os.SyscallError
 	switch {
 	case errors.As(err, new(*refusal)):
 		return fmt.Errorf("cannot use Redis at %s: %w", c.Addr, err)
 	case mentions(err, "tls:", "x509:"):
 		kind, advice = ErrRefused, "check --redis-ca, --redis-cert and --redis-key"
+	case replies(err, notReadyWords...):
+		advice = "it is running, but not ready yet: try again in a moment"
 	case c.IsCluster():
 		advice = "every master must be reachable at the address that it announces"
 	case errors.Is(err, context.DeadlineExceeded):

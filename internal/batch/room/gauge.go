@@ -86,9 +86,9 @@ var full = Reading{Memory: redisconn.Memory{Used: 1, Limit: 1}}
 // A worker then finds no room until it takes writes again.
 func (g *Gauge) NoteFull() { g.refused.Store(true) }
 
-// ForPage takes a recent reading for a page of so many bytes.
-func (g *Gauge) ForPage(ctx context.Context, bytes int) (Reading, error) {
-	return g.recent(ctx, func(r Reading) bool { return r.FitsPage(bytes) })
+// ForPage takes a recent reading for a page.
+func (g *Gauge) ForPage(ctx context.Context, p Page) (Reading, error) {
+	return g.recent(ctx, func(r Reading) bool { return r.FitsPage(p) })
 }
 
 // FitsCache reports whether the cache may grow by so many bytes, by a recent reading.
@@ -179,7 +179,7 @@ func (g *Gauge) recount(ctx context.Context, before bound) ([]*ledger.Batch, err
 	g.count = count{added: before.added, staleAt: start.Add(max(shortWhile, 10*time.Since(start)))}
 	for _, b := range batches {
 		g.count.Growth += growth(b.Backlog, b.Owed)
-		if b.Runnable() {
+		if b.Runnable() && !b.NeedsRoom() { // tasks that need room free none
 			g.count.Backlog += b.Backlog
 			g.count.Freed += max(allocated(b.Backlog-b.Owed), 0)
 		}

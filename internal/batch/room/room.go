@@ -4,6 +4,7 @@
 package room
 
 import (
+	"github.com/snakeq/snakeq/internal/batch/ledger"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 )
@@ -44,8 +45,28 @@ func (r Reading) fits(bytes, share int64) bool {
 // FitsCache reports whether the cache may grow by so many bytes.
 func (r Reading) FitsCache(bytes int64) bool { return r.fits(bytes, cacheShare) }
 
-// FitsPage reports whether a worker may commit a page of rows, which is in a buffer too on its way in.
-func (r Reading) FitsPage(bytes int) bool { return r.fits(2*allocated(int64(bytes)), bulkShare) }
+// A Page is rows that are going to be committed.
+type Page struct {
+	Bytes int
+	// IsFromEnqueuer is for the own worker of an attended batch. It may go as far as it could by value.
+	IsFromEnqueuer bool
+}
+
+// PageOf returns a page of a batch, as its own worker or another commits it.
+func PageOf(b *ledger.Batch, isOwn bool) Page {
+	return Page{Bytes: b.PageBytes, IsFromEnqueuer: isOwn && b.Attended}
+}
+
+// need allows for the buffer that the page is in on its way.
+func (p Page) need() int64 { return 2 * allocated(int64(p.Bytes)) }
+
+// FitsPage reports whether a page may be committed.
+func (r Reading) FitsPage(p Page) bool {
+	if p.IsFromEnqueuer {
+		return r.fits(p.need(), lastShare)
+	}
+	return r.fits(p.need(), bulkShare)
+}
 
 const minPageBytes, maxPageBytes = 16 << 10, 256 << 10
 
@@ -94,7 +115,9 @@ func (r Reading) StopsEnqueuers() bool {
 }
 
 // StopsNothing reports whether neither an enqueuer nor a page has to wait.
-func (r Reading) StopsNothing() bool { return !r.StopsEnqueuers() && r.FitsPage(maxPageBytes) }
+func (r Reading) StopsNothing() bool {
+	return !r.StopsEnqueuers() && r.FitsPage(Page{Bytes: maxPageBytes})
+}
 
 // CouldEverFit reports whether an empty Redis would take the task.
 func (r Reading) CouldEverFit(c task.Packed) bool {
@@ -102,10 +125,15 @@ func (r Reading) CouldEverFit(c task.Packed) bool {
 }
 
 // WillFit reports whether the task fits once workers have done all that waits.
-func (r Reading) WillFit(c task.Packed) bool {
+func (r Reading) WillFit(c task.Packed) bool { return r.willFit(needAlone(c)) }
+
+// WillFitPage is WillFit for a page from an enqueuer.
+func (r Reading) WillFitPage(p Page) bool { return r.willFit(p.need()) }
+
+func (r Reading) willFit(need int64) bool {
 	freed := r.Freed
 	if r.Backlog > 0 {
 		freed += r.Buffers
 	}
-	return r.fits(needAlone(c)-freed, lastShare)
+	return r.fits(need-freed, lastShare)
 }

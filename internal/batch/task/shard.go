@@ -29,6 +29,7 @@ type Shard struct {
 	// Last is the number of the last range of this shard's file. For whole files it is Number.
 	Last           int
 	Paths, NoCache bool
+	Attended       bool   // as its batch is
 	Digest         string // of the options and the files, but for the names that rows give them
 	PageBytes      int    // about how large its pages of rows are
 	Options        input.Options
@@ -77,7 +78,7 @@ func (s Shard) Pack() Packed {
 
 	b := append([]byte(shardMagic), shardVersion)
 	b = wire.AppendBytes(wire.AppendBytes(b, s.Batch), s.Generation)
-	b = wire.AppendInt(wire.AppendInt(b, s.Number), wire.Flags(s.Paths, s.NoCache))
+	b = wire.AppendInt(wire.AppendInt(b, s.Number), wire.Flags(s.Paths, s.NoCache)|wire.Flags(s.Attended, false)*attendedFlag)
 	b = wire.AppendInt(wire.AppendBytes(b, s.Digest), s.PageBytes)
 	b = append(b, content...)
 	for i := range s.Files {
@@ -157,10 +158,10 @@ func DecodeShard(data []byte) (Shard, error) {
 	d := newDecoder(data, shardMagic, shardVersion)
 	s := Shard{Batch: d.Text(), Generation: d.Text(), Number: d.Size()}
 	flags := d.Int()
-	if flags&^(pathsFlag|noCacheFlag) != 0 {
+	if flags&^(pathsFlag|noCacheFlag|attendedFlag) != 0 {
 		d.Fail(ErrNewer)
 	}
-	s.Paths, s.NoCache = flags&pathsFlag != 0, flags&noCacheFlag != 0
+	s.Paths, s.NoCache, s.Attended = flags&pathsFlag != 0, flags&noCacheFlag != 0, flags&attendedFlag != 0
 	s.Digest, s.PageBytes, s.Last = d.Text(), d.Size(), d.Size()
 	for left := d.Size(); left > 0 && d.Err == nil; left-- {
 		if err := setOption(&s.Options, d.Text(), d.Text()); err != nil {
@@ -169,7 +170,7 @@ func DecodeShard(data []byte) (Shard, error) {
 	}
 	for left := d.Size(); left > 0 && d.Err == nil; left-- {
 		f := File{Path: d.Text()}
-		f.InWholeSeconds = true // another host has taken the stamp
+		f.InWholeSeconds = !s.Attended // a copy may have lost the rest, but nobody has said that an attended batch has copies
 		if problem := d.Text(); problem != "" {
 			f.Err = errors.New(problem)
 		}

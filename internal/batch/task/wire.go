@@ -29,4 +29,5 @@ func newDecoder(data []byte, magic string, version byte) wire.Decoder {
 const (
 	pathsFlag = 1 << iota
 	noCacheFlag
+	attendedFlag // only of a shard
 )

@@ -12,6 +12,7 @@ import (
 	"github.com/snakeq/snakeq/internal/base/field"
 	"github.com/snakeq/snakeq/internal/output/record"
 	"github.com/snakeq/snakeq/internal/report"
+	"github.com/snakeq/snakeq/internal/server"
 )
 
 // upload submits a request's body as a batch, or resumes one with it.
@@ -40,7 +41,7 @@ func (s *service) upload(w http.ResponseWriter, r request) error {
 	opening, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
 	opts := settings.BatchOptions()
-	opts.ID = id
+	opts.ID, opts.Submitter = id, "upload@"+server.Hostname(r.RemoteAddr)
 	if !r.query.Has("priority") && opts.Priority == enqueue.Normal {
 		opts.Priority = "" // a resume warns only of one that was asked for
 	}

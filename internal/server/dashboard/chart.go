@@ -20,18 +20,11 @@ type chart struct {
 
 const chartWidth, chartHeight = 1500, 200
 
-// colours is how many the style sheet has. More workers than that take them again.
-const colours = 8
-
 // A layer is the bars of one worker, as the data of an SVG path.
-type layer struct {
-	Worker, Path string
-	Colour       int
-}
+type layer struct{ Worker, Path string }
 
 // A share is one worker's part of a chart.
 type share struct {
-	Colour  int // from 1; 0 if it has done nothing
 	Rate    int // now
 	Percent int // of all grids in the chart
 }
@@ -63,7 +56,7 @@ func newChart(intervals []interval, now time.Time) chart {
 
 	x := func(t time.Time) float64 { return max(chartWidth*(1-now.Sub(t).Seconds()/c.Span.Seconds()), 0) }
 	stacked := make([]float64, len(intervals))
-	for n, id := range workers {
+	for _, id := range workers {
 		var path strings.Builder
 		for k, i := range intervals {
 			if height := chartHeight * i.rates[id] / peak; height > 0 {
@@ -71,9 +64,8 @@ func newChart(intervals []interval, now time.Time) chart {
 				stacked[k] += height
 			}
 		}
-		s := share{Colour: n%colours + 1, Rate: int(math.Round(intervals[len(intervals)-1].rates[id])), Percent: int(math.Round(100 * grids[id] / allGrids))}
-		c.shares[id] = s
-		c.Layers = append(c.Layers, layer{id, path.String(), s.Colour})
+		c.shares[id] = share{Rate: int(math.Round(intervals[len(intervals)-1].rates[id])), Percent: int(math.Round(100 * grids[id] / allGrids))}
+		c.Layers = append(c.Layers, layer{id, path.String()})
 	}
 	return c
 }

@@ -6,30 +6,28 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/snakeq/snakeq/config"
 	"github.com/snakeq/snakeq/internal/base/fault"
+	"github.com/snakeq/snakeq/internal/server"
 	"github.com/snakeq/snakeq/internal/server/api"
 )
 
 // CheckExposure refuses an address beyond loopback that nothing protects.
 func CheckExposure(s *config.Settings) error {
-	if host := hostname(s.Listen); host == "localhost" || net.ParseIP(host).IsLoopback() || s.Password != "" || s.NoPassword {
+	if server.IsLoopback(s.Listen) || s.Password != "" || s.NoPassword {
 		return nil
 	}
 	return fault.Advise(fmt.Errorf("--listen %s can be reached from other hosts", s.Listen),
 		"set SNAKEQ_PASSWORD, or add --no-password if something else protects it")
 }
 
-func hostname(address string) string { return strings.ToLower((&url.URL{Host: address}).Hostname()) }
-
 // guard stands before every route: the API's and asynqmon's too, which have no checks of their own.
 func guard(s *config.Settings, next http.Handler) http.Handler {
 	origins := http.NewCrossOriginProtection()
-	names := append([]string{"localhost", hostname(s.Listen)}, s.AllowedHosts...)
+	names := append([]string{"localhost", server.Hostname(s.Listen)}, s.AllowedHosts...)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'")
@@ -46,7 +44,7 @@ func guard(s *config.Settings, next http.Handler) http.Handler {
 		// /solve is not among these, since it writes to the cache.
 		onlyReads := r.Method == http.MethodGet || r.Method == http.MethodHead || path == "/lookup" || path == api.Root+"/lookup"
 		// Another site can point its own name at this server, but not an address.
-		switch host := hostname(r.Host); {
+		switch host := server.Hostname(r.Host); {
 		case net.ParseIP(host) == nil && !slices.Contains(names, host):
 			refuse(http.StatusForbidden, "unknown host name: add it with --allow-host")
 		case s.Password != "" && path != "/healthz" && !hasPassword(r, s.Password):

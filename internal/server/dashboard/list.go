@@ -22,13 +22,19 @@ type batchList struct {
 	Pager       pager
 }
 
-// States returns what the filter offers.
-func (batchList) States() []string {
-	states := []string{unfinished}
+// A stateCount is one choice of the filter.
+type stateCount struct {
+	State string
+	Count int
+}
+
+// countStates leaves out those that no batch has, but for the chosen one.
+func countStates(list *server.BatchList, counts map[enqueue.State]int, chosen string) []stateCount {
+	all := []stateCount{{unfinished, len(list.Unfinished)}}
 	for _, state := range server.States {
-		states = append(states, string(state))
+		all = append(all, stateCount{string(state), counts[state]})
 	}
-	return states
+	return slices.DeleteFunc(all, func(c stateCount) bool { return c.Count == 0 && c.State != chosen })
 }
 
 func newBatchList(r *http.Request, all []*enqueue.Detail) batchList {
@@ -62,6 +68,11 @@ type progress struct{ *enqueue.Detail }
 
 // InBytes reports whether the number of the batch's grids is not known yet.
 func (p progress) InBytes() bool { return p.Shared && p.State != enqueue.Done }
+
+// IsGrowing reports whether the batch's size is not known yet, since its grids are still being sent.
+func (p progress) IsGrowing() bool {
+	return p.Bytes == 0 && (p.State == enqueue.Submitting || p.State == enqueue.Interrupted)
+}
 
 // Speed returns its grids a second: lately, or over its whole life once it has ended.
 func (p progress) Speed() float64 {

@@ -17,7 +17,8 @@ type overview struct {
 	Chart  chart
 	AsOf   time.Time // of the batches, if they may be some seconds old
 
-	List batchList
+	List   batchList
+	States []stateCount
 
 	Workers     []workerRow
 	WorkerPager pager
@@ -51,6 +52,7 @@ func (s *Site) overview(ctx context.Context, r *http.Request) (page, error) {
 	}
 
 	o.List = newBatchList(r, list.Batches)
+	o.States = countStates(list, o.Batches, o.List.State)
 	o.Alive, o.WorkerPager = len(workers), newPager(r, "workers", "worker-list", len(workers))
 	workers = workers[o.WorkerPager.start():]
 	for _, w := range workers[:min(len(workers), itemsAPage)] {

@@ -20,9 +20,10 @@ import (
 	"github.com/snakeq/snakeq/internal/server/metrics"
 )
 
-func parseTemplates(basePath string) *template.Template {
+func (s *Site) parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"base":         func() string { return basePath },
+		"base":         func() string { return s.settings.BasePath },
+		"colour":       s.throughput.colourOf,
 		"number":       report.Number,
 		"clean":        record.Clean,
 		"decimal":      decimal,

@@ -43,7 +43,8 @@ type Site struct {
 
 // New connects to Redis and returns the site.
 func New(ctx context.Context, settings *config.Settings, log *slog.Logger) (_ *Site, err error) {
-	s := &Site{settings: settings, templates: parseTemplates(settings.BasePath), drawing: make(chan struct{}, 2)}
+	s := &Site{settings: settings, drawing: make(chan struct{}, 2)}
+	s.templates = s.parseTemplates()
 	s.streams, s.building = server.NewLimit("streams of rows", server.MaxStreams), make(chan struct{}, 16)
 	if s.client, err = enqueue.Connect(ctx, enqueue.Options{Redis: settings.Redis, Logger: log}); err != nil {
 		return nil, err
@@ -84,7 +85,7 @@ func (s *Site) routes(log *slog.Logger) http.Handler {
 		"GET /help/metrics":            s.page(s.metricsPage),
 		"GET /help/api":                s.page(s.apiPage),
 		"GET /healthz":                 server.Health(s.conn),
-		"/asynq/":                      asynqmonHandler(s.conn.UniversalClient, base+"/asynq", s.settings.ReadOnly),
+		"/asynq/":                      s.asynqmonHandler(),
 	} {
 		mux.Handle(strings.Replace(pattern, "/", base+"/", 1), http.MaxBytesHandler(handler, maxForm))
 	}

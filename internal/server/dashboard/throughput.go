@@ -30,6 +30,7 @@ type throughput struct {
 	intervals []interval
 	lastLook  time.Time
 	seen      map[string]enqueue.Worker // as last seen, also if they have been silent for a while
+	colours   map[string]int
 }
 
 func (t *throughput) watch(ctx context.Context, client *enqueue.Client) {
@@ -45,7 +46,7 @@ func (t *throughput) record(workers []enqueue.Worker, now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.seen == nil {
-		t.seen = map[string]enqueue.Worker{}
+		t.seen, t.colours = map[string]enqueue.Worker{}, map[string]int{}
 	}
 	last := interval{from: t.lastLook, to: now, grids: map[string]int{}, rates: map[string]float64{}}
 	for _, w := range workers {
@@ -60,15 +61,42 @@ func (t *throughput) record(workers []enqueue.Worker, now time.Time) {
 			last.rates[w.ID] = float64(last.grids[w.ID]) / took.Seconds()
 		}
 		t.seen[w.ID] = w
+		t.giveColour(w.ID, workers)
 	}
 	if len(workers) > 0 {
 		maps.DeleteFunc(t.seen, func(_ string, w enqueue.Worker) bool { return workers[0].Seen.Sub(w.Seen) > historyTime })
+		maps.DeleteFunc(t.colours, func(id string, _ int) bool { return t.seen[id].ID == "" })
 	}
 	if !t.lastLook.IsZero() {
 		t.intervals = append(t.intervals, last)
 	}
 	t.intervals = slices.DeleteFunc(t.intervals, func(i interval) bool { return now.Sub(i.to) > historyTime })
 	t.lastLook = now
+}
+
+// colours is how many the style sheet has. More workers than that take them again.
+const colours = 8
+
+// giveColour gives a new worker the one that the fewest live workers have, and among those the fewest in the chart. It keeps that for life.
+func (t *throughput) giveColour(id string, live []enqueue.Worker) {
+	if t.colours[id] != 0 {
+		return
+	}
+	var uses [1 + colours]int
+	for _, colour := range t.colours {
+		uses[colour]++
+	}
+	for _, w := range live {
+		uses[t.colours[w.ID]] += len(t.colours)
+	}
+	t.colours[id] = 1 + slices.Index(uses[1:], slices.Min(uses[1:]))
+}
+
+// colourOf counts from 1. It is 0 for a worker that has only just started.
+func (t *throughput) colourOf(id string) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.colours[id]
 }
 
 func (t *throughput) recent() []interval {

@@ -17,6 +17,14 @@ func identityOf(name string) (string, error) {
 	return fmt.Sprint(info.Ino, info.Ctim.Nano()), err
 }
 
+func inodeOf(name string) (uint64, error) {
+	var info unix.Stat_t
+	err := unix.Stat(name, &info)
+	return info.Ino, err
+}
+
+func canWrite(name string) bool { return unix.Access(name, unix.W_OK) == nil }
+
 // markInUse lasts until the file is closed, or its process has died. A file system without locks leaves it unmarked.
 func markInUse(file *os.File) { _ = unix.Flock(int(file.Fd()), unix.LOCK_EX) }
 

@@ -37,6 +37,16 @@ func (Store) PathInRoot(root, file storage.Location) (string, error) {
 	return "", storage.OutsideRoot(root, file)
 }
 
+// Identify leaves out the device, whose number differs between hosts.
+func (Store) Identify(folder storage.Location) storage.FolderID {
+	id := storage.FolderID{Name: folder.String()}
+	if info, err := os.Stat(id.Name); err == nil {
+		id.Inode, _ = inodeOf(id.Name) // after an error it is 0, which matches no folder
+		id.Modified = info.ModTime()
+	}
+	return id
+}
+
 // openInRoot follows no link out of the root.
 func openInRoot(l storage.Location, listed storage.Stamp) (*file, error) {
 	if listed.ETag != "" || listed.Size < 0 {
@@ -64,3 +74,25 @@ func openInRoot(l storage.Location, listed storage.Stamp) (*file, error) {
 
 // escapes reports whether os.Root has refused a path for where it leads. os does not export that error.
 func escapes(cause error) bool { return cause.Error() == "path escapes from parent" }
+
+// FindWritable returns the path of one of the highest folders under a root that this process may write to, or "". It looks only at the first few.
+func FindWritable(root string) string {
+	const most = 2000
+	folders := []string{"."}
+	for i := 0; i < min(len(folders), most); i++ {
+		name := filepath.Join(root, folders[i])
+		if canWrite(name) {
+			return filepath.ToSlash(folders[i])
+		}
+		if len(folders) >= most {
+			continue
+		}
+		entries, _ := os.ReadDir(name) // a folder that cannot be read has none
+		for _, entry := range entries {
+			if entry.IsDir() {
+				folders = append(folders, filepath.Join(folders[i], entry.Name()))
+			}
+		}
+	}
+	return ""
+}

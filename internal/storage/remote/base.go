@@ -53,6 +53,11 @@ func (Base) PathInRoot(root, file storage.Location) (string, error) {
 	return "", storage.OutsideRoot(root, file)
 }
 
+// Identify goes by the name, which is the same on every host.
+func (Base) Identify(folder storage.Location) storage.FolderID {
+	return storage.FolderID{Name: folder.String()}
+}
+
 // Prepare has no settings to check.
 func (b Base) Prepare(root storage.Location) error {
 	b.Trust(root)

@@ -77,6 +77,25 @@ func (s *Set) DataRoot(name string) (storage.Location, error) {
 	return root, nil
 }
 
+// FindFolder returns this process's location of a folder that another has told of, if that holds inner.
+func (s *Set) FindFolder(told storage.FolderID, inner storage.Location) (_ storage.Location, isFound bool) {
+	if urlStart.MatchString(told.Name) {
+		folder, err := s.Locate(told.Name)
+		if err != nil || folder.Store != inner.Store {
+			return folder, false
+		}
+		_, err = folder.Store.PathInRoot(folder, inner)
+		return folder, err == nil
+	}
+	folder, err := inner.Store.ResolveOutput(inner)
+	for hasMore := err == nil; hasMore; folder, hasMore = folder.Parent() {
+		if told.Matches(folder.Store.Identify(folder)) {
+			return folder, true
+		}
+	}
+	return folder, false
+}
+
 // OutputDir returns the one location of an output folder, which need not exist. Its error has only the cause.
 func (s *Set) OutputDir(name string) (storage.Location, error) {
 	dir, err := s.Locate(name)

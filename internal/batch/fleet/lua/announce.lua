@@ -5,11 +5,15 @@
 local workers, sweeper = unpack(KEYS)
 writeEvenIfFull(workers)
 call('HSET', workers, args.id, text(now()) .. ' ' .. args.json)
-if (call('GET', sweeper) or args.id) ~= args.id then return 0 end
+local function isAlive(entry) return tonumber(string.match(entry or '', '^%d+') or '0') >= now() - args.life end
+
+-- The key's expiry is not relied on, since the embedded store has none.
+local current = call('GET', sweeper) or args.id
+if current ~= args.id and isAlive(call('HGET', workers, current)) then return 0 end
 call('SET', sweeper, args.id, 'PX', args.life)
 
-local all, oldest = call('HGETALL', workers), now() - args.life
+local all = call('HGETALL', workers)
 for i = 1, #all, 2 do
-	if tonumber(string.match(all[i + 1], '^%d+') or '0') < oldest then call('HDEL', workers, all[i]) end
+	if not isAlive(all[i + 1]) then call('HDEL', workers, all[i]) end
 end
 return 1

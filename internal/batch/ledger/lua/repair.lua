@@ -48,5 +48,6 @@ for number = 0, tasks - 1 do
 		add('owed', task.owed)
 	end
 end
+if get('attended') and not isIdle() then call('HDEL', meta, 'sealed') end
 save()
 return {'ok'}

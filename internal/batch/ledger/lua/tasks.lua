@@ -17,6 +17,10 @@ local function readUnmovedTask()
 	return task
 end
 
+local function clearDeclined(number)
+	if get('attended') then call('HDEL', meta, 'declined:' .. text(number)) end
+end
+
 -- writeTask stores a task, and lists it by its state. After a torn script, waiting may list a task
 -- too many and sent one too few. Neither holds the batch up.
 local function writeTask(number, task)
@@ -25,6 +29,7 @@ local function writeTask(number, task)
 	call('HSET', open, number, formatWords(task))
 	if task.state ~= 'waiting' then call('ZREM', waiting, number) end
 	if task.state == 'sent' then call('SADD', sent, number) end
+	if task.state ~= 'declined' then clearDeclined(number) end
 end
 
 local function clearFailure(number)
@@ -38,6 +43,7 @@ local function dropTask(number)
 	call('HDEL', open, number)
 	call('ZREM', waiting, number)
 	clearFailure(number)
+	clearDeclined(number)
 	call('DEL', inputKey(number))
 end
 
