@@ -94,10 +94,12 @@ func pathInRoot(root storage.Location, part *input.Part) (path string, err error
 // A batch has so many shards that its workers end at about the same time, and not so many
 // that their tasks cost Redis more than their rows do. The rows of the shards that end last
 // can only be printed after all of them, so a larger fleet needs more shards for each slot.
+// But a task of less than smallShardBytes is read in a few milliseconds, so a slot gets only a few of those.
 const (
-	minShards, maxShardsPerSlot  = 16, 16
-	shardsForUnknownFleet        = 128
-	minShardBytes, maxShardBytes = 2 << 20, 256 << 20
+	minShards, maxShardsPerSlot         = 16, 16
+	smallShardBytes, smallShardsPerSlot = 32 << 20, 3
+	shardsForUnknownFleet               = 128
+	minShardBytes, maxShardBytes        = 2 << 20, 256 << 20
 )
 
 // setParams makes p the parameters of a new shared batch.
@@ -123,11 +125,15 @@ func (c *Client) fitToFleet(ctx context.Context, id string, p *ledger.Params) (s
 
 // shardBytes returns a size that suits so many slots, for a batch of some weight.
 func shardBytes(slots int, weight, most int64) int64 {
-	shards := int64(max(minShards, slots*min(slots, maxShardsPerSlot)))
-	if slots == 0 {
-		shards = shardsForUnknownFleet
+	sizeOf := func(shards int) int64 {
+		n := int64(max(shards, minShards))
+		return (weight + n - 1) / n
 	}
-	return min(max((weight+shards-1)/shards, minShardBytes), most)
+	size := sizeOf(shardsForUnknownFleet)
+	if slots > 0 {
+		size = max(sizeOf(slots*min(slots, maxShardsPerSlot)), min(sizeOf(slots*smallShardsPerSlot), smallShardBytes))
+	}
+	return min(max(size, minShardBytes), most)
 }
 
 // SubmitShared is [Batch.Submit] for a batch that was opened with [BatchOptions.Shared]. It

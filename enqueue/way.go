@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/snakeq/snakeq/grid/gridfile"
 	"github.com/snakeq/snakeq/internal/batch/fleet"
 	"github.com/snakeq/snakeq/internal/batch/ledger"
-	"github.com/snakeq/snakeq/internal/batch/queue"
 	"github.com/snakeq/snakeq/internal/batch/redisconn"
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/input"
@@ -25,6 +23,8 @@ type WayOptions struct {
 	ShareOptions
 	// Batch is the batch's name, if it has one. A batch that exists goes on as it began.
 	Batch string
+	// Priority is the batch's. Default: Normal.
+	Priority Priority
 	// MustShare shares the files without asking whether that gains, or whether any worker has them.
 	MustShare bool
 	// IsWorker means that the caller is going to work on the batch in any case, so it needs no other worker to share it.
@@ -127,7 +127,7 @@ func (ch *chooser) choose(ctx context.Context) Way {
 	}
 	way, err := ch.shareIfSeen()
 	if err == nil {
-		err = cmp.Or(ch.checkGain(ctx, weight), ch.checkQueues(ctx))
+		err = cmp.Or(ch.checkGain(ctx, weight), ch.checkFleet(ctx, weight))
 	}
 	if err != nil {
 		return Way{Hint: err.Error()}
@@ -186,11 +186,17 @@ func (ch *chooser) checkGain(ctx context.Context, weight int64) error {
 	return fmt.Errorf("%s cannot be cut; workers could share several files, plain JSON Lines, or Parquet with several row groups", largest.Source)
 }
 
-// checkQueues is there because the caller would wait for a paused queue, or work in spite of it.
-func (ch *chooser) checkQueues(ctx context.Context) error {
-	paused, err := ch.client.fleet.Queue.Paused(ctx, queue.Names(task.KindByValue, task.KindShared))
-	if slices.Contains(slices.Collect(maps.Values(paused)), true) {
+// checkFleet returns why the workers would not start soon. The caller would then solve every grid as well as
+// read it, or wait for a paused queue. Tasks that are sent by value have slots of their own.
+func (ch *chooser) checkFleet(ctx context.Context, weight int64) error {
+	survey, err := ch.client.fleet.Survey(ctx)
+	switch {
+	case err != nil:
+		return err
+	case survey.IsPaused(task.KindByValue, task.KindShared):
 		return errors.New("a queue is paused")
+	case survey.BytesAhead(ctx, string(cmp.Or(ch.opts.Priority, Normal))) > weight:
+		return errors.New("the workers are busy with larger input; with --shared or a higher --priority, they would read this too")
 	}
-	return err
+	return nil
 }

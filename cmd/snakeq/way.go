@@ -19,7 +19,7 @@ func (a *app) chooseWay(ctx context.Context, c *enqueue.Client, in *inputFiles, 
 	if s.ByValue {
 		return nil
 	}
-	opts.MustShare, opts.DataRoot, opts.Split = s.Shared, s.DataRoot, s.Split
+	opts.MustShare, opts.DataRoot, opts.Split, opts.Priority = s.Shared, s.DataRoot, s.Split, enqueue.Priority(s.Priority)
 	in.way, err = c.ChooseWay(ctx, public(in.Reader), opts)
 	return err
 }

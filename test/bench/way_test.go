@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/snakeq/snakeq/test/testenv"
 )
@@ -54,11 +55,12 @@ func (f *fleet) keepBusy(path string) *fleet {
 		}
 	}
 	if os.Mkdir(dir, 0o755) == nil { // it is there after the first round
-		for i := range 40 * len(files) {
+		for i := range 200 * len(files) {
 			file := files[i%len(files)]
 			testenv.Check(f.b, os.Link(file, filepath.Join(dir, fmt.Sprint(i, "-", filepath.Base(file)))))
 		}
 	}
 	run(f.b, "enqueue", "--redis", f.redis, "--shared", "--no-cache", "--priority", "high", "--data-root", f.dir, dir)
+	time.Sleep(2 * time.Second) // until every worker has told of its tasks
 	return f
 }

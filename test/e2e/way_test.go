@@ -214,6 +214,17 @@ func TestTheSummarySaysWhyALargeInputWentByValue(t *testing.T) {
 	c.fails(1, "enqueue data", byValue, "hint: a queue is paused")
 }
 
+func TestAFleetThatIsBusyWithMoreGetsTheGridsByValue(t *testing.T) {
+	c := newChoosing(t)
+	c.write("more.jsonl", strings.Repeat(c.read("data/a.jsonl"), 4))
+	c.stuck("worker", "--data-root", ".")
+	c.fails(0, "enqueue --shared more.jsonl")
+	testenv.Eventually(t, "the worker is busy", func() bool { return strings.Contains(c.run(0, "workers").Out.String(), "more.jsonl") })
+	c.fails(1, "enqueue --priority low data", byValue, "hint: the workers are busy")
+	c.fails(1, "enqueue --batch b data", attended) // it would have its turn soon
+	c.hasTheRowsOfByValue()
+}
+
 func TestEitherWayEndsWithExit3InARedisThatFills(t *testing.T) {
 	skipIfRaced(t)
 	d := testenv.NewDataset(t, "g.jsonl", 420_000, 4, 1)

@@ -74,7 +74,7 @@ func (s *Survey) holdup(ctx context.Context, b *ledger.Batch) Holdup {
 		return ""
 	case b.NeedsRoom() && !s.reading.FitsPage(room.PageOf(b, b.State == ledger.Submitting)):
 		return RedisFull
-	case s.isPaused(ctx, b):
+	case s.hasPausedTask(ctx, b):
 		return QueuePaused
 	}
 	return s.lacking(b)
@@ -95,7 +95,12 @@ func (s *Survey) HasWorker() bool {
 	return slices.ContainsFunc(s.workers, func(w Worker) bool { return w.Batch == "" })
 }
 
-func (s *Survey) isPaused(ctx context.Context, b *ledger.Batch) bool {
+// IsPaused reports whether any queue of some kinds is.
+func (s *Survey) IsPaused(kinds ...task.Kind) bool {
+	return slices.ContainsFunc(queue.Names(kinds...), func(name string) bool { return s.paused[name] })
+}
+
+func (s *Survey) hasPausedTask(ctx context.Context, b *ledger.Batch) bool {
 	if s.paused[queue.Name(b.Kind, b.Priority)] {
 		return true
 	}

@@ -79,6 +79,36 @@ func (s *Survey) ahead(ctx context.Context, b *ledger.Batch) (name string) {
 	return name
 }
 
+// BytesAhead returns how much input the workers would read before that of a new shared batch: what they have in
+// hand at its priority, and all that is left at a higher one. It is 0 if a quarter of their slots are free for it.
+func (s *Survey) BytesAhead(ctx context.Context, priority string) (bytes int64) {
+	slots, held := 0, 0
+	higher := map[*ledger.Batch]bool{}
+	for _, w := range s.workers {
+		if w.Batch != "" {
+			continue
+		}
+		slots += w.FileSlots
+		for _, claim := range w.InHand {
+			other := s.batchOf(ctx, claim.ID)
+			if other == nil || !other.Runnable() || !other.Kind.NamesFiles() || queue.Rank(other.Priority) > queue.Rank(priority) {
+				continue
+			}
+			held++
+			if other.Priority == priority {
+				bytes += claim.Bytes
+			} else if !higher[other] {
+				higher[other] = true
+				bytes += other.Bytes - other.BytesDone
+			}
+		}
+	}
+	if 4*held <= 3*slots {
+		return 0
+	}
+	return bytes
+}
+
 // batchOf returns the batch of a task in hand, or nil. The first call reads them all.
 func (s *Survey) batchOf(ctx context.Context, taskID string) *ledger.Batch {
 	if s.served == nil {
