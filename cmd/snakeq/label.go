@@ -26,7 +26,7 @@ With --output-dir, each input file gets an output file, and the same command aga
 those that are not done. With --shared too, the workers read and write the files. Without
 --output-dir, it writes one file or stdout, and solves as run does.`,
 		Example: `  snakeq label data/ --output-dir labelled/
-  snakeq label data/ --output-dir labelled/ --shared
+  snakeq label data/ --output-dir out/labelled --shared
   snakeq label mazes.parquet -o labelled.parquet
   snakeq label grids/ --paths --rotations 4: --unique -o hard.jsonl.gz
   snakeq label pool/ --not-in train/ --sample 4000 -o test.jsonl`,

@@ -22,7 +22,7 @@ func (a *app) waitCommand() *cobra.Command {
 		Long: `Wait exits with 0 if the batch is done, or with 1 if it also has invalid or mismatched rows.
 It exits with 3 if the batch is failed, interrupted, cancelled or unknown, and after --timeout.`,
 		Example: `  snakeq wait maps --timeout 2h
-  snakeq wait "$(snakeq label data/ --output-dir labelled/ --shared --detach)"`,
+  snakeq wait "$(snakeq label data/ --output-dir out/labels --shared --detach)"`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeBatch,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -110,17 +110,20 @@ var workerTable = record.Columns[Worker]{
 	text("grids", func(w *Worker) string { return Number(w.Grids) }),
 	text("age", func(w *Worker) string { return Age(w.Started) }),
 	text("version", (*Worker).ShortVersion),
-	text("roots", func(w *Worker) string {
-		switch {
-		case w.HasDataRoot && w.HasOutputRoot:
-			return "data, output"
-		case w.HasDataRoot:
-			return "data"
-		case w.HasOutputRoot:
-			return "output"
-		}
-		return ""
-	}),
+	text("roots", (*Worker).Roots),
+}
+
+// Roots names those that a worker has.
+func (w Worker) Roots() string {
+	switch {
+	case w.HasDataRoot && w.HasOutputRoot:
+		return "data, output"
+	case w.HasDataRoot:
+		return "data"
+	case w.HasOutputRoot:
+		return "output"
+	}
+	return ""
 }
 
 // Load says how many tasks a worker holds. It is busy with fewer than it can hold if they name files, since each of those takes a core.

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/snakeq/snakeq/grid"
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
@@ -228,10 +229,59 @@ func (s *stack) play(images []string) {
 	})
 	t.Log("image size in bytes:", s.run("docker", "image", "inspect", "--format", "{{.Size}}", s.run("docker", "inspect", "--format", "{{.Image}}", again)))
 	s.runsTheManual()
+	host.dir = dataDir
+	s.runsTheReadme(host, dashboard)
 	if s.do("down -v"); len(s.left()) > 0 {
 		t.Errorf("down -v has left %s", s.left())
 	}
 }
+
+// runsTheReadme runs its four commands in the project's folder and in a subfolder, with passwords set.
+func (s *stack) runsTheReadme(host shell, dashboard string) {
+	t := s.t
+	s.env = append(s.env, "SNAKEQ_REDIS_PASSWORD=for-redis", "SNAKEQ_PASSWORD=for-pages", "AWS_ACCESS_KEY_ID=key", "HF_TOKEN=token")
+	commands := queueCommands()
+	s.do(strings.TrimPrefix(commands[0], "docker compose "))
+	host.fails(3, "status", "password")
+	host = host.with("SNAKEQ_REDIS_PASSWORD=for-redis")
+	host.untilWorkers(8)
+	contains(t, s.run("docker", "inspect", "--format", "{{.Config.Env}}", strings.Fields(s.do("ps -q worker"))[0]), "AWS_ACCESS_KEY_ID=key", "HF_TOKEN=token")
+	fetch(t, http.MethodGet, "http://"+dashboard+"/", http.StatusUnauthorized)
+	fetch(t, http.MethodGet, "http://"+dashboard+"/", http.StatusOK, "Authorization", "Bearer for-pages")
+
+	d := testenv.NewDataset(t, "g.jsonl", 9600, 100, 3)
+	files, project := os.DirFS(d.Gzipped(t, 64)), host.dir
+	d.Hashes, d.Moves = append(d.Hashes, testenv.Must(grid.ParseHash(shaftHash))), append(d.Moves, 7)
+	gridsBefore := map[string]int{}
+	for _, folder := range []string{".", "sub"} {
+		host.dir = filepath.Join(project, folder)
+		testenv.Check(t, os.CopyFS(host.path("data"), files))
+		host.write("data/one.json", shaft)
+		s.run("chmod", "-R", "a+rX", host.dir)
+		var printed []*testenv.Process
+		for _, command := range commands[1:] {
+			printed = append(printed, host.run(0, strings.Fields(command)[1:]...))
+		}
+		contains(t, printed[0].Err.String(), attended)
+		d.VerifyRepeated(t, stdout(printed[1]), 1)
+		contains(t, printed[2].Out.String(), `"moves":7`)
+		testenv.Eventually(t, "every worker has taken part", func() bool {
+			gridsNow := map[string]int{}
+			for _, m := range gridsOfWorker.FindAllStringSubmatch(host.run(0, "workers").Out.String(), -1) {
+				if n := testenv.Must(strconv.Atoi(m[2])); n > gridsBefore[m[1]] {
+					gridsNow[m[1]] = n
+				}
+			}
+			if len(gridsNow) == 8 {
+				gridsBefore = gridsNow
+			}
+			return len(gridsNow) == 8
+		})
+		host.run(0, "rm", "mazes")
+	}
+}
+
+var gridsOfWorker = regexp.MustCompile(`"worker":"(\w+)".*"active":0,"grids":(\d+)`)
 
 func (s *stack) runsTheManual() {
 	for line := range strings.Lines(blocksOf("../../docs/operations.md", "sh")[0]) {
@@ -253,7 +303,11 @@ func (s *stack) labelsAsTheOwner(host shell, project string, owner int, worker s
 	host.fails(0, "label examples --output-dir alone")
 	host.sameFolders("alone", "out/labelled")
 
-	host.fails(3, "--as-owner label examples --output-dir elsewhere --shared", "cannot write /data/elsewhere/", "read-only file system")
+	refused := host.fails(3, "--as-owner label examples --output-dir elsewhere --shared",
+		"cannot write to "+host.path("elsewhere"), "can write under "+host.path("out")).Err.String()
+	if strings.Count(refused, "read-only file system") != 1 {
+		s.t.Errorf("the cause is not given once:\n%s", refused)
+	}
 	mounts := strings.Fields(s.run("docker", "inspect", "--format", "{{range .Mounts}}{{.Destination}}={{.RW}} {{end}}", worker))
 	if slices.Sort(mounts); fmt.Sprint(mounts) != "[/data/out=true /data=false]" {
 		s.t.Errorf("the worker has the mounts %s", mounts)
@@ -262,5 +316,6 @@ func (s *stack) labelsAsTheOwner(host shell, project string, owner int, worker s
 		s.t.Errorf("the worker runs as %s", users)
 	}
 	host.dir = host.path("out")
-	host.fails(3, "--as-owner label ../examples --data-root .. --output-dir below --shared", "the roots differ", "--output-root "+project)
+	host.fails(0, "--as-owner label ../examples --output-dir below --shared", "4 written")
+	host.fails(3, "--as-owner label ../examples --output-root . --output-dir wrong --shared", "the roots differ", "--output-root "+project)
 }

@@ -33,6 +33,27 @@ func firstJob() (args, table string) {
 	return job[1], job[2]
 }
 
+// queueCommands returns the README's commands for the queue, without their comments.
+func queueCommands() (commands []string) {
+	blocks := blocksOf("../../README.md", "sh")
+	queue := blocks[slices.IndexFunc(blocks, func(block string) bool { return strings.HasPrefix(block, "docker compose up") })]
+	for line := range strings.Lines(queue) {
+		command, _, _ := strings.Cut(line, "#")
+		commands = append(commands, strings.TrimSpace(command))
+	}
+	return commands
+}
+
+func TestTheReadmesQueueRunsOnDev(t *testing.T) {
+	s, _, _ := newShell(t).dev()
+	s.put("data/one.json", shaft)
+	var printed strings.Builder
+	for _, command := range queueCommands()[1:] {
+		printed.WriteString(s.run(0, strings.Fields(command)[1:]...).Out.String())
+	}
+	contains(t, printed.String(), `"moves":7,"cached":false`, `"moves":7,"cached":true`)
+}
+
 func TestTheFirstJobPrintsWhatTheReadmeShows(t *testing.T) {
 	s := newShell(t)
 	testenv.Check(t, os.CopyFS(s.path("examples"), os.DirFS("../../examples")))

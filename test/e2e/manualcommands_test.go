@@ -31,7 +31,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, r := withRedis(t)
 			testenv.Check(t, os.CopyFS(s.path("examples"), os.DirFS("../../examples")))
-			s.put("data/train-0.jsonl", shaft, "mazes/0.jsonl", shaft, "mnt/mazes/0.jsonl", shaft)
+			s.put("data/train-0.jsonl", shaft, "data/one.json", shaft, "mazes/0.jsonl", shaft, "mnt/mazes/0.jsonl", shaft)
 			s = s.with("PATH="+filepath.Dir(s.binary)+":"+os.Getenv("PATH"), "SNAKEQ_LISTEN=127.0.0.1:0")
 			if strings.Contains(script, "s3://") {
 				s3, hub := testenv.StartS3(t), testenv.StartHub(t)

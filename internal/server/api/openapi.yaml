@@ -429,6 +429,7 @@ components:
         behind: {type: string, description: 'The batch of higher priority that has the workers, while this one has none.'}
         finished: {type: string, format: date-time}
         seconds_left: {type: integer, description: 'An estimate, while workers are at it.'}
+        submitter: {type: string, description: 'user@host, or for an upload, upload@ and the address that it came from.'}
         notes:
           type: array
           items: {type: string}
@@ -447,6 +448,7 @@ components:
         has_data_root: {type: boolean}
         has_output_root: {type: boolean}
         tasks: {type: array, items: {$ref: '#/components/schemas/Task'}}
+        version: {type: string, description: 'The build of its program.'}
     Task:
       type: object
       description: One that a worker has in hand.

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"math"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -26,6 +27,7 @@ func (s *Site) parseTemplates() *template.Template {
 		"colour":       s.throughput.colourOf,
 		"number":       report.Number,
 		"clean":        record.Clean,
+		"breakable":    breakable,
 		"decimal":      decimal,
 		"age":          report.Age,
 		"taskProgress": report.TaskProgress,
@@ -33,6 +35,18 @@ func (s *Site) parseTemplates() *template.Template {
 		"percent":      func(part, whole int) string { return fmt.Sprint(100*part/max(whole, 1), "%") },
 		"size":         report.Size,
 	}).ParseFS(files, "templates/*.html"))
+}
+
+var namePart = regexp.MustCompile(`[^/_]*[/_]?`)
+
+// breakable cuts a name that is too long for a narrow screen at the places where a line may break.
+func breakable(name string) []string {
+	const longest = 36
+	name = record.Clean(name)
+	if len(name) <= longest || strings.Contains(name, " ") {
+		return []string{name}
+	}
+	return namePart.FindAllString(name, -1)
 }
 
 // decimal shows a fraction only of a small number.

@@ -51,3 +51,15 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: Redis does not answer the dashboard.}
+
+  - name: the dashboard goes away
+    interval: 1m
+    input_series:
+      - {series: snakeq_redis_up, values: 1x4 stale}
+    alert_rule_test:
+      - {alertname: SnakeqDashboardDown, eval_time: 4m, exp_alerts: []}
+      - alertname: SnakeqDashboardDown
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: 'The dashboard cannot be scraped, so nothing is known of the fleet.'}
