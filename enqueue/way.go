@@ -27,7 +27,7 @@ type WayOptions struct {
 	Priority Priority
 	// MustShare shares the files without asking whether that gains, or whether any worker has them.
 	MustShare bool
-	// IsWorker means that the caller is going to work on the batch in any case, so it needs no other worker to share it.
+	// IsWorker means that the caller is going to work on the batch in any case, so near Redis it needs no other worker to share it.
 	IsWorker bool
 }
 
@@ -125,7 +125,7 @@ func (ch *chooser) choose(ctx context.Context) Way {
 	if weight < minShards*ch.smallestShard() {
 		return Way{}
 	}
-	way, err := ch.shareIfSeen()
+	way, err := ch.shareIfSeen(ctx)
 	if err == nil {
 		err = cmp.Or(ch.checkGain(ctx, weight), ch.checkFleet(ctx, weight))
 	}
@@ -144,7 +144,7 @@ func (ch *chooser) smallestShard() int64 {
 }
 
 // shareIfSeen needs every worker that takes files to see them. One that does not would leave all the tasks to the caller.
-func (ch *chooser) shareIfSeen() (Way, error) {
+func (ch *chooser) shareIfSeen(ctx context.Context) (Way, error) {
 	first := firstFile(ch.input.Files())
 	if slices.ContainsFunc(ch.input.Files(), func(p input.Part) bool { return p.Location.User != nil || p.Location.Query != "" }) {
 		return Way{}, errors.New("the address has a password or a query; if the workers' data root has it too, add --shared")
@@ -159,7 +159,7 @@ func (ch *chooser) shareIfSeen() (Way, error) {
 	switch {
 	case root != "":
 		return ch.shareUnder(root, true)
-	case ch.opts.IsWorker:
+	case ch.opts.IsWorker && !ch.client.conn.IsFar(ctx): // a shard costs more round trips than a chunk
 		return ch.shareUnder(topOf(first), true)
 	case len(ch.workers) == 0:
 		return Way{}, errors.New("no worker was alive; workers that are started first, with a --data-root above the files, read them themselves")

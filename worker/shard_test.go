@@ -39,7 +39,7 @@ func withShard(t *testing.T, test func(t *testing.T, f shardFixture)) {
 		in := stores.New(stores.Options{})
 		root := new(testenv.Must(in.DataRoot(filepath.Dir(f.data.Path))))
 		part := testenv.Must(input.Open(s.Ctx, in, []string{f.data.Path}, input.Options{})).Files()[0]
-		f.worker = &worker{conn: s.Conn, ledger: l, fleet: all, cache: cache.None{}, engine: pipeline.NewEngine(s.Logger), root: root}
+		f.worker = &worker{conn: s.Conn, ledger: l, fleet: all, cache: cache.None{}, engine: pipeline.NewEngine(s.Logger), root: root, running: s.Ctx}
 		f.pool = queue.New(s.Conn).NewPool(queue.PoolOptions{})
 		plan := pipeline.Plan{
 			Mode: pipeline.OnFleet, KeepWhole: true, Files: []task.File{{Part: part, Path: "g.jsonl"}},

@@ -14,11 +14,11 @@ import (
 	"github.com/snakeq/snakeq/test/testenv"
 )
 
-// runOnFreshRedis times "snakeq run" with an empty cache, and returns how many tasks it took.
+// runOnFreshRedis times "snakeq run" by value with an empty cache, and returns how many tasks it took.
 func runOnFreshRedis(b *testing.B, d *testenv.Dataset, through func(addr string) string) (*process, float64) {
 	r := testenv.StartRedis(b)
 	defer r.Kill()
-	p := run(b, "run", "--redis", through(r.Addr), d.Path).verify(b, d)
+	p := run(b, "run", "--shared=false", "--redis", through(r.Addr), d.Path).verify(b, d)
 	tasks, err := r.Client.Get(b.Context(), "asynq:{snakeq-grids-normal}:processed").Float64()
 	testenv.Check(b, err)
 	return p, tasks

@@ -40,7 +40,7 @@ func BenchmarkRelease(b *testing.B) {
 				record("x-alone", is/was)
 
 				shared := []string{"--shared", "--data-root", root}
-				for mode, flags := range map[string][]string{"value": nil, "shared": shared, "nocache": append(shared, "--no-cache")} {
+				for mode, flags := range map[string][]string{"value": {"--shared=false"}, "shared": shared, "nocache": append(shared, "--no-cache")} {
 					was, _ := onRedis(old, flags...)
 					is, micros := onRedis(current, flags...)
 					record(mode+"-grids/s", is)

@@ -187,16 +187,30 @@ func TestParquetIsLabelledWithoutRoomToDownloadIt(t *testing.T) {
 	s.equalsBucket("want", s3, "out/")
 }
 
+func TestAnAddressUnderTheWorkersRootIsShared(t *testing.T) {
+	s, _ := withRedis(t)
+	s, s3 := s.withS3()
+	d := testenv.NewDataset(t, "g.jsonl", 10_000, 8, 1)
+	s3.Upload(t, "team/mazes/g.jsonl", d.Path)
+	s3.Upload(t, "others/g.jsonl", d.Path)
+	s.worker("--data-root", bucket+"/team")
+	s.untilWorkers(1)
+	s.fails(0, "enqueue --split 64KB --batch b "+bucket+"/team/mazes/", attended)
+	s.finish("b", d)
+	s.fails(0, "enqueue --split 64KB "+bucket+"/others/g.jsonl", byValue, "has the data root "+bucket+"/team")
+}
+
 func TestTheRootsOfAWrittenBatchInABucket(t *testing.T) {
 	s, _ := withRedis(t)
 	s, s3 := s.quick().withS3()
 	s.put("data/a.jsonl", shaft)
 	s.worker("--data-root", ".", "--output-root", bucket+"/team")
 	const label = "label data --shared --output-dir " + bucket
-	s.fails(3, label+"/team/out", "submit again with --output-root "+bucket+"/team")
+	s.fails(3, label+"/team/out --output-root "+bucket, "submit again with --output-root "+bucket+"/team")
 	s.fails(2, label+"/teams --output-root "+bucket+"/team", "outside the output root")
 	s.fails(3, label+"/other", "must be one place")
 	s.fails(0, label+"/team/out --output-root "+bucket+"/team/", "1 written")
+	s.fails(0, label+"/team/found", "1 written")
 	if keys := s3.Keys(t, "other/"); len(keys) != 1 {
 		t.Errorf("a worker has written outside its root: %q", keys)
 	}

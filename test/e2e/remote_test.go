@@ -31,7 +31,7 @@ func (s shell) uploadAll(s3 *testenv.S3, dir string) {
 }
 
 // givesDiskRows checks that paths under a root give the rows that they do in the shell's
-// folder: in one process, by value and shared.
+// folder: in one process, by value, by its own choice, and shared.
 func (s shell) givesDiskRows(root string, paths ...string) {
 	s.t.Helper()
 	const status = 1 // some samples are invalid
@@ -40,7 +40,7 @@ func (s shell) givesDiskRows(root string, paths ...string) {
 	for _, path := range paths {
 		urls = append(urls, root+"/"+path)
 	}
-	for _, flags := range []string{"--redis= --split 3MB", "--shared=false", "--shared --split 3MB --data-root " + root} {
+	for _, flags := range []string{"--redis= --split 3MB", "--shared=false", "--split 256KB", "--shared --split 3MB --data-root " + root} {
 		p := s.run(status, append(strings.Fields("run "+flags), urls...)...)
 		got := strings.ReplaceAll(cachedField.ReplaceAllString(p.Out.String(), ""), `"source":"`+root+"/", `"source":"`)
 		if got != want {

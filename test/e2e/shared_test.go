@@ -257,16 +257,6 @@ func TestADrainingReaderThatComesLate(t *testing.T) {
 	neverFull(t, r)
 }
 
-func TestSharingIsSuggestedWhereItWouldHelp(t *testing.T) {
-	s, _, _ := sharing(t, 100_000)
-	s.worker()
-	lacks(t, s.run(0, "enqueue", "g.jsonl").Err.String(), "--shared")
-	s.worker()
-	testenv.Eventually(t, "both are listed", func() bool { return strings.Count(s.run(0, "workers").Out.String(), `"has_data_root":true`) == 2 })
-	s.fails(0, "enqueue g.jsonl", "2 workers are alive", "--shared")
-	lacks(t, s.run(0, "enqueue", s.write("g.json", shaft)).Err.String(), "--shared")
-}
-
 func TestAStreamGetsItsRowsWhileItStaysOpen(t *testing.T) {
 	s, _ := withRedis(t)
 	for _, s := range []shell{s, s.at("")} {

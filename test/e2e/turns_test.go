@@ -171,6 +171,27 @@ func TestNewWorkersHoldNoMoreThanTheirSlots(t *testing.T) {
 	}
 }
 
+func TestABatchThatWaitsForOneWholeFileSaysSo(t *testing.T) {
+	s, r, d := sharing(t, 20_000)
+	s = s.quick()
+	s.dir = d.Gzipped(t, 1)
+	s.share("000.jsonl.gz")
+	_, url := s.serve("dashboard")
+	heldAt(s, r, d, 0)
+	testenv.Eventually(t, "the status names the file", func() bool {
+		return strings.Contains(s.run(0, "status", "--format", "table").Out.String(), "held up by one file that cannot be cut: 000.jsonl.gz")
+	})
+	contains(t, get(t, url+"/")+get(t, url+"/batches/b"), "held up by one file", "One worker reads all of 000.jsonl.gz")
+}
+
+func TestABatchThatIsStillBeingSentShowsNoShare(t *testing.T) {
+	s, _, d := sharing(t, 20_000)
+	s.worker()
+	s.halfway(d)
+	_, url := s.serve("dashboard")
+	contains(t, get(t, url+"/"), `<progress class="submitting"></progress>`, "sent so far", "1 submitting")
+}
+
 func TestAllMissingFilesAreNamed(t *testing.T) {
 	s, _ := withFleet(t)
 	for i := range 30 {
@@ -181,7 +202,7 @@ func TestAllMissingFilesAreNamed(t *testing.T) {
 	s.fails(3, "wait b", "data/00.json")
 	_, url := s.serve("dashboard")
 	page := get(t, url+"/batches/b")
-	contains(t, page, "Failed tasks", "the first 20 of 30", "<td class=\"text\">data/19.json</td>")
+	contains(t, page, "Failed tasks", "the first 20 of 30", ">data/19.json</td>")
 	// Workers cannot help a batch that has failed.
 	contains(t, get(t, url+"/metrics"), "snakeq_tasks_unfinished 0\n", "snakeq_backlog_grids 0\n", "snakeq_unread_bytes 0\n", `snakeq_batches{state="failed"} 1`)
 }

@@ -29,6 +29,15 @@ func scripted(t *testing.T, answer func(peer *server.Peer, command string) bool)
 	return testenv.Connect(t, redisconn.Redis{URL: "redis://" + m.Addr() + "?max_retries=-1"})
 }
 
+func TestNobodyIsToldToStartARedisThatIsLoading(t *testing.T) {
+	m := miniredis.RunT(t)
+	m.SetError("LOADING Redis is loading the dataset in memory")
+	_, err := redisconn.Open(t.Context(), redisconn.Redis{URL: m.Addr()}, nil)
+	if text := fault.Explain(err); strings.Contains(text, "compose") || !strings.Contains(text, "try again in a moment") {
+		t.Errorf("the error is %s", text)
+	}
+}
+
 func TestWhichErrorsAreTransientAndWhatTheyMean(t *testing.T) {
 	for _, c := range []struct {
 		reply, advice string
