@@ -18,7 +18,6 @@ import (
 	"github.com/snakeq/snakeq/internal/batch/task"
 	"github.com/snakeq/snakeq/internal/output/outdir"
 	"github.com/snakeq/snakeq/internal/storage"
-	"github.com/snakeq/snakeq/internal/storage/disk"
 	"github.com/snakeq/snakeq/internal/storage/stores"
 )
 
@@ -139,7 +138,7 @@ func (t *writtenTask) explainReadOnly(ctx context.Context, cause error) error {
 		return cause
 	}
 	err := fmt.Errorf("cannot write to %s: %w", b.Output.Dir, syscall.EROFS)
-	if writable := disk.FindWritable(t.outputRoot.String()); writable != "" {
+	if writable := t.outputRoot.Store.FindWritable(*t.outputRoot); writable != "" {
 		root := strings.TrimSuffix(b.Output.Dir, b.Output.Path)
 		err = fmt.Errorf("%w; the workers can write under %s, so choose an --output-dir there", err, filepath.Join(root, writable))
 	}

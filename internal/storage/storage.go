@@ -71,6 +71,8 @@ type Writer interface {
 	Create(context.Context, Location, OutputOptions) (Destination, error)
 	// MakeDir makes a folder and those above it, unless they are there.
 	MakeDir(Location) error
+	// FindWritable returns the path of one of the highest folders under a root that this process may write to, or "" if none is known.
+	FindWritable(root Location) string
 	// OpenDir opens an output folder by its path under a root.
 	OpenDir(root Location, path string) (OutputDir, error)
 }

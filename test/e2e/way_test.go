@@ -27,8 +27,8 @@ type choosing struct {
 	want  *testenv.Process // what results prints by value, and how it exits
 }
 
-func newChoosing(t *testing.T, redisArgs ...string) choosing {
-	s, r := withRedis(t, redisArgs...)
+func newChoosing(t *testing.T) choosing {
+	s, r := withRedis(t)
 	s = s.quick().with("SNAKEQ_SPLIT=64KB")
 	d := testenv.NewDataset(t, "g.jsonl", 12_000, 8, 1)
 	lines := string(testenv.Must(os.ReadFile(d.Path)))

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -117,6 +118,44 @@ func TestABatchsOwnWorkerTakesTheLowestTasksThatNoWorkerHas(t *testing.T) {
 		f.Join(f.ctx, Worker{ID: "own", FileSlots: 2, Batch: "alone"})
 		if b := alone.batch(); b.Sent > 0 {
 			t.Errorf("%d tasks are sent", b.Sent)
+		}
+	})
+}
+
+func TestAnOwnWorkerTakesWhatIsDeclinedOrOverdue(t *testing.T) {
+	withFleet(t, func(t *testing.T, f fixture) {
+		f = f.share("b", "low")
+		f.conn.HSet(f.ctx, f.ref.Record(), "attended", 1)
+		f.conn.HDel(f.ctx, f.ref.Record(), "sealed")
+		expectTaken := func(want Wanted, numbers ...int) {
+			t.Helper()
+			var got []int
+			for _, taken := range testenv.Must(f.Take(f.ctx, f.batch(), want)) {
+				got = append(got, taken.Number)
+			}
+			if !slices.Equal(got, numbers) {
+				t.Errorf("it has taken %v, want %v", got, numbers)
+			}
+		}
+		f.dispatch(0)
+		f.markActive()
+		testenv.Check(t, f.Ledger.Decline(f.ctx, f.ref, ledger.Task{Number: 1}, errors.New("no such file")))
+		f.dispatch(0)
+		f.expectSent(0, 1, 2) // the declined task is not sent again
+		if b := f.batch(); b.Declined[1] != "no such file" || b.State == ledger.Failed {
+			t.Errorf("the batch is %s, and has the declined tasks %v", b.State, b.Declined)
+		}
+		expectTaken(Wanted{Most: 1}, 1)
+		if left := f.batch().Declined; len(left) > 0 {
+			t.Errorf("%v are still declined", left)
+		}
+		for n := 2; n < 10; n++ {
+			f.close(n)
+		}
+		expectTaken(Wanted{Most: 2})
+		expectTaken(Wanted{Most: 2, InHand: map[int]bool{1: true}, OverdueBytes: 1}, 0)
+		if err := f.Ledger.Seal(f.ctx, f.ref, 10); !errors.Is(err, ledger.ErrLostWrite) {
+			t.Errorf("with open tasks, a seal gave %v", err)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/snakeq/snakeq/internal/storage"
@@ -75,22 +76,23 @@ func openInRoot(l storage.Location, listed storage.Stamp) (*file, error) {
 // escapes reports whether os.Root has refused a path for where it leads. os does not export that error.
 func escapes(cause error) bool { return cause.Error() == "path escapes from parent" }
 
-// FindWritable returns the path of one of the highest folders under a root that this process may write to, or "". It looks only at the first few.
-func FindWritable(root string) string {
+// FindWritable looks only at the first few folders.
+func (s Store) FindWritable(root storage.Location) string {
 	const most = 2000
-	folders := []string{"."}
-	for i := 0; i < min(len(folders), most); i++ {
-		name := filepath.Join(root, folders[i])
+	found := 0
+	for folders := []string{"."}; len(folders) > 0; folders = folders[1:] {
+		name := s.Join(root, folders[0]).String()
 		if canWrite(name) {
-			return filepath.ToSlash(folders[i])
+			return folders[0]
 		}
-		if len(folders) >= most {
+		if found >= most {
 			continue
 		}
 		entries, _ := os.ReadDir(name) // a folder that cannot be read has none
 		for _, entry := range entries {
-			if entry.IsDir() {
-				folders = append(folders, filepath.Join(folders[i], entry.Name()))
+			if entry.IsDir() && found < most {
+				folders = append(folders, path.Join(folders[0], entry.Name()))
+				found++
 			}
 		}
 	}

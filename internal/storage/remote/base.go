@@ -88,6 +88,9 @@ func (Base) Create(context.Context, storage.Location, storage.OutputOptions) (st
 	return nil, errReadOnly
 }
 
+// FindWritable knows none, since only a request would tell.
+func (Base) FindWritable(storage.Location) string { return "" }
+
 // MakeDir has nothing to do, since a prefix is there once it has an object.
 func (Base) MakeDir(storage.Location) error { return nil }
 
