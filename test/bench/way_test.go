@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -32,9 +33,14 @@ func BenchmarkWithoutFlags(b *testing.B) {
 		} {
 			b.Run(input.name+"/"+fleet.name, func(b *testing.B) {
 				settle(b, input.path)
-				medians(b, 3, func(record func(string, float64)) {
-					byValue := fleet.start(b).timeBatch(input.path, "--shared=false", d, 1)
-					chosen := fleet.start(b).timeBatch(input.path, "", d, 1)
+				ways := []string{"--shared=false", ""}
+				medians(b, 5, func(record func(string, float64)) {
+					slices.Reverse(ways) // so that neither always comes first
+					seconds := map[string]float64{}
+					for _, flags := range ways {
+						seconds[flags] = fleet.start(b).timeBatch(input.path, flags, d, 1)
+					}
+					byValue, chosen := seconds["--shared=false"], seconds[""]
 					record("value-grids/s", float64(len(d.Moves))/byValue)
 					record("grids/s", float64(len(d.Moves))/chosen)
 					record("x-value", byValue/chosen)
