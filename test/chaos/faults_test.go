@@ -58,9 +58,11 @@ var deleteTask = fault{"delete a task", true, func(w *world, s step) {
 	}
 }}
 
-// otherFiles adds a worker whose data root lacks the input, for the rest of the schedule.
+// otherFiles adds a worker whose data root lacks the input. It has that of the neighbours, since --shared asks that of every worker.
 var otherFiles = fault{"start a worker that has other files", false, func(w *world, _ step) {
-	w.start("worker", "--data-root", w.t.TempDir(), "--concurrency", "1")
+	root, theirs := w.t.TempDir(), filepath.Base(w.theirs.Path)
+	testenv.Check(w.t, os.Link(filepath.Join(filepath.Dir(w.data.Path), theirs), filepath.Join(root, theirs)))
+	w.start("worker", "--data-root", root, "--concurrency", "1")
 }}
 
 // singleFaults strike one Redis, which has an append-only file.

@@ -83,6 +83,33 @@ func TestARangeThatTakesTheRestMakesTheLaterOnesVoid(t *testing.T) {
 	})
 }
 
+func TestATornAdmissionLeavesNoRangeThatShouldBeVoid(t *testing.T) {
+	whole := Commit{Closing: &task.Closing{Pages: 1, Rows: 2}}
+	t.Run("the ranges were not counted", func(t *testing.T) {
+		withShards(t, func(t *testing.T, f fixture) {
+			f.conn.HSet(f.ctx, f.ref.Record(), "tasks", 0)
+			f.page(1, whole, Stored)
+			f.page(0, Commit{TakesRest: true}, Stored)
+			testenv.Check(t, f.Repair(f.ctx, f.now()))
+			if b := f.now(); b.Closed != 2 || b.Done != 2 {
+				t.Errorf("%d tasks are closed and %d grids done, want 2 and 2", b.Closed, b.Done)
+			}
+		})
+	})
+	t.Run("a range has only its digest", func(t *testing.T) {
+		withShards(t, func(t *testing.T, f fixture) {
+			f.page(0, Commit{TakesRest: true}, Stored)
+			f.conn.HSet(f.ctx, f.ref.Key("digests"), "3", f.tasks[3].Digest)
+			testenv.Check(t, f.Repair(f.ctx, f.now()))
+			f.admitFirst(4)
+			f.page(3, whole, TaskClosed)
+			if b := f.now(); b.Closed != 3 || b.Done != 2 || b.State == Failed {
+				t.Errorf("the batch is %s, with %d tasks closed and %d grids done, want 3 and 2", b.State, b.Closed, b.Done)
+			}
+		})
+	})
+}
+
 func TestNoRangeOfAChangedFileCommitsUntilARetry(t *testing.T) {
 	withShards(t, func(t *testing.T, f fixture) {
 		testenv.Check(t, f.MarkChanged(f.ctx, f.ref, 33))

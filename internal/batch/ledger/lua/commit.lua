@@ -38,8 +38,14 @@ local function makeVoid(later)
 	if itsTask then close(later, itsTask) end
 end
 
+-- A torn admission can leave a void task open, and tasks that only digests counts.
+if isVoid(number, args.last) then
+	makeVoid(number)
+	save()
+	return {'ok', 'closed'}
+end
 if args.takes_rest == '1' and last > number and not isVoid(number + 1, args.last) then
-	for later = number + 1, math.min(last, count('tasks') - 1) do makeVoid(later) end
+	for later = number + 1, math.min(last, call('HLEN', digests) - 1) do makeVoid(later) end
 	call('HSET', rows, 'void:' .. args.last, number)
 end
 
