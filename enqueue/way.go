@@ -127,7 +127,10 @@ func (ch *chooser) choose(ctx context.Context) Way {
 	}
 	way, err := ch.shareIfSeen(ctx)
 	if err == nil {
-		err = cmp.Or(ch.checkGain(ctx, weight), ch.checkFleet(ctx, weight))
+		err = ch.checkGain(ctx, weight)
+	}
+	if err == nil {
+		err = ch.checkFleet(ctx, weight)
 	}
 	if err != nil {
 		return Way{Hint: err.Error()}
@@ -178,12 +181,14 @@ func (ch *chooser) checkGain(ctx context.Context, weight int64) error {
 		return nil
 	}
 	plan := pipeline.Plan{
-		Size: max(ch.opts.Split, ch.smallestShard()), KeepWhole: ch.opts.Split < 0, HasStamps: true, Template: task.Shard{Options: ch.input.Options()},
+		Size: max(ch.opts.Split, ch.smallestShard()), KeepWhole: ch.opts.Split < 0, HasStamps: true,
+		Template: task.Shard{Options: ch.input.Options()},
 	}
 	if canCut, err := plan.CanCut(ctx, task.File{Part: largest}); canCut || err != nil {
 		return err
 	}
-	return fmt.Errorf("%s cannot be cut; workers could share several files, plain JSON Lines, or Parquet with several row groups", largest.Source)
+	return fmt.Errorf("%s cannot be cut; workers could share several files, plain JSON Lines, or Parquet with several row groups",
+		largest.Source)
 }
 
 // checkFleet returns why the workers would not start soon. The caller would then solve every grid as well as

@@ -41,8 +41,8 @@ func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
 	for i, w := range live {
 		workers[i] = Worker{
 			ID: w.ID, Host: w.Host, PID: w.PID, Concurrency: w.Concurrency, Active: len(w.InHand), Grids: w.Grids, GridsRead: w.GridsRead,
-			Started: w.Started, HasDataRoot: w.FileSlots > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.OutputRoot != nil, FileSlots: w.FileSlots,
-			Version: w.Version,
+			Started: w.Started, HasDataRoot: w.FileSlots > 0, Seen: w.Seen, Batch: w.Batch, HasOutputRoot: w.OutputRoot != nil,
+			FileSlots: w.FileSlots, Version: w.Version,
 		}
 	}
 	return workers, err

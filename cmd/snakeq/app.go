@@ -143,8 +143,9 @@ A setting comes from its flag, else its SNAKEQ_* variable, else snakeq.yaml.`,
 	root.SetVersionTemplate("snakeq version {{version}}\n")
 	useHelp(root)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.runCommand(), a.labelCommand(), a.checkCommand(), a.devCommand(), a.enqueueCommand(), a.workerCommand(), a.resultsCommand(),
-		a.statusCommand(), a.waitCommand(), a.workersCommand(), a.getCommand(), a.showCommand(), a.genCommand(), a.dashboardCommand())
+	root.AddCommand(a.runCommand(), a.labelCommand(), a.checkCommand(), a.devCommand(), a.enqueueCommand(), a.workerCommand())
+	root.AddCommand(a.resultsCommand(), a.statusCommand(), a.waitCommand(), a.workersCommand())
+	root.AddCommand(a.getCommand(), a.showCommand(), a.genCommand(), a.dashboardCommand())
 	root.AddCommand(a.manageCommands()...)
 	root.AddCommand(a.rmCommand(), a.cacheCommand(), a.healthCommand())
 	return root

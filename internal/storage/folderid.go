@@ -15,10 +15,10 @@ type FolderID struct {
 // maxLag is how long another host may take to see a change, since a network file system keeps what it has read.
 const maxLag = time.Minute
 
-// Matches compares the ID that another process has told with one that was just taken here.
+// Matches compares the ID that another process has told of a folder on disk with one that was just taken here.
 func (told FolderID) Matches(here FolderID) bool {
 	if told.Inode == 0 {
-		return here.Inode == 0 && here.Name == told.Name
+		return false // that process could not read its folder
 	}
 	hasJustChanged := here.Modified.After(told.Modified) && time.Since(here.Modified) < maxLag
 	return here.Inode == told.Inode && (here.Modified.Equal(told.Modified) || hasJustChanged)

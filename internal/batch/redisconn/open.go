@@ -133,7 +133,8 @@ func (c *Conn) Answers(ctx context.Context) bool {
 // unreachable says what to do about a first contact that failed.
 func (c *Conn) unreachable(err error) error {
 	kind := ErrUnavailable
-	advice := `start one with "snakeq dev" or "docker compose up -d --scale worker=N", name another with --redis, or use "snakeq run", which needs none`
+	advice := `start one with "snakeq dev" or "docker compose up -d --scale worker=N", ` +
+		`name another with --redis, or use "snakeq run", which needs none`
 	var syscall *os.SyscallError
 	switch {
 	case errors.As(err, new(*refusal)):

@@ -170,7 +170,7 @@ func DecodeShard(data []byte) (Shard, error) {
 	}
 	for left := d.Size(); left > 0 && d.Err == nil; left-- {
 		f := File{Path: d.Text()}
-		f.InWholeSeconds = !s.Attended // a copy may have lost the rest, but nobody has said that an attended batch has copies
+		f.InWholeSeconds = !s.Attended // only a batch that is not attended may be read from copies
 		if problem := d.Text(); problem != "" {
 			f.Err = errors.New(problem)
 		}

@@ -89,8 +89,10 @@ func serveEdited(w http.ResponseWriter, r *http.Request, h http.Handler, edit fu
 
 // withWayBack adds a link to asynqmon's page, which has no setting for one.
 func (s *Site) withWayBack(page []byte) []byte {
-	link := fmt.Sprintf(`<link rel="stylesheet" href="%s/static/asynqmon.css"><a id="back" href="%[1]s/">Back to snakeq</a></body>`, s.settings.BasePath)
-	return bytes.Replace(page, []byte("</body>"), []byte(link), 1)
+	base := s.settings.BasePath
+	style := `<link rel="stylesheet" href="` + base + `/static/asynqmon.css">`
+	link := `<a id="back" href="` + base + `/">Back to snakeq</a>`
+	return bytes.Replace(page, []byte("</body>"), []byte(style+link+"</body>"), 1)
 }
 
 // withCapacities gives asynq's servers the concurrency of their workers. Their own is a bound that is never reached.
